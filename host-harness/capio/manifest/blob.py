@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The binary form of a manifest. guest/slicer/core/blob.c reads it, and describes the layout."""
+
+from __future__ import annotations
+
+import struct
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from capio.manifest.model import Manifest
+
+MAGIC = b"CAPIOMAN"
+VERSION = 1
+
+HEADER = struct.Struct("<8sII32sIIII")
+REGION = struct.Struct("<32sII")
+ROLE = struct.Struct("<32s")
+SLICE = struct.Struct("<32sIIIIIII")
+
+# enum capio_access and enum capio_mapping of guest/include/capio/types.h
+_ACCESS = {"kernel": 0, "ro": 1, "rw": 2}
+_MAPPING = {"slices": 0, "pages": 1}
+
+
+def encode(manifest: Manifest) -> bytes:
+    regions, roles = list(manifest.regions), manifest.roles
+    records = [REGION.pack(r.name.encode(), r.size, r.padding) for r in manifest.regions.values()]
+    records += [ROLE.pack(role.encode()) for role in roles]
+    records += [
+        SLICE.pack(
+            piece.name.encode(),
+            roles.index(piece.role),
+            regions.index(piece.region),
+            piece.offset,
+            piece.size,
+            piece.count,
+            piece.stride,
+            _ACCESS[piece.access],
+        )
+        for piece in manifest.slices
+    ]
+    body = b"".join(records)
+    header = HEADER.pack(
+        MAGIC,
+        VERSION,
+        HEADER.size + len(body),
+        manifest.device.name.encode(),
+        _MAPPING[manifest.mapping],
+        len(regions),
+        len(roles),
+        len(manifest.slices),
+    )
+    return header + body

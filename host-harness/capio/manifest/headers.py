@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Generates the guest's C headers from the device maps."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from capio.manifest.device import Device, Region, Register, device_names, load_device
+
+_LICENCE = "GPL-2.0-only OR BSD-2-Clause"
+
+
+def write_headers(gen_dir: Path) -> None:
+    """Write capio/devices/NAME.h for each device. An up-to-date file keeps its time stamp."""
+    folder = gen_dir / "capio" / "devices"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in device_names():
+        text = "\n".join(_header(load_device(name))) + "\n"
+        path = folder / f"{name}.h"
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.write_text(text, encoding="utf-8")
+
+
+def _macro(*words: str) -> str:
+    return re.sub(r"\W", "_", "_".join(words)).upper()
+
+
+def _header(device: Device) -> Iterator[str]:
+    guard = _macro("capio_devices", device.name, "h")
+    yield f"/* SPDX-License-Identifier: {_LICENCE} */"
+    yield f"/* Generated from manifests/devices/{device.name}.toml. Do not edit. */"
+    yield f"#ifndef {guard}"
+    yield f"#define {guard}"
+    yield ""
+    yield f'#define {_macro(device.name, "device_name")} "{device.name}"'
+    yield f"#define {_macro(device.name, 'region_count')} {len(device.regions)}"
+    for index, region in enumerate(device.regions.values()):
+        yield ""
+        yield f"/* Region {region.name} */"
+        yield f"#define {_macro(device.name, 'region', region.name)} {index}"
+        yield from _region(_macro(device.name, region.name), region)
+        for register in device.registers.values():
+            if register.region == region.name:
+                yield from _register(_macro(device.name, register.name), register)
+
+    yield ""
+    yield "/* An initializer for an array of struct capio_region_spec. */"
+    yield f"#define {_macro(device.name, 'region_specs')} {{ \\"
+    for region in device.regions.values():
+        yield from (f"\t{line} \\" for line in _region_spec(region))
+    yield "}"
+    yield ""
+    yield "#endif"
+
+
+def _region(prefix: str, region: Region) -> Iterator[str]:
+    if region.kind == "mmio":
+        yield f"#define {prefix}_SIZE {region.size:#x}"
+    else:
+        yield f"#define {prefix}_ENTRY_SIZE {region.entry_size}"
+
+
+def _register(prefix: str, register: Register) -> Iterator[str]:
+    yield f"#define {prefix} {register.offset:#x} /* {register.summary} */"
+    yield f"#define {prefix}_SIZE {register.size}"
+    if register.count > 1:
+        yield f"#define {prefix}_COUNT {register.count}"
+    for name, mask in register.bits.items():
+        yield f"#define {_macro(prefix, name)} {mask:#x}u"
+
+
+def _region_spec(region: Region) -> Iterator[str]:
+    yield f'{{ .name = "{region.name}", .kind = CAPIO_REGION_{region.kind.upper()},'
+    yield f"  .entry_size = {region.entry_size:#x},"
+    yield f"  .entries_multiple_of = {region.entries_multiple_of},"
+    if region.entries_at_least:
+        yield f'  .entries_at_least = "{region.entries_at_least}",'
+    if region.aliases:
+        yield f"  .alias_count = {len(region.aliases)},"
+        yield "  .aliases = (const struct capio_alias[]){"
+        for alias in region.aliases:
+            yield f"\t{{ {alias.offset:#x}, {alias.size:#x}, {alias.target:#x} }},"
+        yield "  },"
+    yield "},"

@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What makes a manifest invalid. The kernel checks the same in guest/slicer/core/validate.c."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from capio.manifest.device import MMIO_WORD, Region
+from capio.manifest.model import Access, Extent, Manifest, Slice
+from capio.manifest.reading import unknown
+
+MAX_SLICES = 65_536
+MAX_ROLES = 32
+MAX_DMA_SIZE = 4 << 20
+_ALWAYS_EXACT_BELOW = 1 << 14
+
+
+def bounds_alignment(size: int) -> int:
+    """Return what the base and size of a Morello capability must be multiples of to be exact."""
+    if size < _ALWAYS_EXACT_BELOW:
+        return 1
+    return 8 << (size >> 15).bit_length()
+
+
+def problems(manifest: Manifest) -> list[str]:
+    """Return all that the first failing check finds. Each check relies on those before it."""
+    for check in (_check_regions, _check_limits, _check_slices, _check_overlaps, _check_names):
+        if found := list(check(manifest)):
+            return found
+    return []
+
+
+def _check_regions(manifest: Manifest) -> Iterator[str]:
+    for region in manifest.regions.values():
+        if region.kind == "dma" and (cause := _region_problem(region, manifest)):
+            yield f"region {region.name}: {cause}"
+
+
+def _region_problem(region: Region, manifest: Manifest) -> str | None:
+    if region.entries == 0:
+        return "it needs at least one entry"
+    if region.entries % region.entries_multiple_of:
+        return (
+            f"the number of entries must be a multiple of {region.entries_multiple_of}, "
+            f"or the device cuts it short; {region.entries} is not"
+        )
+    if region.size + region.padding > MAX_DMA_SIZE:
+        return (
+            f"{region.size + region.padding:,} bytes with its padding "
+            f"is more than the limit of {MAX_DMA_SIZE:,}"
+        )
+    if region.entries_at_least:
+        other = manifest.regions[region.entries_at_least]
+        if region.entries < other.entries:
+            return (
+                f"it needs an entry for each of the {other.entries} of {other.name}, "
+                f"and has {region.entries}"
+            )
+    return None
+
+
+def _check_limits(manifest: Manifest) -> Iterator[str]:
+    total = 0
+    for piece in manifest.slices:
+        total += piece.count
+        if total > MAX_SLICES:
+            yield (
+                f"slice {piece.name}: count {piece.count:,} takes the manifest "
+                f"past the limit of {MAX_SLICES:,} slices"
+            )
+            break
+    if len(manifest.roles) > MAX_ROLES:
+        yield f"{len(manifest.roles)} roles is more than the limit of {MAX_ROLES}"
+
+
+def _check_slices(manifest: Manifest) -> Iterator[str]:
+    for piece in manifest.slices:
+        if piece.region not in manifest.regions:
+            yield f"slice {piece.name}: {unknown('region', piece.region, manifest.regions)}"
+        elif cause := _slice_problem(piece, manifest.regions[piece.region]):
+            yield f"slice {piece.name}: {cause}"
+
+
+def _slice_problem(piece: Slice, region: Region) -> str | None:
+    if piece.size == 0:
+        return "size is zero"
+    if piece.count == 0:
+        return "count is zero"
+    if piece.count > 1 and piece.stride < piece.size:
+        return (
+            f"its repetitions overlap: count {piece.count} needs a stride "
+            f"of at least the size, {piece.size}"
+        )
+    end = piece.offset + (piece.count - 1) * piece.stride + piece.size
+    if end > region.size:
+        return (
+            f"it ends at {end:#x}, outside region {region.name}, which has {region.size:#x} bytes"
+        )
+
+    shape = {"offset": piece.offset, "size": piece.size, "stride": piece.stride}
+
+    def misaligned(unit: int) -> str:
+        return ", ".join(f"{key} {value:#x}" for key, value in shape.items() if value % unit)
+
+    if region.kind == "mmio" and (wrong := misaligned(MMIO_WORD)):
+        return (
+            f"a slice of {region.name} must be whole aligned dwords, since a narrower write "
+            f"replaces the whole register; not a multiple of {MMIO_WORD}: {wrong}"
+        )
+    unit = bounds_alignment(piece.size)
+    if wrong := misaligned(unit):
+        return (
+            f"not exactly representable: a capability of {piece.size:,} bytes "
+            f"would be rounded outward; not a multiple of {unit}: {wrong}"
+        )
+    return None
+
+
+class _Span(NamedTuple):
+    """Bytes that an extent reaches once aliases are resolved."""
+
+    start: int
+    end: int
+    extent: Extent
+    label: str
+
+    @property
+    def aliased(self) -> bool:
+        return not self.extent.offset <= self.start < self.extent.offset + self.extent.size
+
+
+def _check_overlaps(manifest: Manifest) -> Iterator[str]:
+    for region in manifest.regions.values():
+        spans = [
+            _Span(start, end, extent, piece.name + (f"[{extent.index}]" if piece.count > 1 else ""))
+            for piece in manifest.slices
+            if piece.region == region.name
+            for extent in piece.extents()
+            for start, end in region.resolve(extent.offset, extent.offset + extent.size)
+        ]
+        if clash := _first_clash(spans):
+            first, second = clash
+            register = manifest.device.name_at(region.name, second.start)
+            yield (
+                f"slice {second.label}: it overlaps slice {first.label} "
+                f"at {region.name}+{second.start:#x}"
+                + (f" ({register})" if register else "")
+                + (", through an alias" if first.aliased or second.aliased else "")
+            )
+
+
+def _first_clash(spans: list[_Span]) -> tuple[_Span, _Span] | None:
+    open_spans: list[_Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        open_spans = [other for other in open_spans if other.end > span.start]
+        for other in open_spans:
+            if not _may_share(other.extent, span.extent):
+                return other, span
+        open_spans.append(span)
+    return None
+
+
+def _may_share(one: Extent, other: Extent) -> bool:
+    return one.role != other.role and one.access is other.access is Access.RO
+
+
+def _check_names(manifest: Manifest) -> Iterator[str]:
+    seen = set()
+    for piece in manifest.slices:
+        if (piece.role, piece.name) in seen:
+            yield f"slice {piece.name}: duplicate name in role {piece.role}"
+        seen.add((piece.role, piece.name))
