@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: BSD-2-Clause
+#
+# Builds the guest's modules and programs into $(O)/rootfs. `capio build` runs it as
+#
+#   make -C guest O=OUT KDIR=KERNEL_TREE GEN=GENERATED_HEADERS
+#
+# Each folder says what it adds in its own build.mk, through the functions below.
+
+CROSS_COMPILE ?= aarch64-linux-gnu-
+CC := $(CROSS_COMPILE)gcc
+AR := $(CROSS_COMPILE)ar
+
+$(foreach name,O GEN,$(if $($(name)),,$(error $(name) is not set: see the top of guest/Makefile)))
+override O := $(abspath $(O))
+override GEN := $(abspath $(GEN))
+ROOTFS := $(O)/rootfs
+
+CPPFLAGS := -D_GNU_SOURCE -Iinclude -I$(GEN) -MMD -MP
+CFLAGS := -std=gnu11 -O2 -g -march=armv8.2-a -pthread -Wall -Wextra -Werror \
+	-ffunction-sections -fdata-sections
+LDFLAGS := -static -pthread -Wl,--gc-sections
+
+LIBCAPIO := $(O)/lib/libcapio.a
+LIBE1000E := $(O)/lib/libe1000e.a
+
+.DELETE_ON_ERROR:
+.PHONY: all programs modules
+all: programs modules
+
+objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
+
+# $(call program,DEST,SOURCES[,LIBS]) links a static program as $(ROOTFS)/DEST.
+program = $(eval $(call program-rules,$(strip $(1)),$(call objects,$(2)),$(3)))
+define program-rules
+programs: $(ROOTFS)/$(1)
+$(ROOTFS)/$(1): $(2) $(filter %.a,$(3))
+	@mkdir -p $$(@D)
+	$$(CC) $$(LDFLAGS) -o $$@ $(2) $(3)
+-include $(2:.o=.d)
+endef
+
+# $(call library,ARCHIVE,SOURCES)
+library = $(eval $(call library-rules,$(1),$(call objects,$(2))))
+define library-rules
+$(1): $(2)
+	@mkdir -p $$(@D)
+	rm -f $$@ && $$(AR) rcsD $$@ $$^
+-include $(2:.o=.d)
+endef
+
+# $(call data,DEST,SOURCE) copies a file to $(ROOTFS)/DEST.
+data = $(eval $(call data-rules,$(strip $(1)),$(2)))
+define data-rules
+programs: $(ROOTFS)/$(1)
+$(ROOTFS)/$(1): $(2)
+	@mkdir -p $$(@D)
+	cp $$< $$@
+endef
+
+$(O)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/obj/%.o: %.S Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+include $(wildcard */build.mk)
+
+# Linux 6.12 builds an external module beside its sources, so it gets a tree of links to them.
+MODULE_SOURCES := Kbuild $(wildcard slicer/*/*.[ch] stubs/*/*.[ch])
+MODULE_LINKS := $(addprefix $(O)/modules/,$(MODULE_SOURCES))
+
+$(MODULE_LINKS): $(O)/modules/%: %
+	@mkdir -p $(@D)
+	ln -sf $(abspath $<) $@
+
+# Kbuild gives O a meaning of its own, so our command line is not handed down.
+modules: MAKEOVERRIDES :=
+modules: $(MODULE_LINKS)
+	$(if $(KDIR),,$(error KDIR is not set: see the top of guest/Makefile))
+	env -u O $(MAKE) -C $(KDIR) M=$(O)/modules ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE) \
+		CAPIO_INCLUDES="-I$(CURDIR)/include -I$(GEN)" modules
+	@mkdir -p $(ROOTFS)/lib/modules
+	cp $(O)/modules/*.ko $(ROOTFS)/lib/modules/

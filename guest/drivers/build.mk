@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-2-Clause
+
+$(call library,$(LIBE1000E),$(wildcard drivers/e1000e/*.c))

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * An unprivileged polling driver for the Intel 82574L. Errors are reported as
+ * in libcapio. One thread may receive while another sends.
+ */
+#ifndef CAPIO_E1000E_H
+#define CAPIO_E1000E_H
+
+#include <capio/capio.h>
+
+#define E1000E_MAC_SIZE 6
+/* Without the CRC, which the card adds and removes. */
+#define E1000E_MAX_FRAME 1514
+
+struct e1000e_frame {
+	/* A frame is received into, and may be sent from, any of this room. */
+	uint8_t data[2048];
+	uint16_t length;
+} __attribute__((aligned(16)));
+
+struct e1000e_counters {
+	uint64_t received;
+	uint64_t receive_errors;
+	uint64_t sent;
+	uint64_t ring_full; /* sends that could not take every frame */
+};
+
+struct e1000e;
+
+struct e1000e *e1000e_open(const char *role);
+void e1000e_close(struct e1000e *nic);
+
+const uint8_t *e1000e_mac(const struct e1000e *nic);
+const struct e1000e_counters *e1000e_counters(const struct e1000e *nic);
+struct capio *e1000e_capio(const struct e1000e *nic);
+
+/* Takes up to @room frames that have arrived, and returns how many. */
+size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
+		      size_t room);
+
+/*
+ * Sends frames in order, padding short ones, and returns how many it took. If
+ * that is not all, errno says why the next was left: ENOBUFS, the ring is full
+ * and the caller may try again; or EMSGSIZE, it is past E1000E_MAX_FRAME.
+ */
+size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
+		   size_t count);
+
+#endif
