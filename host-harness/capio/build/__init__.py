@@ -2,24 +2,57 @@
 """Build the emulator and the guest from Debian's sources, or find them in the cache."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from capio import paths
+from capio.build.apt import Archive
+from capio.build.cache import Product
+from capio.build.guest import BUSYBOX, INITRAMFS, PROGRAMS, Guest
+from capio.build.linux import IMAGE, Kernel
 from capio.build.progress import Progress, Status
+from capio.build.qemu import BINARY, Emulator
+from capio.build.session import Session
+from capio.build.terminal import display
 
-__all__ = ["Artifacts", "Progress", "Status", "ensure"]
+__all__ = ["Artifacts", "Progress", "Status", "display", "ensure", "ensure_emulator"]
 
 
 @dataclass(frozen=True)
 class Artifacts:
-    """All that a boot needs. The files are shared between checkouts: never write to them."""
+    """All that a boot needs. The files are read-only, and stay until this process exits."""
 
     qemu: Path
     kernel: Path
     initramfs: Path
     programs: Path
+    """The files that we add to the guest, as they were before stripping."""
     versions: dict[str, str]
 
 
 def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Artifacts:
     """Build whatever the cache lacks. With `qemu`, use that emulator and do not build ours."""
-    raise NotImplementedError
+    session = Session(paths.cache_dir(), ["guest"] if qemu else ["guest", "emulator"], progress)
+    archive = Archive(session)
+    kernel, guest = Kernel(paths.GUEST), Guest(paths.GUEST)
+
+    def build_guest() -> Product:
+        busybox = archive.fetch(BUSYBOX)
+        return guest.obtain(session, kernel.obtain(session, archive), busybox)
+
+    if qemu:
+        [image] = session.side_by_side(build_guest)
+        versions = image.versions
+    else:
+        build_emulator = partial(Emulator(paths.QEMU_PATCHES).obtain, session, archive)
+        emulator, image = session.side_by_side(build_emulator, build_guest)
+        qemu, versions = emulator.path / BINARY, emulator.versions | image.versions
+    return Artifacts(
+        qemu, image.path / IMAGE, image.path / INITRAMFS, image.path / PROGRAMS, versions
+    )
+
+
+def ensure_emulator(*, progress: Progress | None = None) -> Path:
+    """Build the emulator alone, if the cache lacks it, and return its path."""
+    session = Session(paths.cache_dir(), ["emulator"], progress)
+    return Emulator(paths.QEMU_PATCHES).obtain(session, Archive(session)).path / BINARY

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""One component's folder in the cache.
+
+    lock            held by whoever may write to work/, and by every process that it starts
+    build.log       the output of the latest build
+    work/           kept from one build to the next, so that rebuilds are incremental
+    products/KEY/   appears by one rename, and never changes after it
+
+Readers take no part in that lock. Each holds a shared lock on the product that it uses, until it
+exits, and that keeps the product from being pruned under it.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from capio.build.files import empty_folder
+
+KEPT_PRODUCTS = 6
+
+Versions = dict[str, str]
+
+_VERSIONS_FILE = "versions.json"
+_leases: dict[Path, int] = {}
+
+
+@dataclass(frozen=True)
+class Product:
+    path: Path
+    versions: Versions
+
+    @property
+    def identity(self) -> tuple[str, Versions]:
+        """What the key of anything that is built from this product must include."""
+        return self.path.name, self.versions
+
+
+class Component:
+    def __init__(self, cache: Path, name: str) -> None:
+        self.name = name
+        self._folder = cache / name
+        self._products = self._folder / "products"
+        self.work = self._folder / "work"
+        self.log = self._folder / "build.log"
+
+    def find(self, key: str) -> Product | None:
+        path = self._products / key
+        try:
+            _lease(path)
+            versions = json.loads((path / _VERSIONS_FILE).read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        with suppress(OSError):  # a read-only cache is still good to read
+            os.utime(path)
+        return Product(path, versions)
+
+    @contextmanager
+    def lock(self, wait: Callable[[], None]) -> Iterator[int]:
+        """Take the lock, calling `wait` whenever it is busy, and give its file descriptor.
+
+        The lock is never released by name, only by closing that descriptor. So it lasts for as
+        long as any process that inherited it, such as the orphaned compiler of a killed build.
+        """
+        self.work.mkdir(parents=True, exist_ok=True)
+        with (self._folder / "lock").open("a") as file:
+            while not _try_lock(file.fileno()):
+                wait()
+            yield file.fileno()
+
+    def publish(self, key: str, make: Callable[[Path], Versions]) -> Product:
+        """Have `make` fill a folder, and turn that into a product. The caller holds the lock."""
+        draft = empty_folder(self._folder / "draft")
+        versions = make(draft)
+        (draft / _VERSIONS_FILE).write_text(json.dumps(versions))
+        for file in draft.rglob("*"):
+            if file.is_file() and not file.is_symlink():
+                file.chmod(file.stat().st_mode & 0o555)
+        path = self._products / key
+        self._products.mkdir(exist_ok=True)
+        if path.exists():  # damaged from outside, or find() would have returned it
+            self._discard(path)
+        draft.rename(path)
+        _lease(path)
+        os.utime(path)
+        self._prune()
+        return Product(path, versions)
+
+    def _prune(self) -> None:
+        by_last_use = sorted(self._products.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+        for path in by_last_use[:-KEPT_PRODUCTS]:
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                if _try_lock(descriptor):
+                    self._discard(path)
+            finally:
+                os.close(descriptor)
+
+    def _discard(self, path: Path) -> None:
+        trash = empty_folder(self._folder / "trash")
+        path.rename(trash / path.name)  # so that half a product is never found
+        shutil.rmtree(trash)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _lease(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    earlier = _leases.pop(path, None)
+    _leases[path] = descriptor
+    if earlier is not None:
+        os.close(earlier)

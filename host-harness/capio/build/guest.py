@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Build the guest's modules and programs, and pack them with BusyBox as its initramfs."""
+
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from capio import manifest
+from capio.build import initramfs, inputs, kbuild, linux
+from capio.build.apt import Package, only_file
+from capio.build.cache import Product, Versions
+from capio.build.files import Stamp, empty_folder, mirror
+from capio.build.inputs import CROSS_COMPILE
+from capio.build.job import CPUS, Job
+from capio.build.session import Session
+
+BUSYBOX = Package("busybox", "busybox-static", "1.37")
+INITRAMFS = "initramfs.cpio"
+PROGRAMS = "rootfs"
+
+
+class Guest:
+    def __init__(self, folder: Path) -> None:
+        self._sources = inputs.read_tree(folder, skip=("linux", "tests"))
+        with tempfile.TemporaryDirectory() as generated:
+            manifest.write_headers(Path(generated))
+            self._headers = inputs.read_tree(Path(generated))
+
+    def obtain(self, session: Session, kernel: Product, busybox: Product) -> Product:
+        key = inputs.key(
+            kernel.identity,  # which includes the compiler's
+            busybox.identity,
+            self._sources,
+            self._headers,
+            inputs.read_code("cpio", "guest", "initramfs"),
+        )
+        return session.obtain("guest", key, partial(self._build, kernel, busybox))
+
+    def _build(self, kernel: Product, busybox: Product, job: Job, out: Path) -> Versions:
+        job.step("compiling")
+        shutil.copytree(self._compile(kernel, job), out / PROGRAMS, symlinks=True)
+        job.step("packing")
+        package = empty_folder(job.work / "busybox")
+        job.run(["dpkg-deb", "--extract", only_file(busybox, "*.deb"), package])
+        image = initramfs.pack(job, out / PROGRAMS, (package / "usr/bin/busybox").read_bytes())
+        (out / INITRAMFS).write_bytes(image)
+        shutil.copy(kernel.path / linux.IMAGE, out)  # the modules load into no other
+        return {**kernel.versions, **busybox.versions}
+
+    def _compile(self, kernel: Product, job: Job) -> Path:
+        src, gen, obj = job.work / "src", job.work / "gen", job.work / "obj"
+        # make goes by mtimes, so it cannot see another kernel, a source file that has gone or
+        # an object that was cut short. Starting again costs only seconds.
+        built = Stamp(job.work / "built")
+        key = inputs.key(kernel.identity, sorted(self._sources), sorted(self._headers))
+        empty_folder(obj / PROGRAMS if built.holds(key) else obj)
+        built.clear()
+        mirror(self._sources, src)
+        mirror(self._headers, gen)
+        settings = [f"O={obj}", f"KDIR={kernel.path / linux.KDIR}", f"GEN={gen}"]
+        command = ["make", f"-j{CPUS}", *settings, f"CROSS_COMPILE={CROSS_COMPILE}"]
+        job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())
+        built.set(key)
+        return obj / PROGRAMS
