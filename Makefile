@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# The README's commands. The work is in ci/ and in the capio package.
+
+VENV := build/venv/bin
+
+.PHONY: build demo test lint clean setup setup-dev
+
+build: setup
+	build/bin/capio build
+	$(VENV)/python ci/install_emulator.py build/bin
+
+demo: build
+	build/bin/capio demo
+
+# QEMU=PATH runs the tests on that emulator.
+test: setup-dev build lint
+	$(VENV)/pytest
+
+ifdef QEMU
+test: export CAPIO_QEMU := $(shell realpath -sm -- '$(patsubst ~/%,$(HOME)/%,$(QEMU))')
+endif
+
+lint: setup-dev
+	ci/lint
+
+setup:
+	@ci/setup
+
+setup-dev:
+	@ci/setup --dev
+
+# The cache is shared with other checkouts, and stays: see docs/building.md.
+clean:
+	rm -rf build
+
+.NOTPARALLEL:
