@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Windows: user mappings above TASK_SIZE. See struct morello_window. */
+#include <linux/export.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/spinlock.h>
+
+#include "roots.h"
+
+/*
+ * The VMA itself grants nothing and cannot be changed, which turns away
+ * get_user_pages(), the fault handler and every system call that goes by the
+ * VMA instead of by access_ok(). Only the page table entries allow access.
+ */
+#define WINDOW_VM_FLAGS \
+	(VM_IO | VM_PFNMAP | VM_DONTCOPY | VM_DONTDUMP | VM_SEALED)
+
+static DEFINE_SPINLOCK(next_address_lock);
+static unsigned long next_address = TASK_SIZE_MAX;
+
+static vm_fault_t window_fault(const struct vm_special_mapping *mapping,
+			       struct vm_area_struct *vma, struct vm_fault *vmf)
+{
+	return VM_FAULT_SIGSEGV;
+}
+
+static const struct vm_special_mapping window_mapping = {
+	.name = "[window]",
+	.fault = window_fault,
+};
+
+/*
+ * Take addresses for good. Natural alignment makes the bounds exact, and a
+ * page is left unused between neighbours.
+ */
+static int reserve_addresses(struct morello_window *window)
+{
+	guard(spinlock)(&next_address_lock);
+
+	window->start = ALIGN(next_address, window->size);
+	if (!morello_derive(&window->root, &morello_window_root, window->start,
+			    window->size, MORELLO_PERM_ALL))
+		return -ENOSPC;
+
+	next_address = window->start + window->size + PAGE_SIZE;
+	return 0;
+}
+
+int morello_window_create(struct morello_window *window, size_t size)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *vma;
+	int err;
+
+	if (!mm || !size || size > morello_length(&morello_window_root))
+		return -EINVAL;
+
+	if (mmap_write_lock_killable(mm))
+		return -EINTR;
+
+	window->size = roundup_pow_of_two(PAGE_ALIGN(size));
+	err = mm->map_count < sysctl_max_map_count ? reserve_addresses(window) :
+						     -ENOMEM;
+	if (!err) {
+		vma = _install_special_mapping(mm, window->start, window->size,
+					       WINDOW_VM_FLAGS,
+					       &window_mapping);
+		err = PTR_ERR_OR_ZERO(vma);
+	}
+	mmap_write_unlock(mm);
+
+	if (err) {
+		morello_clear(&window->root);
+		return err;
+	}
+
+	mmgrab(mm);
+	window->mm = mm;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(morello_window_create);
+
+/* Writable pages start dirty, since no fault will be handled to make them so. */
+static pgprot_t window_prot(unsigned int flags)
+{
+	pgprot_t prot = PAGE_READONLY;
+
+	if (flags & MORELLO_MAP_WRITE)
+		prot = pte_pgprot(pte_mkdirty(__pte(_PAGE_SHARED)));
+
+	return flags & MORELLO_MAP_DEVICE ? pgprot_device(prot) : prot;
+}
+
+int morello_window_map(struct morello_window *window, size_t offset,
+		       phys_addr_t phys, size_t size, unsigned int flags)
+{
+	struct mm_struct *mm = window->mm;
+	int err;
+
+	if (!size || !PAGE_ALIGNED(offset | phys | size) ||
+	    offset > window->size || size > window->size - offset ||
+	    flags & ~(MORELLO_MAP_WRITE | MORELLO_MAP_DEVICE))
+		return -EINVAL;
+
+	if (!mmget_not_zero(mm))
+		return -ESRCH;
+
+	mmap_write_lock(mm);
+	err = remap_pfn_range(vma_lookup(mm, window->start),
+			      window->start + offset, PHYS_PFN(phys), size,
+			      window_prot(flags));
+	mmap_write_unlock(mm);
+
+	mmput_async(mm);
+	return err;
+}
+EXPORT_SYMBOL_GPL(morello_window_map);
+
+void morello_window_destroy(struct morello_window *window)
+{
+	struct mm_struct *mm = window->mm;
+	struct vm_area_struct *vma;
+
+	/* An mm without users runs no code, and exit_mmap() takes the VMA. */
+	if (mmget_not_zero(mm)) {
+		mmap_write_lock(mm);
+		vma = vma_lookup(mm, window->start);
+
+		/*
+		 * Removal needs memory. Zapping does not, so at worst an empty
+		 * VMA stays behind.
+		 */
+		zap_vma_ptes(vma, window->start, window->size);
+		remove_special_mapping(vma);
+		mmap_write_unlock(mm);
+
+		/* The caller may hold a lock that its ->release() takes. */
+		mmput_async(mm);
+	}
+
+	morello_clear(&window->root);
+	window->mm = NULL;
+	mmdrop(mm);
+}
+EXPORT_SYMBOL_GPL(morello_window_destroy);
