@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * PID 1. Sets the policy, locks it against everyone, root included, tells the
+ * harness that the guest is ready, and keeps a shell on the console.
+ */
+#include <capio/capio.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record.h"
+
+#define MANIFEST     "/etc/capio/manifest"
+#define SLICER	     "/lib/modules/capio.ko"
+#define STUBS	     "/lib/modules/capio-*.ko"
+#define CONSOLE	     "/dev/ttyAMA0"
+#define RESULTS_PORT "/dev/vport*p1"
+#define PORT_WAIT_MS 10000
+
+/* The harness ends the machine when it reads this. */
+static _Noreturn void fail(const char *step, const char *reason)
+{
+	warnx("%s: %s", step, reason);
+	record_begin("failed");
+	record_string("step", step);
+	record_string("reason", reason);
+	record_send();
+	for (;;)
+		pause();
+}
+
+static void mount_on(const char *type, const char *path)
+{
+	if ((mkdir(path, 0755) && errno != EEXIST) ||
+	    mount(type, path, type, MS_NOSUID | MS_NOEXEC, NULL))
+		err(EXIT_FAILURE, "cannot mount %s", path);
+}
+
+static void set_up_files(void)
+{
+	mount_on("devtmpfs", "/dev");
+	mount_on("proc", "/proc");
+	mount_on("sysfs", "/sys");
+	/* The kernel leaves the root of an initramfs writable by all. */
+	if (chmod("/", 0755) || chmod("/tmp", 01777))
+		err(EXIT_FAILURE, "chmod");
+}
+
+/* The port appears only after its driver has talked to the device. */
+static void open_results_channel(void)
+{
+	glob_t port;
+	int fd;
+
+	for (int waited = 0; glob(RESULTS_PORT, 0, NULL, &port); waited++) {
+		if (waited == PORT_WAIT_MS)
+			errx(EXIT_FAILURE,
+			     "no results channel: %s did not appear",
+			     RESULTS_PORT);
+		usleep(1000);
+	}
+	fd = open(port.gl_pathv[0], O_WRONLY);
+	if (fd < 0 || dup2(fd, RECORD_FD) < 0)
+		err(EXIT_FAILURE, "cannot open %s", port.gl_pathv[0]);
+	if (fd != RECORD_FD)
+		close(fd);
+	globfree(&port);
+}
+
+static void load_module(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+
+	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+		fail(path, strerror(errno));
+	close(fd);
+}
+
+static void load_policy(void)
+{
+	glob_t stubs;
+
+	load_module(SLICER);
+	if (glob(STUBS, 0, NULL, &stubs))
+		fail(STUBS, "no such module");
+	for (size_t i = 0; i < stubs.gl_pathc; i++)
+		load_module(stubs.gl_pathv[i]);
+	globfree(&stubs);
+
+	if (capio_load_manifest(MANIFEST))
+		fail("manifest", capio_error());
+	if (capio_lock())
+		fail("locking the manifest", capio_error());
+}
+
+static void lock_modules(void)
+{
+	int fd = open("/proc/sys/kernel/modules_disabled", O_WRONLY);
+
+	if (fd < 0 || write(fd, "1", 1) != 1)
+		fail("locking the modules", strerror(errno));
+	close(fd);
+}
+
+static pid_t start_shell(void)
+{
+	/* The harness knows these prompts: see capio/machine/console.py. */
+	char *const environment[] = { "PATH=/bin:/sbin:/usr/bin:/usr/sbin",
+				      "HOME=/",
+				      "TERM=vt100",
+				      "PS1=capio# ",
+				      "PS2=capio> ",
+				      NULL };
+	pid_t pid = fork();
+	int tty;
+
+	if (pid < 0)
+		fail("starting the shell", strerror(errno));
+	if (pid)
+		return pid;
+
+	setsid();
+	tty = open(CONSOLE, O_RDWR | O_CLOEXEC);
+	if (tty < 0 || ioctl(tty, TIOCSCTTY, 1) ||
+	    dup2(tty, STDIN_FILENO) < 0 || dup2(tty, STDOUT_FILENO) < 0 ||
+	    dup2(tty, STDERR_FILENO) < 0)
+		fail(CONSOLE, strerror(errno));
+	execle("/bin/sh", "sh", NULL, environment);
+	fail("/bin/sh", strerror(errno));
+}
+
+int main(void)
+{
+	set_up_files();
+	open_results_channel();
+	/* A guest without a manifest has no device, so no policy to protect. */
+	if (!access(MANIFEST, F_OK)) {
+		load_policy();
+		lock_modules();
+	}
+
+	record_layout();
+	record_begin("ready");
+	record_send();
+
+	for (;;) {
+		pid_t shell = start_shell();
+
+		while (wait(NULL) != shell)
+			;
+	}
+}

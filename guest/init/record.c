@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "record.h"
+
+#include <err.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The virtio console driver takes this much in one write. */
+#define RECORD_MAX 32768
+
+static char record[RECORD_MAX];
+static size_t used;
+
+static void put(char c)
+{
+	if (used == sizeof(record))
+		errx(EXIT_FAILURE, "a record is longer than %d bytes",
+		     RECORD_MAX);
+	record[used++] = c;
+}
+
+__attribute__((format(printf, 1, 2))) static void put_format(const char *format,
+							     ...)
+{
+	char text[64];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	for (const char *c = text; *c; c++)
+		put(*c);
+}
+
+static void put_quoted(const char *data, size_t size)
+{
+	put('"');
+	for (size_t i = 0; i < size; i++) {
+		unsigned char c = data[i];
+
+		if (c >= ' ' && c <= '~' && c != '"' && c != '\\')
+			put(c);
+		else
+			put_format("\\u%04x", c);
+	}
+	put('"');
+}
+
+void record_begin(const char *kind)
+{
+	used = 0;
+	put_format("{\"record\":\"%s\"", kind);
+}
+
+void record_number(const char *key, long long value)
+{
+	put_format(",\"%s\":%lld", key, value);
+}
+
+void record_address(const char *key, unsigned long long value)
+{
+	put_format(",\"%s\":\"0x%llx\"", key, value);
+}
+
+void record_bytes(const char *key, const char *data, size_t size)
+{
+	put_format(",\"%s\":", key);
+	put_quoted(data, size);
+}
+
+void record_string(const char *key, const char *text)
+{
+	record_bytes(key, text, strlen(text));
+}
+
+void record_strings(const char *key, char *const texts[])
+{
+	put_format(",\"%s\":[", key);
+	for (size_t i = 0; texts[i]; i++) {
+		if (i)
+			put(',');
+		put_quoted(texts[i], strlen(texts[i]));
+	}
+	put(']');
+}
+
+void record_send(void)
+{
+	put_format("}\n");
+	if (write(RECORD_FD, record, used) != (ssize_t)used)
+		err(EXIT_FAILURE, "cannot write to the results channel");
+}
+
+static bool put_file(const char *key, const char *path)
+{
+	static char text[RECORD_MAX];
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return false;
+	record_bytes(key, text, fread(text, 1, sizeof(text), file));
+	fclose(file);
+	return true;
+}
+
+void record_layout(void)
+{
+	record_begin("layout");
+	if (put_file("regions", "/proc/capio/regions") &&
+	    put_file("windows", "/proc/capio/windows"))
+		record_send();
+}

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * Runs a program and tells the harness, from outside, how it ended.
+ *
+ * The program may be hostile. It gets another uid, a session without a
+ * terminal, and no descriptor but two pipes, so all that it can put into a
+ * record is the text of its own output. The fatal signal's code and address
+ * come from the kernel, through ptrace.
+ */
+#include <elf.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record.h"
+
+#define USAGE \
+	"usage: supervise [-i ID] [-u UID] [-H | -n] -- PROGRAM [ARGUMENT...]"
+#define EXIT_CANNOT_RUN 127
+#define PIPE_CAPACITY	65536
+
+enum {
+	STDOUT,
+	STDERR,
+	STREAMS
+};
+
+struct delivery {
+	bool seen;
+	siginfo_t info;
+	unsigned long pc;
+};
+
+struct job {
+	long id;
+	uid_t uid;
+	bool traced;
+	bool hold; /* keep the program at its exit until we get SIGUSR1 */
+	char **argv;
+	pid_t pid;
+	int output[STREAMS];
+	struct delivery last[NSIG];
+};
+
+static void begin(const struct job *job, const char *kind)
+{
+	record_begin(kind);
+	record_number("id", job->id);
+}
+
+/* Takes one pipeful at most, so that a flood cannot starve the other duties. */
+static void relay_output(struct job *job)
+{
+	static const char *const names[STREAMS] = { "stdout", "stderr" };
+	char text[RECORD_TEXT_MAX];
+
+	for (int stream = 0; stream < STREAMS; stream++) {
+		for (size_t total = 0;
+		     job->output[stream] >= 0 && total < PIPE_CAPACITY;) {
+			ssize_t size =
+				read(job->output[stream], text, sizeof(text));
+
+			if (size == 0) {
+				close(job->output[stream]);
+				job->output[stream] = -1;
+			}
+			if (size <= 0)
+				break;
+			begin(job, "output");
+			record_string("stream", names[stream]);
+			record_bytes("data", text, size);
+			record_send();
+			total += size;
+		}
+	}
+}
+
+static bool is_fault(const siginfo_t *info)
+{
+	int signo = info->si_signo;
+
+	return info->si_code > 0 &&
+	       (signo == SIGSEGV || signo == SIGBUS || signo == SIGILL ||
+		signo == SIGFPE || signo == SIGTRAP);
+}
+
+static void report_end(struct job *job, const char *kind, int status)
+{
+	relay_output(job);
+	begin(job, kind);
+	if (WIFEXITED(status)) {
+		record_number("status", WEXITSTATUS(status));
+	} else {
+		const struct delivery *fatal = &job->last[WTERMSIG(status)];
+
+		record_number("signal", WTERMSIG(status));
+		if (fatal->seen) {
+			record_number("si_code", fatal->info.si_code);
+			record_address("pc", fatal->pc);
+			if (is_fault(&fatal->info))
+				record_address(
+					"si_addr",
+					(unsigned long)fatal->info.si_addr);
+		}
+	}
+	record_send();
+}
+
+static void report_stop(struct job *job)
+{
+	relay_output(job);
+	record_layout();
+	begin(job, "stopped");
+	record_send();
+}
+
+static void note_signal(struct job *job, pid_t thread, int signo)
+{
+	struct delivery *delivery = &job->last[signo];
+	struct user_regs_struct regs = { 0 };
+	struct iovec set = { &regs, sizeof(regs) };
+
+	delivery->seen =
+		!ptrace(PTRACE_GETSIGINFO, thread, 0, &delivery->info) &&
+		!ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &set);
+	delivery->pc = regs.pc;
+}
+
+/*
+ * The program is past its last instruction but still has its files and
+ * mappings. Once they go, the slicer resets the device and scrubs its memory,
+ * which would erase the evidence of an attack.
+ */
+static void at_exit(struct job *job)
+{
+	unsigned long status;
+	sigset_t release;
+
+	record_layout();
+	if (!job->hold || ptrace(PTRACE_GETEVENTMSG, job->pid, 0, &status))
+		return;
+	report_end(job, "held", status);
+	sigemptyset(&release);
+	sigaddset(&release, SIGUSR1);
+	while (sigwaitinfo(&release, NULL) < 0)
+		;
+}
+
+/* ptrace fails here only if the thread was just killed, which waitpid reports. */
+static void handle_trace_stop(struct job *job, pid_t thread, int status)
+{
+	long signo = WSTOPSIG(status);
+	int event = status >> 16;
+
+	if (event == PTRACE_EVENT_STOP && signo != SIGTRAP) {
+		ptrace(PTRACE_LISTEN, thread, 0, 0);
+		if (thread == job->pid)
+			report_stop(job);
+		return;
+	}
+	if (event == PTRACE_EVENT_EXIT && thread == job->pid)
+		at_exit(job);
+	if (!event)
+		note_signal(job, thread, signo);
+	ptrace(PTRACE_CONT, thread, 0, event ? 0 : signo);
+}
+
+/* Returns false once the program is gone. */
+static bool handle_changes(struct job *job)
+{
+	pid_t thread;
+	int status;
+
+	while ((thread = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) >
+	       0) {
+		if (WIFSTOPPED(status) && job->traced) {
+			handle_trace_stop(job, thread, status);
+		} else if (WIFSTOPPED(status)) {
+			report_stop(job);
+		} else if (thread == job->pid) {
+			report_end(job, "ended", status);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void become_program(const struct job *job, int pipes[STREAMS][2],
+			   int gate)
+{
+	sigset_t none;
+	char byte;
+
+	sigemptyset(&none);
+	if (dup2(pipes[STDOUT][1], STDOUT_FILENO) < 0 ||
+	    dup2(pipes[STDERR][1], STDERR_FILENO) < 0 ||
+	    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 ||
+	    read(gate, &byte, 1) != 1 || close_range(RECORD_FD, ~0U, 0) ||
+	    setsid() < 0 || sigprocmask(SIG_SETMASK, &none, NULL))
+		err(EXIT_CANNOT_RUN, "cannot isolate %s", job->argv[0]);
+	if (job->uid &&
+	    (setgroups(0, NULL) || setgid(job->uid) || setuid(job->uid) ||
+	     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)))
+		err(EXIT_CANNOT_RUN, "cannot become uid %u", job->uid);
+	execvp(job->argv[0], job->argv);
+	err(EXIT_CANNOT_RUN, "cannot run %s", job->argv[0]);
+}
+
+static void start(struct job *job)
+{
+	const long options =
+		PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
+	int pipes[STREAMS][2], gate[2];
+
+	if (pipe(pipes[STDOUT]) || pipe(pipes[STDERR]) || pipe(gate))
+		err(EXIT_FAILURE, "pipe");
+	job->pid = fork();
+	if (job->pid < 0)
+		err(EXIT_FAILURE, "fork");
+	if (!job->pid) {
+		close(gate[1]);
+		become_program(job, pipes, gate[0]);
+	}
+	if (job->traced && ptrace(PTRACE_SEIZE, job->pid, 0, options))
+		err(EXIT_FAILURE, "cannot trace %s", job->argv[0]);
+	for (int stream = 0; stream < STREAMS; stream++) {
+		close(pipes[stream][1]);
+		job->output[stream] = pipes[stream][0];
+		fcntl(job->output[stream], F_SETFL, O_NONBLOCK);
+	}
+
+	begin(job, "started");
+	record_number("pid", job->pid);
+	record_number("supervisor", getpid());
+	record_send();
+	if (write(gate[1], "", 1) != 1)
+		err(EXIT_FAILURE, "cannot start %s", job->argv[0]);
+}
+
+static void supervise(struct job *job)
+{
+	struct signalfd_siginfo info;
+	sigset_t signals;
+	int changes;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	changes = signalfd(-1, &signals, SFD_NONBLOCK);
+	sigaddset(&signals, SIGUSR1);
+	if (changes < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
+		err(EXIT_FAILURE, "signalfd");
+
+	start(job);
+	do {
+		struct pollfd watched[] = {
+			{ .fd = changes, .events = POLLIN },
+			{ .fd = job->output[STDOUT], .events = POLLIN },
+			{ .fd = job->output[STDERR], .events = POLLIN },
+		};
+
+		if (poll(watched, sizeof(watched) / sizeof(*watched), -1) < 0 &&
+		    errno != EINTR)
+			err(EXIT_FAILURE, "poll");
+		while (read(changes, &info, sizeof(info)) > 0)
+			;
+		relay_output(job);
+	} while (handle_changes(job));
+}
+
+static long parse_number(const char *text)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+
+	if (end == text || *end || value < 0 || value > 0x7fffffff)
+		errx(EXIT_FAILURE, "%s is not a valid number", text);
+	return value;
+}
+
+int main(int argc, char **argv)
+{
+	static struct job job = { .traced = true };
+
+	for (int option; (option = getopt(argc, argv, "+i:u:Hn")) != -1;) {
+		if (option == 'i')
+			job.id = parse_number(optarg);
+		else if (option == 'u')
+			job.uid = parse_number(optarg);
+		else if (option == 'H')
+			job.hold = true;
+		else if (option == 'n')
+			job.traced = false;
+		else
+			errx(EXIT_FAILURE, USAGE);
+	}
+	if (optind == argc || (job.hold && !job.traced))
+		errx(EXIT_FAILURE, USAGE);
+	job.argv = argv + optind;
+
+	/* The harness compares this with what it typed: a serial line can lose characters. */
+	record_begin("accepted");
+	record_strings("argv", argv);
+	record_send();
+
+	if (daemon(1, 1))
+		err(EXIT_FAILURE, "daemon");
+	supervise(&job);
+	return EXIT_SUCCESS;
+}

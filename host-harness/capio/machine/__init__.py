@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Boots a guest on any Morello emulator, runs programs in it, and watches it from outside."""
+
+from capio.machine.config import Config
+from capio.machine.emulator import Emulator, from_environment, probe
+from capio.machine.errors import (
+    DeadlineError,
+    EmulatorExitError,
+    LostInputError,
+    MachineError,
+    PanicError,
+    ProgramError,
+    SilenceError,
+)
+from capio.machine.machine import FILES, TRACE_FILE, UNPRIVILEGED_UID, Machine
+from capio.machine.process import Process, Result
+
+__all__ = [
+    "FILES",
+    "TRACE_FILE",
+    "UNPRIVILEGED_UID",
+    "Config",
+    "DeadlineError",
+    "Emulator",
+    "EmulatorExitError",
+    "LostInputError",
+    "Machine",
+    "MachineError",
+    "PanicError",
+    "Process",
+    "ProgramError",
+    "Result",
+    "SilenceError",
+    "from_environment",
+    "probe",
+]

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""All that differs between emulators: how each is told to log, and how its log is read."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from capio.machine.emulator import Emulator
+from capio.trace import Event, Layout
+from capio.trace.access_log import AccessLog
+from capio.trace.stock_log import TRACE_EVENTS, StockLog
+
+RAW_LOG = "raw.log"
+
+
+class Backend(Protocol):
+    """One emulator's log."""
+
+    def arguments(self) -> list[str]:
+        """What to add to the command line."""
+
+    def new_events(self, layout: Layout) -> Iterator[Event]:
+        """All that has happened since the last call."""
+
+
+class _Native:
+    def __init__(self, log: Path, qmp: Callable[[str], Any]) -> None:
+        self._log = AccessLog(log)
+        self._qmp = qmp
+
+    def arguments(self) -> list[str]:
+        return ["-object", f"access-log,id=log,file={RAW_LOG}"]
+
+    def new_events(self, layout: Layout) -> Iterator[Event]:
+        position = self._qmp("access-log-sync")
+        return self._log.read_to(position["records"], position["bytes"])
+
+
+class _Stock:
+    def __init__(self, log: Path) -> None:
+        self._log = StockLog(log)
+
+    def arguments(self) -> list[str]:
+        items = ",".join(["int", *(f"trace:{event}" for event in TRACE_EVENTS)])
+        # QEMU-CHERI aborts with more than one vCPU thread.
+        return ["-accel", "tcg,thread=single", "-d", items, "-D", RAW_LOG]
+
+    def new_events(self, layout: Layout) -> Iterator[Event]:
+        return self._log.read_new(layout)
+
+
+def backend_for(emulator: Emulator, directory: Path, qmp: Callable[[str], Any]) -> Backend:
+    """The backend for an emulator that will run in `directory`."""
+    log = directory / RAW_LOG
+    return _Native(log, qmp) if emulator.has_access_log else _Stock(log)

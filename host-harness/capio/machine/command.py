@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The emulator's command line.
+
+Nothing in it is a socket address or a path with options after it: connections are inherited
+descriptors, and files are named relative to the machine's folder. So no port can clash, and no
+path needs escaping or has a length limit.
+"""
+
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from capio.machine.config import Config
+
+MAC = "52:54:00:12:34:56"
+WIRE_FILE = "wire.pcap"
+
+_NETWORK_CARDS = {"e1000e"}
+# An oops is a panic, and a panic ends the emulator.
+_KERNEL_ARGS = ("console=ttyAMA0", "oops=panic", "panic=-1")
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    """What the emulator inherits."""
+
+    monitor: int
+    console: int
+    results: int
+    wire: int
+    initramfs: int
+    dump: int
+
+    def all(self) -> tuple[int, ...]:
+        """Every descriptor."""
+        return astuple(self)
+
+
+def inherited(fd: int) -> str:
+    """The path by which the emulator opens a file that it inherited."""
+    return f"/proc/self/fd/{fd}"
+
+
+def has_network(config: Config) -> bool:
+    """Whether the machine gets a network card."""
+    return config.manifest is not None and config.manifest.device.name in _NETWORK_CARDS
+
+
+def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
+    """The arguments that every emulator gets. The machine starts paused."""
+    options = [
+        ("-M", "virt,gic-version=3"),
+        ("-cpu", "morello"),
+        ("-smp", str(config.cpus)),
+        ("-m", str(config.memory_mib)),
+        ("-display", "none"),
+        ("-kernel", str(kernel.absolute())),
+        ("-initrd", inherited(fds.initramfs)),
+        ("-append", " ".join([*_KERNEL_ARGS, *config.kernel_args])),
+        ("-chardev", f"socket,id=monitor,fd={fds.monitor}"),
+        ("-mon", "chardev=monitor,mode=control"),
+        ("-chardev", f"socket,id=console,fd={fds.console}"),
+        ("-serial", "chardev:console"),
+        ("-chardev", f"socket,id=results,fd={fds.results}"),
+        ("-device", "virtio-serial-device,max_ports=2"),
+        ("-device", "virtserialport,chardev=results,nr=1"),
+    ]
+    if config.manifest is not None:
+        device = f"{config.manifest.device.name},id={config.manifest.device.name}"
+        if has_network(config):
+            device += f",netdev=net,mac={MAC},romfile="
+            options += [
+                ("-netdev", f"socket,id=net,fd={fds.wire}"),
+                ("-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"),
+            ]
+        options.append(("-device", device))
+    flags = ["-nodefaults", "-no-user-config", "-no-reboot", "-S"]
+    return [*flags, *(word for option in options for word in option), *config.qemu_args]

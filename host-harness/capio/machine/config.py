@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What can be chosen about a guest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from capio.build import cpio
+from capio.errors import InputError
+from capio.manifest import Manifest
+
+MANIFEST_PATH = "/etc/capio/manifest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """The hardware and the boot-time inputs of one machine."""
+
+    manifest: Manifest | None = None
+    """Decides the device too. Without one there is no device, and no module is loaded."""
+    cpus: int = 1
+    memory_mib: int = 256
+    files: Mapping[str, bytes | Path] = field(default_factory=dict)
+    """Contents by absolute guest path. They get mode 0755, and replace the image's own."""
+    kernel_args: Sequence[str] = ()
+    qemu_args: Sequence[str] = ()
+    silence: float = 10
+    """Seconds for which the guest may ignore its console before it counts as hung."""
+
+    def overlay(self) -> bytes:
+        """The archive to append to the initramfs."""
+        files = {MANIFEST_PATH: self.manifest.to_blob()} if self.manifest else {}
+        try:
+            for name, source in self.files.items():
+                files[name] = source if isinstance(source, bytes) else source.read_bytes()
+            return cpio.archive([cpio.file(name, data, 0o755) for name, data in files.items()])
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot add a file to the guest: {error}") from error

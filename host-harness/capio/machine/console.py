@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The guest's serial console, where commands are typed and panics appear."""
+
+import re
+import shlex
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pexpect
+from pexpect.fdpexpect import fdspawn
+
+from capio.errors import InputError
+from capio.machine.errors import MachineError
+from capio.machine.reactor import Reactor
+
+# BusyBox's line editor drops what is typed past 1,022 characters.
+_MAX_LINE = 1000
+_CHUNK = 4096
+_ANY_BYTES = "latin-1"
+# The prompts are set in guest/init/init.c. The second asks for the rest of an open quote.
+_PROMPT = re.compile(r"capio[#>] ")
+_PANIC = re.compile(r"\n(?:\[[ \d.]+\] )?Kernel panic - not syncing: ([^\r\n]*)[\r\n]")
+_UNTYPABLE = re.compile(r"[^ -~]|capio[#>]")
+
+
+def command_line(argv: Sequence[str]) -> str:
+    """A line of printable ASCII from which the shell gets exactly `argv`."""
+    if any("\0" in word for word in argv):
+        raise InputError("an argument of a guest program cannot hold a NUL")
+    line = " ".join(map(_quote, argv))
+    if len(line) > _MAX_LINE:
+        raise InputError(
+            f"a guest command can be {_MAX_LINE} characters long, and this one has {len(line)}: "
+            "give the guest a script with `files`"
+        )
+    return line
+
+
+def _quote(word: str) -> str:
+    if not _UNTYPABLE.search(word):
+        return shlex.quote(word)
+    escaped = re.sub(
+        rb"[^ -~]|['\\#>]",
+        lambda match: b"\\%03o" % match[0][0],
+        word.encode(errors="surrogateescape"),
+    )
+    return f"$'{escaped.decode()}'"
+
+
+class Console:
+    """Keeps the console's log, and tracks whether the shell is at its prompt."""
+
+    def __init__(self, connection: socket.socket, reactor: Reactor, log: Path) -> None:
+        self._connection = connection
+        self._reactor = reactor
+        self._path = log
+        self._log = log.open("w", encoding=_ANY_BYTES, newline="")
+        self._spawn = fdspawn(
+            connection.fileno(),
+            encoding=_ANY_BYTES,
+            maxread=_CHUNK,
+            searchwindowsize=2 * _CHUNK,
+            use_poll=True,
+        )
+        self._spawn.delayafterread = None
+        self._spawn.logfile_read = self._log
+        self.at_prompt = False
+        self.panic: str | None = None
+        self.ended = False
+        reactor.on_readable(connection, self._read)
+
+    @property
+    def text(self) -> str:
+        """All that the console has shown."""
+        return self._path.read_bytes().decode(errors="replace").replace("\r", "")
+
+    def type(self, line: str) -> None:
+        """Type a line at the prompt."""
+        self.at_prompt = False
+        with suppress(ConnectionError):  # the next read finds the emulator gone
+            self._spawn.sendline(line)
+
+    def close(self) -> None:
+        """Close the log."""
+        with suppress(OSError):  # a write that failed has been reported
+            self._log.close()
+
+    def _read(self) -> None:
+        try:
+            while True:
+                if self._spawn.expect_list([_PROMPT, _PANIC], timeout=0) == 0:
+                    self.at_prompt = True
+                elif isinstance(self._spawn.match, re.Match):
+                    self.panic = self._spawn.match[1]
+        except pexpect.TIMEOUT:
+            pass
+        except (pexpect.EOF, ConnectionError):
+            self.ended = True
+            self._reactor.on_readable(self._connection, None)
+        except OSError as error:
+            raise MachineError(f"cannot write {self._path}: {error.strerror}") from error

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Finds out what an emulator binary is, by asking it."""
+
+import functools
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from capio.errors import InputError
+from capio.machine.lifeline import tethered
+from capio.trace import stock_log
+
+ENVIRONMENT_VARIABLE = "CAPIO_QEMU"
+_ANSWER_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Emulator:
+    """A `qemu-system-morello`: ours, or an unmodified QEMU-CHERI."""
+
+    path: Path
+    version: str
+    has_access_log: bool
+
+    @property
+    def unavailable(self) -> tuple[str, ...]:
+        """The fields and events that traces from this emulator lack."""
+        return () if self.has_access_log else stock_log.UNAVAILABLE
+
+
+def from_environment() -> Path | None:
+    """The emulator that CAPIO_QEMU names, if it is set."""
+    value = os.environ.get(ENVIRONMENT_VARIABLE)
+    return Path(value) if value else None
+
+
+def probe(path: Path) -> Emulator:
+    """Identify the emulator at `path`. Raises InputError if it does not emulate Morello."""
+    try:
+        return _probe(path.absolute(), path.stat().st_mtime_ns)
+    except OSError as error:
+        raise InputError(f"cannot run the emulator {path}: {error.strerror}") from error
+
+
+@functools.cache
+def _probe(path: Path, _modified: int) -> Emulator:
+    version = re.search(r"^QEMU emulator version (.+)", _ask(path, "--version"), re.MULTILINE)
+    if version is None:
+        raise InputError(f"{path} is not a Morello emulator: it is not QEMU's system emulator")
+    if "morello" not in _ask(path, "-cpu", "help").split():
+        raise InputError(
+            f"{path} is not a Morello emulator: this QEMU {version[1]} has no `morello` CPU"
+        )
+    return Emulator(path, version[1].strip(), "access-log" in _ask(path, "-object", "help").split())
+
+
+def _ask(path: Path, *arguments: str) -> str:
+    with tempfile.TemporaryFile() as output:
+        with tethered([str(path), *arguments], output=output) as child:
+            try:
+                child.wait(_ANSWER_SECONDS)
+            except subprocess.TimeoutExpired:
+                raise InputError(
+                    f"{path} is not a Morello emulator: it does not answer {' '.join(arguments)}"
+                ) from None
+        output.seek(0)
+        return output.read(1 << 20).decode(errors="replace")

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The ways in which a running machine fails. Each message says what was being done."""
+
+from capio.errors import TestbedError
+
+
+class MachineError(TestbedError):
+    """The emulator or the guest did not do what the harness needs."""
+
+
+class PanicError(MachineError):
+    """The guest's kernel panicked."""
+
+
+class SilenceError(MachineError):
+    """The guest, or the emulator, stopped answering."""
+
+
+class EmulatorExitError(MachineError):
+    """The emulator ended by itself."""
+
+
+class LostInputError(MachineError):
+    """What the guest's shell got is not what was typed."""
+
+
+class DeadlineError(MachineError):
+    """The guest is alive, but what was waited for did not happen in time."""
+
+
+class ProgramError(MachineError):
+    """A guest program ended when, or in a way that, it should not have."""

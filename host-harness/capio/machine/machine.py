@@ -1,0 +1,254 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""One booted guest."""
+
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from capio.build import Artifacts
+from capio.errors import InputError
+from capio.machine import command, records
+from capio.machine.backends import RAW_LOG, backend_for
+from capio.machine.config import Config
+from capio.machine.console import command_line
+from capio.machine.emulator import probe
+from capio.machine.errors import DeadlineError, LostInputError, MachineError
+from capio.machine.process import TIMEOUT, Process, Result
+from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
+from capio.trace import Event, Header, Layout, Mmio, TraceError, named, write
+from capio.trace.spool import Spool
+
+TRACE_FILE = "trace.jsonl"
+FILES = (TRACE_FILE, CONSOLE_FILE, EMULATOR_FILE, command.WIRE_FILE, RAW_LOG)
+"""Every file that a machine may write in its folder."""
+
+UNPRIVILEGED_UID = 1000
+_BOOT_SECONDS = 120
+# The supervisor's record leaves before the shell's prompt, but by another way.
+_ACCEPT_SECONDS = 2
+
+
+class Machine:
+    """A guest that boots on entering a `with` block, and is gone on leaving it.
+
+    Its logs go to `directory`. A panic, a hang or the emulator's end makes whichever call is
+    waiting raise a `MachineError`. Use it from one thread at a time.
+    """
+
+    mac = command.MAC
+
+    def __init__(self, artifacts: Artifacts, directory: Path, config: Config | None = None) -> None:
+        self.config = config or Config()
+        self.directory = directory.absolute()
+        self.emulator = probe(artifacts.qemu)
+        self.layout = Layout()
+        self.boot_seconds = 0.0
+        """Host time from starting the emulator to the guest's first prompt."""
+        self._artifacts = artifacts
+        self._backend = backend_for(self.emulator, self.directory, self.qmp)
+        self._stack = ExitStack()
+        self._init: records.Ready | records.Failed | None = None
+        self._accepted: list[bytes] | None = None
+        self._processes: dict[int, Process] = {}
+
+    def __enter__(self) -> Self:
+        started = time.monotonic()
+        with ExitStack() as stack:
+            self._launch(stack)
+            self.qmp("cont")
+            self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
+            if isinstance(self._init, records.Failed):
+                raise self._boot_error(self._init)
+            self._wait_for_prompt("the guest's shell")
+            self._stack = stack.pop_all()
+        self.boot_seconds = time.monotonic() - started
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        """Write the trace if the machine still can. Otherwise the emulator's own log stays."""
+        with self._stack:
+            if self._session.failure or not isinstance(error, Exception | None):
+                return
+            try:
+                self._save_trace()
+            except (MachineError, TraceError):
+                if error is None:
+                    raise
+
+    # Programs
+
+    def start(
+        self, *argv: str, root: bool = False, hold: bool = False, traced: bool = True
+    ) -> Process:
+        """Start a program, unprivileged unless `root`.
+
+        `hold` freezes it at its exit, while it still owns its device, until `Process.release`.
+        Without `traced` a debugger in the guest can attach, but a fatal signal has no details.
+        """
+        if not argv or (hold and not traced):
+            raise InputError("start needs a program, and can hold it only if it is traced")
+        job = len(self._processes) + 1
+        words = ["supervise", f"-i{job}", f"-u{0 if root else UNPRIVILEGED_UID}"]
+        words += ["-H"] * hold + ["-n"] * (not traced) + ["--", *argv]
+        line = command_line(words)
+        process = self._processes[job] = Process(self, shlex.join(argv))
+
+        what = f"`{process.command}` to start"
+        self._wait_for_prompt(what)
+        self._accepted = None
+        self._session.console.type(line)
+        self._wait_for_prompt(what)
+        self._session.wait(lambda: self._accepted, what, _ACCEPT_SECONDS)
+        if self._accepted != [word.encode(errors="surrogateescape") for word in words]:
+            got = b" ".join(self._accepted or [b"nothing"]).decode(errors="replace")
+            self._session.fail(
+                LostInputError,
+                f"the console lost characters of `{process.command}`: the supervisor got {got}",
+            )
+        self.wait_for(lambda: process.pid, what, TIMEOUT)
+        return process
+
+    def run(
+        self, *argv: str, root: bool = False, traced: bool = True, timeout: float = TIMEOUT
+    ) -> Result:
+        """Run a program to its end."""
+        return self.start(*argv, root=root, traced=traced).wait(timeout)
+
+    def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
+        """Serve the guest until `condition` holds. `what` completes "waiting for ..."."""
+        if not self._session.wait(condition, what, timeout):
+            raise DeadlineError(f"gave up waiting for {what} after {timeout:g} s")
+
+    @property
+    def console(self) -> str:
+        """All that the console has shown."""
+        return self._session.console.text
+
+    # Network
+
+    def send(self, *frames: bytes) -> None:
+        """Put Ethernet frames on the wire."""
+        if not command.has_network(self.config):
+            raise InputError("this machine has no network card")
+        self._session.wire.send(frames)
+
+    def poll(self, timeout: float = 0) -> bytes | None:
+        """The guest's next frame, or None if it sends none in time."""
+        frames = self._session.wire.received
+        arrived = frames or self._session.wait(lambda: frames, "a frame from the guest", timeout)
+        return frames.popleft() if arrived else None
+
+    def receive(self, timeout: float = 5) -> bytes:
+        """The guest's next frame."""
+        frames = self._session.wire.received
+        self.wait_for(lambda: frames, "a frame from the guest", timeout)
+        return frames.popleft()
+
+    # The view from outside
+
+    def mark(self) -> int:
+        """The number of events so far, to give to `trace` later."""
+        self._collect(lambda event: True)
+        return self._spool.count
+
+    def trace(self, since: int = 0) -> list[Event]:
+        """The events after a mark. The harness's own reads of the device are not among them."""
+        self.mark()
+        return list(self._spool.events(since))
+
+    def read(self, region: str, offset: int, size: int) -> bytes:
+        """Read a register, ring or buffer from the host. Reading some registers changes them."""
+        where = self.layout.region(region)
+        if offset < 0 or offset + size > where.size + where.padding:
+            raise InputError(f"{size} bytes at {offset:#x} are not within {region}")
+        return self.read_physical(where.paddr + offset, size)
+
+    def read_physical(self, paddr: int, size: int) -> bytes:
+        """Read physical memory from the host, with the guest paused."""
+        with self._paused():
+            self.mark()
+            data = self._session.read_physical(paddr, size)
+            self._collect(lambda event: not isinstance(event, Mmio))
+        return data
+
+    def qmp(self, command: str, /, **arguments: Any) -> Any:
+        """Run a QMP command and return its result."""
+        return self._session.qmp(command, arguments)
+
+    @property
+    def pid(self) -> int:
+        """The emulator's process on the host."""
+        return self._session.pid
+
+    def _launch(self, stack: ExitStack) -> None:
+        try:
+            self.directory.mkdir(parents=True, exist_ok=True)
+            for name in FILES:
+                (self.directory / name).unlink(missing_ok=True)
+            self._spool = Spool(self.directory)
+            stack.callback(self._spool.close)
+            self._session = Session(
+                stack,
+                program=[str(self.emulator.path), *self._backend.arguments()],
+                kernel=self._artifacts.kernel,
+                initramfs=self._artifacts.initramfs.read_bytes() + self.config.overlay(),
+                config=self.config,
+                directory=self.directory,
+                on_record=self._take_record,
+            )
+        except OSError as error:
+            raise MachineError(f"cannot start the emulator: {error}") from error
+
+    def _boot_error(self, failure: records.Failed) -> Exception:
+        if failure.step == "manifest" and self.config.manifest is not None:
+            name = self.config.manifest.name
+            return InputError(f"the guest's kernel refused the manifest {name}: {failure.reason}")
+        return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")
+
+    def _wait_for_prompt(self, what: str) -> None:
+        self.wait_for(lambda: self._session.console.at_prompt, what, TIMEOUT)
+
+    def _take_record(self, record: records.Record) -> None:
+        match record:
+            case records.Ready() | records.Failed():
+                self._init = record
+            case records.Layout():
+                newer = Layout.parse(record.regions, record.windows)
+                self.layout = self.layout.updated(newer)
+            case records.Accepted():
+                self._accepted = [records.raw(word) for word in record.argv]
+            case records.JobRecord() if record.id in self._processes:
+                self._processes[record.id].update(record)
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        running = self.qmp("query-status")["running"]
+        self.qmp("stop")
+        try:
+            yield
+        finally:
+            if running and self._session.failure is None:
+                self.qmp("cont")
+
+    def _collect(self, keep: Callable[[Event], bool]) -> None:
+        device = self.config.manifest.device if self.config.manifest else None
+        events = filter(keep, self._backend.new_events(self.layout))
+        self._spool.extend(named(event, self.layout, device) for event in events)
+
+    def _save_trace(self) -> None:
+        header = Header(
+            emulator=f"qemu-system-morello {self.emulator.version}",
+            events=self.mark(),
+            unavailable=self.emulator.unavailable,
+        )
+        write(self.directory / TRACE_FILE, header, self._spool.events())
+        (self.directory / RAW_LOG).unlink()

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A guest program, as its supervisor reports it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from signal import SIGCONT, SIGKILL, SIGUSR1, Signals
+from typing import Protocol, Self
+
+from capio.machine import records
+from capio.machine.errors import ProgramError
+
+TIMEOUT = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """How a program ended. Only `stdout`, `stderr` and `status` are its own word."""
+
+    command: str
+    status: int | None = None
+    """The exit status, or None if a signal killed it."""
+    signal: int | None = None
+    si_code: int | None = None
+    si_addr: int | None = None
+    pc: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def ending(self) -> str:
+        """For example "exited with status 0"."""
+        if self.signal is None:
+            return f"exited with status {self.status}"
+        # Linux numbers signals alike on arm64 and x86-64.
+        name = next((known.name for known in Signals if known == self.signal), None)
+        text = f"was killed by {name or f'signal {self.signal}'}"
+        if self.si_addr is not None:
+            text += f" (si_code {self.si_code}, address {self.si_addr:#x})"
+        return text
+
+    def __str__(self) -> str:
+        output = (self.stdout + self.stderr).strip()
+        return f"`{self.command}` {self.ending}" + (f":\n{output}" if output else "")
+
+    def check(self) -> Self:
+        """Raise ProgramError unless the program exited with status 0."""
+        if self.status != 0:
+            raise ProgramError(str(self))
+        return self
+
+
+class _Guest(Protocol):
+    def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None: ...
+
+    def run(self, *argv: str, root: bool) -> Result: ...
+
+
+class Process:
+    """A program that `Machine.start` has started."""
+
+    def __init__(self, guest: _Guest, command: str) -> None:
+        self.command = command
+        self.pid = 0
+        self.result: Result | None = None
+        """How it ended, once the harness has heard of that."""
+        self._guest = guest
+        self._supervisor = 0
+        self._output = {"stdout": bytearray(), "stderr": bytearray()}
+        self._stopped = False
+        self._gone = False
+
+    @property
+    def stdout(self) -> str:
+        """The standard output so far."""
+        return self._output["stdout"].decode(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        """The standard error so far."""
+        return self._output["stderr"].decode(errors="replace")
+
+    def wait(self, timeout: float = TIMEOUT) -> Result:
+        """Wait for the end."""
+        self._guest.wait_for(lambda: self.result, f"`{self.command}` to end", timeout)
+        assert self.result is not None
+        return self.result
+
+    def expect(self, text: str, timeout: float = TIMEOUT) -> None:
+        """Wait until the standard output contains `text`."""
+        self._before_end(
+            lambda: text.encode() in self._output["stdout"], f"print {text!r}", timeout
+        )
+
+    def wait_stopped(self, timeout: float = TIMEOUT) -> None:
+        """Wait until the program stops itself, with `raise(SIGSTOP)`."""
+        self._before_end(lambda: self._stopped, "stop", timeout)
+
+    def resume(self) -> None:
+        """Let a stopped program go on."""
+        self._stopped = False
+        self.kill(SIGCONT)
+
+    def kill(self, signal: int = SIGKILL) -> None:
+        """Send a signal, unless the program has ended."""
+        if self.result is None:
+            sent = self._signal(self.pid, signal)
+            if self.result is None:
+                sent.check()
+
+    def release(self, timeout: float = TIMEOUT) -> None:
+        """Let a program that was started with `hold` finish its exit, and wait for that."""
+        self.wait(timeout)
+        if not self._gone:
+            self._signal(self._supervisor, SIGUSR1).check()
+            self._guest.wait_for(lambda: self._gone, f"`{self.command}` to go", timeout)
+
+    def update(self, record: records.JobRecord) -> None:
+        """Take in a record from this program's supervisor."""
+        match record:
+            case records.Started():
+                self.pid, self._supervisor = record.pid, record.supervisor
+            case records.Output():
+                self._output[record.stream] += records.raw(record.data)
+            case records.Stopped():
+                self._stopped = True
+            case records.Ended():
+                self._gone = not isinstance(record, records.Held)
+                self.result = Result(
+                    command=self.command,
+                    status=record.status,
+                    signal=record.signal,
+                    si_code=record.si_code,
+                    si_addr=record.si_addr,
+                    pc=record.pc,
+                    stdout=self.stdout,
+                    stderr=self.stderr,
+                )
+
+    def _signal(self, pid: int, signal: int) -> Result:
+        return self._guest.run("kill", f"-{int(signal)}", str(pid), root=True)
+
+    def _before_end(self, done: Callable[[], bool], action: str, timeout: float) -> None:
+        self._guest.wait_for(
+            lambda: done() or self.result, f"`{self.command}` to {action}", timeout
+        )
+        if not done():
+            raise ProgramError(f"before it could {action}, {self.result}")

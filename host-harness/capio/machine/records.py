@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What init and the supervisors send on the results channel. See guest/init/record.h."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from capio.machine.errors import MachineError
+from capio.trace.events import Hex, decode_hex
+
+
+class _Record(msgspec.Struct, frozen=True, tag_field="record", tag=str.lower):
+    pass
+
+
+class Ready(_Record, frozen=True):
+    """Init has finished."""
+
+
+class Failed(_Record, frozen=True):
+    """Init has given up."""
+
+    step: str
+    reason: str
+
+
+class Layout(_Record, frozen=True):
+    """The slicer's tables, as text."""
+
+    regions: str
+    windows: str
+
+
+class Accepted(_Record, frozen=True):
+    """A supervisor has been given this command line."""
+
+    argv: list[str]
+
+
+class JobRecord(_Record, frozen=True):
+    """A record about one supervised program."""
+
+    id: int
+
+
+class Started(JobRecord, frozen=True):
+    """The program has a process."""
+
+    pid: int
+    supervisor: int
+
+
+class Output(JobRecord, frozen=True):
+    """The program wrote something."""
+
+    stream: Literal["stdout", "stderr"]
+    data: str
+
+
+class Stopped(JobRecord, frozen=True):
+    """A signal has stopped the program."""
+
+
+class Ended(JobRecord, frozen=True):
+    """The program is gone."""
+
+    status: int | None = None
+    signal: int | None = None
+    si_code: int | None = None
+    si_addr: Hex | None = None
+    pc: Hex | None = None
+
+
+class Held(Ended, frozen=True):
+    """The program has ended, but still has its files and mappings."""
+
+
+Record: TypeAlias = Ready | Failed | Layout | Accepted | Started | Output | Stopped | Ended | Held
+_decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, dec_hook=decode_hex)
+
+
+def take(data: bytearray) -> Iterator[Record]:
+    """Remove the complete records from `data`."""
+    while (end := data.find(b"\n")) >= 0:
+        line = bytes(data[:end])
+        del data[: end + 1]
+        try:
+            yield _decoder.decode(line)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise MachineError(f"the guest sent a bad record, {line[:200]!r}: {error}") from error
+
+
+def raw(text: str) -> bytes:
+    """The bytes that a record's string stands for: each is one code point."""
+    return text.encode("latin-1", errors="replace")

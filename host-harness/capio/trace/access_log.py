@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Follows the log that our emulator's `access-log` object writes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from capio.trace.events import Event
+from capio.trace.file import TraceError, opened, read_events, read_format_line
+
+
+class AccessLog:
+    """Hands out each event of a growing log once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._records = 0
+        self._bytes = 0
+
+    def read_to(self, records: int, length: int) -> Iterator[Event]:
+        """Yield the new events, up to the point that `access-log-sync` reported."""
+        with opened(self._path) as stream:
+            if self._bytes:
+                stream.seek(self._bytes)
+            else:
+                read_format_line(stream, self._path)
+            yield from read_events(stream, self._path, self._records, records)
+            if stream.tell() != length:
+                raise TraceError(
+                    f"{self._path}: event {records} ends at byte {stream.tell()}, "
+                    f"but the emulator wrote {length} bytes"
+                )
+        self._records, self._bytes = records, length

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Where the guest's kernel put each region, and the naming of events with that knowledge.
+
+The emulator knows BARs but not rings or buffers, which are plain RAM to it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec.structs import replace
+
+from capio.errors import TestbedError
+from capio.manifest import Device
+from capio.trace.events import Dma, Event, Mmio
+
+
+@dataclass(frozen=True)
+class Region:
+    """A BAR, a ring or a buffer arena in physical memory."""
+
+    device: str
+    name: str
+    kind: str
+    paddr: int
+    size: int
+    padding: int
+
+
+@dataclass(frozen=True)
+class Window:
+    """A region as one process has it mapped."""
+
+    device: str
+    region: str
+    role: str
+    pid: int
+    vaddr: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The regions, and the windows that the kernel has reported, oldest first."""
+
+    regions: tuple[Region, ...] = ()
+    windows: tuple[Window, ...] = ()
+
+    @classmethod
+    def parse(cls, regions: str, windows: str) -> Self:
+        """Read the text of /proc/capio/regions and /proc/capio/windows."""
+        try:
+            return cls(
+                tuple(
+                    Region(device, name, kind, int(paddr, 16), int(size, 16), int(padding, 16))
+                    for device, name, kind, paddr, size, padding in _rows(regions)
+                ),
+                tuple(
+                    Window(device, region, role, int(pid), int(vaddr, 16), int(size, 16))
+                    for device, region, role, pid, vaddr, size in _rows(windows)
+                ),
+            )
+        except ValueError as error:
+            raise TestbedError(f"the guest's kernel reported a bad layout: {error}") from error
+
+    def updated(self, newer: Self) -> Self:
+        """The newer layout, with the windows that have closed since this one still in it."""
+        closed = tuple(window for window in self.windows if window not in newer.windows)
+        return type(self)(newer.regions, closed + newer.windows)
+
+    def region(self, name: str) -> Region:
+        """The region called `name`."""
+        for region in self.regions:
+            if region.name == name:
+                return region
+        raise TestbedError(f"the guest's kernel reported no region called {name}")
+
+    def window(self, pid: int, region: str) -> Window | None:
+        """The latest window of a process onto a region."""
+        for window in reversed(self.windows):
+            if (window.pid, window.region) == (pid, region):
+                return window
+        return None
+
+    def region_at(self, paddr: int) -> Region | None:
+        """The region, padding included, that holds a physical address."""
+        for region in self.regions:
+            if 0 <= paddr - region.paddr < region.size + region.padding:
+                return region
+        return None
+
+    def translate(self, vaddr: int) -> int | None:
+        """The physical address behind an address in a window."""
+        for window in reversed(self.windows):
+            if 0 <= vaddr - window.vaddr < window.size:
+                return self.region(window.region).paddr + vaddr - window.vaddr
+        return None
+
+
+def _rows(text: str) -> list[list[str]]:
+    return [line.split() for line in text.splitlines()]
+
+
+def named(event: Event, layout: Layout, device: Device | None) -> Event:
+    """The event, placed in a ring or buffer if it hit one, and with its register's name."""
+    owner = event.device
+    if not isinstance(event, Mmio) and event.paddr is not None:
+        region = layout.region_at(event.paddr)
+        if region is not None:
+            owner = region.device
+            offset = event.paddr - region.paddr
+            master = event.device if isinstance(event, Dma) else owner
+            event = replace(event, device=master, region=region.name, offset=offset)
+            if offset >= region.size:
+                return event  # padding has no name
+    if device is None or owner != device.name or event.region is None or event.offset is None:
+        return event
+    return replace(event, register=device.name_at(event.region, event.offset))

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A trace that is still growing, kept on disk so that its length does not matter."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from capio.trace.events import Event
+from capio.trace.file import TraceError, encode, read_events
+
+
+class Spool:
+    """Numbers the events that it is given from 1, and reads them back."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
+        self._offsets = {0: 0}
+        self.count = 0
+
+    def extend(self, events: Iterable[Event]) -> None:
+        """Append events."""
+        try:
+            self._file.seek(0, 2)
+            for event in events:
+                self.count += 1
+                self._file.write(encode(replace(event, seq=self.count)))
+            self._file.flush()
+        except OSError as error:
+            raise TraceError(f"cannot write in {self._directory}: {error.strerror}") from error
+        self._offsets[self.count] = self._file.tell()
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        """Yield the events whose number is above `after`."""
+        start = max(count for count in self._offsets if count <= after)
+        self._file.seek(self._offsets[start])
+        for event in read_events(self._file, self._directory, start, self.count):
+            if event.seq > after:
+                yield event
+
+    def close(self) -> None:
+        """Discard the events."""
+        with suppress(OSError):  # a write that failed has been reported
+            self._file.close()

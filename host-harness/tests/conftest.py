@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-2-Clause
+
+pytest_plugins = ["capio.plugin"]

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Each way in which a machine fails has its own error, which names the command."""
+
+import os
+import signal
+
+import pytest
+
+from capio.errors import InputError
+from capio.machine import (
+    Config,
+    EmulatorExitError,
+    LostInputError,
+    Machine,
+    PanicError,
+    SilenceError,
+    probe,
+)
+from capio.machine.console import Console
+from capio.trace import TraceError
+
+# The waits below would outlast any test run if the failure went unnoticed.
+NEVER = 3600
+
+
+@pytest.fixture
+def impatient(boot):
+    """A guest that counts as hung sooner than usual, once it has booted."""
+    guest = boot(None)
+    guest._session._silence = 1.5
+    return guest
+
+
+def test_a_panic_at_boot_is_reported_with_its_cause(boot, tmp_path):
+    with pytest.raises(PanicError, match="guest to boot: Attempted to kill init"):
+        boot(None, kernel_args=["rdinit=/bin/false"])
+    assert "Call trace" in (tmp_path / "machine-1" / "console.log").read_text()
+
+
+def test_a_panic_during_a_command_names_it(boot):
+    guest = boot(None)
+    script = "echo 2 > /proc/sys/vm/panic_on_oom; tail /dev/zero"
+    with pytest.raises(PanicError, match=r"tail /dev/zero'` to \w+: Out of memory"):
+        guest.run("sh", "-c", script, root=True, timeout=NEVER)
+
+
+def test_a_quiet_guest_is_not_a_silent_one(impatient):
+    assert impatient.run("sleep", "3").status == 0
+
+
+def test_a_hung_guest_is_reported(impatient):
+    sleeper = impatient.start("sleep", "9999")
+    impatient.qmp("stop")
+    with pytest.raises(SilenceError, match="`sleep 9999` to end"):
+        sleeper.wait(NEVER)
+    with pytest.raises(SilenceError):
+        impatient.run("true")
+
+
+def test_a_hung_emulator_is_reported(impatient):
+    os.kill(impatient.pid, signal.SIGSTOP)
+    with pytest.raises(SilenceError, match="query-status"):
+        impatient.qmp("query-status")
+
+
+def test_the_emulators_death_is_reported(boot):
+    guest = boot(None)
+    sleeper = guest.start("sleep", "9999")
+    os.kill(guest.pid, signal.SIGKILL)
+    with pytest.raises(EmulatorExitError, match="died of signal 9 while waiting for `sleep 9999`"):
+        sleeper.wait(NEVER)
+
+
+def test_an_emulator_that_will_not_start_is_quoted(boot):
+    with pytest.raises(EmulatorExitError, match=r"(?s)exited with status 1.*no-such-device"):
+        boot(None, qemu_args=["-device", "no-such-device"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "arrives"),
+    [("two words", "two wrds"), ("supervise", "supervse"), ("words'", "words")],
+    ids=["in an argument", "in the program", "a quote"],
+)
+def test_lost_characters_are_reported(boot, monkeypatch, typed, arrives):
+    guest, faithful = boot(None), Console.type
+    monkeypatch.setattr(
+        Console, "type", lambda console, line: faithful(console, line.replace(typed, arrives))
+    )
+    with pytest.raises(LostInputError, match="lost characters of `echo 'two words'`"):
+        guest.run("echo", "two words", timeout=NEVER)
+
+
+def test_a_lost_log_is_an_error_and_leaves_no_trace(artifacts, tmp_path):
+    with pytest.raises(TraceError, match="cannot read"), Machine(artifacts, tmp_path, Config()):
+        (tmp_path / "raw.log").unlink()
+    assert not (tmp_path / "trace.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("#!/bin/sh\necho hello", "not a Morello emulator: it is not QEMU"),
+        ("#!/bin/sh\necho QEMU emulator version 8.1; echo max", "QEMU 8.1 has no `morello` CPU"),
+        ("no program at all", "cannot run the emulator .*: Exec format error"),
+    ],
+)
+def test_other_programs_are_not_taken_for_the_emulator(tmp_path, script, message):
+    path = tmp_path / "qemu"
+    path.write_text(script)
+    path.chmod(0o755)
+    with pytest.raises(InputError, match=message):
+        probe(path)
+
+
+@pytest.mark.parametrize(("name", "message"), [("absent", "No such file"), (".", "denied")])
+def test_an_emulator_must_be_a_program(tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        probe(tmp_path / name)
