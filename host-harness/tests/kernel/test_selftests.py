@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs each test of guest/selftests in a guest with one CPU, and in one with two."""
+
+import re
+
+import pytest
+
+from capio import paths
+from capio.machine import Config, Machine
+
+NAMES = [
+    name
+    for source in sorted((paths.GUEST / "selftests").glob("*.c"))
+    for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
+]
+
+# Init forbids loading modules, so the probe goes in ahead of it.
+EARLY_INIT = b"#!/bin/sh\n/bin/insmod /lib/selftests/morello-probe.ko && exec /init\n"
+
+
+@pytest.fixture(scope="module", params=[1, 2], ids=["1cpu", "2cpus"])
+def guest(request, artifacts, tmp_path_factory):
+    config = Config(
+        cpus=request.param, files={"/early-init": EARLY_INIT}, kernel_args=["rdinit=/early-init"]
+    )
+    with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
+        assert machine.run("nproc").check().stdout == f"{request.param}\n"
+        yield machine
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_selftest(guest, name):
+    console = len(guest.console)
+    result = guest.run("morello-selftest", name)
+    assert result.stdout == f"1..1\nok 1 {name}\n"
+    assert result.status == 0
+    assert "Call trace" not in guest.console[console:]
+
+
+def test_every_selftest_is_collected(guest):
+    assert sorted(guest.run("morello-selftest", "--list").check().stdout.split()) == sorted(NAMES)
+
+
+def test_unknown_name_is_refused(guest):
+    result = guest.run("morello-selftest", "no_such_test")
+    assert result.status == 2
+    assert "no test is named no_such_test" in result.stderr
+
+
+def test_failure_is_reported_with_its_cause(shared_machine):
+    """This guest has no probe module."""
+    result = shared_machine.run("morello-selftest", "window_is_mapped_as_asked", "tag_fault")
+    assert result.status == 1
+    assert "/dev/morello-probe: No such file or directory" in result.stdout
+    assert "not ok 1 window_is_mapped_as_asked\nok 2 tag_fault\n" in result.stdout
