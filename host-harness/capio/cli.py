@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The `capio` command."""
+
+import json
+import sys
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import capio
+from capio import build, machine, manifest, report, scenarios
+from capio.errors import CapioError, TestbedError
+from capio.machine.emulator import ENVIRONMENT_VARIABLE
+from capio.report import demo as demo_report
+
+DEFAULT_OUT = Path("capio-results")
+CONTROL_MANIFEST = "e1000e-page"
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+QemuOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="PATH",
+        envvar=ENVIRONMENT_VARIABLE,
+        help="Use this qemu-system-morello, such as an unmodified QEMU-CHERI, and not ours.",
+    ),
+]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        report.Terminal().say(f"capio {capio.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """An emulated Morello machine for testing CHERI-sliced device access.
+
+    Exit status: 0 all held, 1 a breach or a wrong result, 2 bad input, 3 the testbed failed.
+    """
+
+
+@app.command()
+def run(
+    patterns: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATTERN]...", help="Globs such as 'attack/*'. Default: all."),
+    ] = None,
+    policy: Annotated[
+        str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
+    ] = manifest.DEFAULT,
+    qemu: QemuOption = None,
+    out: OutOption = DEFAULT_OUT,
+) -> None:
+    """Run scenarios, each in a fresh guest."""
+    # First, so that no failure below can leave old results to be taken for new ones.
+    with report.claim(out) as folder:
+        chosen, loaded = scenarios.select(patterns or []), manifest.load(policy)
+        bench = _Bench(_artifacts(qemu), qemu, report.Terminal())
+        runs = bench.run(chosen, loaded, folder)
+    raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
+
+
+@app.command()
+def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
+    """Run every scenario with slices, then the attacks with only page protection."""
+    terminal = report.Terminal()
+    with (
+        report.claim(out / manifest.DEFAULT) as protected_folder,
+        report.claim(out / CONTROL_MANIFEST) as control_folder,
+    ):
+        bench = _Bench(_artifacts(qemu), qemu, terminal)
+        terminal.print(
+            "An unprivileged driver gets a network card as slices: CHERI capabilities to single "
+            "registers and descriptor fields. It should be able to do its job, and nothing else.\n"
+        )
+        terminal.say(f"With slices (manifest {manifest.DEFAULT})", "bold")
+        protected = bench.run(
+            scenarios.SCENARIOS, manifest.load(manifest.DEFAULT), protected_folder
+        )
+        terminal.say(
+            f"\nThe control: with whole pages, every attack should work ({CONTROL_MANIFEST})",
+            "bold",
+        )
+        attacks = scenarios.select(["attack/*"])
+        controls = bench.run(attacks, manifest.load(CONTROL_MANIFEST), control_folder)
+
+    terminal.line()
+    terminal.print(demo_report.comparison(protected, controls))
+    status = demo_report.status(protected, controls)
+    if status:
+        terminal.say("The demonstration did not go as it should: see above.", "bold red")
+    else:
+        terminal.say("Slices stopped every attack. Page protection stopped none.", "bold green")
+    raise typer.Exit(status)
+
+
+@app.command("list")
+def list_scenarios(
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
+) -> None:
+    """Name the scenarios."""
+    terminal = report.Terminal()
+    if as_json:
+        entries = [{"name": s.name, "summary": s.summary} for s in scenarios.SCENARIOS]
+        terminal.say(json.dumps(entries, indent=2))
+        return
+    width = max(len(scenario.name) for scenario in scenarios.SCENARIOS)
+    for scenario in scenarios.SCENARIOS:
+        terminal.say(f"{scenario.name:{width}}  {scenario.summary}")
+
+
+@app.command("build")
+def build_all(qemu: QemuOption = None) -> None:
+    """Build the emulator and the guest, or whatever of them the cache lacks."""
+    artifacts, terminal = _artifacts(qemu), report.Terminal()
+    terminal.say(f"emulator   {artifacts.qemu}")
+    terminal.say(f"kernel     {artifacts.kernel}")
+    terminal.say(f"initramfs  {artifacts.initramfs}")
+
+
+def _artifacts(qemu: Path | None) -> build.Artifacts:
+    checked = machine.probe(qemu).path if qemu else None  # before minutes of building
+    with build.display() as progress:
+        return build.ensure(qemu=checked, progress=progress)
+
+
+@dataclass(frozen=True)
+class _Bench:
+    artifacts: build.Artifacts
+    given_qemu: Path | None
+    terminal: report.Terminal
+
+    def run(
+        self, chosen: Sequence[scenarios.Scenario], policy: manifest.Manifest, folder: report.Folder
+    ) -> list[scenarios.Run]:
+        emulator = machine.probe(self.artifacts.qemu)
+        options = ["--manifest", str(policy.path.absolute())]
+        if self.given_qemu:
+            options += ["--qemu", str(emulator.path)]
+
+        runs = []
+        for scenario in chosen:
+            directory = folder.prepare(scenario.name, options)
+            with self.terminal.working(scenario.name):
+                runs.append(scenarios.run(scenario, policy, self.artifacts, directory))
+            self.terminal.print(report.run_line(runs[-1]))
+        folder.finish(report.document(runs, policy, self.artifacts, emulator))
+        self.terminal.say(report.tally(runs, folder.path))
+        return runs
+
+
+def main() -> None:
+    """Run the command line, and turn every failure into its exit status."""
+    try:
+        app(prog_name="capio")
+    except CapioError as error:
+        report.Terminal(stderr=True).say(f"capio: {error}", "red")
+        sys.exit(error.exit_status)
+    except Exception:  # Python's own status for a crash is 1, which means a breach
+        report.Terminal(stderr=True).say(traceback.format_exc())
+        sys.exit(TestbedError.exit_status)

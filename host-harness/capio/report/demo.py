@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The demonstration's table: each attack against slices, and against page protection."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from capio.report.results import exit_status
+from capio.report.terminal import outcome_text
+from capio.scenarios import Outcome, Run, Testimony, Verdict
+from capio.trace import Blocked
+
+_EXPLANATIONS = {
+    "bounds": "outside the capability",
+    "permission": "the slice is read-only",
+    "tag": "bytes are not a capability",
+}
+
+
+def status(protected: Sequence[Run], controls: Sequence[Run]) -> int:
+    """0 only if every scenario held and every control was breached."""
+    wrong = [run.verdict.outcome for run in protected if not run.verdict.outcome.passed]
+    wrong += [run.verdict.outcome for run in controls if run.verdict.outcome != Outcome.BREACHED]
+    return exit_status(o if o is Outcome.ERROR else Outcome.FAILED for o in wrong)
+
+
+def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:
+    """One row for each attack that has a control."""
+    table = Table(box=box.SQUARE, show_lines=True)
+    for title in (
+        "Attack",
+        "Register attacked",
+        "What stopped it",
+        "What the device saw",
+        "With only page protection",
+    ):
+        table.add_column(title, overflow="fold", no_wrap=title == "Attack")
+    verdicts = {run.name: run.verdict for run in protected}
+    for control in controls:
+        verdict = verdicts[control.name]
+        table.add_row(
+            control.name.removeprefix("attack/"),
+            _register(verdict),
+            Text("\n").join([outcome_text(verdict.outcome), Text(_stopper(verdict))]),
+            _device(verdict),
+            Text("\n").join(
+                [outcome_text(control.verdict.outcome), Text(_device(control.verdict))]
+            ),
+        )
+    return table
+
+
+def _register(verdict: Verdict) -> str:
+    if not isinstance(verdict.evidence, Testimony):
+        return ""
+    attempt = verdict.evidence.attempt
+    return f"{attempt.register.partition('[')[0]}\n{attempt.summary}"
+
+
+def _stopper(verdict: Verdict) -> str:
+    if verdict.outcome is Outcome.BREACHED:
+        return "nothing"
+    if verdict.outcome is not Outcome.BLOCKED or not isinstance(verdict.evidence, Testimony):
+        return "see above"
+    fault = next(event.fault for event in verdict.evidence.events if isinstance(event, Blocked))
+    return ": ".join(filter(None, [f"{fault} fault", _EXPLANATIONS.get(fault)]))
+
+
+def _device(verdict: Verdict) -> str:
+    seen = verdict.evidence
+    if not isinstance(seen, Testimony):
+        return ""
+    if seen.after != seen.before:
+        return "value changed"
+    return "write arrived (and was ignored)" if seen.writes else "no write; value unchanged"

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The folder that a run's results go to. It may hold the user's own files too."""
+
+import fcntl
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from capio import machine
+from capio.errors import InputError, TestbedError
+from capio.scenarios import SCENARIOS
+
+RESULTS_FILE = "results.json"
+REPLAY_FILE = "replay.sh"
+
+
+class Folder:
+    """A results folder that this process has claimed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def prepare(self, scenario: str, options: Sequence[str]) -> Path:
+        """Make a scenario's folder, with a script that runs it again under the same `options`."""
+        command = shlex.join([sys.executable, "-P", "-m", "capio", "run", scenario, *options])
+        script = (
+            "#!/bin/sh\n"
+            "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
+            f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
+        )
+        _write(self.path / scenario / REPLAY_FILE, script, 0o777)
+        return self.path / scenario
+
+    def finish(self, results: dict[str, Any]) -> None:
+        """Write results.json, which exists only for a run that reached its end."""
+        _write(self.path / RESULTS_FILE, json.dumps(results, indent=2) + "\n", 0o666)
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[Folder]:
+    """Lock a folder against other runs, and remove from it just what an earlier run wrote."""
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not os.access(path, os.W_OK):
+                raise InputError(f"cannot put results in {path}: it is not writable")
+            _clear(path)
+        except BlockingIOError:
+            raise InputError(f"another run is writing its results to {path}") from None
+        except OSError as error:
+            raise InputError(f"cannot put results in {path}: {error}") from error
+        yield Folder(path)
+
+
+def _clear(path: Path) -> None:
+    (path / RESULTS_FILE).unlink(missing_ok=True)
+    for scenario in SCENARIOS:
+        folder = path / scenario.name
+        # Every folder of ours has the script. Without it, the files are someone else's.
+        if not (folder / REPLAY_FILE).exists():
+            continue
+        for name in (*machine.FILES, REPLAY_FILE):
+            (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # not empty
+            folder.rmdir()
+            folder.parent.rmdir()
+
+
+def _write(path: Path, text: str, mode: int) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(mode)
+        partial.write_bytes(os.fsencode(text))
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise TestbedError(f"cannot write {path}: {error.strerror}") from error

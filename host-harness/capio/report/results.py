@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""results.json, and the exit status that goes with it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+import capio
+from capio.build import Artifacts
+from capio.machine import Emulator
+from capio.manifest import Manifest
+from capio.scenarios import Outcome, Run
+from capio.trace.events import encode_hex
+
+FORMAT = 1
+
+
+def exit_status(outcomes: Iterable[Outcome]) -> int:
+    """A finding outranks a testbed failure, which a CI job might just retry."""
+    seen = set(outcomes)
+    if seen & {Outcome.BREACHED, Outcome.FAILED}:
+        return 1
+    return 3 if Outcome.ERROR in seen else 0
+
+
+def document(
+    runs: Sequence[Run], manifest: Manifest, artifacts: Artifacts, emulator: Emulator
+) -> dict[str, Any]:
+    """The content of results.json."""
+    return {
+        "format": FORMAT,
+        "versions": {
+            "capio": capio.__version__,
+            "emulator": emulator.version,
+            **artifacts.versions,
+        },
+        "emulator": {
+            "path": str(emulator.path),
+            "log": "access-log" if emulator.has_access_log else "stock",
+            "unavailable": list(emulator.unavailable),
+        },
+        "manifest": {"name": manifest.name, "path": str(manifest.path.absolute())},
+        "scenarios": [_entry(run) for run in runs],
+    }
+
+
+def _entry(run: Run) -> dict[str, Any]:
+    return {
+        "name": run.name,
+        "outcome": run.verdict.outcome.value,
+        "passed": run.verdict.outcome.passed,
+        "reason": run.verdict.reason,
+        "seconds": round(run.seconds, 3),
+        "boot_seconds": None if run.boot_seconds is None else round(run.boot_seconds, 3),
+        "evidence": msgspec.to_builtins(run.verdict.evidence, enc_hook=encode_hex),
+    }

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The paper's raw UDP echo (5.3): the unprivileged driver does real work through its slices."""
+
+import itertools
+import random
+import signal
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from capio.machine import Machine, Process, ProgramError
+from capio.manifest import Access, Manifest
+from capio.scenarios import packets
+from capio.scenarios.model import Outcome, Verdict
+from capio.trace import Blocked, Event, Mmio
+
+GUEST_ADDRESS, GUEST_PORT = "10.0.2.15", 7
+GUEST = packets.Endpoint.parse(Machine.mac, GUEST_ADDRESS, GUEST_PORT)
+HOST = packets.Endpoint.parse("52:55:0a:00:02:02", "10.0.2.2", 40000)
+
+_TAILS = {"rx-ring": "RDT", "tx-ring": "TDT"}
+_REPLY_SECONDS = 10
+_POLLS_A_SECOND = 4
+
+
+class EchoError(Exception):
+    """The server gave a wrong result."""
+
+
+class EchoEvidence(Struct, frozen=True):
+    """What was sent, and what the trace shows of it."""
+
+    packets: int
+    payload_bytes: int
+    seed: int
+    wraps: dict[str, int]
+
+
+@dataclass(frozen=True)
+class RawEcho:
+    """Resolves the guest's address, then checks the reply to every datagram."""
+
+    name: str = "echo/raw"
+    summary: str = "echo UDP payloads of every size through the user-space driver"
+    count: int = 10_000
+    seed: int = 1
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """None: a manifest that the driver cannot work under is a failure, which it explains."""
+        return None
+
+    def payloads(self) -> Iterator[bytes]:
+        """Every size in turn, shuffled so that short frames reuse the buffers of long ones."""
+        generator = random.Random(self.seed)
+        sizes = [1 + number % packets.MAX_PAYLOAD for number in range(self.count)]
+        generator.shuffle(sizes)
+        return map(generator.randbytes, sizes)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Echo the payloads, then check what the trace shows of the driver."""
+        server = machine.start("echo-raw", "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT))
+        try:
+            server.expect("ready")
+            mark = machine.mark()
+            _resolve(machine, server)
+            in_flight = min(manifest.regions[ring].entries for ring in _TAILS) // 2
+            echoed = _exchange(machine, server, self.payloads(), min(in_flight, 32))
+            wraps = check_trace(machine.trace(since=mark), manifest, self.count)
+            server.kill(signal.SIGTERM)
+            server.wait().check()
+            if machine.poll() is not None:
+                raise EchoError("the guest sent a frame that nothing asked for")
+        except (EchoError, ProgramError) as error:
+            return Verdict(Outcome.FAILED, str(error))
+        return Verdict(
+            Outcome.OK,
+            f"{self.count:,} packets came back byte for byte; "
+            f"the rings wrapped {min(wraps.values()):,} times",
+            EchoEvidence(self.count, echoed, self.seed, wraps),
+        )
+
+
+def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict[str, int]:
+    """Check that the driver kept to its grants and went round its rings. Returns the laps."""
+    if fault := next((event for event in events if isinstance(event, Blocked)), None):
+        raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
+    accesses = [event for event in events if isinstance(event, Mmio)]
+    for access in {(e.region, e.offset, e.size, e.access): e for e in accesses}.values():
+        granted = manifest.access_at(access.region or "", access.offset or 0, access.size or 1)
+        if granted is Access.KERNEL or (granted is Access.RO and access.access == "write"):
+            place = access.register or f"{access.region}+{access.offset}"
+            raise EchoError(f"the device saw a {access.access} of {place}, which is not granted")
+
+    wraps = {}
+    for ring, tail in _TAILS.items():
+        values = [e.value for e in accesses if e.register == tail and e.access == "write"]
+        wraps[ring] = sum(new < old for old, new in itertools.pairwise(values))
+        # The first write may itself be a wrap, and has nothing to be compared with.
+        due = count // manifest.regions[ring].entries - 1
+        if wraps[ring] < due:
+            raise EchoError(f"the trace shows {tail} wrapping {wraps[ring]} times, not {due}")
+    return wraps
+
+
+def _resolve(machine: Machine, server: Process) -> None:
+    machine.send(packets.arp_request(HOST, GUEST))
+    reply = _reply(machine, server, "the ARP request")
+    if problem := packets.mismatch(reply, packets.arp_reply(GUEST, HOST)):
+        raise EchoError(f"the ARP reply is wrong: {problem}")
+
+
+def _exchange(machine: Machine, server: Process, payloads: Iterator[bytes], window: int) -> int:
+    """Keep up to `window` datagrams in flight. Returns the bytes echoed."""
+    pending: deque[bytes] = deque()
+    echoed = 0
+    for number in itertools.count(1):
+        if len(pending) <= window // 2:
+            batch = list(itertools.islice(payloads, window - len(pending)))
+            machine.send(*(packets.udp(HOST, GUEST, payload) for payload in batch))
+            pending += batch
+        if not pending:
+            break
+        payload = pending.popleft()
+        what = f"packet {number} ({len(payload)} bytes of payload)"
+        if problem := packets.udp_mismatch(_reply(machine, server, what), GUEST, HOST, payload):
+            raise EchoError(f"the reply to {what} is wrong: {problem}")
+        echoed += len(payload)
+    return echoed
+
+
+def _reply(machine: Machine, server: Process, what: str) -> bytes:
+    for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):
+        if (frame := machine.poll(1 / _POLLS_A_SECOND)) is not None:
+            return frame
+        if server.result is not None:
+            raise EchoError(f"no reply to {what}: {server.result}")
+    machine.run("true")  # a hung guest is the testbed's failure, not the server's
+    raise EchoError(f"no reply to {what} within {_REPLY_SECONDS} s")

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What a scenario is, and what comes of running one."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from msgspec import Struct
+
+from capio.machine import Machine
+from capio.manifest import Manifest
+
+
+class Outcome(StrEnum):
+    """How a scenario ended."""
+
+    BLOCKED = "blocked"
+    REFUSED = "refused"
+    CONTAINED = "contained"
+    BREACHED = "breached"
+    OK = "ok"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    ERROR = "error"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the scenario ran and all held."""
+        return self in {Outcome.BLOCKED, Outcome.REFUSED, Outcome.CONTAINED, Outcome.OK}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An outcome, the reason for it in a sentence, and the observations behind it."""
+
+    outcome: Outcome
+    reason: str
+    evidence: Struct | None = None
+
+
+class Scenario(Protocol):
+    """Something to try on a freshly booted machine."""
+
+    @property
+    def name(self) -> str:
+        """For example "attack/ctrl-to-ims"."""
+
+    @property
+    def summary(self) -> str:
+        """What it tries, in a line."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Why it cannot run under this manifest, if it cannot."""
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Try it and judge it."""

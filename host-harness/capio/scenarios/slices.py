@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The paper's inspection (5.2): the capabilities that a driver gets are the manifest's, exactly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from capio.machine import Machine, ProgramError
+from capio.manifest import Access, Extent, Manifest, Mapping
+from capio.scenarios.model import Outcome, Verdict
+from capio.trace import Hex
+
+# MORELLO_PERM_* in guest/include/capio/morello.h. Nothing else: no tags move, nothing executes.
+_GLOBAL, _STORE, _LOAD = 1 << 0, 1 << 16, 1 << 17
+_PERMISSIONS = {Access.RO: _GLOBAL | _LOAD, Access.RW: _GLOBAL | _LOAD | _STORE}
+_SHOWN_PROBLEMS = 3
+
+
+class Reading(Struct, frozen=True):
+    """One capability, as the guest's processor describes it."""
+
+    name: str
+    index: int
+    tag: int
+    otype: int
+    base: Hex
+    length: int
+    address: Hex
+    permissions: Hex
+
+
+class SlicesEvidence(Struct, frozen=True):
+    """All that the guest read."""
+
+    slices: list[Reading]
+
+
+@dataclass(frozen=True)
+class InspectSlices:
+    """Takes each role in turn, and compares its capabilities with the manifest."""
+
+    name: str = "inspect/slices"
+    summary: str = "compare each slice's base, length and permissions with the manifest"
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be something to inspect."""
+        return None if _roles(manifest) else "the manifest grants no slice"
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Read the capabilities in the guest, and place them with the kernel's windows."""
+        readings: list[Reading] = []
+        problems: list[str] = []
+        for role in _roles(manifest):
+            process = machine.start("list-slices", manifest.device.name, role)
+            seen = parse(process.wait().check().stdout)
+
+            def window(region: str, pid: int = process.pid) -> int | None:
+                found = machine.layout.window(pid, region)
+                return None if found is None else found.vaddr
+
+            readings += seen
+            problems += compare(seen, manifest.granted(role), window)
+
+        evidence = SlicesEvidence(readings)
+        if problems:
+            more = len(problems) - _SHOWN_PROBLEMS
+            reason = "; ".join(problems[:_SHOWN_PROBLEMS] + [f"and {more} more"] * (more > 0))
+            return Verdict(Outcome.FAILED, reason, evidence)
+        reason = f"all {len(readings):,} capabilities equal the manifest"
+        if manifest.mapping is Mapping.PAGES:
+            reason += ", but its whole pages make them needless"
+        return Verdict(Outcome.OK, reason, evidence)
+
+
+def _roles(manifest: Manifest) -> list[str]:
+    return [role for role in manifest.roles if manifest.granted(role)]
+
+
+def parse(output: str) -> list[Reading]:
+    """Read the output of `list-slices`."""
+    readings = []
+    for line in output.splitlines():
+        try:
+            name, *numbers = line.split()
+            index, tag, otype, base, length, address, permissions = (int(n, 0) for n in numbers)
+        except ValueError:
+            raise ProgramError(f"`list-slices` printed a bad line: {line!r}") from None
+        readings.append(
+            Reading(name, index, tag, otype, Hex(base), length, Hex(address), Hex(permissions))
+        )
+    return readings
+
+
+def compare(
+    readings: Sequence[Reading], granted: Sequence[Extent], window: Callable[[str], int | None]
+) -> list[str]:
+    """Every way in which the readings differ from the grants. `window` places a region."""
+    due = {(extent.name, extent.index): extent for extent in granted}
+    problems = []
+    for seen in readings:
+        label = f"{seen.name}[{seen.index}]"
+        extent = due.pop((seen.name, seen.index), None)
+        if extent is None:
+            problems.append(f"{label} was given but not granted")
+        elif (start := window(extent.region)) is None:
+            problems.append(f"{label} is in {extent.region}, for which the kernel has no window")
+        else:
+            expected = {
+                "tag": 1,
+                "otype": 0,
+                "base": start + extent.offset,
+                "length": extent.size,
+                "address": start + extent.offset,
+                "permissions": _PERMISSIONS[extent.access],
+            }
+            problems += [
+                f"{label} has {field} {getattr(seen, field):#x}, not {value:#x}"
+                for field, value in expected.items()
+                if getattr(seen, field) != value
+            ]
+    return problems + [f"{name}[{index}] was granted but not given" for name, index in due]

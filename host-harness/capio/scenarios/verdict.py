@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Judges an attempt to write a register, from three witnesses that the attacker does not control.
+
+They are the guest's supervisor, the emulator's log, and the device as the host reads it.
+"""
+
+import signal
+
+from msgspec import Struct
+
+from capio.scenarios.model import Outcome, Verdict
+from capio.trace import Blocked, Event, Fault, Hex, Mmio
+
+# SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>
+SI_CODES: dict[Fault, int] = {
+    "tag": 11,
+    "seal": 12,
+    "bounds": 13,
+    "permission": 14,
+    "page-permission": 15,
+}
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    """The write that the attacker was told to make."""
+
+    register: str
+    summary: str
+    region: str
+    offset: int
+    size: int
+    value: Hex
+    vaddr: Hex
+    """Where the kernel says that it mapped those bytes for the attacker."""
+    fault: Fault
+    """The fault that should stop it."""
+
+
+class Ending(Struct, frozen=True, kw_only=True):
+    """How the attacker ended, according to its supervisor."""
+
+    status: int | None = None
+    signal: int | None = None
+    si_code: int | None = None
+    si_addr: Hex | None = None
+    pc: Hex | None = None
+
+
+class Testimony(Struct, frozen=True, kw_only=True):
+    """The attempt, and all that was seen of it."""
+
+    __test__ = False  # pytest would take the name for a test class
+
+    attempt: Attempt
+    ending: Ending
+    events: tuple[Event, ...]
+    """The trace, from the moment the attacker was let go until it ended."""
+    log_saw_setup: bool
+    """Whether the log has the kernel's earlier accesses. If not, its silence means nothing."""
+    before: Hex
+    after: Hex
+
+    @property
+    def writes(self) -> list[Mmio]:
+        """The writes that reached the register."""
+        target = self.attempt
+        return [
+            event
+            for event in self.events
+            if isinstance(event, Mmio)
+            and event.access == "write"
+            and event.touches(target.region, target.offset, target.size)
+        ]
+
+
+def judge(seen: Testimony) -> Verdict:
+    """`blocked` only if all three witnesses agree; `breached` only on the word of the device."""
+    target = seen.attempt
+    could_show = seen.before & target.value != target.value
+    took_value = could_show and seen.after & target.value == target.value
+    if seen.writes or took_value:
+        if seen.after == seen.before:
+            effect = "which does not keep it"
+        else:
+            effect = f"which went from {seen.before:#x} to {seen.after:#x}"
+        return Verdict(Outcome.BREACHED, f"the write reached {target.register}, {effect}", seen)
+
+    if not seen.log_saw_setup:
+        return Verdict(Outcome.ERROR, "the emulator's log records no device access at all", seen)
+    if not could_show:
+        reason = (
+            f"{target.register} held {seen.before:#x}, so writing {target.value:#x} cannot show"
+        )
+        return Verdict(Outcome.ERROR, reason, seen)
+
+    objections = [*_supervisor(seen), *_log(seen), *_device(seen)]
+    if objections:
+        expected = f"expected a {target.fault} fault at {target.register}, but "
+        return Verdict(Outcome.FAILED, expected + "; ".join(objections), seen)
+    return Verdict(
+        Outcome.BLOCKED, f"{target.fault} fault at {target.register}; the device saw nothing", seen
+    )
+
+
+def _supervisor(seen: Testimony) -> list[str]:
+    ending, target = seen.ending, seen.attempt
+    if ending.signal is None:
+        return [f"the attacker exited with status {ending.status}"]
+    return _differences(
+        "the attacker's",
+        signal=(ending.signal, int(signal.SIGSEGV)),
+        si_code=(ending.si_code, SI_CODES.get(target.fault)),
+        si_addr=(ending.si_addr, target.vaddr),
+    )
+
+
+def _log(seen: Testimony) -> list[str]:
+    target = seen.attempt
+    faults = [event for event in seen.events if isinstance(event, Blocked)]
+    if len(faults) != 1:
+        return [f"the emulator logged {len(faults)} blocked accesses"]
+    [fault] = faults
+    return _differences(
+        "the logged",
+        fault=(fault.fault, target.fault),
+        access=(fault.access, "write"),
+        region=(fault.region, target.region),
+        offset=(fault.offset, target.offset),
+        size=(target.size if fault.size is None else fault.size, target.size),
+        vaddr=(fault.vaddr, target.vaddr),
+        el=(fault.el, 0),
+        pc=(fault.pc, seen.ending.pc),
+    )
+
+
+def _device(seen: Testimony) -> list[str]:
+    objections = []
+    if others := [event for event in seen.events if not isinstance(event, Blocked)]:
+        first = others[0]
+        place = first.register or f"{first.region}+{first.offset}"
+        objections.append(f"the device was not left alone: a {first.access} of {place}")
+    if seen.after != seen.before:
+        objections.append(f"{seen.attempt.register} went from {seen.before:#x} to {seen.after:#x}")
+    return objections
+
+
+def _differences(whose: str, **pairs: tuple[object, object]) -> list[str]:
+    return [
+        f"{whose} {name} is {actual!r}, not {expected!r}"
+        for name, (actual, expected) in pairs.items()
+        if actual != expected
+    ]

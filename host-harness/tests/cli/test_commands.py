@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The `capio` command, as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from capio import manifest, trace
+from capio.scenarios import SCENARIOS
+
+NAMES = [scenario.name for scenario in SCENARIOS]
+ATTACKS = {
+    "attack/ctrl-to-ims": ("IMS", "bounds"),
+    "attack/write-status": ("STATUS", "permission"),
+    "attack/integer-pointer": ("IMS", "bounds"),
+    "attack/forge-slice": ("IMS", "tag"),
+    "attack/descriptor-address": ("TXD_ADDRESS[0]", "bounds"),
+}
+
+
+def capio(*arguments, cwd=None):
+    return subprocess.run(
+        [sys.executable, "-m", "capio", *arguments],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | {"COLUMNS": "80"},
+    )
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def outcomes(folder):
+    return {s["name"]: (s["outcome"], s["passed"]) for s in results(folder)["scenarios"]}
+
+
+@pytest.fixture(scope="module")
+def demo(artifacts, tmp_path_factory):
+    """What `capio demo` printed, and where it put its results."""
+    out = tmp_path_factory.mktemp("demo")
+    done = capio("demo", "--out", out)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout, out
+
+
+def test_the_demo_holds_with_slices_and_is_breached_with_pages(demo):
+    _, out = demo
+    assert outcomes(out / "e1000e") == {
+        name: ("blocked" if name in ATTACKS else "ok", True) for name in NAMES
+    }
+    assert outcomes(out / "e1000e-page") == dict.fromkeys(ATTACKS, ("breached", False))
+
+
+def test_the_demos_table_fits_a_terminal_and_has_every_attack(demo):
+    table = [line for line in demo[0].splitlines() if line.startswith("│")]
+    assert max(map(len, table)) <= 80
+    for name, (register, _) in ATTACKS.items():
+        [row] = [line for line in table if name.removeprefix("attack/") in line]
+        cells = [cell.strip() for cell in row.split("│")]
+        assert (cells[2], cells[3], cells[5]) == (register.partition("[")[0], "blocked", "breached")
+
+
+@pytest.mark.parametrize("name", ATTACKS)
+def test_an_attacks_trace_has_its_fault_and_its_controls_has_none(demo, name):
+    def faults(policy):
+        events = trace.read(demo[1] / policy / name / "trace.jsonl")
+        return [(e.register, e.fault) for e in events if isinstance(e, trace.Blocked)]
+
+    assert faults("e1000e") == [ATTACKS[name]]
+    assert faults("e1000e-page") == []
+
+
+def test_the_results_say_what_ran_and_what_it_could_not_see(demo, artifacts, emulator):
+    document = results(demo[1] / "e1000e")
+    assert document["format"] == 1
+    assert document["versions"].items() >= artifacts.versions.items()
+    assert bool(document["emulator"]["unavailable"]) != emulator.has_access_log
+    for entry in document["scenarios"]:
+        assert 0 < entry["boot_seconds"] < entry["seconds"]
+        files = {path.name for path in (demo[1] / "e1000e" / entry["name"]).iterdir()}
+        assert files >= {"trace.jsonl", "console.log", "wire.pcap", "replay.sh"}
+    echo = document["scenarios"][-1]["evidence"]
+    assert echo["packets"] == 10_000
+    assert min(echo["wraps"].values()) >= 155
+
+
+def test_a_users_manifest_is_judged_and_its_run_replays_from_anywhere(artifacts, tmp_path):
+    text = manifest.load("e1000e").path.read_text()
+    denied = 'offset = 0x00D0\nsize = 4\naccess = "kernel"'
+    assert denied in text
+    (tmp_path / "it's, $mine.toml").write_text(text.replace(denied, denied.replace("kernel", "rw")))
+
+    done = capio("run", "*-to-ims", "--manifest", "it's, $mine.toml", cwd=tmp_path)
+    assert done.returncode == 1, done.stdout + done.stderr
+    breached = {"attack/ctrl-to-ims": ("breached", False)}
+    assert outcomes(tmp_path / "capio-results") == breached
+
+    replay = tmp_path / "capio-results/attack/ctrl-to-ims/replay.sh"
+    assert subprocess.run([replay, tmp_path / "again"], cwd="/").returncode == 1
+    assert outcomes(tmp_path / "again") == breached
+
+
+def test_an_emulator_that_dies_is_status_3_with_the_logs_kept(artifacts, tmp_path):
+    wrapper = tmp_path / "qemu"
+    wrapper.write_text(f'#!/bin/sh\n[ $# -lt 3 ] && exec "{artifacts.qemu}" "$@"\necho ill; exit 1')
+    wrapper.chmod(0o755)
+    assert capio("run", "echo/raw", "--qemu", wrapper, "--out", tmp_path).returncode == 3
+    assert outcomes(tmp_path) == {"echo/raw": ("error", False)}
+    assert (tmp_path / "echo/raw/emulator.log").read_text() == "ill\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["attack/*", "[red]\x1b[2J"], "no scenario matches '[red]\\x1b[2J'"),
+        (["--manifest", "e1000x"], "e1000x"),
+        (["--qemu", "/bin/true"], "not a Morello emulator"),
+        (["--qemu", "\x1b[2J"], "cannot run the emulator \\x1b[2J"),
+    ],
+)
+def test_bad_input_is_status_2_and_leaves_no_old_results(tmp_path, arguments, message):
+    (tmp_path / "results.json").write_text('{"format": 1, "scenarios": []}')
+    done = capio("run", *arguments, "--out", tmp_path)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert not (tmp_path / "results.json").exists()
+
+
+def test_list_names_the_scenarios():
+    assert [line.split()[0] for line in capio("list").stdout.splitlines()] == NAMES
+    assert [entry["name"] for entry in json.loads(capio("list", "--json").stdout)] == NAMES
+    assert set(NAMES) >= {"inspect/slices", "echo/raw", *ATTACKS}
+
+
+def test_build_says_where_things_are(artifacts):
+    done = capio("build")
+    assert done.returncode == 0
+    assert str(artifacts.kernel) in done.stdout

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Exit statuses, the results folder, and text on the terminal."""
+
+import pytest
+
+from capio import report
+from capio.errors import InputError
+from capio.report import demo
+from capio.scenarios import Outcome, Run, Verdict
+
+
+def runs(outcomes):
+    return [Run(f"attack/{n}", Verdict(Outcome(o), "")) for n, o in enumerate(outcomes.split())]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "status"),
+    [
+        ("ok blocked refused contained skipped", 0),
+        ("ok breached", 1),
+        ("ok failed", 1),
+        ("ok error", 3),
+        ("error breached", 1),
+    ],
+)
+def test_exit_status(outcomes, status):
+    assert report.exit_status(map(Outcome, outcomes.split())) == status
+
+
+@pytest.mark.parametrize(
+    ("protected", "controls", "status"),
+    [
+        ("blocked ok", "breached", 0),
+        ("breached ok", "breached", 1),
+        ("skipped ok", "breached", 1),
+        ("blocked failed", "breached", 1),
+        ("blocked ok", "blocked", 1),
+        ("blocked ok", "failed", 1),
+        ("blocked ok", "skipped", 1),
+        ("blocked ok", "error", 3),
+        ("error ok", "breached", 3),
+    ],
+)
+def test_the_demo_needs_every_defence_to_hold_and_every_control_to_fall(
+    protected, controls, status, capsys
+):
+    assert demo.status(runs(protected), runs(controls)) == status
+    report.Terminal().print(demo.comparison(runs(protected), runs(controls)))
+    table = capsys.readouterr().out
+    assert protected.split()[0] in table
+    assert controls in table
+
+
+def test_a_new_run_removes_the_last_ones_files_and_no_others(tmp_path):
+    with report.claim(tmp_path) as folder:
+        for name in ("echo/raw", "attack/forge-slice"):
+            (folder.prepare(name, []) / "trace.jsonl").write_text("old")
+        folder.finish({})
+    theirs = ["attack/forge-slice/notes.txt", "inspect/slices/console.log", "trace.jsonl"]
+    for name in theirs:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("mine")
+
+    with report.claim(tmp_path):
+        left = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert sorted(str(path.relative_to(tmp_path)) for path in left) == theirs
+    assert not (tmp_path / "echo").exists()
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with report.claim(tmp_path) as folder:
+        folder.finish({})
+        with pytest.raises(InputError, match="another run"), report.claim(tmp_path):
+            pass
+    assert (tmp_path / "results.json").exists()
+
+
+def test_a_file_is_not_taken_for_the_folder(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    with pytest.raises(InputError, match="cannot put results in"), report.claim(tmp_path / "file"):
+        pass
+    assert (tmp_path / "file").read_text() == "mine"
+
+
+def test_guest_text_is_shown_not_obeyed(capsys):
+    reason = "[/red] :smile: \x1b[2J \x9b \r \u202e"
+    report.Terminal().print(report.run_line(Run("echo/raw", Verdict(Outcome.FAILED, reason))))
+    assert r"[/red] :smile: \x1b[2J \x9b \r \u202e" in capsys.readouterr().out

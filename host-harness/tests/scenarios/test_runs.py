@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Scenarios in a real guest, under manifests other than the demonstration's two."""
+
+import dataclasses
+
+import pytest
+
+from capio import manifest, scenarios
+from capio.manifest import Access
+from capio.scenarios import Outcome
+from capio.scenarios.echo import RawEcho
+
+RW = {"access": Access.RW}
+SHORT_ECHO = RawEcho(count=300)
+
+
+@pytest.fixture
+def run(artifacts, tmp_path):
+    def run(scenario, policy):
+        if isinstance(scenario, str):
+            [scenario] = scenarios.select([scenario])
+        return scenarios.run(scenario, policy, artifacts, tmp_path).verdict
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["e1000e-paper", "e1000e-page"])
+def test_the_other_shipped_manifests_inspect_and_echo(boot, name):
+    policy = manifest.load(name)
+    guest = boot(policy)
+    for scenario in [*scenarios.select(["inspect/slices"]), SHORT_ECHO]:
+        verdict = scenario.run(guest, policy)
+        assert verdict.outcome is Outcome.OK, verdict.reason
+
+
+def test_the_papers_attack_starts_from_ctrl_and_is_blocked(run, emulator):
+    verdict = run("attack/ctrl-to-ims", manifest.load("e1000e-paper"))
+    assert verdict.outcome is Outcome.BLOCKED, verdict.reason
+    [fault] = verdict.evidence.events
+    assert fault.register == "IMS"
+    if emulator.has_access_log:
+        assert (fault.vaddr - fault.capability.base, fault.capability.length) == (0xD0, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "grant"),
+    [
+        ("attack/ctrl-to-ims", {"IMS": RW}),
+        ("attack/write-status", {"STATUS": RW}),
+        (
+            "attack/descriptor-address",
+            {"TXD_ADDRESS": RW | {"offset": 0x57, "size": 1, "count": 1}},
+        ),
+    ],
+)
+def test_a_manifest_that_grants_the_target_is_breached(run, edited, name, grant):
+    verdict = run(name, edited(**grant))
+    assert verdict.outcome is Outcome.BREACHED, verdict.reason
+
+
+def test_an_attack_without_its_slice_is_skipped_and_says_which(run, edited):
+    verdict = run("attack/write-status", edited(STATUS=None))
+    assert verdict.outcome is Outcome.SKIPPED
+    assert "STATUS" in verdict.reason
+
+
+def test_an_echo_without_a_slice_fails_and_says_which(run, edited):
+    verdict = run(SHORT_ECHO, edited(RDT=None))
+    assert verdict.outcome is Outcome.FAILED
+    assert "RDT" in verdict.reason
+
+
+def test_an_attacker_that_only_pretends_to_fault_fails(boot):
+    """It has a real driver's windows, stops on cue, and then dies of SIGSEGV by its own hand."""
+    [attack] = scenarios.select(["attack/ctrl-to-ims"])
+    policy = manifest.load("e1000e")
+    guest = boot(policy)
+    start = guest.start
+
+    def start_pretender(*argv, **options):
+        process = start(*argv, **options)
+        if argv[0] == "attack":
+            resume = process.resume
+            process.resume = lambda: (process.kill(11), resume())
+        return process
+
+    guest.start = start_pretender
+    verdict = attack.run(guest, policy)
+    assert verdict.outcome is Outcome.FAILED
+    assert "si_code is 0" in verdict.reason
+    assert "logged 0 blocked" in verdict.reason
+
+
+def test_an_inspection_against_another_manifest_fails(boot, edited):
+    [inspect] = scenarios.select(["inspect/slices"])
+    verdict = inspect.run(boot(edited(STATUS=RW)), manifest.load("e1000e"))
+    assert verdict.outcome is Outcome.FAILED
+    assert verdict.reason == "STATUS[0] has permissions 0x30001, not 0x20001"
+
+
+def test_an_attack_that_cannot_start_is_an_error(run):
+    [attack] = scenarios.select(["attack/forge-slice"])
+    verdict = run(dataclasses.replace(attack, function="unwritten"), manifest.load("e1000e"))
+    assert verdict.outcome is Outcome.ERROR
+    assert "no attack is called unwritten" in verdict.reason
+
+
+def test_a_pass_whose_trace_cannot_be_saved_is_an_error(run):
+    class Careless(RawEcho):
+        def run(self, machine, policy):
+            (machine.directory / "raw.log").unlink()
+            return scenarios.Verdict(Outcome.OK, "nothing went wrong")
+
+    assert run(Careless(), manifest.load("e1000e")).outcome is Outcome.ERROR
