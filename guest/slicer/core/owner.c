@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Roles and tokens. A token is a sealed serial number, which proves that the
+ * kernel issued it. It counts only while the owner with that number exists,
+ * and only from that owner's process.
+ */
+#include "slicer.h"
+
+static int find_role(const struct capio_manifest *manifest, const char *name)
+{
+	for (uint32_t role = 0; role < manifest->role_count; role++)
+		if (!strcasecmp(manifest->roles[role], name))
+			return (int)role;
+	return -ENOENT;
+}
+
+int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
+		 const char *device_name, const char *role_name,
+		 capio_cap_t *token)
+{
+	struct capio_device *device = capio_device_find(slicer, device_name);
+	struct capio_owner *owner;
+	int role, err;
+
+	if (!device || !device->manifest)
+		return -ENODEV;
+	role = find_role(device->manifest, role_name);
+	if (role < 0)
+		return role;
+	if (device->owners[role])
+		return -EBUSY;
+
+	owner = capio_port_alloc(sizeof(*owner));
+	if (!owner)
+		return -ENOMEM;
+	owner->device = device;
+	owner->process = process;
+	owner->role = (uint32_t)role;
+	owner->serial = ++slicer->last_serial;
+
+	err = device->stub->claim(owner);
+	if (err) {
+		capio_port_free(owner);
+		return err;
+	}
+	device->owners[role] = owner;
+	capio_port_seal(token, CAPIO_SEAL_TOKEN, owner->serial);
+	return 0;
+}
+
+void capio_detach(struct capio_owner *owner)
+{
+	/* Revoke first, or another thread could undo the stub's work. */
+	for (uint32_t region = 0; region < CAPIO_MAX_REGIONS; region++)
+		capio_revoke(&owner->grants[region]);
+	owner->device->owners[owner->role] = NULL;
+	owner->device->stub->release(owner);
+	capio_port_free(owner);
+}
+
+/* With no @serial, any of the process's roles will do. */
+static struct capio_owner *find_owner(const struct capio_slicer *slicer,
+				      const struct capio_process *process,
+				      const uint64_t *serial)
+{
+	capio_for_each_device(device, slicer) {
+		for (uint32_t role = 0; role < CAPIO_MAX_ROLES; role++) {
+			struct capio_owner *owner = device->owners[role];
+
+			if (owner && owner->process == process &&
+			    (!serial || owner->serial == *serial))
+				return owner;
+		}
+	}
+	return NULL;
+}
+
+struct capio_owner *capio_authenticate(const struct capio_slicer *slicer,
+				       const struct capio_process *process,
+				       const capio_cap_t *token)
+{
+	uint64_t serial;
+
+	if (!capio_port_unseal(token, CAPIO_SEAL_TOKEN, &serial))
+		return NULL;
+	return find_owner(slicer, process, &serial);
+}
+
+struct capio_owner *capio_first_owner(const struct capio_slicer *slicer,
+				      const struct capio_process *process)
+{
+	return find_owner(slicer, process, NULL);
+}

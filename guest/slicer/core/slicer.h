@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The slicer's core: devices, their owners, and what each has been granted.
+ * Functions that return int give 0 or a negative errno, as <capio/ioctl.h>
+ * lists them.
+ */
+#ifndef CAPIO_CORE_SLICER_H
+#define CAPIO_CORE_SLICER_H
+
+#include "manifest.h"
+
+struct capio_device;
+
+struct capio_region {
+	const struct capio_region_spec *spec;
+	uint32_t size;
+	uint32_t padding;  /* zeroed bytes that follow; never mapped */
+	uint64_t physical; /* page-aligned; set by the stub's prepare() */
+};
+
+/* One region's slices, in a window of their own. */
+struct capio_grant {
+	struct capio_window *window; /* NULL while the region is not mapped */
+	uint64_t address;
+	uint64_t serial; /* what its handle carries */
+};
+
+/* A process that holds a role. */
+struct capio_owner {
+	struct capio_device *device;
+	struct capio_process *process;
+	uint32_t role;
+	uint64_t serial; /* what its token carries */
+	struct capio_grant grants[CAPIO_MAX_REGIONS];
+};
+
+/* What a stub supplies. The slicer's lock is held over each call. */
+struct capio_stub {
+	const char *name;
+	const struct capio_region_spec *regions;
+	uint32_t region_count;
+
+	/* Finds memory for the regions, whose sizes are now known. */
+	int (*prepare)(struct capio_device *device);
+	/* Starts the part of the device that @owner's role drives. */
+	int (*claim)(struct capio_owner *owner);
+	/* Quiets and scrubs that part. @owner's grants are gone already. */
+	void (*release)(struct capio_owner *owner);
+	/* A privileged operation. @buffer may be NULL. */
+	int (*call)(struct capio_owner *owner, uint32_t operation,
+		    uint32_t argument, const capio_cap_t *buffer,
+		    uint64_t *result);
+};
+
+/* The stub embeds this, zeroed but for @stub. */
+struct capio_device {
+	const struct capio_stub *stub;
+	struct capio_slicer *slicer;
+	struct capio_device *next;
+	struct capio_manifest *manifest; /* NULL until one is loaded */
+	struct capio_region regions[CAPIO_MAX_REGIONS];
+	struct capio_owner *owners[CAPIO_MAX_ROLES];
+};
+
+/* Starts zeroed. */
+struct capio_slicer {
+	struct capio_device *devices;
+	uint64_t last_serial; /* serials are never used twice */
+	bool locked;
+};
+
+#define capio_for_each_device(device, slicer)                         \
+	for (struct capio_device *device = (slicer)->devices; device; \
+	     device = device->next)
+
+/* device.c: devices and their manifests */
+
+int capio_device_add(struct capio_slicer *slicer, struct capio_device *device);
+/* Detaches its owners first. */
+void capio_device_remove(struct capio_device *device);
+struct capio_device *capio_device_find(const struct capio_slicer *slicer,
+				       const char *name);
+int capio_load(struct capio_slicer *slicer, const void *blob, size_t size,
+	       bool check_only, struct capio_error *error);
+void capio_lock(struct capio_slicer *slicer);
+
+/* owner.c: roles and tokens */
+
+int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
+		 const char *device, const char *role, capio_cap_t *token);
+/* Returns NULL unless @token is live, and was given to @process. */
+struct capio_owner *capio_authenticate(const struct capio_slicer *slicer,
+				       const struct capio_process *process,
+				       const capio_cap_t *token);
+void capio_detach(struct capio_owner *owner);
+/* Returns one of the roles that @process holds, or NULL. */
+struct capio_owner *capio_first_owner(const struct capio_slicer *slicer,
+				      const struct capio_process *process);
+
+/* grant.c: windows and slices */
+
+typedef int capio_slice_sink(void *context, const capio_cap_t *slice);
+
+bool capio_is_granted(const struct capio_owner *owner,
+		      const struct capio_manifest_slice *slice);
+/* How many capabilities mapping @region gives. */
+uint32_t capio_slice_count(const struct capio_owner *owner, uint32_t region);
+/* Whether the manifest lets @owner write any of these bytes. */
+bool capio_may_write(const struct capio_owner *owner, uint32_t region,
+		     uint32_t offset, uint32_t size);
+
+/* Hands each slice to @sink. If that fails, nothing stays granted. */
+int capio_map(struct capio_owner *owner, uint32_t region,
+	      capio_slice_sink *sink, void *context, capio_cap_t *handle);
+int capio_unmap(struct capio_owner *owner, const capio_cap_t *handle);
+void capio_revoke(struct capio_grant *grant);
+
+/*
+ * For stubs: finds the place in a DMA region of the @size bytes at the address
+ * of @buffer, if that capability gives @access to them through one of @owner's
+ * live grants.
+ */
+int capio_locate_buffer(const struct capio_owner *owner,
+			const capio_cap_t *buffer, uint32_t size,
+			enum capio_access access, uint32_t *region,
+			uint32_t *offset);
+
+#endif

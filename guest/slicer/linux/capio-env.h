@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Linux's answer to what core/port.h asks of its environment. */
+#ifndef CAPIO_ENV_H
+#define CAPIO_ENV_H
+
+#include <linux/errno.h>
+#include <linux/sprintf.h>
+#include <linux/stdarg.h>
+#include <linux/string.h>
+
+#include <capio/morello.h>
+
+typedef struct morello_cap capio_cap_t;
+
+#endif

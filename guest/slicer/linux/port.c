@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* core/port.h on Linux for Morello. */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/mm.h>
+#include <linux/mman.h>
+#include <linux/slab.h>
+
+#include <asm/morello.h>
+
+#include "binding.h"
+
+struct capio_window {
+	struct morello_cap root; /* its address is the region's first byte */
+	struct morello_window sliced; /* CAPIO_MAPPING_SLICES */
+	struct file *pages;	      /* CAPIO_MAPPING_PAGES, else NULL */
+};
+
+static struct morello_cap sealers[CAPIO_SEAL_HANDLE + 1];
+
+int __init capio_port_init(void)
+{
+	int err = 0;
+
+	for (u32 kind = 0; !err && kind < ARRAY_SIZE(sealers); kind++)
+		err = morello_get_sealer(&sealers[kind],
+					 MORELLO_OTYPE_FIRST + kind);
+	return err;
+}
+
+void *capio_port_alloc(size_t size)
+{
+	return kvzalloc(size, GFP_KERNEL);
+}
+
+void capio_port_free(void *memory)
+{
+	kvfree(memory);
+}
+
+static int open_sliced(struct capio_window *window,
+		       const struct capio_region *region, bool writable)
+{
+	size_t size = PAGE_ALIGN(region->size);
+	unsigned int flags = writable ? MORELLO_MAP_WRITE : 0;
+	int err;
+
+	if (region->spec->kind == CAPIO_REGION_MMIO)
+		flags |= MORELLO_MAP_DEVICE;
+	err = morello_window_create(&window->sliced, size);
+	if (err)
+		return err;
+	err = morello_window_map(&window->sliced, 0, region->physical, size,
+				 flags);
+	if (err) {
+		morello_window_destroy(&window->sliced);
+		return err;
+	}
+	morello_set_address(&window->root, &window->sliced.root,
+			    window->sliced.start);
+	return 0;
+}
+
+/* The pages are all mapped at once, so a fault means that they were revoked. */
+static vm_fault_t pages_fault(struct vm_fault *fault)
+{
+	return VM_FAULT_SIGSEGV;
+}
+
+static const struct vm_operations_struct pages_vm_ops = {
+	.fault = pages_fault,
+};
+
+static int pages_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	const struct capio_region *region = file->private_data;
+
+	if (region->spec->kind == CAPIO_REGION_MMIO)
+		vma->vm_page_prot = pgprot_device(vma->vm_page_prot);
+	vma->vm_ops = &pages_vm_ops;
+	vm_flags_set(vma, VM_DONTCOPY);
+	return vm_iomap_memory(vma, region->physical, region->size);
+}
+
+static const struct file_operations pages_fops = {
+	.owner = THIS_MODULE,
+	.mmap = pages_mmap,
+};
+
+/*
+ * The process may move or split an ordinary mapping. Backing it with a file of
+ * its own, which has no descriptor, lets us find every piece again.
+ */
+static int open_pages(struct capio_window *window,
+		      const struct capio_region *region, bool writable)
+{
+	unsigned long address;
+
+	window->pages = anon_inode_create_getfile("[capio]", &pages_fops,
+						  (void *)region, O_RDWR, NULL);
+	if (IS_ERR(window->pages))
+		return PTR_ERR(window->pages);
+	address =
+		vm_mmap(window->pages, 0, PAGE_ALIGN(region->size),
+			PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, 0);
+	if (IS_ERR_VALUE(address)) {
+		fput(window->pages);
+		return (int)address;
+	}
+	morello_get_ddc(&window->root);
+	morello_set_address(&window->root, &window->root, address);
+	return 0;
+}
+
+int capio_port_window_open(const struct capio_region *region,
+			   enum capio_mapping mapping, bool writable,
+			   struct capio_window **result, uint64_t *address)
+{
+	struct capio_window *window = kzalloc(sizeof(*window), GFP_KERNEL);
+	int err;
+
+	if (!window)
+		return -ENOMEM;
+	if (mapping == CAPIO_MAPPING_PAGES)
+		err = open_pages(window, region, writable);
+	else
+		err = open_sliced(window, region, writable);
+	if (err) {
+		kfree(window);
+		return err;
+	}
+	*result = window;
+	*address = morello_address(&window->root);
+	return 0;
+}
+
+void capio_port_window_close(struct capio_window *window)
+{
+	if (window->pages) {
+		unmap_mapping_range(window->pages->f_mapping, 0, 0, true);
+		fput(window->pages);
+	} else {
+		morello_window_destroy(&window->sliced);
+	}
+	kfree_sensitive(window);
+}
+
+int capio_port_slice(capio_cap_t *slice, const struct capio_window *window,
+		     uint32_t offset, uint32_t size, enum capio_access access)
+{
+	u64 base = morello_address(&window->root) + offset;
+	u32 perms = MORELLO_PERM_GLOBAL | MORELLO_PERM_LOAD;
+
+	if (access == CAPIO_ACCESS_RW)
+		perms |= MORELLO_PERM_STORE;
+	if (!morello_derive(slice, &window->root, base, size, perms))
+		return -ERANGE;
+	return 0;
+}
+
+void capio_port_seal(capio_cap_t *sealed, enum capio_seal kind, uint64_t serial)
+{
+	morello_get_ddc(sealed);
+	morello_derive(sealed, sealed, serial, 0, MORELLO_PERM_GLOBAL);
+	morello_seal(sealed, sealed, &sealers[kind]);
+}
+
+bool capio_port_unseal(const capio_cap_t *sealed, enum capio_seal kind,
+		       uint64_t *serial)
+{
+	struct morello_cap inside;
+
+	morello_unseal(&inside, sealed, &sealers[kind]);
+	*serial = morello_address(&inside);
+	return morello_tag(&inside);
+}
+
+void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view)
+{
+	*view = (struct capio_cap_view){
+		.usable = morello_tag(cap) && !morello_sealed(cap),
+		.can_load = morello_perms(cap) & MORELLO_PERM_LOAD,
+		.can_store = morello_perms(cap) & MORELLO_PERM_STORE,
+		.base = morello_base(cap),
+		.length = morello_length(cap),
+		.address = morello_address(cap),
+	};
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /proc/capio: where regions and windows are, so that traces can name them. */
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+
+#include "binding.h"
+
+static int show_regions(struct seq_file *file, void *unused)
+{
+	guard(mutex)(&capio_mutex);
+	capio_for_each_device(device, &capio_slicer) {
+		if (!device->manifest)
+			continue;
+		for (u32 i = 0; i < device->stub->region_count; i++) {
+			const struct capio_region *region = &device->regions[i];
+			bool mmio = region->spec->kind == CAPIO_REGION_MMIO;
+
+			seq_printf(file, "%s %s %s 0x%llx 0x%x 0x%x\n",
+				   device->stub->name, region->spec->name,
+				   mmio ? "mmio" : "dma", region->physical,
+				   region->size, region->padding);
+		}
+	}
+	return 0;
+}
+
+static void show_grants(struct seq_file *file, const struct capio_owner *owner)
+{
+	const struct capio_device *device = owner->device;
+
+	for (u32 i = 0; i < device->stub->region_count; i++)
+		if (owner->grants[i].window)
+			seq_printf(file, "%s %s %s %d 0x%llx 0x%x\n",
+				   device->stub->name,
+				   device->regions[i].spec->name,
+				   device->manifest->roles[owner->role],
+				   capio_process_pid(owner->process),
+				   owner->grants[i].address,
+				   device->regions[i].size);
+}
+
+static int show_windows(struct seq_file *file, void *unused)
+{
+	guard(mutex)(&capio_mutex);
+	capio_for_each_device(device, &capio_slicer)
+		for (u32 role = 0; role < CAPIO_MAX_ROLES; role++)
+			if (device->owners[role])
+				show_grants(file, device->owners[role]);
+	return 0;
+}
+
+int __init capio_proc_init(void)
+{
+	struct proc_dir_entry *folder = proc_mkdir("capio", NULL);
+
+	if (folder &&
+	    proc_create_single("regions", 0400, folder, show_regions) &&
+	    proc_create_single("windows", 0400, folder, show_windows))
+		return 0;
+	proc_remove(folder);
+	return -ENOMEM;
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Resets the card, and starts and stops its queues. */
+#include <linux/delay.h>
+#include <linux/iopoll.h>
+#include <linux/jiffies.h>
+#include <linux/mm.h>
+
+#include "card.h"
+
+#define DESCRIPTOR_SIZE E1000E_TX_RING_ENTRY_SIZE
+#define BUFFER_SIZE	E1000E_TX_BUFFER_SIZE
+
+static_assert(DESCRIPTOR_SIZE == E1000E_RX_RING_ENTRY_SIZE);
+static_assert(BUFFER_SIZE == E1000E_RX_BUFFER_SIZE);
+static_assert(E1000E_TXD_ADDRESS == E1000E_RXD_ADDRESS);
+
+#define POLL_US		  1000
+#define LINK_TIMEOUT_MS	  3000
+#define FLUSH_TIMEOUT_US  10000
+#define DRAIN_QUIET_POLLS 4
+#define DRAIN_TIMEOUT_MS  500
+
+/* The bits left clear select 2,048-byte buffers, and refuse long frames. */
+#define RCTL_RUN (E1000E_RCTL_EN | E1000E_RCTL_BAM | E1000E_RCTL_SECRC)
+#define TCTL_RUN (E1000E_TCTL_EN | E1000E_TCTL_PSP)
+
+static const struct e1000e_ring_registers tx_registers = {
+	E1000E_TDBAL, E1000E_TDBAH, E1000E_TDLEN, E1000E_TDH, E1000E_TDT,
+};
+
+static const struct e1000e_ring_registers rx_registers = {
+	E1000E_RDBAL, E1000E_RDBAH, E1000E_RDLEN, E1000E_RDH, E1000E_RDT,
+};
+
+static u32 get(const struct e1000e_card *card, u32 offset)
+{
+	return readl(card->bar + offset);
+}
+
+static void set(const struct e1000e_card *card, u32 offset, u32 value)
+{
+	writel(value, card->bar + offset);
+}
+
+/* Clears RCTL or TCTL, and lets DMA that is under way finish. */
+static void halt(const struct e1000e_card *card, u32 control)
+{
+	set(card, control, 0);
+	get(card, E1000E_STATUS);
+	fsleep(POLL_US);
+}
+
+static void reset(const struct e1000e_card *card)
+{
+	set(card, E1000E_IMC, U32_MAX);
+	set(card, E1000E_RCTL, 0);
+	set(card, E1000E_TCTL, 0);
+	set(card, E1000E_CTRL, E1000E_CTRL_RST);
+	fsleep(POLL_US);
+
+	/* QEMU 7.0's reset clears nothing, so rely on no default. */
+	set(card, E1000E_IMC, U32_MAX);
+	set(card, E1000E_CTRL, E1000E_CTRL_SLU);
+	/* Legacy descriptors: extended ones would overwrite their address. */
+	set(card, E1000E_RFCTL, 0);
+	set(card, E1000E_MRQC, 0);
+}
+
+void e1000e_card_init(struct e1000e_card *card)
+{
+	card->tx = (struct e1000e_queue){
+		.registers = &tx_registers,
+		.ring = &card->memory[E1000E_REGION_TX_RING],
+		.buffers = &card->memory[E1000E_REGION_TX_BUFFERS],
+	};
+	card->rx = (struct e1000e_queue){
+		.registers = &rx_registers,
+		.ring = &card->memory[E1000E_REGION_RX_RING],
+		.buffers = &card->memory[E1000E_REGION_RX_BUFFERS],
+	};
+	e1000e_card_down(card);
+	card->mac = get(card, E1000E_RAL) |
+		    (u64)(get(card, E1000E_RAH) & U16_MAX) << 32;
+}
+
+int e1000e_card_up(struct e1000e_card *card)
+{
+	u32 status;
+
+	reset(card);
+	if (readl_poll_timeout(card->bar + E1000E_STATUS, status,
+			       status & E1000E_STATUS_LU, 10 * POLL_US,
+			       LINK_TIMEOUT_MS * USEC_PER_MSEC)) {
+		dev_warn_ratelimited(&card->pci->dev, "no link after %d ms\n",
+				     LINK_TIMEOUT_MS);
+		return -ENOLINK;
+	}
+	for (u32 i = 0; i < E1000E_MTA_COUNT; i++)
+		set(card, E1000E_MTA + i * E1000E_MTA_SIZE, 0);
+	pci_set_master(card->pci);
+	return 0;
+}
+
+void e1000e_card_down(struct e1000e_card *card)
+{
+	pci_clear_master(card->pci);
+	reset(card);
+}
+
+static void scrub(const struct e1000e_queue *queue)
+{
+	memset(page_address(queue->ring->pages), 0, queue->ring->size);
+	memset(page_address(queue->buffers->pages), 0, queue->buffers->size);
+}
+
+static u8 *descriptor_at(const struct e1000e_queue *queue, u32 index)
+{
+	return page_address(queue->ring->pages) + index * DESCRIPTOR_SIZE;
+}
+
+/* One store, so that the card never fetches half of an address. */
+static void point(const struct e1000e_queue *queue, u32 index,
+		  dma_addr_t buffer)
+{
+	u8 *field = descriptor_at(queue, index) + E1000E_TXD_ADDRESS;
+
+	WRITE_ONCE(*(__le64 *)field, cpu_to_le64(buffer));
+}
+
+/*
+ * The driver may move the tail anywhere, so every descriptor holds a safe
+ * address at all times. The queue must be halted.
+ */
+static void program_ring(const struct e1000e_card *card,
+			 const struct e1000e_queue *queue, u32 tail)
+{
+	const struct e1000e_ring_registers *registers = queue->registers;
+
+	scrub(queue);
+	for (u32 i = 0; i < queue->descriptors; i++)
+		point(queue, i, queue->buffers->dma + i * BUFFER_SIZE);
+	set(card, registers->base_low, lower_32_bits(queue->ring->dma));
+	set(card, registers->base_high, upper_32_bits(queue->ring->dma));
+	set(card, registers->length, queue->descriptors * DESCRIPTOR_SIZE);
+	set(card, registers->head, 0);
+	set(card, registers->tail, tail);
+}
+
+void e1000e_start_tx(struct e1000e_card *card)
+{
+	program_ring(card, &card->tx, 0);
+	set(card, E1000E_TCTL, TCTL_RUN);
+	card->tx.running = true;
+}
+
+/*
+ * QEMU 7.0 keeps the fragments of an unfinished frame through a reset, and
+ * would put them in front of the next owner's first. An empty last fragment
+ * ends that frame, and does nothing if there is none. What remains of it is
+ * scrubbed by now, and is looped back to the idle receiver, which drops it.
+ * If another role is receiving, it leaves as zeros instead.
+ */
+static void end_unfinished_frame(struct e1000e_card *card)
+{
+	u8 *descriptor = descriptor_at(&card->tx, 0);
+	u32 head;
+
+	program_ring(card, &card->tx, 0);
+	descriptor[E1000E_TXD_COMMAND] = E1000E_TXD_COMMAND_EOP;
+	if (!card->rx.running)
+		set(card, E1000E_RCTL, E1000E_RCTL_LBM_MAC);
+	set(card, E1000E_TCTL, TCTL_RUN);
+	set(card, E1000E_TDT, 1);
+	if (readl_poll_timeout(card->bar + E1000E_TDH, head, head == 1, POLL_US,
+			       FLUSH_TIMEOUT_US))
+		dev_warn_ratelimited(&card->pci->dev, "transmitter is stuck\n");
+	halt(card, E1000E_TCTL);
+	if (!card->rx.running)
+		set(card, E1000E_RCTL, 0);
+}
+
+void e1000e_stop_tx(struct e1000e_card *card)
+{
+	halt(card, E1000E_TCTL);
+	end_unfinished_frame(card);
+	scrub(&card->tx);
+	card->tx.running = false;
+}
+
+/*
+ * While the ring was full or the receiver off, frames queued up before the
+ * card, and they are not the new owner's to see. Receive and drop until the
+ * line falls quiet. One that never does has long since flushed its backlog.
+ */
+static void drain(const struct e1000e_card *card)
+{
+	unsigned long deadline = jiffies + msecs_to_jiffies(DRAIN_TIMEOUT_MS);
+	u32 last = card->rx.descriptors - 1;
+	u32 head = 0, quiet = 0;
+
+	program_ring(card, &card->rx, last);
+	/* Promiscuous, since a frame that is filtered out looks like quiet. */
+	set(card, E1000E_RCTL, RCTL_RUN | E1000E_RCTL_UPE | E1000E_RCTL_MPE);
+	while (quiet < DRAIN_QUIET_POLLS && time_before(jiffies, deadline)) {
+		u32 before = head;
+
+		fsleep(POLL_US);
+		head = get(card, E1000E_RDH);
+		if (head == before) {
+			quiet++;
+		} else {
+			quiet = 0;
+			set(card, E1000E_RDT, head ? head - 1 : last);
+		}
+	}
+	halt(card, E1000E_RCTL);
+}
+
+void e1000e_start_rx(struct e1000e_card *card)
+{
+	drain(card);
+	program_ring(card, &card->rx, card->rx.descriptors - 1);
+	set(card, E1000E_RCTL, RCTL_RUN);
+	card->rx.running = true;
+}
+
+void e1000e_stop_rx(struct e1000e_card *card)
+{
+	halt(card, E1000E_RCTL);
+	scrub(&card->rx);
+	card->rx.running = false;
+}
+
+/*
+ * The card may have fetched any descriptor from head up to tail, and its RX
+ * write-back would restore the old address. A driver that moves the tail during
+ * this call can still lose its update, but the old address is as safe as the
+ * new one.
+ */
+int e1000e_set_buffer(struct e1000e_card *card, struct e1000e_queue *queue,
+		      u32 descriptor, dma_addr_t buffer)
+{
+	u32 count = queue->descriptors;
+	u32 head = get(card, queue->registers->head) % count;
+	u32 tail = get(card, queue->registers->tail) % count;
+
+	if (descriptor >= count)
+		return -EINVAL;
+	if ((descriptor + count - head) % count < (tail + count - head) % count)
+		return -EBUSY;
+	point(queue, descriptor, buffer);
+	dma_wmb();
+	return 0;
+}
