@@ -16,7 +16,9 @@ SHARED = f"{LINUX} OR {BSD}"
 # The first pattern that matches a path gives the licences that it may have.
 LICENCES = {
     "qemu-patches/*": {QEMU},
+    "guest/linux/*/uapi/*": {f"{LINUX} WITH Linux-syscall-note"},
     "guest/linux/*": {LINUX},
+    "guest/selftests/module/*": {LINUX, SHARED},
     "guest/slicer/core/*": {SHARED},
     "guest/slicer/*": {LINUX, SHARED},
     "guest/stubs/*": {LINUX, SHARED},
@@ -34,8 +36,8 @@ SOURCES = (
     "manifests",
     "qemu-patches",
 )
-# Prose, and data in formats that have no comments.
-NOT_SOURCE = ("*.md", "*.json", "*.jsonl", "*.log", "*.pcap", "*.pyc", "*/py.typed", "*/.*/*")
+# Prose, recordings, formats that have no comments, and what tools leave behind.
+NOT_SOURCE = ("*.md", "*/recorded/*", "*.json", "*/py.typed", "*.pyc", "*/.*/*")
 
 _SPDX = re.compile(r"SPDX-License-Identifier: *(.*?)\s*(?:\*/|-->)?\s*$", re.MULTILINE)
 _HEAD_LINES = 25  # QEMU's files have the line at the end of their opening comment

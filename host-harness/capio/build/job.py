@@ -65,7 +65,7 @@ class Job:
         env: Mapping[str, str] | None = None,
         counter: Counter | None = None,
     ) -> list[str]:
-        """Run a command and return the lines of its output. Raise CommandError if it fails."""
+        """Run a command and return its output, less what `counter` took, or raise CommandError."""
         if self.cancelled.is_set():
             raise CancelledError
         argv = [str(word) for word in command]
@@ -78,9 +78,10 @@ class Job:
             assert process.stdout
             for line in self._lines(process.stdout):
                 print(line, file=log)
-                output.append(line)
                 if counter and (count := counter(line)):
                     self.progress(Status(self.component.name, self.current_step, "running", *count))
+                else:
+                    output.append(line)
             status = process.wait()
         if status != 0:
             raise CommandError(self._explain(argv[0], status, output), output)
@@ -105,7 +106,7 @@ class Job:
     def _explain(self, program: str, status: int, output: list[str]) -> str:
         ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         tail = output[-_TAIL_LINES:]
-        # A parallel build goes on for a while after an error, which can push it out of the tail.
+        # The first of a cascade of errors is the one to fix.
         first_error = next((line for line in output if "error:" in line), None)
         if first_error is not None and first_error not in tail:
             tail = [first_error, "...", *tail]
