@@ -11,6 +11,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/*
+ * Zeroed pages for capabilities alone. An emulator has to watch every store to
+ * a page that holds tags, so a driver's hot variables should not share one.
+ */
+static void *alloc_for_slots(size_t size)
+{
+	size_t page = getpagesize();
+	size_t whole_pages = (size + page - 1) / page * page;
+	void *memory = aligned_alloc(page, whole_pages);
+
+	return memory ? memset(memory, 0, whole_pages) : NULL;
+}
+
 static const char *why_not_attached(int error)
 {
 	switch (error) {
@@ -74,8 +87,8 @@ static int lay_out_slots(struct capio *capio,
 		struct capio_region *region = &capio->regions[i];
 
 		region->info = description->regions[i];
-		region->caps = calloc(region->info.capabilities,
-				      sizeof(*region->caps));
+		region->caps = alloc_for_slots(region->info.capabilities *
+					       sizeof(*region->caps));
 		if (!region->caps)
 			return -1;
 	}
@@ -152,7 +165,7 @@ static struct capio *abandon(struct capio *capio)
 
 struct capio *capio_attach(const char *device, const char *role)
 {
-	struct capio *capio = calloc(1, sizeof(*capio));
+	struct capio *capio = alloc_for_slots(sizeof(*capio));
 
 	if (!capio) {
 		capio_fail(ENOMEM, "%s: cannot attach: %m", device);

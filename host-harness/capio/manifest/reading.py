@@ -73,7 +73,7 @@ def _name(value: object) -> str:
     if not isinstance(value, str) or not re.fullmatch(pattern, value.strip()):
         raise ValueError(
             f"{quoted(value)} is not a name: "
-            f"use 1 to {NAME_SIZE - 1} letters, digits, '_', '-' or '.', in quotes"
+            f"use 1 to {NAME_SIZE - 1} of A-Z, a-z, 0-9, '_', '-' or '.', in quotes"
         )
     return value.strip()
 
@@ -122,8 +122,8 @@ class Table(BaseModel):
         table = fold_keys(table)
         if isinstance(table, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
-            if stray := next((key for key in table if key not in known), None):
-                raise ValueError(unknown("key", stray, known))
+            if strays := [key for key in table if key not in known]:
+                raise ValueError(unknown("key", strays[0], known))
         return table
 
 
@@ -172,7 +172,9 @@ def _read_text(path: Path) -> str:
     else:
         encoding = "utf-8-sig"
     # Names are ASCII, so a byte of a legacy code page can only pass in a comment.
-    return re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace"))
+    text = data.decode(encoding, errors="replace")
+    # Text pasted from a web page has no-break spaces, which look like any other.
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _explain(error: ErrorDetails, document: dict[str, Any]) -> str:

@@ -140,11 +140,12 @@ def _check_overlaps(manifest: Manifest) -> Iterator[str]:
         if clash := _first_clash(spans):
             first, second = clash
             register = manifest.device.name_at(region.name, second.start)
+            aliased = first.aliased or second.aliased or first.extent == second.extent
             yield (
                 f"slice {second.label}: it overlaps slice {first.label} "
                 f"at {region.name}+{second.start:#x}"
                 + (f" ({register})" if register else "")
-                + (", through an alias" if first.aliased or second.aliased else "")
+                + (", through an alias" if aliased else "")
             )
 
 

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include "check.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char **test_arguments;
+static struct test_case *tests;
+
+void test_register(struct test_case *test)
+{
+	test->next = tests;
+	tests = test;
+}
+
+void test_fail(const char *file, int line, const char *format, ...)
+{
+	va_list arguments;
+
+	fprintf(stderr, "%s:%d: ", file, line);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+	exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	for (struct test_case *test = tests; argc > 1 && test;
+	     test = test->next) {
+		if (!strcmp(test->name, argv[1])) {
+			test_arguments = argv + 2;
+			test->run();
+			return EXIT_SUCCESS;
+		}
+	}
+	fprintf(stderr, "usage: %s CASE [ARGUMENT...]\n", argv[0]);
+	return 2;
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * The slicer's core on the host. Standard input is a manifest with the roles
+ * "driver" (as in e1000e.toml), "monitor" (STATUS) and "sender" (TDT's alias).
+ */
+#include "../check.h"
+#include "fakes.h"
+
+#include <capio/devices/e1000e.h>
+
+#include <stdlib.h>
+
+static struct capio_slicer slicer;
+static struct capio_device device = { .stub = &fake_stub };
+static struct capio_process one, other;
+static struct capio_error error;
+
+static uint8_t blob[4096];
+static size_t blob_size;
+
+struct slices {
+	capio_cap_t caps[256];
+	size_t count, room;
+};
+
+static int collect(void *context, const capio_cap_t *slice)
+{
+	struct slices *slices = context;
+
+	if (slices->count == slices->room)
+		return -EFAULT;
+	slices->caps[slices->count++] = *slice;
+	return 0;
+}
+
+static int load(bool check_only)
+{
+	return capio_load(&slicer, blob, blob_size, check_only, &error);
+}
+
+/* After this, whatever the leak checker finds was lost by the core. */
+static void tear_down(void)
+{
+	capio_device_remove(&device);
+}
+
+static void set_up_unloaded(void)
+{
+	blob_size = fread(blob, 1, sizeof(blob), stdin);
+	CHECK_EQUAL(capio_device_add(&slicer, &device), 0);
+	atexit(tear_down);
+}
+
+static void set_up(void)
+{
+	set_up_unloaded();
+	CHECK_EQUAL(load(false), 0);
+}
+
+static struct capio_owner *attach(struct capio_process *process,
+				  const char *role, capio_cap_t *token)
+{
+	CHECK_EQUAL(capio_attach(&slicer, process, "e1000e", role, token), 0);
+	return capio_authenticate(&slicer, process, token);
+}
+
+static struct slices map(struct capio_owner *owner, uint32_t region,
+			 capio_cap_t *handle)
+{
+	struct slices slices = { .room = 256 };
+
+	CHECK_EQUAL(capio_map(owner, region, collect, &slices, handle), 0);
+	CHECK_EQUAL(slices.count, capio_slice_count(owner, region));
+	return slices;
+}
+
+TEST(a_manifest_loads_once)
+{
+	capio_cap_t token;
+
+	set_up_unloaded();
+	CHECK_EQUAL(load(true), 0);
+	CHECK_EQUAL(capio_attach(&slicer, &one, "e1000e", "driver", &token),
+		    -ENODEV);
+	CHECK_EQUAL(load(false), 0);
+	CHECK_EQUAL(load(false), -EEXIST);
+}
+
+TEST(the_lock_outlasts_the_device)
+{
+	set_up();
+	capio_lock(&slicer);
+	CHECK_EQUAL(load(false), -EPERM);
+	CHECK_EQUAL(load(true), 0);
+	capio_device_remove(&device);
+	CHECK_EQUAL(capio_device_add(&slicer, &device), -EPERM);
+
+	slicer.locked = false;
+	CHECK_EQUAL(capio_device_add(&slicer, &device), 0);
+	CHECK(!device.manifest);
+}
+
+TEST(a_failed_allocation_loses_nothing)
+{
+	int failures = 0, err;
+
+	set_up_unloaded();
+	do {
+		fakes.failing_allocation = ++failures;
+		err = load(false);
+	} while (err == -ENOMEM);
+	CHECK_EQUAL(err, 0);
+	CHECK(failures > 2);
+}
+
+TEST(a_token_names_one_owner_of_one_process)
+{
+	capio_cap_t token, second, bad;
+	struct capio_owner *owner;
+
+	set_up();
+	owner = attach(&one, "driver", &token);
+	CHECK(owner && attach(&one, "monitor", &second) != owner);
+	CHECK(capio_authenticate(&slicer, &one, &token) == owner);
+	CHECK(!capio_authenticate(&slicer, &other, &token));
+	CHECK(!capio_authenticate(&slicer, NULL, &token));
+	bad = token;
+	bad.tag = false;
+	CHECK(!capio_authenticate(&slicer, &one, &bad));
+	capio_port_seal(&bad, CAPIO_SEAL_HANDLE, token.address);
+	CHECK(!capio_authenticate(&slicer, &one, &bad));
+
+	capio_detach(owner);
+	attach(&one, "driver", &second);
+	CHECK(!capio_authenticate(&slicer, &one, &token));
+}
+
+TEST(a_role_is_free_unless_claimed)
+{
+	capio_cap_t token;
+
+	set_up();
+	fakes.claim_error = -ENOLINK;
+	CHECK_EQUAL(capio_attach(&slicer, &one, "e1000e", "driver", &token),
+		    -ENOLINK);
+	CHECK(!capio_first_owner(&slicer, &one));
+	fakes.claim_error = 0;
+	attach(&one, "driver", &token);
+	CHECK_EQUAL(capio_attach(&slicer, &other, "e1000e", "driver", &token),
+		    -EBUSY);
+	CHECK_EQUAL(capio_attach(&slicer, &other, "e1000e", "pilot", &token),
+		    -ENOENT);
+	CHECK_EQUAL(fakes.claims, 2);
+}
+
+TEST(a_role_gets_its_own_slices)
+{
+	capio_cap_t token, handle;
+	struct capio_owner *monitor;
+	struct slices slices;
+
+	set_up();
+	monitor = attach(&one, "monitor", &token);
+	slices = map(monitor, E1000E_REGION_BAR0, &handle);
+	CHECK_EQUAL(slices.count, 1);
+	CHECK_EQUAL(slices.caps[0].base - monitor->grants[0].address,
+		    E1000E_STATUS);
+	CHECK(!slices.caps[0].writable && !monitor->grants[0].window->writable);
+	CHECK_EQUAL(capio_map(monitor, E1000E_REGION_TX_RING, collect, &slices,
+			      &handle),
+		    -EACCES);
+	CHECK_EQUAL(capio_map(monitor, UINT32_MAX, collect, &slices, &handle),
+		    -EACCES);
+}
+
+TEST(write_access_is_seen_through_aliases)
+{
+	capio_cap_t token;
+	struct capio_owner *sender;
+
+	set_up();
+	sender = attach(&one, "sender", &token);
+	CHECK(capio_may_write(sender, E1000E_REGION_BAR0, E1000E_TDT, 4));
+	CHECK(!capio_may_write(sender, E1000E_REGION_BAR0, E1000E_TDT - 4, 4));
+	CHECK(!capio_may_write(sender, E1000E_REGION_BAR0, E1000E_TDT + 4, 4));
+	CHECK(!capio_may_write(sender, E1000E_REGION_BAR0, E1000E_RDT, 4));
+}
+
+TEST(a_handle_revokes_only_its_grant)
+{
+	capio_cap_t token, ring, bar, foreign;
+	struct capio_owner *owner;
+
+	set_up();
+	map(attach(&other, "monitor", &token), E1000E_REGION_BAR0, &foreign);
+	owner = attach(&one, "driver", &token);
+	map(owner, E1000E_REGION_TX_RING, &ring);
+	map(owner, E1000E_REGION_BAR0, &bar);
+	CHECK_EQUAL(capio_unmap(owner, &foreign), -EINVAL);
+	CHECK_EQUAL(capio_unmap(owner, &token), -EINVAL);
+	CHECK_EQUAL(capio_unmap(owner, &bar), 0);
+	CHECK_EQUAL(fakes.open_windows, 2);
+	map(owner, E1000E_REGION_BAR0, &foreign);
+	CHECK_EQUAL(capio_unmap(owner, &bar), -EINVAL);
+}
+
+TEST(a_failed_map_leaves_no_window)
+{
+	struct slices slices = { .room = 3 };
+	capio_cap_t token, handle;
+
+	set_up();
+	CHECK_EQUAL(capio_map(attach(&one, "driver", &token),
+			      E1000E_REGION_TX_RING, collect, &slices, &handle),
+		    -EFAULT);
+	CHECK_EQUAL(fakes.open_windows, 0);
+}
+
+TEST(grants_are_revoked_before_the_stub_scrubs)
+{
+	capio_cap_t token, handle;
+	struct capio_owner *owner;
+
+	set_up();
+	owner = attach(&one, "driver", &token);
+	for (uint32_t region = 0; region < E1000E_REGION_COUNT; region++)
+		map(owner, region, &handle);
+	capio_detach(owner);
+	CHECK_EQUAL(fakes.releases, 1);
+	CHECK_EQUAL(fakes.windows_at_release, 0);
+}
+
+TEST(a_buffer_must_lie_wholly_in_a_dma_grant)
+{
+	capio_cap_t token, handle, last, wide;
+	struct capio_owner *owner;
+	uint32_t region, offset;
+
+	set_up();
+	owner = attach(&one, "driver", &token);
+	last = map(owner, E1000E_REGION_TX_BUFFERS, &handle).caps[63];
+#define LOCATE(cap) \
+	capio_locate_buffer(owner, cap, 2048, CAPIO_ACCESS_RW, &region, &offset)
+	CHECK_EQUAL(LOCATE(&last), 0);
+	CHECK_EQUAL(region, E1000E_REGION_TX_BUFFERS);
+	CHECK_EQUAL(offset, 63 * 2048);
+
+	/* As DDC would be under page mappings. */
+	wide = (capio_cap_t){ true, true, 0, 0, UINT64_MAX, last.address + 1 };
+	CHECK_EQUAL(LOCATE(&wide), -EFAULT);
+	wide.address = UINT64_MAX - 1;
+	CHECK_EQUAL(LOCATE(&wide), -EMSGSIZE);
+	wide.address = map(owner, E1000E_REGION_BAR0, &token).caps[0].address;
+	CHECK_EQUAL(LOCATE(&wide), -EFAULT);
+
+	CHECK_EQUAL(capio_unmap(owner, &handle), 0);
+	CHECK_EQUAL(LOCATE(&last), -EFAULT);
+}
+
+/* Reads blobs, each after its 32-bit size, and prints a verdict on each. */
+STEP(judge_blobs)
+{
+	uint32_t size;
+
+	CHECK_EQUAL(capio_device_add(&slicer, &device), 0);
+	while (fread(&size, sizeof(size), 1, stdin)) {
+		void *exact = malloc(size);
+
+		CHECK_EQUAL(fread(exact, 1, size, stdin), size);
+		puts(capio_load(&slicer, exact, size, true, &error) ?
+			     error.text :
+			     "ok");
+		free(exact);
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A port and a stub that only keep count. */
+#ifndef TESTS_CORE_FAKES_H
+#define TESTS_CORE_FAKES_H
+
+#include "../../slicer/core/slicer.h"
+
+struct capio_process {
+	int unused;
+};
+
+struct capio_window {
+	uint64_t address;
+	bool writable;
+};
+
+extern struct fakes {
+	int open_windows;
+	int claims;
+	int releases;
+	int windows_at_release;
+	int claim_error;	/* what claim() returns */
+	int failing_allocation; /* counts down; fails on reaching 0 from 1 */
+} fakes;
+
+/* Has the e1000e's regions. */
+extern const struct capio_stub fake_stub;
+
+#endif

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The kernel's interface, in a guest: roles, tokens, grants and the lock."""
+
+import dataclasses
+import signal
+
+import pytest
+
+from capio import manifest
+from capio.errors import InputError
+from capio.machine import Config, Machine
+
+SEGV_MAPERR = 1
+BLOB = "/etc/capio/manifest"
+
+
+@pytest.fixture(scope="module")
+def machine(artifacts, slicer_test, tmp_path_factory):
+    config = Config(manifest=manifest.load("e1000e"), files=slicer_test)
+    with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
+        yield machine
+
+
+def hold(machine, role="driver"):
+    process = machine.start("slicer-test", "hold", role)
+    process.wait_stopped()
+    return process
+
+
+def shell(machine, script):
+    return machine.run("sh", "-c", script, root=True)
+
+
+def test_case(machine, guest_case):
+    machine.run("slicer-test", guest_case).check()
+    assert "WARNING" not in machine.console
+
+
+def test_a_role_gets_what_the_loader_says(guest, edited):
+    large = 'name = "RX_BUFFER"\nregion = "rx-buffers"\noffset = 0\nsize = 2048\ncount = 64'
+    policy = edited({large: 'name = "ALL"\nregion = "rx-buffers"\noffset = 16\nsize = 0xFFF0'})
+    expected = [f"{e.name} {e.region} {e.offset} {e.size} {e.access}" for e in policy.granted()]
+    process = hold(guest(policy))
+    process.expect(expected[-1])
+    assert process.stdout.splitlines() == expected
+
+
+def test_roles_keep_apart(guest, three_roles):
+    machine = guest(three_roles)
+    machine.run("slicer-test", "roles_keep_apart").check()
+
+    hold(machine, "driver")
+    hold(machine, "monitor")
+    second_tx_owner = machine.run("slicer-test", "hold", "sender")
+    assert "a queue that it drives, has an owner" in second_tx_owner.stderr
+
+
+def test_page_mappings_need_no_capability(guest):
+    guest("e1000e-page").run("slicer-test", "pages_are_ordinary_until_revoked").check()
+
+
+def test_the_layout_is_for_root_alone(machine):
+    owner = hold(machine)
+    regions = shell(machine, "cat /proc/capio/regions").check().stdout
+    windows = shell(machine, "cat /proc/capio/windows").check().stdout
+    owner.kill(signal.SIGKILL)
+    owner.wait()
+
+    expected = manifest.load("e1000e").regions.values()
+    assert [line.split()[1:3] + line.split()[4:] for line in regions.splitlines()] == [
+        [r.name, r.kind, hex(r.size), hex(r.padding)] for r in expected
+    ]
+    assert [line.split()[1:4] for line in windows.splitlines()] == [
+        [r.name, "driver", str(owner.pid)] for r in expected
+    ]
+    assert shell(machine, "cat /proc/capio/windows").check().stdout == ""
+    for name in "regions", "windows":
+        assert "Permission denied" in machine.run("cat", f"/proc/capio/{name}").stderr
+
+
+def test_root_cannot_replace_the_manifest(machine):
+    machine.run("capio-admin", "check", BLOB, root=True).check()
+    assert "locked until reboot" in machine.run("capio-admin", "load", BLOB, root=True).stderr
+
+    assert shell(machine, "rmmod capio_e1000e").status != 0
+    assert "capio_e1000e" in shell(machine, "grep permanent /proc/modules").stdout
+    controls = shell(machine, "ls /sys/bus/pci/drivers/capio-e1000e").check().stdout.split()
+    assert "unbind" not in controls
+
+
+def test_removing_the_card_revokes_it_and_does_not_unlock(guest):
+    machine = guest()
+    owner = hold(machine)
+    shell(machine, "echo 1 > $(echo /sys/bus/pci/drivers/capio-e1000e/0*)/remove").check()
+    owner.resume()
+    assert owner.wait().check().stdout.endswith(f"fault {SEGV_MAPERR}\n")
+
+    shell(machine, "echo 1 > /sys/bus/pci/rescan").check()
+    assert "the slicer refuses the card" in shell(machine, "dmesg").stdout
+    assert "locked" in machine.run("capio-admin", "load", BLOB, root=True).stderr
+    assert "no such device" in machine.run("echo-raw").stderr
+
+
+def test_the_kernel_checks_the_manifest_again(boot):
+    policy = manifest.load("e1000e")
+    alias = manifest.Slice("ALIAS", "bar0", 4, 4, manifest.Access.RW)
+    with pytest.raises(InputError, match=r"slice ALIAS: it overlaps another at bar0\+0x0"):
+        boot(dataclasses.replace(policy, slices=(*policy.slices, alias)))
+
+
+def test_the_kernel_names_the_ring_length_rule(boot):
+    policy = manifest.load("e1000e")
+    ring = dataclasses.replace(policy.regions["rx-ring"], entries=60)
+    with pytest.raises(InputError, match="must be a multiple of 8; 60 is not"):
+        boot(dataclasses.replace(policy, regions=policy.regions | {"rx-ring": ring}))
+
+
+def test_the_kernel_refuses_a_cut_blob(machine):
+    result = shell(machine, f"head -c 500 {BLOB} > /tmp/cut; capio-admin check /tmp/cut")
+    assert result.status == 1
+    assert "500 bytes, but the header says" in result.stderr
