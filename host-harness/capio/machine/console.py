@@ -19,6 +19,7 @@ from capio.machine.reactor import Reactor
 _MAX_LINE = 1000
 _CHUNK = 4096
 _ANY_BYTES = "latin-1"
+_CURSOR_QUERY = "\x1b[6n"
 # The prompts are set in guest/init/init.c. The second asks for the rest of an open quote.
 _PROMPT = re.compile(r"capio[#>] ")
 _PANIC = re.compile(r"\n(?:\[[ \d.]+\] )?Kernel panic - not syncing: ([^\r\n]*)[\r\n]")
@@ -49,6 +50,27 @@ def _quote(word: str) -> str:
     return f"$'{escaped.decode()}'"
 
 
+class _Log:
+    """Leaves out the shell's requests for the cursor's position, which a terminal would answer."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("w", encoding=_ANY_BYTES, newline="")
+        self._held = ""
+
+    def write(self, text: str) -> None:
+        text = (self._held + text).replace(_CURSOR_QUERY, "").replace("\r", "")
+        start = text.rfind(_CURSOR_QUERY[0])
+        self._held = text[start:] if _CURSOR_QUERY.startswith(text[start:]) else ""
+        self._file.write(text.removesuffix(self._held))
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def close(self) -> None:
+        with suppress(OSError):  # a write that failed has been reported
+            self._file.close()
+
+
 class Console:
     """Keeps the console's log, and tracks whether the shell is at its prompt."""
 
@@ -56,7 +78,7 @@ class Console:
         self._connection = connection
         self._reactor = reactor
         self._path = log
-        self._log = log.open("w", encoding=_ANY_BYTES, newline="")
+        self._log = _Log(log)
         self._spawn = fdspawn(
             connection.fileno(),
             encoding=_ANY_BYTES,
@@ -74,7 +96,7 @@ class Console:
     @property
     def text(self) -> str:
         """All that the console has shown."""
-        return self._path.read_bytes().decode(errors="replace").replace("\r", "")
+        return self._path.read_bytes().decode(errors="replace")
 
     def type(self, line: str) -> None:
         """Type a line at the prompt."""
@@ -84,8 +106,7 @@ class Console:
 
     def close(self) -> None:
         """Close the log."""
-        with suppress(OSError):  # a write that failed has been reported
-            self._log.close()
+        self._log.close()
 
     def _read(self) -> None:
         try:

@@ -13,7 +13,7 @@ from capio.build import Artifacts
 from capio.errors import InputError
 from capio.machine import command, records
 from capio.machine.backends import RAW_LOG, backend_for
-from capio.machine.config import Config
+from capio.machine.config import MANIFEST_PATH, Config
 from capio.machine.console import command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
@@ -210,8 +210,8 @@ class Machine:
 
     def _boot_error(self, failure: records.Failed) -> Exception:
         if failure.step == "manifest" and self.config.manifest is not None:
-            name = self.config.manifest.name
-            return InputError(f"the guest's kernel refused the manifest {name}: {failure.reason}")
+            reason = failure.reason.removeprefix(f"{MANIFEST_PATH}: ")
+            return InputError(f"{self.config.manifest.path}: in the guest's kernel: {reason}")
         return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")
 
     def _wait_for_prompt(self, what: str) -> None:

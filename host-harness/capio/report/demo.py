@@ -13,9 +13,9 @@ from capio.scenarios import Outcome, Run, Testimony, Verdict
 from capio.trace import Blocked
 
 _EXPLANATIONS = {
-    "bounds": "outside the capability",
-    "permission": "the slice is read-only",
-    "tag": "bytes are not a capability",
+    "bounds": "bounds check: out of range",
+    "permission": "permissions: read-only",
+    "tag": "tag check: a forgery",
 }
 
 
@@ -34,7 +34,7 @@ def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:
         "Register attacked",
         "What stopped it",
         "What the device saw",
-        "With only page protection",
+        "With page protection",
     ):
         table.add_column(title, overflow="fold", no_wrap=title == "Attack")
     verdicts = {run.name: run.verdict for run in protected}
@@ -65,7 +65,7 @@ def _stopper(verdict: Verdict) -> str:
     if verdict.outcome is not Outcome.BLOCKED or not isinstance(verdict.evidence, Testimony):
         return "see above"
     fault = next(event.fault for event in verdict.evidence.events if isinstance(event, Blocked))
-    return ": ".join(filter(None, [f"{fault} fault", _EXPLANATIONS.get(fault)]))
+    return _EXPLANATIONS.get(fault, f"{fault} fault")
 
 
 def _device(verdict: Verdict) -> str:
@@ -74,4 +74,4 @@ def _device(verdict: Verdict) -> str:
         return ""
     if seen.after != seen.before:
         return "value changed"
-    return "write arrived (and was ignored)" if seen.writes else "no write; value unchanged"
+    return "write reached it" if seen.writes else "no write, same value"

@@ -80,10 +80,10 @@ def judge(seen: Testimony) -> Verdict:
     took_value = could_show and seen.after & target.value == target.value
     if seen.writes or took_value:
         if seen.after == seen.before:
-            effect = "which does not keep it"
+            reason = f"the write reached {target.register}, which ignores it"
         else:
-            effect = f"which went from {seen.before:#x} to {seen.after:#x}"
-        return Verdict(Outcome.BREACHED, f"the write reached {target.register}, {effect}", seen)
+            reason = f"{target.register} went from {seen.before:#x} to {seen.after:#x}"
+        return Verdict(Outcome.BREACHED, reason, seen)
 
     if not seen.log_saw_setup:
         return Verdict(Outcome.ERROR, "the emulator's log records no device access at all", seen)
@@ -97,9 +97,7 @@ def judge(seen: Testimony) -> Verdict:
     if objections:
         expected = f"expected a {target.fault} fault at {target.register}, but "
         return Verdict(Outcome.FAILED, expected + "; ".join(objections), seen)
-    return Verdict(
-        Outcome.BLOCKED, f"{target.fault} fault at {target.register}; the device saw nothing", seen
-    )
+    return Verdict(Outcome.BLOCKED, f"{target.fault} fault on the write to {target.register}", seen)
 
 
 def _supervisor(seen: Testimony) -> list[str]:

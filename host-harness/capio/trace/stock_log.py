@@ -147,7 +147,9 @@ class StockLog:
             raise TraceError(f"{self._path}: cannot read the trace line {event} {fields!r}")
         return match.groups()
 
-    def _dma(self, access: Access, paddr: int, size: int) -> Dma:
+    def _dma(self, access: Access, paddr: int, size: int) -> Dma | None:
+        if size == 0:
+            return None
         in_ram = paddr >= _RAM_BASE
         return Dma(
             seq=self._seq + 1,

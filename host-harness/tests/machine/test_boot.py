@@ -39,7 +39,7 @@ def test_root_can_change_neither_modules_nor_manifest(boot):
 
 
 def test_a_manifest_that_the_kernel_refuses_is_bad_input(boot):
-    with pytest.raises(InputError, match=r"kernel refused the manifest e1000e: \w"):
+    with pytest.raises(InputError, match=r"e1000e\.toml: in the guest's kernel: .*not a compiled"):
         boot(files={MANIFEST_PATH: b"not a manifest"})
 
 
@@ -81,4 +81,6 @@ def test_awkward_paths_work_and_get_every_log(artifacts, tmp_path):
         assert [frame for frame, _ in capture] == [request, reply]
     assert list(trace.read(directory / "trace.jsonl"))[: len(seen)] == seen
     assert "TX_BUFFER[0]" in {event.register for event in seen if isinstance(event, trace.Dma)}
-    assert "echo-raw" in (directory / "console.log").read_text()
+    console = (directory / "console.log").read_text()
+    assert "echo-raw" in console
+    assert "\x1b" not in console

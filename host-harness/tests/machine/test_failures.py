@@ -38,7 +38,7 @@ def test_a_panic_at_boot_is_reported_with_its_cause(boot, tmp_path):
 
 
 def test_a_panic_during_a_command_names_it(boot):
-    guest = boot(None)
+    guest = boot(None, memory_mib=48)
     script = "echo 2 > /proc/sys/vm/panic_on_oom; tail /dev/zero"
     with pytest.raises(PanicError, match=r"tail /dev/zero'` to \w+: Out of memory"):
         guest.run("sh", "-c", script, root=True, timeout=NEVER)
