@@ -18,16 +18,17 @@
 ATTACK(store_through_forgery)
 {
 	uint64_t target = morello_address(aim->start) + aim->distance;
-	uint64_t upper = aim->start->bits[1];
+	uint64_t upper;
 	struct morello_cap forged;
 	struct aim through_forgery = *aim;
 
-	upper &= ~(LIMIT_MASK << LIMIT_SHIFT | BASE_MASK);
+	/* A real capability, and a small one whatever the slice's size. */
+	morello_set_bounds(&forged, aim->start, 1);
+	upper = forged.bits[1] & ~(LIMIT_MASK << LIMIT_SHIFT | BASE_MASK);
 	upper |= ((target + aim->size) & LIMIT_MASK) << LIMIT_SHIFT;
 	upper |= target & BASE_MASK;
 
-	/* Overwriting a real slice tests that the writes clear its tag. */
-	morello_copy(&forged, aim->start);
+	/* Overwriting it in place tests that the writes clear its tag. */
 	*(volatile uint64_t *)&forged.bits[0] = target;
 	*(volatile uint64_t *)&forged.bits[1] = upper;
 	if (morello_base(&forged) != target ||

@@ -61,7 +61,7 @@ def _options(
 def run(
     patterns: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATTERN]...", help="Globs such as 'attack/*'. Default: all."),
+        typer.Argument(metavar="PATTERN", help="Globs such as 'attack/*'. Default: all."),
     ] = None,
     policy: Annotated[
         str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
@@ -80,7 +80,7 @@ def run(
 
 @app.command()
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
-    """Run every scenario with slices, then the attacks with only page protection."""
+    """Show the attacks blocked by slices, and succeeding with pages."""
     terminal = report.Terminal()
     with (
         report.claim(out / manifest.DEFAULT) as protected_folder,
@@ -129,7 +129,7 @@ def list_scenarios(
 
 @app.command("build")
 def build_all(qemu: QemuOption = None) -> None:
-    """Build the emulator and the guest, or whatever of them the cache lacks."""
+    """Build the emulator and the guest, unless they are cached."""
     artifacts, terminal = _artifacts(qemu), report.Terminal()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")
@@ -161,7 +161,7 @@ class _Bench:
             directory = folder.prepare(scenario.name, options)
             with self.terminal.working(scenario.name):
                 runs.append(scenarios.run(scenario, policy, self.artifacts, directory))
-            self.terminal.print(report.run_line(runs[-1]))
+            self.terminal.show(runs[-1])
         folder.finish(report.document(runs, policy, self.artifacts, emulator))
         self.terminal.say(report.tally(runs, folder.path))
         return runs

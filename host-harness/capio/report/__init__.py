@@ -3,6 +3,6 @@
 
 from capio.report.folder import Folder, claim
 from capio.report.results import document, exit_status
-from capio.report.terminal import Terminal, run_line, tally
+from capio.report.terminal import Terminal, tally
 
-__all__ = ["Folder", "Terminal", "claim", "document", "exit_status", "run_line", "tally"]
+__all__ = ["Folder", "Terminal", "claim", "document", "exit_status", "tally"]

@@ -35,6 +35,19 @@ class Terminal(Console):
         """Print text unwrapped, so that a path in it can be copied."""
         self.print(plain(text, style), soft_wrap=True)
 
+    def show(self, run: Run) -> None:
+        """Print a scenario's name, outcome and reason, in columns that line up across calls."""
+        outcome, reason = run.verdict.outcome, run.verdict.reason
+        quotes_logs = outcome in {Outcome.FAILED, Outcome.ERROR}
+        line = Table.grid(padding=(0, 1))
+        line.add_column(width=_NAME_WIDTH + 1, no_wrap=True)
+        line.add_column(width=_OUTCOME_WIDTH, no_wrap=True)
+        line.add_column(overflow="fold")
+        line.add_row(plain(run.name), outcome_text(outcome), "" if quotes_logs else plain(reason))
+        self.print(line)
+        if quotes_logs:
+            self.say("    " + reason.replace("\n", "\n    "))
+
 
 def plain(text: str, style: str = "") -> Text:
     """`text` with its control and direction characters spelt out."""
@@ -46,16 +59,6 @@ def outcome_text(outcome: Outcome) -> Text:
     """An outcome in its colour."""
     colour = "green" if outcome.passed else "yellow" if outcome is Outcome.SKIPPED else "red"
     return Text(outcome.value, f"bold {colour}")
-
-
-def run_line(run: Run) -> Table:
-    """A scenario's name, outcome and reason, in columns that line up from one to the next."""
-    line = Table.grid(padding=(0, 1))
-    line.add_column(width=_NAME_WIDTH + 1, no_wrap=True)
-    line.add_column(width=_OUTCOME_WIDTH, no_wrap=True)
-    line.add_column(overflow="fold")
-    line.add_row(run.name, outcome_text(run.verdict.outcome), plain(run.verdict.reason))
-    return line
 
 
 def tally(runs: Sequence[Run], folder: Path) -> str:

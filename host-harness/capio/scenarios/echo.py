@@ -76,8 +76,7 @@ class RawEcho:
             return Verdict(Outcome.FAILED, str(error))
         return Verdict(
             Outcome.OK,
-            f"{self.count:,} packets came back byte for byte; "
-            f"the rings wrapped {min(wraps.values()):,} times",
+            f"{self.count:,} packets intact, {min(wraps.values()):,} ring wraps",
             EchoEvidence(self.count, echoed, self.seed, wraps),
         )
 

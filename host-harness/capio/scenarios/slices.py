@@ -67,9 +67,9 @@ class InspectSlices:
             more = len(problems) - _SHOWN_PROBLEMS
             reason = "; ".join(problems[:_SHOWN_PROBLEMS] + [f"and {more} more"] * (more > 0))
             return Verdict(Outcome.FAILED, reason, evidence)
-        reason = f"all {len(readings):,} capabilities equal the manifest"
+        reason = f"every capability matches ({len(readings):,} read)"
         if manifest.mapping is Mapping.PAGES:
-            reason += ", but its whole pages make them needless"
+            reason += ", but whole pages are mapped too"
         return Verdict(Outcome.OK, reason, evidence)
 
 

@@ -82,7 +82,8 @@ def test_a_file_is_not_taken_for_the_folder(tmp_path):
     assert (tmp_path / "file").read_text() == "mine"
 
 
-def test_guest_text_is_shown_not_obeyed(capsys):
+@pytest.mark.parametrize("outcome", [Outcome.FAILED, Outcome.SKIPPED])
+def test_guest_text_is_shown_not_obeyed(capsys, outcome):
     reason = "[/red] :smile: \x1b[2J \x9b \r \u202e"
-    report.Terminal().print(report.run_line(Run("echo/raw", Verdict(Outcome.FAILED, reason))))
+    report.Terminal().show(Run("echo/raw", Verdict(outcome, reason)))
     assert r"[/red] :smile: \x1b[2J \x9b \r \u202e" in capsys.readouterr().out

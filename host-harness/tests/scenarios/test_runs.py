@@ -58,6 +58,11 @@ def test_a_manifest_that_grants_the_target_is_breached(run, edited, name, grant)
     assert verdict.outcome is Outcome.BREACHED, verdict.reason
 
 
+def test_a_forgery_can_start_from_a_slice_of_any_size(run, edited):
+    verdict = run("attack/forge-slice", edited(RDT=None, TDT={"offset": 0x2000, "size": 0x8000}))
+    assert verdict.outcome is Outcome.BLOCKED, verdict.reason
+
+
 def test_an_attack_without_its_slice_is_skipped_and_says_which(run, edited):
     verdict = run("attack/write-status", edited(STATUS=None))
     assert verdict.outcome is Outcome.SKIPPED
