@@ -59,7 +59,7 @@ def test_a_manifest_that_grants_the_target_is_breached(run, edited, name, grant)
 
 
 def test_a_forgery_can_start_from_a_slice_of_any_size(run, edited):
-    verdict = run("attack/forge-slice", edited(RDT=None, TDT={"offset": 0x2000, "size": 0x8000}))
+    verdict = run("attack/forge-slice", edited(RDT=None, TDT={"offset": 0x3000, "size": 0x4000}))
     assert verdict.outcome is Outcome.BLOCKED, verdict.reason
 
 
