@@ -4,6 +4,7 @@
 #include <linux/export.h>
 #include <linux/uaccess.h>
 
+#include <asm/morello-hooks.h>
 #include <asm/morello.h>
 #include <asm/page.h>
 

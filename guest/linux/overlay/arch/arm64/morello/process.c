@@ -1,21 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Capability registers across exec, fork and context switch. */
 #include <linux/sched.h>
-#include <linux/sched/task_stack.h>
+#include <linux/string.h>
 
-#include <asm/ptrace.h>
+#include <asm/morello-hooks.h>
+#include <asm/morello-state.h>
 
 #include "roots.h"
 
-/* Give the current task the PCC and DDC that its process began with. */
-void morello_reset_user_roots(struct pt_regs *regs)
+void morello_clear_user_regs(void)
 {
-	morello_copy(morello_slot(regs->morello.pcc), &morello_user_pcc);
+	struct morello_state *state = task_morello_state(current);
+
+	memset(state->cregs, 0, sizeof(state->cregs));
+	morello_clear(&state->csp);
+}
+
+void morello_reset_user_roots(void)
+{
+	morello_copy(&task_morello_state(current)->pcc, &morello_user_pcc);
 	morello_write_sysreg(MORELLO_DDC_EL0, &morello_user_ddc);
 }
 
-/* @regs has just been zeroed, and flush_thread() has cleared CTPIDR_EL0. */
-void morello_start_thread(struct pt_regs *regs)
+/* flush_thread() has already cleared CTPIDR_EL0. */
+void morello_start_thread(void)
 {
 	static const struct morello_cap null;
 
@@ -23,51 +31,48 @@ void morello_start_thread(struct pt_regs *regs)
 	morello_write_sysreg(MORELLO_RDDC_EL0, &null);
 	morello_write_sysreg(MORELLO_RCSP_EL0, &null);
 	morello_write_sysreg(MORELLO_RCTPIDR_EL0, &null);
-	morello_reset_user_roots(regs);
+	morello_clear_user_regs();
+	morello_reset_user_roots();
 }
 
 /* Store this CPU's EL0 registers in @task. */
 void morello_thread_save(struct task_struct *task)
 {
-	struct morello_thread *t = &task->thread.morello;
+	struct morello_state *state = task_morello_state(task);
 
-	morello_read_sysreg(morello_slot(t->ddc), MORELLO_DDC_EL0);
-	morello_read_sysreg(morello_slot(t->cid), MORELLO_CID_EL0);
-	morello_read_sysreg(morello_slot(t->rddc), MORELLO_RDDC_EL0);
-	morello_read_sysreg(morello_slot(t->rcsp), MORELLO_RCSP_EL0);
-	morello_read_sysreg(morello_slot(t->rctpidr), MORELLO_RCTPIDR_EL0);
-	morello_read_sysreg(morello_slot(t->ctpidr), MORELLO_CTPIDR_EL0);
+	morello_read_sysreg(&state->ddc, MORELLO_DDC_EL0);
+	morello_read_sysreg(&state->cid, MORELLO_CID_EL0);
+	morello_read_sysreg(&state->rddc, MORELLO_RDDC_EL0);
+	morello_read_sysreg(&state->rcsp, MORELLO_RCSP_EL0);
+	morello_read_sysreg(&state->rctpidr, MORELLO_RCTPIDR_EL0);
+	morello_read_sysreg(&state->ctpidr, MORELLO_CTPIDR_EL0);
 }
 
 /* Follows tls_thread_switch(), which writes both thread pointers as integers. */
 void morello_thread_restore(struct task_struct *task)
 {
-	struct morello_thread *t = &task->thread.morello;
+	struct morello_state *state = task_morello_state(task);
 
-	morello_write_sysreg(MORELLO_DDC_EL0, morello_slot(t->ddc));
-	morello_write_sysreg(MORELLO_CID_EL0, morello_slot(t->cid));
-	morello_write_sysreg(MORELLO_RDDC_EL0, morello_slot(t->rddc));
-	morello_write_sysreg(MORELLO_RCSP_EL0, morello_slot(t->rcsp));
-	morello_write_sysreg(MORELLO_RCTPIDR_EL0, morello_slot(t->rctpidr));
+	morello_write_sysreg(MORELLO_DDC_EL0, &state->ddc);
+	morello_write_sysreg(MORELLO_CID_EL0, &state->cid);
+	morello_write_sysreg(MORELLO_RDDC_EL0, &state->rddc);
+	morello_write_sysreg(MORELLO_RCSP_EL0, &state->rcsp);
+	morello_write_sysreg(MORELLO_RCTPIDR_EL0, &state->rctpidr);
 
 	/* CLONE_SETTLS or ptrace may have replaced the integer. */
-	if (morello_address(morello_slot(t->ctpidr)) ==
-	    task->thread.uw.tp_value)
-		morello_write_sysreg(MORELLO_CTPIDR_EL0,
-				     morello_slot(t->ctpidr));
+	if (morello_address(&state->ctpidr) == task->thread.uw.tp_value)
+		morello_write_sysreg(MORELLO_CTPIDR_EL0, &state->ctpidr);
 }
 
-/* The structure assignments that made @child dropped the tags. */
 void morello_copy_thread(struct task_struct *child)
 {
-	struct morello_regs *to = &task_pt_regs(child)->morello;
-	struct morello_regs *from = &task_pt_regs(current)->morello;
+	struct morello_state *to = task_morello_state(child);
+	struct morello_state *from = task_morello_state(current);
 
 	for (int i = 0; i < ARRAY_SIZE(to->cregs); i++)
-		morello_copy(morello_slot(to->cregs[i]),
-			     morello_slot(from->cregs[i]));
-	morello_copy(morello_slot(to->csp), morello_slot(from->csp));
-	morello_copy(morello_slot(to->pcc), morello_slot(from->pcc));
+		morello_copy(&to->cregs[i], &from->cregs[i]);
+	morello_copy(&to->csp, &from->csp);
+	morello_copy(&to->pcc, &from->pcc);
 
 	morello_thread_save(child);
 }

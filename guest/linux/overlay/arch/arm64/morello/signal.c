@@ -7,10 +7,10 @@
  * sigreturn yields only capabilities that the process could have loaded itself.
  */
 #include <linux/sched.h>
-#include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include <asm/morello.h>
+#include <asm/morello-hooks.h>
+#include <asm/morello-state.h>
 #include <asm/morello_context.h>
 #include <asm/ptrace.h>
 
@@ -47,7 +47,7 @@ static int put_merged(struct morello_cap __user *dst,
 int morello_preserve_context(struct morello_context __user *ctx,
 			     struct pt_regs *regs)
 {
-	struct morello_regs *saved = &regs->morello;
+	struct morello_state *saved = task_morello_state(current);
 	struct morello_cap pcc;
 	int err = 0;
 
@@ -56,12 +56,11 @@ int morello_preserve_context(struct morello_context __user *ctx,
 	__put_user_error(0, &ctx->__reserved, err);
 
 	for (int i = 0; i < ARRAY_SIZE(saved->cregs); i++)
-		err |= put_merged(user_slot(ctx->cregs[i]),
-				  morello_slot(saved->cregs[i]), regs->regs[i]);
-	err |= put_merged(user_slot(ctx->csp), morello_slot(saved->csp),
-			  regs->sp);
+		err |= put_merged(user_slot(ctx->cregs[i]), &saved->cregs[i],
+				  regs->regs[i]);
+	err |= put_merged(user_slot(ctx->csp), &saved->csp, regs->sp);
 
-	morello_set_address(&pcc, morello_slot(saved->pcc), regs->pc);
+	morello_set_address(&pcc, &saved->pcc, regs->pc);
 	err |= morello_put_user(user_slot(ctx->pcc), &pcc);
 
 	err |= put_sysreg(ctx->ddc, MORELLO_DDC_EL0);
@@ -77,15 +76,13 @@ int morello_preserve_context(struct morello_context __user *ctx,
  * @ctx is NULL if the frame has no such record. Then the general registers
  * are plain integers, and the caller keeps its PCC and its system registers.
  */
-int morello_restore_context(struct morello_context __user *ctx, u32 size,
-			    struct pt_regs *regs)
+int morello_restore_context(struct morello_context __user *ctx, u32 size)
 {
-	struct morello_regs *saved = &regs->morello;
+	struct morello_state *saved = task_morello_state(current);
 	int err = 0;
 
 	if (!ctx) {
-		memset(saved->cregs, 0, sizeof(saved->cregs));
-		morello_clear(morello_slot(saved->csp));
+		morello_clear_user_regs();
 		return 0;
 	}
 
@@ -93,10 +90,10 @@ int morello_restore_context(struct morello_context __user *ctx, u32 size,
 		return -EINVAL;
 
 	for (int i = 0; i < ARRAY_SIZE(saved->cregs); i++)
-		err |= morello_get_user(morello_slot(saved->cregs[i]),
+		err |= morello_get_user(&saved->cregs[i],
 					user_slot(ctx->cregs[i]));
-	err |= morello_get_user(morello_slot(saved->csp), user_slot(ctx->csp));
-	err |= morello_get_user(morello_slot(saved->pcc), user_slot(ctx->pcc));
+	err |= morello_get_user(&saved->csp, user_slot(ctx->csp));
+	err |= morello_get_user(&saved->pcc, user_slot(ctx->pcc));
 
 	err |= get_sysreg(MORELLO_DDC_EL0, ctx->ddc);
 	err |= get_sysreg(MORELLO_CID_EL0, ctx->cid);
@@ -114,5 +111,5 @@ int morello_restore_context(struct morello_context __user *ctx, u32 size,
 void morello_enter_handler(struct pt_regs *regs)
 {
 	regs->pstate &= ~PSR_C64_BIT;
-	morello_reset_user_roots(regs);
+	morello_reset_user_roots();
 }

@@ -8,6 +8,8 @@
 #ifdef CONFIG_ARM64_MORELLO
 
 #include <asm/asm-offsets.h>
+#include <asm/memory.h>
+#include <asm/morello-state.h>
 #include <asm/sysreg.h>
 
 #include <capio/morello.h>
@@ -18,7 +20,8 @@
 #define SYS_CCTLR_EL1		sys_reg(3, 0, 1, 2, 2)
 #define CCTLR_PERMVCT		(1 << 6)	/* read CNTVCT without System */
 
-#define S_CREG(n)		(S_CREGS + 16 * (n))
+/* The frame of an exception from EL0, from the lowest address of the stack */
+#define USER_FRAME		(THREAD_SIZE - PT_REGS_SIZE)
 
 	/*
 	 * Turn capabilities on. From then on exceptions are taken to CVBAR_EL1,
@@ -51,40 +54,23 @@
 	MORELLO_MSR(MORELLO_RCTPIDR_EL0, czr)
 	.endm
 
-	.macro	morello_save_pair, a, b
-	MORELLO_STP(c\a, c\b, sp, S_CREG(\a))
-	.endm
-
-	/*
-	 * Fill in pt_regs::morello, before anything writes a general register.
-	 * Exceptions from EL1 save them too, which lets kernel code hold a
-	 * capability in a register across an interrupt, a fault or preemption.
-	 * Corrupts x0.
-	 */
-	.macro	morello_save_regs, el
-	morello_save_pair	0, 1
-	morello_save_pair	2, 3
-	morello_save_pair	4, 5
-	morello_save_pair	6, 7
-	morello_save_pair	8, 9
-	morello_save_pair	10, 11
-	morello_save_pair	12, 13
-	morello_save_pair	14, 15
-	morello_save_pair	16, 17
-	morello_save_pair	18, 19
-	morello_save_pair	20, 21
-	morello_save_pair	22, 23
-	morello_save_pair	24, 25
-	morello_save_pair	26, 27
-	morello_save_pair	28, 29
-	MORELLO_STR(c30, sp, S_CREG(30))
-
-	MORELLO_MRS(c0, MORELLO_CELR_EL1)
-	MORELLO_STR(c0, sp, S_PCC)
-	.if	\el == 0
-	MORELLO_MRS(c0, MORELLO_CSP_EL0)
-	MORELLO_STR(c0, sp, S_CSP)
-	.endif
+	.macro	morello_store_cregs, cregs
+	MORELLO_STP(c0, c1, sp, \cregs + 16 * 0)
+	MORELLO_STP(c2, c3, sp, \cregs + 16 * 2)
+	MORELLO_STP(c4, c5, sp, \cregs + 16 * 4)
+	MORELLO_STP(c6, c7, sp, \cregs + 16 * 6)
+	MORELLO_STP(c8, c9, sp, \cregs + 16 * 8)
+	MORELLO_STP(c10, c11, sp, \cregs + 16 * 10)
+	MORELLO_STP(c12, c13, sp, \cregs + 16 * 12)
+	MORELLO_STP(c14, c15, sp, \cregs + 16 * 14)
+	MORELLO_STP(c16, c17, sp, \cregs + 16 * 16)
+	MORELLO_STP(c18, c19, sp, \cregs + 16 * 18)
+	MORELLO_STP(c20, c21, sp, \cregs + 16 * 20)
+	MORELLO_STP(c22, c23, sp, \cregs + 16 * 22)
+	MORELLO_STP(c24, c25, sp, \cregs + 16 * 24)
+	MORELLO_STP(c26, c27, sp, \cregs + 16 * 26)
+	MORELLO_STP(c28, c29, sp, \cregs + 16 * 28)
+	MORELLO_STR(c30, sp, \cregs + 16 * 30)
 	.endm
 
 	/*
@@ -97,32 +83,78 @@
 	MORELLO_CSEL_EQ(c\n, c\tmp, c\n)
 	.endm
 
+	/* Merge \cregs into the registers. x0 and x30 are reloaded from \frame. */
+	.macro	morello_merge_cregs, cregs, frame
+	/* x30 is needed as scratch, so park its result in memory. */
+	ldr	x30, [sp, #\frame + S_LR]
+	morello_merge	30, (\cregs + 16 * 30), 0
+	MORELLO_STR(c30, sp, \cregs + 16 * 30)
+
+	ldr	x0, [sp, #\frame + S_X0]
+	.irp	n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
+	morello_merge	\n, (\cregs + 16 * \n), 30
+	.endr
+	MORELLO_LDR(c30, sp, \cregs + 16 * 30)
+	.endm
+
+	/* From the frame to struct morello_state and back, with DAIF masked. */
+	.macro	morello_sp_to_state
+	sub	sp, sp, #THREAD_SIZE
+	add	sp, sp, #PT_REGS_SIZE
+	.endm
+
+	.macro	morello_sp_to_frame
+	sub	sp, sp, #PT_REGS_SIZE
+	add	sp, sp, #THREAD_SIZE
+	.endm
+
 	/*
-	 * With x0-x30 already reloaded from pt_regs, give the registers their
-	 * capabilities back. See struct morello_regs.
+	 * Save the capabilities, before anything writes a general register.
+	 * Those of EL1 go in the frame, which lets kernel code hold one across
+	 * an interrupt, a fault or preemption. Corrupts x0.
+	 */
+	.macro	morello_save_regs, el
+	.if	\el == 0
+	morello_sp_to_state
+	morello_store_cregs MORELLO_STATE_CREGS
+	MORELLO_MRS(c0, MORELLO_CSP_EL0)
+	MORELLO_STR(c0, sp, MORELLO_STATE_CSP)
+	MORELLO_MRS(c0, MORELLO_CELR_EL1)
+	MORELLO_STR(c0, sp, MORELLO_STATE_PCC)
+	morello_sp_to_frame
+	.else
+	morello_store_cregs S_CREGS
+	.endif
+	.endm
+
+	/*
+	 * With the integers already reloaded from the frame, give the registers
+	 * their capabilities back. See struct morello_state.
 	 */
 	.macro	morello_restore_regs, el
-	/* x30 is needed as scratch, so park its result in the frame. */
-	morello_merge	30, S_CREG(30), 0
-	MORELLO_STR(c30, sp, S_CREG(30))
+	.if	\el == 0
+	morello_sp_to_state
 
 	/* SCVALUE untags a sealed capability, so no sentry is ever entered. */
-	MORELLO_LDR(c0, sp, S_PCC)
-	ldr	x30, [sp, #S_PC]
+	MORELLO_LDR(c0, sp, MORELLO_STATE_PCC)
+	ldr	x30, [sp, #USER_FRAME + S_PC]
 	MORELLO_SCVALUE(c0, c0, x30)
 	MORELLO_MSR(MORELLO_CELR_EL1, c0)
 
-	.if	\el == 0
-	ldr	x0, [sp, #S_SP]
-	morello_merge	0, S_CSP, 30
+	ldr	x0, [sp, #USER_FRAME + S_SP]
+	morello_merge	0, MORELLO_STATE_CSP, 30
 	MORELLO_MSR(MORELLO_CSP_EL0, c0)
-	.endif
 
-	ldr	x0, [sp, #S_X0]
-	.irp	n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
-	morello_merge	\n, S_CREG(\n), 30
-	.endr
-	MORELLO_LDR(c30, sp, S_CREG(30))
+	morello_merge_cregs MORELLO_STATE_CREGS, USER_FRAME
+	morello_sp_to_frame
+	.else
+	/* The whole kernel runs under one PCC. */
+	ldr	x0, [sp, #S_PC]
+	MORELLO_CVTP(c0, x0)
+	MORELLO_MSR(MORELLO_CELR_EL1, c0)
+
+	morello_merge_cregs S_CREGS, 0
+	.endif
 	.endm
 
 #else

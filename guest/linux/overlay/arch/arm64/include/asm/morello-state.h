@@ -1,83 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * A task's capability state, and the hooks that look after it.
- *
- * Nearly every file includes this one, so it stays clear of the instruction
- * header: each __uint128_t here is really a struct morello_cap.
- */
+/* Where a task's user capabilities are kept while it is in the kernel. */
 #ifndef __ASM_MORELLO_STATE_H
 #define __ASM_MORELLO_STATE_H
 
+/* Offsets from the lowest address of the task's stack, past STACK_END_MAGIC. */
+#define MORELLO_STATE_CREGS 16
+#define MORELLO_STATE_CSP   (MORELLO_STATE_CREGS + 31 * 16)
+#define MORELLO_STATE_PCC   (MORELLO_STATE_CSP + 16)
+
 #ifndef __ASSEMBLY__
 
-#include <linux/types.h>
+#include <linux/build_bug.h>
+#include <linux/sched/task_stack.h>
 
-struct pt_regs;
-struct task_struct;
+#include <asm/morello.h>
 
 /*
- * Saved on every exception, next to the integers in struct pt_regs.
+ * The rest of the kernel knows only the integers in struct pt_regs. On return
+ * to EL0, a register gets its capability back if the integer still equals the
+ * capability's address, and is the plain integer otherwise. So system call
+ * results, ptrace and sigreturn can each destroy a capability, and none can
+ * alter one.
  *
- * The rest of the kernel knows only the integers. On return, a register gets
- * its capability back if the integer still equals the capability's address,
- * and is the plain integer otherwise. So system call results, ptrace and
- * sigreturn can each destroy a capability, and none can alter one.
+ * This lives at the far end of the kernel stack, which starts out zeroed. The
+ * entry code finds it there without a spare register, and that page sees few
+ * ordinary stores, which an emulator must slow down wherever there are tags.
  */
-struct morello_regs {
-	__uint128_t cregs[31];
-	__uint128_t csp;
-	__uint128_t pcc;
+struct morello_state {
+	/* Saved on every exception from EL0 */
+	struct morello_cap cregs[31];
+	struct morello_cap csp;
+	struct morello_cap pcc;
+
+	/* The kernel never uses these: they stay live until a context switch */
+	struct morello_cap ddc;
+	struct morello_cap cid;
+	struct morello_cap rddc;
+	struct morello_cap rcsp;
+	struct morello_cap rctpidr;
+	struct morello_cap ctpidr;
 };
 
-/* EL0 registers that the kernel never uses: live until the task is switched. */
-struct morello_thread {
-	__uint128_t ddc;
-	__uint128_t cid;
-	__uint128_t rddc;
-	__uint128_t rcsp;
-	__uint128_t rctpidr;
-	__uint128_t ctpidr;
-};
+static_assert(MORELLO_STATE_CREGS + offsetof(struct morello_state, csp) ==
+	      MORELLO_STATE_CSP);
+static_assert(MORELLO_STATE_CREGS + offsetof(struct morello_state, pcc) ==
+	      MORELLO_STATE_PCC);
 
-#ifdef CONFIG_ARM64_MORELLO
-
-#define morello_slot(storage) ((struct morello_cap *)&(storage))
-
-void morello_reset_user_roots(struct pt_regs *regs);
-void morello_start_thread(struct pt_regs *regs);
-void morello_copy_thread(struct task_struct *child);
-void morello_thread_save(struct task_struct *task);
-void morello_thread_restore(struct task_struct *task);
-
-#else
-
-static inline void morello_start_thread(struct pt_regs *regs)
+static inline struct morello_state *task_morello_state(struct task_struct *task)
 {
+	return task_stack_page(task) + MORELLO_STATE_CREGS;
 }
 
-static inline void morello_copy_thread(struct task_struct *child)
-{
-}
+/* Make the general registers of the current task plain integers. */
+void morello_clear_user_regs(void);
 
-static inline void morello_thread_save(struct task_struct *task)
-{
-}
-
-static inline void morello_thread_restore(struct task_struct *task)
-{
-}
-
-#endif /* CONFIG_ARM64_MORELLO */
-
-/* Their callers test IS_ENABLED(CONFIG_ARM64_MORELLO). */
-struct morello_context;
-
-int morello_preserve_context(struct morello_context __user *ctx,
-			     struct pt_regs *regs);
-int morello_restore_context(struct morello_context __user *ctx, u32 size,
-			    struct pt_regs *regs);
-void morello_enter_handler(struct pt_regs *regs);
-void morello_copy_page(void *to, const void *from);
+/* Give it the PCC and DDC that its program began with. */
+void morello_reset_user_roots(void);
 
 #endif /* !__ASSEMBLY__ */
 #endif /* __ASM_MORELLO_STATE_H */
