@@ -14,11 +14,7 @@ demo: build
 
 # QEMU=PATH runs the tests on that emulator.
 test: setup-dev build lint
-	$(VENV)/pytest
-
-ifdef QEMU
-test: export CAPIO_QEMU := $(shell realpath -sm -- '$(patsubst ~/%,$(HOME)/%,$(QEMU))')
-endif
+	$(if $(QEMU),CAPIO_QEMU="$$(realpath -sm -- "$$QEMU")" )$(VENV)/pytest
 
 lint: setup-dev
 	ci/lint

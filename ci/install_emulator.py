@@ -11,7 +11,8 @@ from capio import build
 
 
 def main(folder: Path) -> None:
-    emulator = build.ensure_emulator()
+    with build.display() as progress:
+        emulator = build.ensure_emulator(progress=progress)
     installed = folder / emulator.name
     if installed.exists() and filecmp.cmp(emulator, installed):
         return
