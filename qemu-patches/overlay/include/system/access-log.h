@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A log of what reached a device, what a device reached, and what a capability
+ * fault kept from it: -object access-log,id=ID,file=PATH[,level=LEVEL].
+ *
+ * The log only observes. It knows no particular device or CPU.
+ */
+#ifndef SYSTEM_ACCESS_LOG_H
+#define SYSTEM_ACCESS_LOG_H
+
+#include "exec/hwaddr.h"
+#include "exec/vaddr.h"
+#include "qapi/qapi-types-access-log.h"
+
+/* A bit for each AccessLogLevel that is being recorded. */
+extern unsigned access_log_levels;
+
+static inline bool access_log_enabled(AccessLogLevel level)
+{
+    return unlikely(qatomic_read(&access_log_levels) & (1u << level));
+}
+
+/* The capability that failed to authorise an access. */
+typedef struct BlockedCapability {
+    const char *reg;
+    bool tag;
+    uint64_t base;
+    __uint128_t length;
+    uint64_t address;
+    uint32_t permissions;
+    const char *const *permission_names; /* indexed by bit */
+    unsigned otype;
+} BlockedCapability;
+
+typedef struct BlockedAccess {
+    CPUState *cpu;
+    const char *fault;
+    unsigned el;
+    vaddr pc;
+    vaddr addr;
+    unsigned size;
+    bool is_write;
+    BlockedCapability capability;
+} BlockedAccess;
+
+/* Find what @access was aimed at, without side effects, and record it. */
+void access_log_blocked(const BlockedAccess *access);
+
+/* Record a completed access to @mr, if that is part of a BAR. */
+void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
+                     bool is_write, uint64_t value);
+
+/* Record an access by @master, after any IOMMU has translated it into @mr. */
+void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
+                    hwaddr size, bool is_write);
+
+#endif

@@ -1,0 +1,402 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The device access log: JSON Lines, a header and then one event a line.
+ */
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qemu/lockable.h"
+#include "qemu/units.h"
+#include "exec/memory.h"
+#include "exec/target_page.h"
+#include "hw/boards.h"
+#include "hw/core/cpu.h"
+#include "qapi/error.h"
+#include "qapi/qapi-commands-access-log.h"
+#include "qobject/json-writer.h"
+#include "qom/object_interfaces.h"
+#include "system/access-log.h"
+#include "system/system.h"
+
+#define ACCESS_LOG_FORMAT 1
+#define ACCESS_LOG_BUFFER (256 * KiB)
+
+#define TYPE_ACCESS_LOG "access-log"
+OBJECT_DECLARE_SIMPLE_TYPE(AccessLog, ACCESS_LOG)
+
+struct AccessLog {
+    Object parent_obj;
+
+    char *path;
+    AccessLogLevel level;
+    Notifier exit;
+
+    QemuMutex lock; /* guards the rest, and so orders the events */
+    int fd;
+    GString *buffer;
+    uint64_t records;
+    uint64_t bytes;
+    int error; /* errno of the first failed write */
+};
+
+/* Where an access lands. Null names mean "no device" and "nothing mapped". */
+typedef struct Place {
+    const char *device;
+    const char *region;
+    hwaddr offset;
+} Place;
+
+unsigned access_log_levels;
+static AccessLog *the_log;
+
+static const char *device_name(DeviceState *dev)
+{
+    if (!dev) {
+        return NULL;
+    }
+    return dev->id ?: object_get_typename(OBJECT(dev));
+}
+
+static bool place_in_bar(MemoryRegion *mr, hwaddr offset, Place *place)
+{
+    for (; mr; offset += mr->addr, mr = mr->container) {
+        if (mr->bar_name) {
+            *place = (Place){ device_name(mr->dev), mr->bar_name, offset };
+            return true;
+        }
+    }
+    return false;
+}
+
+static Place place_in_region(MemoryRegion *mr, hwaddr offset)
+{
+    Place place = { .offset = offset };
+
+    if (mr == current_machine->ram) {
+        place.region = "ram";
+    } else if (!place_in_bar(mr, offset, &place)) {
+        const char *name = memory_region_name(mr);
+
+        place.device = device_name(mr->dev);
+        place.region = name && *name ? name : "unassigned";
+    }
+    return place;
+}
+
+/* Translate as a debugger would: no fault, no TLB fill, no access flag. */
+static Place place_virtual(CPUState *cpu, vaddr addr, hwaddr *paddr)
+{
+    vaddr in_page = addr % qemu_target_page_size();
+    hwaddr offset, length = 1;
+    MemTxAttrs attrs;
+    MemoryRegion *mr;
+
+    *paddr = cpu_get_phys_page_attrs_debug(cpu, addr - in_page, &attrs);
+    if (*paddr == -1) {
+        return (Place){ 0 };
+    }
+    *paddr += in_page;
+    mr = address_space_translate(
+        cpu_get_address_space(cpu, cpu_asidx_from_attrs(cpu, attrs)), *paddr,
+        &offset, &length, false, attrs);
+    return place_in_region(mr, offset);
+}
+
+static void flush_locked(AccessLog *log)
+{
+    size_t length = log->buffer->len;
+
+    if (!log->error &&
+        qemu_write_full(log->fd, log->buffer->str, length) != length) {
+        log->error = errno;
+        error_report("cannot write the access log '%s': %s", log->path,
+                     strerror(log->error));
+    }
+    log->bytes += length;
+    g_string_truncate(log->buffer, 0);
+}
+
+static void put_name(JSONWriter *json, const char *key, const char *name)
+{
+    if (name) {
+        json_writer_str(json, key, name);
+    } else {
+        json_writer_null(json, key);
+    }
+}
+
+/* A string, because many JSON readers round numbers above 2^53. */
+static void put_hex(JSONWriter *json, const char *key, __uint128_t value)
+{
+    char text[sizeof("0x") + 32];
+    char *digit = text + sizeof(text) - 1;
+
+    *digit = '\0';
+    do {
+        *--digit = "0123456789abcdef"[value % 16];
+        value /= 16;
+    } while (value);
+    *--digit = 'x';
+    *--digit = '0';
+    json_writer_str(json, key, digit);
+}
+
+static void append_line(AccessLog *log, JSONWriter *json)
+{
+    json_writer_end_object(json);
+    g_string_append(log->buffer, json_writer_get(json));
+    g_string_append_c(log->buffer, '\n');
+    json_writer_free(json);
+}
+
+/* Takes the lock, which end_event() drops. */
+static JSONWriter *begin_event(const char *event, Place place, hwaddr size,
+                               bool is_write)
+{
+    JSONWriter *json = json_writer_new(false);
+
+    qemu_mutex_lock(&the_log->lock);
+    json_writer_start_object(json, NULL);
+    json_writer_uint64(json, "seq", ++the_log->records);
+    json_writer_str(json, "event", event);
+    put_name(json, "device", place.device);
+    put_name(json, "region", place.region);
+    if (!place.region) {
+        json_writer_null(json, "offset");
+    } else if (place.offset >> 53) {
+        put_hex(json, "offset", place.offset);
+    } else {
+        json_writer_uint64(json, "offset", place.offset);
+    }
+    json_writer_uint64(json, "size", size);
+    json_writer_str(json, "access", is_write ? "write" : "read");
+    return json;
+}
+
+static void end_event(JSONWriter *json, bool flush)
+{
+    append_line(the_log, json);
+    if (flush || the_log->buffer->len >= ACCESS_LOG_BUFFER) {
+        flush_locked(the_log);
+    }
+    qemu_mutex_unlock(&the_log->lock);
+}
+
+void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
+                     bool is_write, uint64_t value)
+{
+    Place place;
+
+    if (place_in_bar(mr, offset, &place)) {
+        JSONWriter *json = begin_event("mmio", place, size, is_write);
+
+        put_hex(json, "value", extract64(value, 0, size * 8));
+        end_event(json, false);
+    }
+}
+
+void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
+                    hwaddr size, bool is_write)
+{
+    Place place = place_in_region(mr, offset);
+    hwaddr paddr = offset;
+    JSONWriter *json;
+
+    for (; mr; mr = mr->container) {
+        paddr += mr->addr;
+    }
+    place.device = device_name(master);
+    json = begin_event("dma", place, size, is_write);
+    put_hex(json, "paddr", paddr);
+    end_event(json, false);
+}
+
+static void put_capability(JSONWriter *json, const BlockedCapability *cap)
+{
+    json_writer_start_object(json, "capability");
+    json_writer_str(json, "register", cap->reg);
+    json_writer_bool(json, "tag", cap->tag);
+    put_hex(json, "base", cap->base);
+    put_hex(json, "length", cap->length);
+    put_hex(json, "address", cap->address);
+    json_writer_start_array(json, "permissions");
+    for (uint32_t bits = cap->permissions; bits; bits &= bits - 1) {
+        json_writer_str(json, NULL, cap->permission_names[ctz32(bits)]);
+    }
+    json_writer_end_array(json);
+    json_writer_uint64(json, "otype", cap->otype);
+    json_writer_end_object(json);
+}
+
+void access_log_blocked(const BlockedAccess *access)
+{
+    size_t page_size = qemu_target_page_size();
+    unsigned in_first_page = page_size - access->addr % page_size;
+    unsigned size = access->size;
+    vaddr addr = access->addr;
+    JSONWriter *json;
+    hwaddr paddr;
+    Place place;
+
+    RCU_READ_LOCK_GUARD();
+    place = place_virtual(access->cpu, addr, &paddr);
+
+    /* An access that only runs into a device is recorded by that part. */
+    if (!place.device && size > in_first_page) {
+        hwaddr next_paddr;
+        Place next =
+            place_virtual(access->cpu, addr + in_first_page, &next_paddr);
+
+        if (next.device) {
+            place = next;
+            paddr = next_paddr;
+            addr += in_first_page;
+            size -= in_first_page;
+        }
+    }
+
+    json = begin_event("blocked", place, size, access->is_write);
+    json_writer_str(json, "fault", access->fault);
+    json_writer_uint64(json, "cpu", access->cpu->cpu_index);
+    json_writer_uint64(json, "el", access->el);
+    put_hex(json, "pc", access->pc);
+    put_hex(json, "vaddr", addr);
+    if (place.region) {
+        put_hex(json, "paddr", paddr);
+    } else {
+        json_writer_null(json, "paddr");
+    }
+    put_capability(json, &access->capability);
+    /* These are rare, and someone may be watching. */
+    end_event(json, true);
+}
+
+AccessLogPosition *qmp_access_log_sync(Error **errp)
+{
+    AccessLogPosition *end;
+
+    if (!the_log) {
+        error_setg(errp, "there is no access log: add -object access-log");
+        return NULL;
+    }
+    QEMU_LOCK_GUARD(&the_log->lock);
+    flush_locked(the_log);
+    if (the_log->error) {
+        error_setg_errno(errp, the_log->error,
+                         "cannot write the access log '%s'", the_log->path);
+        return NULL;
+    }
+    end = g_new0(AccessLogPosition, 1);
+    end->records = the_log->records;
+    end->bytes = the_log->bytes;
+    return end;
+}
+
+static void flush_at_exit(Notifier *notifier, void *data)
+{
+    AccessLog *log = container_of(notifier, AccessLog, exit);
+
+    QEMU_LOCK_GUARD(&log->lock);
+    flush_locked(log);
+}
+
+static int get_level(Object *obj, Error **errp)
+{
+    return ACCESS_LOG(obj)->level;
+}
+
+static void set_level(Object *obj, int level, Error **errp)
+{
+    ACCESS_LOG(obj)->level = level;
+    if (ACCESS_LOG(obj) == the_log) {
+        qatomic_store_release(&access_log_levels,
+                              MAKE_64BIT_MASK(0, level + 1));
+    }
+}
+
+static char *get_file(Object *obj, Error **errp)
+{
+    return g_strdup(ACCESS_LOG(obj)->path);
+}
+
+static void set_file(Object *obj, const char *path, Error **errp)
+{
+    AccessLog *log = ACCESS_LOG(obj);
+
+    if (log == the_log) {
+        error_setg(errp, "the access log is already open");
+        return;
+    }
+    g_free(log->path);
+    log->path = g_strdup(path);
+}
+
+static void access_log_complete(UserCreatable *uc, Error **errp)
+{
+    AccessLog *log = ACCESS_LOG(uc);
+    JSONWriter *json;
+
+    if (the_log) {
+        error_setg(errp, "there can be only one access log");
+        return;
+    }
+    log->fd = qemu_create(log->path, O_WRONLY | O_TRUNC, 0666, errp);
+    if (log->fd < 0) {
+        return;
+    }
+    qemu_mutex_init(&log->lock);
+    log->buffer = g_string_new(NULL);
+
+    json = json_writer_new(false);
+    json_writer_start_object(json, NULL);
+    json_writer_uint64(json, "format", ACCESS_LOG_FORMAT);
+    json_writer_str(json, "emulator", "qemu-system-morello " QEMU_VERSION);
+    append_line(log, json);
+    flush_locked(log);
+
+    /* CPUs may write to the log until the process ends. */
+    the_log = ACCESS_LOG(object_ref(log));
+    log->exit.notify = flush_at_exit;
+    qemu_add_exit_notifier(&log->exit);
+    set_level(OBJECT(log), log->level, errp);
+}
+
+static bool access_log_can_be_deleted(UserCreatable *uc)
+{
+    return ACCESS_LOG(uc) != the_log;
+}
+
+static void access_log_init(Object *obj)
+{
+    ACCESS_LOG(obj)->level = ACCESS_LOG_LEVEL_ALL;
+}
+
+static void access_log_finalize(Object *obj)
+{
+    g_free(ACCESS_LOG(obj)->path);
+}
+
+static void access_log_class_init(ObjectClass *oc, void *data)
+{
+    UserCreatableClass *ucc = USER_CREATABLE_CLASS(oc);
+
+    ucc->complete = access_log_complete;
+    ucc->can_be_deleted = access_log_can_be_deleted;
+    object_class_property_add_str(oc, "file", get_file, set_file);
+    object_class_property_add_enum(oc, "level", "AccessLogLevel",
+                                   &AccessLogLevel_lookup, get_level,
+                                   set_level);
+}
+
+static const TypeInfo access_log_types[] = {
+    {
+        .name = TYPE_ACCESS_LOG,
+        .parent = TYPE_OBJECT,
+        .instance_size = sizeof(AccessLog),
+        .instance_init = access_log_init,
+        .instance_finalize = access_log_finalize,
+        .class_init = access_log_class_init,
+        .interfaces = (InterfaceInfo[]){ { TYPE_USER_CREATABLE }, {} },
+    },
+};
+
+DEFINE_TYPES(access_log_types)

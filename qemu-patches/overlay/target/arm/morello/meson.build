@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+arm_ss.add(decodetree.process('morello.decode',
+                              extra_args: '--static-decode=disas_morello'))
+arm_ss.add(files(
+  'branch_helper.c',
+  'capability.c',
+  'cpu.c',
+  'debug.c',
+  'exception.c',
+  'fault.c',
+  'memory_helper.c',
+  'page.c',
+  'register_helper.c',
+  'registers.c',
+  'sysregs.c',
+))

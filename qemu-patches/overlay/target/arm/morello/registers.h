@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reading and writing Morello's registers, and the state that they imply.
+ */
+#ifndef TARGET_ARM_MORELLO_REGISTERS_H
+#define TARGET_ARM_MORELLO_REGISTERS_H
+
+#include "cpu.h"
+#include "internals.h"
+
+FIELD(CCTLR, TGEN0, 0, 1)
+FIELD(CCTLR, TGEN1, 1, 1)
+FIELD(CCTLR, DDCBO, 2, 1)
+FIELD(CCTLR, PCCBO, 3, 1)
+FIELD(CCTLR, ADRDPB, 4, 1)
+FIELD(CCTLR, C64E, 5, 1)
+FIELD(CCTLR, PERMVCT, 6, 1)
+FIELD(CCTLR, SBL, 7, 1)
+
+/* Of CHCR_EL2 and CSCR_EL3: lower levels may not set tags. */
+#define MORELLO_SETTAG_DISABLED 1
+
+extern const char *const morello_reg_names[MORELLO_NUM_REGS];
+extern const char *const morello_sysreg_names[MORELLO_NUM_SYSREGS];
+
+Capability morello_get_pcc(CPUARMState *env);
+
+static inline Capability morello_get(CPUARMState *env, int reg)
+{
+    CPUMorelloState *m = &env->morello;
+    uint8_t status = m->status[reg];
+    Capability c = {
+        .meta = status & MORELLO_REG_WIDE ? m->meta[reg] : 0,
+        .tag = status & MORELLO_REG_TAG,
+    };
+
+    if (likely(reg <= MORELLO_CSP)) {
+        c.value = env->xregs[reg];
+    } else if (reg == MORELLO_DDC) {
+        c.value = m->ddc_value;
+    } else if (reg == MORELLO_PCC) {
+        c = morello_get_pcc(env);
+    }
+    return c;
+}
+
+/* Write C0 to C30, CSP or CZR. */
+void morello_set(CPUARMState *env, int reg, Capability c);
+
+/*
+ * BranchToCapability(). The caller sees to the banked registers and to the
+ * hflags, which both depend on PCC.
+ */
+void morello_set_pcc(CPUARMState *env, Capability target);
+
+/* Where in CPUARMState bits 63:0 of a system register are. */
+size_t morello_sysreg_offset(MorelloSysReg reg);
+Capability morello_get_sysreg(CPUARMState *env, MorelloSysReg reg);
+void morello_set_sysreg(CPUARMState *env, MorelloSysReg reg, Capability c);
+
+static inline MorelloSysReg morello_ddc_bank(bool restricted, bool spsel,
+                                             int el)
+{
+    return restricted ? MORELLO_RDDC_EL0 : MORELLO_DDC_EL0 + (spsel ? el : 0);
+}
+
+static inline uint32_t morello_cctlr_el(CPUARMState *env, int el)
+{
+    return env->morello.sys[MORELLO_CCTLR_EL0 + el].value;
+}
+
+static inline uint32_t morello_cctlr(CPUARMState *env)
+{
+    return morello_cctlr_el(env, arm_current_el(env));
+}
+
+static inline bool morello_in_c64(CPUARMState *env)
+{
+    return env->pstate & PSTATE_C64;
+}
+
+static inline void morello_set_c64(CPUARMState *env, bool c64)
+{
+    env->pstate = c64 ? env->pstate | PSTATE_C64 : env->pstate & ~PSTATE_C64;
+}
+
+/* CapIsSystemAccessEnabled() */
+static inline bool morello_has_system_access(CPUARMState *env)
+{
+    Capability pcc = { .meta = env->morello.meta[MORELLO_PCC] };
+
+    return cap_permits(pcc, CAP_PERM_EXECUTE | CAP_PERM_SYSTEM);
+}
+
+/* May SCTAG and STCT make a tag? */
+bool morello_may_set_tags(CPUARMState *env);
+
+/* The level to which Morello instructions at @el trap, or 0 if they run. */
+int morello_trap_el(CPUARMState *env, int el);
+
+/* TargetELForCapabilityExceptions() */
+int morello_fault_el(CPUARMState *env);
+
+/* Cheaper than a full rebuild, when only Morello's own state has changed. */
+void morello_update_hflags(CPUARMState *env);
+
+#endif

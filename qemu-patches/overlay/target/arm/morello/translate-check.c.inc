@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The checks of data accesses, inline in generated code.
+ *
+ * A check that fails never comes back, so it is a branch to an exit at the end
+ * of the block. The path that passes has no label, and keeps its registers.
+ */
+
+/* Tell the fault exit what is about to be checked, and return its label. */
+static TCGLabel *prepare_fault(DisasContext *s, MorelloCheck kind, int reg,
+                               TCGv_i64 addr, int size)
+{
+    DisasMorello *m = &s->morello;
+    uint32_t desc = 0;
+
+    if (!m->fault) {
+        m->fault = gen_new_label();
+        m->fault_addr = tcg_temp_new_i64();
+        m->fault_desc = tcg_temp_new_i32();
+    }
+    desc = FIELD_DP32(desc, CHECK_DESC, PC, s->pc_curr);
+    desc = FIELD_DP32(desc, CHECK_DESC, KIND, kind);
+    desc = FIELD_DP32(desc, CHECK_DESC, REG, reg);
+    desc = FIELD_DP32(desc, CHECK_DESC, SIZE, size);
+    tcg_gen_movi_i32(m->fault_desc, desc);
+    tcg_gen_mov_i64(m->fault_addr, addr);
+    return m->fault;
+}
+
+static void gen_morello_fault_exit(DisasContext *s)
+{
+    DisasMorello *m = &s->morello;
+
+    if (m->fault) {
+        gen_set_label(m->fault);
+        gen_helper_morello_check_failed(tcg_env, m->fault_addr, m->fault_desc);
+    }
+}
+
+static uint8_t status_needed(MorelloCheck kind)
+{
+    switch (morello_check_perms(kind)) {
+    case CAP_PERM_LOAD:
+        return MORELLO_REG_CAN_LOAD;
+    case CAP_PERM_STORE:
+        return MORELLO_REG_CAN_STORE;
+    default:
+        return MORELLO_REG_CAN_EXECUTE;
+    }
+}
+
+/* Fault unless capability register @reg allows @size bytes at @addr. */
+static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
+                      TCGv_i64 addr, int size)
+{
+    MorelloDDCShape shape =
+        reg == MORELLO_DDC ? MORELLO_FLAG(s, DDC_SHAPE) : DDC_ANY;
+    TCGv_i64 offset, last;
+    TCGv_i32 status;
+    TCGLabel *fault;
+
+    assert(size <= MORELLO_MAX_ACCESS);
+    if (shape == DDC_UNBOUNDED) {
+        return;
+    }
+    fault = prepare_fault(s, kind, reg, addr, size);
+    offset = tcg_temp_new_i64();
+    gen_top_byte_ignore(s, offset, addr, s->tbid);
+    if (morello_checks_line(kind)) {
+        tcg_gen_andi_i64(offset, offset, -MORELLO_LINE_SIZE);
+    }
+    last = load_morello_field(morello_offset(last[reg]));
+
+    if (shape == DDC_FROM_ZERO) {
+        tcg_gen_subi_i64(last, last, size - 1);
+        tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, fault);
+        return;
+    }
+
+    status = tcg_temp_new_i32();
+    tcg_gen_ld8u_i32(status, tcg_env, morello_offset(status[reg]));
+    tcg_gen_brcondi_i32(TCG_COND_TSTEQ, status, status_needed(kind), fault);
+    tcg_gen_sub_i64(offset, offset,
+                    load_morello_field(morello_offset(base[reg])));
+    tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, fault);
+    if (size > 1) {
+        tcg_gen_sub_i64(last, last, offset);
+        tcg_gen_brcondi_i64(TCG_COND_LTU, last, size - 1, fault);
+    }
+}
+
+static void gen_check_alignment(DisasContext *s, MorelloCheck kind,
+                                TCGv_i64 addr, int size)
+{
+    tcg_gen_brcondi_i64(TCG_COND_TSTNE, addr, size - 1,
+                        prepare_fault(s, kind, 0, addr, size));
+}
+
+static void gen_morello_check_sp(DisasContext *s)
+{
+    if (MORELLO_FLAG(s, SP_ALIGN) && !s->morello.sp_aligned) {
+        gen_check_alignment(s, CHECK_SP_ALIGNMENT, cpu_X[MORELLO_CSP], 16);
+        s->morello.sp_aligned = true;
+    }
+}
+
+/*
+ * The capability that authorises an access based on @rn. A64 takes the base as
+ * an integer under DDC and C64 as a capability; the alternate forms swap that.
+ */
+static int authority_of(DisasContext *s, int rn, bool alt)
+{
+    return MORELLO_FLAG(s, C64) != alt ? rn : MORELLO_DDC;
+}
+
+/* VAddress(), in a new temporary. */
+static TCGv_i64 gen_address(DisasContext *s, int authority, TCGv_i64 addr)
+{
+    TCGv_i64 result = tcg_temp_new_i64();
+
+    if (authority == MORELLO_DDC && MORELLO_FLAG(s, DDCBO)) {
+        tcg_gen_add_i64(result, addr,
+                        load_morello_field(morello_offset(base[MORELLO_DDC])));
+    } else {
+        tcg_gen_mov_i64(result, addr);
+    }
+    return result;
+}
+
+static TCGv_i64 gen_morello_access(DisasContext *s, TCGv_i64 addr,
+                                   bool is_write, int size)
+{
+    /* Every A64 load and store with a base register has it in bits 9:5. */
+    int authority = authority_of(s, extract32(s->insn, 5, 5), false);
+
+    addr = gen_address(s, authority, addr);
+    gen_check(s, is_write ? CHECK_STORE : CHECK_LOAD, authority, addr, size);
+    return addr;
+}
+
+static void gen_morello_literal(DisasContext *s, TCGv_i64 addr, int size)
+{
+    if (dc_is_morello(s)) {
+        gen_check(s, CHECK_LOAD, MORELLO_PCC, addr, size);
+    }
+}
+
+/* A store-exclusive makes these checks even if it is not going to store. */
+static TCGv_i64 gen_morello_store_exclusive(DisasContext *s, int rn, int size)
+{
+    TCGv_i64 addr = gen_morello_access(s, cpu_reg_sp(s, rn), true, size);
+
+    gen_check_alignment(s, CHECK_STORE_ALIGNMENT, addr, size);
+    return addr;
+}
+
+/* Move the base register of a load or store to @addr. */
+static void gen_writeback(DisasContext *s, int rn, TCGv_i64 addr)
+{
+    if (MORELLO_FLAG(s, C64)) {
+        TCGv_i64 offset = tcg_temp_new_i64();
+
+        tcg_gen_sub_i64(offset, addr, cpu_reg_sp(s, rn));
+        gen_helper_morello_writeback(tcg_env, tcg_constant_i32(rn), offset);
+    } else {
+        tcg_gen_mov_i64(cpu_reg_sp(s, rn), addr);
+    }
+}
+
+/*
+ * TCG's compare-and-swap counts as a write even when it fails, which would
+ * clear a tag that the architecture keeps. So on Morello, compare first.
+ */
+static void gen_failed_cmpxchg(DisasContext *s, TCGLabel *differs,
+                               TCGv_i64 addr, MemOp memop)
+{
+    MemOpIdx oi = make_memop_idx(memop, get_mem_index(s));
+    TCGLabel *done = gen_new_label();
+
+    tcg_gen_br(done);
+    gen_set_label(differs);
+    gen_helper_morello_probe_store(tcg_env, addr, tcg_constant_i32(oi));
+    gen_set_label(done);
+}
+
+static void gen_cmpxchg_i64(DisasContext *s, TCGv_i64 ret, TCGv_i64 addr,
+                            TCGv_i64 cmp, TCGv_i64 val, MemOp memop)
+{
+    int mmu_idx = get_mem_index(s);
+    TCGv_i64 old, expected;
+    TCGLabel *differs;
+
+    if (!dc_is_morello(s)) {
+        tcg_gen_atomic_cmpxchg_i64(ret, addr, cmp, val, mmu_idx, memop);
+        return;
+    }
+    old = tcg_temp_new_i64();
+    expected = tcg_temp_new_i64();
+    differs = gen_new_label();
+
+    tcg_gen_ext_i64(expected, cmp, memop & MO_SIZE);
+    tcg_gen_qemu_ld_i64(old, addr, mmu_idx, memop);
+    tcg_gen_brcond_i64(TCG_COND_NE, old, expected, differs);
+    if (tb_cflags(s->base.tb) & CF_PARALLEL) {
+        tcg_gen_atomic_cmpxchg_i64(old, addr, expected, val, mmu_idx, memop);
+    } else {
+        tcg_gen_qemu_st_i64(val, addr, mmu_idx, memop);
+    }
+    gen_failed_cmpxchg(s, differs, addr, memop);
+    tcg_gen_mov_i64(ret, old);
+}
+
+static void gen_cmpxchg_i128(DisasContext *s, TCGv_i128 ret, TCGv_i64 addr,
+                             TCGv_i128 cmp, TCGv_i128 val, MemOp memop)
+{
+    int mmu_idx = get_mem_index(s);
+    TCGv_i64 found[2], expected[2];
+    TCGLabel *differs;
+    TCGv_i128 old;
+
+    if (!dc_is_morello(s)) {
+        tcg_gen_atomic_cmpxchg_i128(ret, addr, cmp, val, mmu_idx, memop);
+        return;
+    }
+    for (int i = 0; i < 2; i++) {
+        found[i] = tcg_temp_new_i64();
+        expected[i] = tcg_temp_new_i64();
+    }
+    old = tcg_temp_new_i128();
+    differs = gen_new_label();
+
+    tcg_gen_qemu_ld_i128(old, addr, mmu_idx, memop);
+    tcg_gen_extr_i128_i64(found[0], found[1], old);
+    tcg_gen_extr_i128_i64(expected[0], expected[1], cmp);
+    for (int i = 0; i < 2; i++) {
+        tcg_gen_brcond_i64(TCG_COND_NE, found[i], expected[i], differs);
+    }
+    if (tb_cflags(s->base.tb) & CF_PARALLEL) {
+        tcg_gen_atomic_cmpxchg_i128(old, addr, cmp, val, mmu_idx, memop);
+    } else {
+        tcg_gen_qemu_st_i128(val, addr, mmu_idx, memop);
+    }
+    gen_failed_cmpxchg(s, differs, addr, memop);
+    tcg_gen_mov_i128(ret, old);
+}

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Morello's part of the A64 translator, included by translate-a64.c.
+ */
+
+static int cap_or_czr(DisasContext *s, int reg)
+{
+    return reg == 31 ? MORELLO_CZR : reg;
+}
+
+static int reg_ddc(DisasContext *s)
+{
+    return MORELLO_DDC;
+}
+
+static int reg_pcc(DisasContext *s)
+{
+    return MORELLO_PCC;
+}
+
+static int reg_czr(DisasContext *s)
+{
+    return MORELLO_CZR;
+}
+
+static int times_16(DisasContext *s, int x)
+{
+    return x * 16;
+}
+
+/* An index is extended from 32 or 64 bits: the option's middle bit is set. */
+static int index_option(DisasContext *s, int x)
+{
+    return (x & 2) << 1 | 2 | (x & 1);
+}
+
+#include "decode-morello.c.inc"
+
+#define morello_offset(FIELD) offsetof(CPUARMState, morello.FIELD)
+
+/* CheckCapabilitiesEnabled(). Like fp_access_check(), false means "trapped". */
+static bool cap_access_check(DisasContext *s)
+{
+    int el = MORELLO_FLAG(s, TRAP_EL);
+
+    if (el) {
+        gen_exception_insn_el(s, 0, EXCP_UDEF,
+                              EC_CAPABILITYTRAP << ARM_EL_EC_SHIFT | ARM_EL_IL,
+                              el);
+    }
+    return !el;
+}
+
+/* A register number for a helper. If it is PCC, the helper will need the PC. */
+static TCGv_i32 cap_operand(DisasContext *s, int reg)
+{
+    if (reg == MORELLO_PCC) {
+        gen_a64_update_pc(s, 0);
+    }
+    return tcg_constant_i32(reg);
+}
+
+/* Bits 63:0 of C0 to C30, CSP or CZR. */
+static TCGv_i64 cap_value(int reg)
+{
+    return reg == MORELLO_CZR ? tcg_constant_i64(0) : cpu_X[reg];
+}
+
+static TCGv_i64 load_morello_field(size_t offset)
+{
+    TCGv_i64 t = tcg_temp_new_i64();
+
+    tcg_gen_ld_i64(t, tcg_env, offset);
+    return t;
+}
+
+#include "translate-check.c.inc"
+#include "translate-branch.c.inc"
+#include "translate-memory.c.inc"
+#include "translate-register.c.inc"
+#include "translate-system.c.inc"
+
+/* The X register that a TCG op's argument is, or -1. */
+static int x_register_of(TCGArg arg)
+{
+    ptrdiff_t reg = arg_temp(arg) - tcgv_i64_temp(cpu_X[0]);
+
+    QEMU_BUILD_BUG_ON(TCG_TARGET_REG_BITS != 64);
+    return reg >= 0 && reg < ARRAY_SIZE(cpu_X) ? reg : -1;
+}
+
+/*
+ * An integer write to Xn clears the rest of Cn. Rather than trust hundreds of
+ * trans_ functions to say so, look at the ops that the instruction produced,
+ * and follow each that writes an X register with a store to its status. A block
+ * needs that store once for each register, until a helper is called: only
+ * helpers make capabilities.
+ */
+static void clear_written_registers(DisasContext *s)
+{
+    uint32_t on_every_path = s->morello.integer_regs;
+    uint32_t integers = on_every_path;
+    TCGOp *op, *next;
+
+    for (op = s->base.insn_start; op; op = next) {
+        int outputs = tcg_op_defs[op->opc].nb_oargs;
+
+        next = QTAILQ_NEXT(op, link);
+        if (op->opc == INDEX_op_call) {
+            outputs = TCGOP_CALLO(op);
+            integers = on_every_path = 0;
+            s->morello.sp_aligned = false;
+        } else if (op->opc == INDEX_op_set_label) {
+            integers = on_every_path;
+        }
+        for (int i = 0; i < outputs; i++) {
+            int reg = x_register_of(op->args[i]);
+
+            s->morello.sp_aligned &= reg != MORELLO_CSP;
+            if (reg >= 0 && !extract32(integers, reg, 1)) {
+                integers |= 1u << reg;
+                tcg_ctx->emit_before_op = next;
+                tcg_gen_st8_i32(tcg_constant_i32(0), tcg_env,
+                                morello_offset(status[reg]));
+                tcg_ctx->emit_before_op = NULL;
+            }
+        }
+    }
+    s->morello.integer_regs = integers;
+}
+
+static void morello_translate_insn(DisasContext *s, uint32_t insn)
+{
+    if (MORELLO_FLAG(s, PCC_EDGE)) {
+        TCGv_i64 pc = tcg_temp_new_i64();
+
+        gen_pc_plus_diff(s, pc, 0);
+        gen_check(s, CHECK_FETCH, MORELLO_PCC, pc, 4);
+    }
+    if (!disas_morello(s, insn) && !disas_a64(s, insn)) {
+        unallocated_encoding(s);
+    }
+    clear_written_registers(s);
+}
