@@ -4,7 +4,9 @@
 import json
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -73,37 +75,38 @@ def run(
     # First, so that no failure below can leave old results to be taken for new ones.
     with report.claim(out) as folder:
         chosen, loaded = scenarios.select(patterns or []), manifest.load(policy)
-        bench = _Bench(_artifacts(qemu), qemu, report.Terminal())
-        runs = bench.run(chosen, loaded, folder)
+        suite = _Suite(_artifacts(qemu), qemu, loaded, folder)
+        runs = suite.report(report.Terminal(), map(suite.run, chosen))
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
 @app.command()
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show the attacks blocked by slices, and succeeding with pages."""
-    terminal = report.Terminal()
-    with (
-        report.claim(out / manifest.DEFAULT) as protected_folder,
-        report.claim(out / CONTROL_MANIFEST) as control_folder,
-    ):
-        bench = _Bench(_artifacts(qemu), qemu, terminal)
-        terminal.print(
-            "An unprivileged driver gets a network card as slices: CHERI capabilities to single "
-            "registers and descriptor fields. It should be able to do its job, and nothing else.\n"
+    terminal, attacks = report.Terminal(), scenarios.select(["attack/*"])
+    with ExitStack() as stack:
+        folders = {
+            name: stack.enter_context(report.claim(out / name))
+            for name in (manifest.DEFAULT, CONTROL_MANIFEST)
+        }
+        artifacts = _artifacts(qemu)
+        sliced, paged = (
+            _Suite(artifacts, qemu, manifest.load(name), folder) for name, folder in folders.items()
         )
-        terminal.say(f"With slices (manifest {manifest.DEFAULT})", "bold")
-        protected = bench.run(
-            scenarios.SCENARIOS, manifest.load(manifest.DEFAULT), protected_folder
-        )
-        terminal.say(
-            f"\nThe control: with whole pages, every attack should work ({CONTROL_MANIFEST})",
-            "bold",
-        )
-        attacks = scenarios.select(["attack/*"])
-        controls = bench.run(attacks, manifest.load(CONTROL_MANIFEST), control_folder)
+        # The controls run on a second core meanwhile, and are shown afterwards.
+        background = ThreadPoolExecutor(1)
+        stack.callback(background.shutdown, cancel_futures=True)
+        control_runs = background.map(paged.run, attacks)
+
+        terminal.print(demo_report.INTRODUCTION)
+        terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
+        protected = sliced.report(terminal, map(sliced.run, scenarios.SCENARIOS))
+        terminal.say(f"\nWith whole pages, where attacks should work ({CONTROL_MANIFEST})", "bold")
+        controls = paged.report(terminal, control_runs)
 
     terminal.line()
     terminal.print(demo_report.comparison(protected, controls))
+    terminal.say(demo_report.LEGEND)
     status = demo_report.status(protected, controls)
     if status:
         terminal.say("The demonstration did not go as it should: see above.", "bold red")
@@ -143,27 +146,32 @@ def _artifacts(qemu: Path | None) -> build.Artifacts:
 
 
 @dataclass(frozen=True)
-class _Bench:
+class _Suite:
+    """Scenarios under one manifest, into one folder."""
+
     artifacts: build.Artifacts
     given_qemu: Path | None
-    terminal: report.Terminal
+    policy: manifest.Manifest
+    folder: report.Folder
 
-    def run(
-        self, chosen: Sequence[scenarios.Scenario], policy: manifest.Manifest, folder: report.Folder
-    ) -> list[scenarios.Run]:
-        emulator = machine.probe(self.artifacts.qemu)
-        options = ["--manifest", str(policy.path.absolute())]
+    def run(self, scenario: scenarios.Scenario) -> scenarios.Run:
+        options = ["--manifest", str(self.policy.path.absolute())]
         if self.given_qemu:
-            options += ["--qemu", str(emulator.path)]
+            options += ["--qemu", str(self.given_qemu.absolute())]
+        directory = self.folder.prepare(scenario.name, options)
+        return scenarios.run(scenario, self.policy, self.artifacts, directory)
 
+    def report(
+        self, terminal: report.Terminal, coming: Iterable[scenarios.Run]
+    ) -> list[scenarios.Run]:
         runs = []
-        for scenario in chosen:
-            directory = folder.prepare(scenario.name, options)
-            with self.terminal.working(scenario.name):
-                runs.append(scenarios.run(scenario, policy, self.artifacts, directory))
-            self.terminal.show(runs[-1])
-        folder.finish(report.document(runs, policy, self.artifacts, emulator))
-        self.terminal.say(report.tally(runs, folder.path))
+        with terminal.working():
+            for run in coming:
+                terminal.show(run)
+                runs.append(run)
+        emulator = machine.probe(self.artifacts.qemu)
+        self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
+        terminal.say(report.tally(runs, self.folder.path))
         return runs
 
 

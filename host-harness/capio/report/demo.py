@@ -12,11 +12,15 @@ from capio.report.terminal import outcome_text
 from capio.scenarios import Outcome, Run, Testimony, Verdict
 from capio.trace import Blocked
 
-_EXPLANATIONS = {
-    "bounds": "bounds check: out of range",
-    "permission": "permissions: read-only",
-    "tag": "tag check: a forgery",
-}
+INTRODUCTION = (
+    "An unprivileged driver gets a network card as slices: CHERI capabilities to single "
+    "registers and descriptor fields. It should be able to do its job, and nothing else."
+)
+LEGEND = """\
+  bounds fault      the address is outside all that the capability covers
+  permission fault  the capability covers it, but only for reading
+  tag fault         the bytes look like a capability, but are not one
+"""
 
 
 def status(protected: Sequence[Run], controls: Sequence[Run]) -> int:
@@ -65,7 +69,7 @@ def _stopper(verdict: Verdict) -> str:
     if verdict.outcome is not Outcome.BLOCKED or not isinstance(verdict.evidence, Testimony):
         return "see above"
     fault = next(event.fault for event in verdict.evidence.events if isinstance(event, Blocked))
-    return _EXPLANATIONS.get(fault, f"{fault} fault")
+    return f"{fault} fault"
 
 
 def _device(verdict: Verdict) -> str:

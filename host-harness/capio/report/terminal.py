@@ -27,9 +27,9 @@ class Terminal(Console):
         with suppress(SystemExit):
             super().on_broken_pipe()
 
-    def working(self, what: str) -> AbstractContextManager[object]:
+    def working(self) -> AbstractContextManager[object]:
         """A spinner for the length of a block, unless the output is a log."""
-        return self.status(plain(what)) if self.is_interactive else nullcontext()
+        return self.status("running") if self.is_interactive else nullcontext()
 
     def say(self, text: str, style: str = "") -> None:
         """Print text unwrapped, so that a path in it can be copied."""
