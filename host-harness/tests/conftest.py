@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-pytest_plugins = ["capio.plugin"]
+
+def pytest_configure(config):
+    # `pytest_plugins` is refused in this folder when pytest is given the checkout's root.
+    config.pluginmanager.import_plugin("capio.plugin")
