@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 static int attach_error(void)
@@ -203,6 +204,70 @@ TEST(a_crash_frees_the_card_though_a_child_holds_the_descriptor)
 TEST(exec_frees_the_card_though_the_descriptor_stays_open)
 {
 	check_ending(own_and_exec, 0);
+}
+
+static struct capio *shared_card;
+
+static int own_in_shared_memory(void *then_exec)
+{
+	shared_card = open_card();
+	if (then_exec)
+		execlp("sleep", "sleep", "60", NULL);
+	return 0;
+}
+
+static pid_t run_in_our_address_space(bool then_exec)
+{
+	static _Alignas(16) char stack[64 * 1024];
+
+	return clone(own_in_shared_memory, stack + sizeof(stack),
+		     CLONE_VM | CLONE_VFORK | SIGCHLD, (void *)then_exec);
+}
+
+TEST(exit_revokes_windows_that_another_process_shares)
+{
+	pid_t owner = run_in_our_address_space(false);
+	const struct capio_slice *status = slice(shared_card, "STATUS");
+
+	CHECK_EQUAL(waitpid(owner, NULL, 0), owner);
+	/* Nobody attaches here, so this ends only if the exit was noticed. */
+	while (FAULT_OF(capio_read32(status, 0)) != SEGV_MAPERR)
+		usleep(1000);
+	CHECK_EQUAL(attach_error(), 0);
+}
+
+TEST(exec_from_a_shared_address_space_frees_the_role)
+{
+	pid_t owner = run_in_our_address_space(true);
+	const struct capio_slice *status = slice(shared_card, "STATUS");
+
+	/* The kernel wakes us just before it switches the child's memory. */
+	while (attach_error() == EBUSY)
+		usleep(1000);
+	CHECK_EQUAL(FAULT_OF(capio_read32(status, 0)), SEGV_MAPERR);
+	CHECK_EQUAL(kill(owner, SIGKILL), 0);
+}
+
+static void *outlive_leader(void *leader)
+{
+	CHECK_EQUAL(pthread_join((pthread_t)leader, NULL), 0);
+	CHECK_EQUAL(attach_error(), EBUSY);
+	exit(capio_detach(shared_card) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static void own_and_end_first_thread(void *unused)
+{
+	pthread_t thread;
+
+	(void)unused;
+	shared_card = open_card();
+	pthread_create(&thread, NULL, outlive_leader, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
+TEST(the_role_outlives_the_first_thread)
+{
+	CHECK_EQUAL(in_child(own_and_end_first_thread, NULL), 0);
 }
 
 static void attach_only(void *unused)

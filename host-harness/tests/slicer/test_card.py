@@ -118,16 +118,18 @@ def test_without_padding_an_overread_leaves_the_arena(guest):
 @pytest.mark.access_log
 def test_no_dma_follows_the_owners_death(guest):
     machine = guest()
+
+    def regions_reached_by_a_frame():
+        mark = machine.mark()
+        machine.send(frame(machine, 0x11))
+        machine.run("true").check()  # by its end the emulator has read the wire too
+        return {event.region for event in machine.trace(since=mark) if isinstance(event, Dma)}
+
     owner = stopped(machine, "hold", "driver")
+    assert regions_reached_by_a_frame() == {"rx-ring", "rx-buffers"}
     owner.kill(signal.SIGKILL)
     owner.wait()
-    mark = machine.mark()
-    machine.send(frame(machine, 0x11))
-    machine.run("true").check()
-    assert not [event for event in machine.trace(since=mark) if isinstance(event, Dma)]
-
-    stopped(machine, "first_frame")  # the frame was waiting, and the new owner's drain takes it
-    assert any(event.region == "rx-buffers" for event in machine.trace(since=mark))
+    assert regions_reached_by_a_frame() == set()
 
 
 def test_short_frames_are_padded_with_zeros(guest):
