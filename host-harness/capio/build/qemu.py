@@ -68,17 +68,21 @@ class Emulator:
         unpacked.set(key)
 
     def _configure(self, job: Job, src: Path, obj: Path) -> None:
-        # The tree borrows meson from the Python environment that configured it. That may have been
-        # another checkout's, and have been upgraded or deleted since.
+        # ninja reruns meson when it must, but never configure. The tree also borrows meson from the
+        # Python environment that configured it, which may have been upgraded or deleted since.
+        def key() -> str:
+            script = inputs.read_file(src / "configure")
+            return inputs.key(self._arguments, script, _meson_version(obj))
+
         configured = Stamp(job.work / "configured")
-        if configured.holds(inputs.key(self._arguments, _meson_version(obj))):
+        if configured.holds(key()):
             return
         job.step("configuring")
         configured.clear()
         obj.mkdir(exist_ok=True)
         tools = [f"--python={sys.executable}", "--cc=gcc", "--disable-download"]
         job.run([src / "configure", *tools, *self._arguments], cwd=obj)
-        configured.set(inputs.key(self._arguments, _meson_version(obj)))
+        configured.set(key())
 
 
 def _meson_version(obj: Path) -> str:

@@ -83,6 +83,17 @@ def test_each_change_recompiles_only_what_it_touches(sandbox):
     assert sandbox.ensure().kernel.read_text().endswith("new header\n")
 
 
+def test_qemu_is_configured_again_when_its_meson_has_gone(sandbox):
+    sandbox.ensure()
+    sandbox.compiled()
+    (sandbox.cache / "qemu/work/obj/pyvenv/bin/meson").unlink()
+    sandbox.write("qemu/overlay/cpu.txt", "new\n")
+
+    sandbox.ensure()
+
+    assert sandbox.compiled() == ["configure", "cpu.txt"]
+
+
 def test_generated_headers_are_an_input_of_the_guest_alone(sandbox, monkeypatch):
     first = sandbox.ensure()
     monkeypatch.setattr(manifest, "write_headers", lambda gen: (gen / "new.h").write_text("new"))
