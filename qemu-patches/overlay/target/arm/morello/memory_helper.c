@@ -274,6 +274,8 @@ void HELPER(morello_load_exclusive)(CPUARMState *env, uint64_t addr,
     load(&t, t.access.size, env->morello.exclusive, result);
     set_results(&t, result);
     env->exclusive_addr = addr;
+    env->exclusive_val = env->morello.exclusive[0].value;
+    env->exclusive_high = env->morello.exclusive[0].meta;
 }
 
 uint64_t HELPER(morello_store_exclusive)(CPUARMState *env, uint64_t addr,
