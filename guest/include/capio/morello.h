@@ -125,6 +125,7 @@ __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24
 #define MORELLO_CPY(cd, cn)		MORELLO_INSN2(0xc2c1d000, cd, cn)
 #define MORELLO_CSEL_EQ(cd, cn, cm)	MORELLO_INSN3(0xc2c00c00, cd, cn, cm)
 #define MORELLO_CLRTAG(cd, cn)		MORELLO_INSN2(0xc2c19000, cd, cn)
+#define MORELLO_SCTAG(cd, cn, xm)	MORELLO_INSN3(0xc2c08000, cd, cn, xm)	/* from EL1 */
 #define MORELLO_CLRPERM(cd, cn, xm)	MORELLO_INSN3(0xc2c0a000, cd, cn, xm)
 #define MORELLO_SCVALUE(cd, cn, xm)	MORELLO_INSN3(0xc2c04000, cd, cn, xm)
 #define MORELLO_SCBNDS(cd, cn, xm)	MORELLO_INSN3(0xc2c00000, cd, cn, xm)
