@@ -75,6 +75,11 @@ static int pages_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	const struct capio_region *region = file->private_data;
 
+	/* Only once: remap_file_pages() would come here after a revocation. */
+	if (!region)
+		return -EACCES;
+	file->private_data = NULL;
+
 	if (region->spec->kind == CAPIO_REGION_MMIO)
 		vma->vm_page_prot = pgprot_device(vma->vm_page_prot);
 	vma->vm_ops = &pages_vm_ops;

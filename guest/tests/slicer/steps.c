@@ -2,6 +2,7 @@
 /* The guest's halves of the tests in host-harness/tests/slicer. */
 #include "support.h"
 
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 
 #define END_OF_FRAME                                        \
@@ -179,13 +180,18 @@ STEP(fill_halted_ring)
 STEP(pages_are_ordinary_until_revoked)
 {
 	struct capio *card = open_card();
-	volatile uint32_t *ims =
-		(uint32_t *)(capio_region(card, "bar0")->address + E1000E_IMS);
+	char *bar = (char *)capio_region(card, "bar0")->address;
+	volatile uint32_t *ims = (uint32_t *)(bar + E1000E_IMS);
 
 	CHECK_EQUAL(card->mapping, CAPIO_MAPPING_PAGES);
 	*ims = 4;
 	CHECK_EQUAL(*ims, 4);
 	CHECK_EQUAL(capio_detach(card), 0);
+	CHECK_EQUAL(FAULT_OF(*ims), SEGV_MAPERR);
+
+	/* This would map the same file again, and needs no descriptor. */
+	CHECK_EQUAL(ERROR_OF(remap_file_pages(bar, E1000E_BAR0_SIZE, 0, 0, 0)),
+		    EACCES);
 	CHECK_EQUAL(FAULT_OF(*ims), SEGV_MAPERR);
 }
 
