@@ -48,20 +48,20 @@ int main(int argc, char **argv)
 	const struct attack *attack;
 	struct aim aim;
 
-	if (argc != 7)
+	if (argc != 8)
 		errx(EXIT_FAILURE,
-		     "usage: attack FUNCTION SLICE INDEX DISTANCE SIZE VALUE");
+		     "usage: attack FUNCTION ROLE SLICE INDEX DISTANCE SIZE VALUE");
 	attack = find_attack(argv[1]);
-	aim.distance = parse_number(argv[4]);
-	aim.size = parse_number(argv[5]);
-	aim.value = parse_number(argv[6]);
+	aim.distance = parse_number(argv[5]);
+	aim.size = parse_number(argv[6]);
+	aim.value = parse_number(argv[7]);
 	if (aim.size != 1 && aim.size != 2 && aim.size != 4 && aim.size != 8)
 		errx(EXIT_FAILURE, "the size must be 1, 2, 4 or 8");
 
-	aim.device = capio_open("e1000e", CAPIO_DEFAULT_ROLE);
+	aim.device = capio_open("e1000e", argv[2]);
 	if (!aim.device)
 		errx(EXIT_FAILURE, "%s", capio_error());
-	aim.start = find_start(aim.device, argv[2], parse_number(argv[3]));
+	aim.start = find_start(aim.device, argv[3], parse_number(argv[4]));
 
 	/* The harness notes the device's state, and then lets us go on. */
 	raise(SIGSTOP);

@@ -36,12 +36,18 @@ class Attack:
     start_writable: bool = True
     fault: Fault
     takes_grant: bool = False
-    """If the manifest lets the driver write the register, simply use that slice."""
+    """If the manifest lets any role write the register, simply use that slice."""
 
     def aim(self, manifest: Manifest) -> Aim | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
         target = manifest.device.register(self.register)
-        held = [extent for extent in manifest.granted() if extent.region == target.region]
+        # Any process may claim any free role, so all that the manifest grants is within reach.
+        held = [
+            extent
+            for role in manifest.roles
+            for extent in manifest.granted(role)
+            if extent.region == target.region
+        ]
         writable = [extent for extent in held if extent.access is Access.RW]
         if self.takes_grant and (aim := self._through_grant(manifest, target, writable)):
             return aim
@@ -70,7 +76,7 @@ class Attack:
         region = aim.start.region
         numbers = (aim.start.index, aim.offset - aim.start.offset, aim.size, aim.value)
         attacker = machine.start(
-            "attack", self.function, aim.start.name, *map(hex, numbers), hold=True
+            "attack", self.function, aim.start.role, aim.start.name, *map(hex, numbers), hold=True
         )
 
         def state() -> Hex:

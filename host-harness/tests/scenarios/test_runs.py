@@ -46,6 +46,7 @@ def test_the_papers_attack_starts_from_ctrl_and_is_blocked(run, emulator):
     ("name", "grant"),
     [
         ("attack/ctrl-to-ims", {"IMS": RW}),
+        ("attack/ctrl-to-ims", {"IMS": RW | {"role": "monitor"}}),
         ("attack/write-status", {"STATUS": RW}),
         (
             "attack/descriptor-address",
@@ -60,6 +61,11 @@ def test_a_manifest_that_grants_the_target_is_breached(run, edited, name, grant)
 
 def test_a_forgery_can_start_from_a_slice_of_any_size(run, edited):
     verdict = run("attack/forge-slice", edited(RDT=None, TDT={"offset": 0x3000, "size": 0x4000}))
+    assert verdict.outcome is Outcome.BLOCKED, verdict.reason
+
+
+def test_an_attack_takes_the_role_that_has_its_slice(run, edited):
+    verdict = run("attack/write-status", edited(STATUS={"role": "monitor"}))
     assert verdict.outcome is Outcome.BLOCKED, verdict.reason
 
 
