@@ -14,17 +14,13 @@ NAMES = [
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 
-# Init forbids loading modules, so the probe goes in ahead of it.
-EARLY_INIT = b"#!/bin/sh\n/bin/insmod /lib/selftests/morello-probe.ko && exec /init\n"
-
 
 @pytest.fixture(scope="module", params=[1, 2], ids=["1cpu", "2cpus"])
 def guest(request, artifacts, tmp_path_factory):
-    config = Config(
-        cpus=request.param, files={"/early-init": EARLY_INIT}, kernel_args=["rdinit=/early-init"]
-    )
+    config = Config(cpus=request.param)
     with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
         assert machine.run("nproc").check().stdout == f"{request.param}\n"
+        machine.run("insmod", "/lib/selftests/morello-probe.ko", root=True).check()
         yield machine
 
 
