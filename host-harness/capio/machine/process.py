@@ -14,7 +14,7 @@ TIMEOUT = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """How a program ended. Only `stdout`, `stderr` and `status` are its own word."""
+    """How a program ended. A hostile one can fake even a fault, so check that in the trace."""
 
     command: str
     status: int | None = None

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Judges an attempt to write a register, from three witnesses that the attacker does not control.
+"""Judges an attempt to write a register, from three witnesses outside the attacking process.
 
 They are the guest's supervisor, the emulator's log, and the device as the host reads it.
 """
