@@ -11,14 +11,14 @@
 #define GRANULES (NUM_CAPS - AT_MEMORY)
 #define DATA	 ((struct morello_cap *)(DATA_PAGE + PAGE_SIZE) - GRANULES)
 
-#define SCR_LOWER_AARCH64 0x531	      /* non-secure, with HVC and SMC */
+#define SCR_LOWER_AARCH64 0x2000531   /* non-secure, with HVC and SCXTNUM */
 #define MAIR_NORMAL_FIRST 0x00ff      /* then Device */
 #define VTCR_39_BITS	  0x9e023559u /* with the capability bits on */
 #define CCTLR_C64E	  0x20
 #define EC_SMC		  0x17
 
 #define PTE_TABLE  0x003ull
-#define PTE_DATA   0x743ull /* EL0 may read and write */
+#define PTE_DATA   (0x743ull | 3ull << 53) /* read and write, never execute */
 #define PTE_CODE   (0x7c3ull | 1ull << 61)
 #define PTE_STAGE2 0x7ffull
 #define PTE_CAPS   (3ull << 60)

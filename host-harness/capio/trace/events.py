@@ -79,6 +79,8 @@ class Dma(_Event, frozen=True, tag="dma"):
 
     paddr: Hex
     register: str | None = None
+    target: str | None = None
+    """The device whose region it reached."""
 
 
 class Blocked(_Event, frozen=True, tag="blocked"):

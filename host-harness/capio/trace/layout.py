@@ -102,14 +102,14 @@ def _rows(text: str) -> list[list[str]]:
 
 def named(event: Event, layout: Layout, device: Device | None) -> Event:
     """The event, placed in a ring or buffer if it hit one, and with its register's name."""
-    owner = event.device
+    owner = event.target if isinstance(event, Dma) else event.device
     if not isinstance(event, Mmio) and event.paddr is not None:
         region = layout.region_at(event.paddr)
         if region is not None:
             owner = region.device
             offset = event.paddr - region.paddr
-            master = event.device if isinstance(event, Dma) else owner
-            event = replace(event, device=master, region=region.name, offset=offset)
+            whose = {"target" if isinstance(event, Dma) else "device": owner}
+            event = replace(event, region=region.name, offset=offset, **whose)
             if offset >= region.size:
                 return event  # padding has no name
     if device is None or owner != device.name or event.region is None or event.offset is None:

@@ -23,6 +23,7 @@ TRACE_EVENTS = (
 UNAVAILABLE = (
     "blocked.size",
     "blocked.capability",
+    "blocked instruction fetches",
     "mmio.size: the width that the device saw, not the instruction's",
     "mmio outside the regions of the device's map",
     "dma other than the e1000e's packet buffers",

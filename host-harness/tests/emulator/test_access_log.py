@@ -6,6 +6,10 @@ import json
 import pytest
 from qemu.qmp import ExecuteError
 
+from capio.isa import executor
+from capio.isa.capability import Capability
+from capio.isa.case import ENTRY, Case, State
+
 NIC = ("-device", "e1000e,addr=1,romfile=")
 RAL0 = 0x5400
 
@@ -100,6 +104,33 @@ def test_mapped_dma_follows_the_write_that_started_it(board):
     assert columns([descriptor, frame], "dma", "access", "size") == [("read", 16), ("read", 64)]
     field = ("write", frame["offset"] + 40, 2)
     assert columns(checksum, "dma", "access", "offset", "size") == [field, field]
+
+
+def test_dma_is_logged_in_each_place_that_it_lands(board):
+    devices = (*NIC, "-device", "edu,addr=2,dma_mask=0xffffffff")
+    assert board.run("strays", *devices) == board.run("strays", *devices, *log("dma")) == 0
+    assert columns(events(board)[1:], "dma", "device", "target", "region", "paddr", "size") == [
+        ("e1000e", None, "unassigned", "0x3ffffff0", 16),
+        ("e1000e", None, "ram", "0x40000000", 240),
+        ("edu", None, "unassigned", "0x3fffffe0", 32),
+        ("edu", None, "ram", "0x40000000", 32),
+        ("edu", "e1000e", "bar0", "0x100000d0", 4),
+    ]
+
+
+@pytest.mark.parametrize("cpus", ["1", "2"])
+def test_an_atomic_reads_a_device_once(board, cpus):
+    assert board.run("device-atomic", "-smp", cpus, *NIC, *log()) == 1
+    assert columns(events(board), "mmio", "access", "value") == [("read", "0x0"), ("write", "0x7")]
+
+
+def test_a_blocked_fetch_is_a_read_through_pcc(our_qemu, tmp_path):
+    state = State({"pcc": Capability.over(ENTRY, 2)})
+    with executor.start(our_qemu, log(file=tmp_path / "log")) as cpu:
+        cpu.run([Case([], state)])
+    fault = json.loads((tmp_path / "log").read_text().splitlines()[1])
+    assert (fault["access"], fault["fault"], fault["offset"]) == ("read", "bounds", ENTRY)
+    assert (fault["pc"], fault["capability"]["register"]) == (fault["vaddr"], "pcc")
 
 
 def test_sync_says_where_the_log_ends(board):

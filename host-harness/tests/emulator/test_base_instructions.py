@@ -195,6 +195,13 @@ def test_ddcbo_makes_addresses_offsets(check):
     assert result.word("far") == DATA + 24
 
 
+def test_a_cache_line_is_found_after_ddcs_base_is_added(check):
+    given = MEMORY | {"ddc_el0": Capability.over(DATA + 16, 112)}
+    zeroed = {f"m{n}": 0 for n in range(4, 8)}
+    check(A64["DC_ZVA"](Rn=1), given | {"c1": 48}, zeroed, cctlr=Cctlr.DDCBO)
+    check(A64["DC_ZVA"](Rn=1), given | {"c1": 47}, ends="bounds", cctlr=Cctlr.DDCBO)
+
+
 def test_the_top_byte_is_ignored_by_bounds_when_the_mmu_ignores_it(check):
     given = {"c1": DATA | 0x5A << 56, "ddc_el0": Capability.over(DATA, 8), "m0": 0x77}
     check(A64["LDR_UI"](size=3, Rn=1), given, {"c0": 0x77}, top_byte_ignored=True)

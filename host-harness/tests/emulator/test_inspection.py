@@ -51,6 +51,29 @@ def test_saved_state_keeps_tags_and_registers(board):
     assert f"C20={HELD}" in registers(after)
 
 
+def test_a_snapshot_brings_tags_and_registers_back(board):
+    (board.folder / "disk").touch()
+    qmp = board.monitor("hold", "-blockdev", "file,node-name=file,filename=disk")
+    image = {"driver": "qcow2", "file": "file"}
+    qmp("blockdev-create", **{"job-id": "format", "options": image | {"size": 0}})
+    eventually(lambda: qmp("query-jobs")[0]["status"] == "concluded")
+    qmp("blockdev-add", **image, **{"node-name": "disk"})
+
+    def human(command):
+        assert qmp("human-monitor-command", **{"command-line": command}) == ""
+
+    eventually(lambda: rounds(qmp))
+    qmp("stop")
+    saved, saved_rounds = registers(qmp), rounds(qmp)
+    human("savevm held")
+    qmp("system_reset")
+    eventually(lambda: HELD not in registers(qmp))
+    human("loadvm held")
+    assert registers(qmp) == saved
+    qmp("cont")
+    eventually(lambda: rounds(qmp) > saved_rounds + 2)
+
+
 def test_gdb_stub(board):
     link = board.connect("-gdb", "hold", "-S")
 

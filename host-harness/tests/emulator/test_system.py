@@ -28,7 +28,7 @@ def write(name, wide=True):
 @pytest.mark.parametrize(
     ("name", "lowest_el", "has_integer_form"),
     [
-        ("cid_el0", 0, False),
+        ("cid_el0", 0, True),
         ("ctpidr_el0", 0, True),
         ("rcsp_el0", 0, True),
         ("rctpidr_el0", 0, True),
@@ -198,6 +198,8 @@ def test_loads_trap_on_a_page_of_the_other_generation(check, tgen, generation):
         check(LOAD_CAP, {"c1": DATA, "m0": CAP}, {"c0": CAP}, **controls)
     else:
         check(LOAD_CAP, {"c1": DATA, "m0": CAP}, ends="page-permission", **controls)
+        stripping = {"c1": DATA, "m0": CAP, "ddc_el0": ROOT.without(Perm.LOAD_CAP)}
+        check(LOAD_CAP, stripping, ends="page-permission", **controls)
         controls["page"] |= Page.DEVICE
         check(LOAD_CAP, {"c1": DATA}, ends="page-permission", **controls)
 

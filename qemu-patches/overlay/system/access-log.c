@@ -70,14 +70,18 @@ static bool place_in_bar(MemoryRegion *mr, hwaddr offset, Place *place)
 static Place place_in_region(MemoryRegion *mr, hwaddr offset)
 {
     Place place = { .offset = offset };
+    const char *name = memory_region_name(mr);
 
     if (mr == current_machine->ram) {
         place.region = "ram";
-    } else if (!place_in_bar(mr, offset, &place)) {
-        const char *name = memory_region_name(mr);
-
+    } else if (place_in_bar(mr, offset, &place)) {
+        return place;
+    } else if (!name || !*name || !QTAILQ_EMPTY(&mr->subregions)) {
+        /* The second kind is a gap between the devices of a bus. */
+        place.region = "unassigned";
+    } else {
         place.device = device_name(mr->dev);
-        place.region = name && *name ? name : "unassigned";
+        place.region = name;
     }
     return place;
 }
@@ -198,6 +202,7 @@ void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
                     hwaddr size, bool is_write)
 {
     Place place = place_in_region(mr, offset);
+    const char *target = place.device;
     hwaddr paddr = offset;
     JSONWriter *json;
 
@@ -206,6 +211,7 @@ void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
     }
     place.device = device_name(master);
     json = begin_event("dma", place, size, is_write);
+    put_name(json, "target", target);
     put_hex(json, "paddr", paddr);
     end_event(json, false);
 }

@@ -134,7 +134,7 @@ static void retire_if_empty(TagPage *page, ram_addr_t addr)
     qemu_spin_lock(&page->lock);
     retire = !page->retired && !memchr(page->tag, true, TAGS_PER_PAGE);
     if (retire) {
-        page->retired = true;
+        qatomic_set(&page->retired, true);
         qatomic_set(find_slot(addr), NULL);
     }
     qemu_spin_unlock(&page->lock);
@@ -234,19 +234,23 @@ static inline void write_tag(TagPage *page, unsigned i, TaggedWord word)
 TaggedWord ram_tags_load(TaggedAddr at)
 {
     /* Data first: a page is watched before it receives its first capability. */
-    TaggedWord word = read_data(at.host);
-    TagPage *page;
-    unsigned seq;
+    for (;;) {
+        TaggedWord word = read_data(at.host);
+        TagPage *page;
+        unsigned seq;
 
-    smp_rmb();
-    page = find_page(at.ram);
-    if (page) {
-        do {
-            seq = seqlock_read_begin(&page->seq);
-            word = read_granule(page, granule_of(at.ram), at.host);
-        } while (seqlock_read_retry(&page->seq, seq));
+        smp_rmb();
+        page = find_page(at.ram);
+        if (!page) {
+            return word;
+        }
+        seq = seqlock_read_begin(&page->seq);
+        word = read_granule(page, granule_of(at.ram), at.host);
+        if (!seqlock_read_retry(&page->seq, seq) &&
+            !qatomic_read(&page->retired)) {
+            return word;
+        }
     }
-    return word;
 }
 
 void ram_tags_store(TaggedAddr at, TaggedWord word)

@@ -10,6 +10,9 @@ int test(unsigned int cpu)
 	morello_derive(&slot, &slot, 0x1234, 0x20, MORELLO_PERM_LOAD);
 	morello_set_address(&slot, &slot, 0x1240);
 
+	/* A vector base may have low bits, which a saved state must keep. */
+	__asm__ volatile("msr vbar_el1, %0" : : "r"(0x801ul));
+
 	/* clang-format off */
 	__asm__ volatile(MORELLO_LDR(c20, %0, 0)
 			 MORELLO_MSR(MORELLO_CID_EL0, c20)

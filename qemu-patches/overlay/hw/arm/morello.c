@@ -28,12 +28,14 @@ static uint64_t port_read(void *opaque, hwaddr offset, unsigned size)
 static void port_write(void *opaque, hwaddr offset, uint64_t value,
                        unsigned size)
 {
+    static bool ended; /* the CPUs run on for a moment */
     uint8_t byte = value;
 
-    if (offset != 0 || qemu_shutdown_requested_get()) {
+    if (offset != 0 || ended) {
         return;
     }
     if (byte == END_OF_TRANSMISSION) {
+        ended = true;
         fflush(stdout);
         qemu_system_shutdown_request(SHUTDOWN_CAUSE_GUEST_SHUTDOWN);
     } else {

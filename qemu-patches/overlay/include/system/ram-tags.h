@@ -10,7 +10,7 @@
  * load returns the tag only if memory still equals that copy. So a valid tag is
  * never seen on bytes that some other write has touched, even while that write
  * races with the load, and data writes need no lock. The worst that such a race
- * can do is to show the old bytes already without their tag.
+ * can do is to lose a tag.
  *
  * Call everything here inside an RCU critical section.
  */

@@ -18,6 +18,8 @@ void morello_init_cpu(ARMCPU *cpu)
     cpu->dtb_compatible = "arm,rainier";
     cpu->midr = 0x3f0f4120;
     id->id_aa64pfr0 = FIELD_DP64(id->id_aa64pfr0, ID_AA64PFR0, EL0, 1);
+    /* For SCXTNUM_ELx, one of which is the low half of CID_EL0. */
+    id->id_aa64pfr0 = FIELD_DP64(id->id_aa64pfr0, ID_AA64PFR0, CSV2, 2);
     id->id_aa64pfr1 = FIELD_DP64(id->id_aa64pfr1, ID_AA64PFR1, CE, 1);
     ram_tags_register_migration();
 }

@@ -118,13 +118,13 @@ static G_NORETURN void raise_fault(CPUARMState *env,
     if (access->ra) {
         cpu_restore_state(env_cpu(env), access->ra);
     }
+    if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
+        log_fault(env, access, fault);
+    }
     env->exception.vaddress = access->addr;
     if (kind == CHECK_FETCH) {
         raise_exception(env, EXCP_PREFETCH_ABORT,
                         syn_insn_abort(same_el, 0, 0, fault), target_el);
-    }
-    if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
-        log_fault(env, access, fault);
     }
     raise_exception(env, EXCP_DATA_ABORT,
                     syn_data_abort_no_iss(same_el, 0, 0, maintenance, 0,

@@ -396,3 +396,17 @@ void HELPER(morello_probe_store)(CPUARMState *env, uint64_t addr, uint32_t oi)
     probe_access_tagged(env_cpu(env), addr, memop_size(get_memop(oi)),
                         MMU_DATA_STORE, get_mmuidx(oi), &full, GETPC());
 }
+
+/* An atomic on a device restarts with the other CPUs stopped: before it reads. */
+void HELPER(morello_probe_atomic)(CPUARMState *env, uint64_t addr, uint32_t oi)
+{
+    unsigned size = memop_size(get_memop(oi));
+    CPUTLBEntryFull *full;
+
+    if (addr % size == 0 &&
+        !probe_access_tagged(env_cpu(env), addr, size, MMU_DATA_LOAD,
+                             get_mmuidx(oi), &full, GETPC())
+             .host) {
+        cpu_loop_exit_atomic(env_cpu(env), GETPC());
+    }
+}

@@ -128,6 +128,8 @@ size_t morello_sysreg_offset(MorelloSysReg reg)
         return offsetof(CPUARMState, cp15.tpidr_el[reg - MORELLO_CTPIDR_EL0]);
     case MORELLO_CTPIDRRO_EL0:
         return offsetof(CPUARMState, cp15.tpidrro_el[0]);
+    case MORELLO_CID_EL0:
+        return offsetof(CPUARMState, scxtnum_el[0]);
     default:
         return offsetof(CPUARMState, morello.sys[reg].value);
     }

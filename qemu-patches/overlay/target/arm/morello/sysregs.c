@@ -18,6 +18,7 @@
      CP_REG_ARM64_SYSREG_##NAME##_SHIFT)
 
 #define KEY_DDC KEY(3, 3, 4, 1, 1)
+#define KEY_CID KEY(3, 3, 13, 0, 7)
 
 enum {
     INTEGER = 1 << 0,   /* has an integer form */
@@ -67,7 +68,7 @@ static const struct {
     { KEY(3, 6, 13, 0, 2), MORELLO_CTPIDR_EL0 + 3, BOTH | THREAD },
     { KEY(3, 3, 13, 0, 3), MORELLO_CTPIDRRO_EL0, BOTH | EL0_READS },
     { KEY(3, 3, 13, 0, 4), MORELLO_RCTPIDR_EL0, BOTH | NEW | EXECUTIVE },
-    { KEY(3, 3, 13, 0, 7), MORELLO_CID_EL0, WIDE },
+    { KEY_CID, MORELLO_CID_EL0, WIDE },
 
     { KEY(3, 3, 1, 2, 2), MORELLO_CCTLR_EL0, CONTROL, 0xdc },
     { KEY(3, 0, 1, 2, 2), MORELLO_CCTLR_EL0 + 1, CONTROL | HOSTED, 0xff },
@@ -125,6 +126,11 @@ MorelloSysAccess morello_sysreg_access(uint32_t key, bool wide, bool isread,
         .changes_hflags = !isread && (reg == ddc || sysregs[i].control_bits),
         .write_mask = sysregs[i].control_bits ?: UINT64_MAX,
     };
+}
+
+bool morello_is_scxtnum_el0(uint32_t key)
+{
+    return key == KEY_CID;
 }
 
 bool morello_is_cache_op(uint32_t key, MorelloCheck *kind)

@@ -32,6 +32,9 @@ MorelloSysAccess morello_sysreg_access(uint32_t key, bool wide, bool isread,
 /* Does this register or operation of the base architecture need System? */
 bool morello_needs_system(uint32_t key, uint32_t tb_flags);
 
+/* Is this the integer form of CID_EL0, which has traps of its own? */
+bool morello_is_scxtnum_el0(uint32_t key);
+
 /* Is this a cache operation by address, and if so, how is it checked? */
 bool morello_is_cache_op(uint32_t key, MorelloCheck *kind);
 

@@ -171,6 +171,15 @@ static void gen_writeback(DisasContext *s, int rn, TCGv_i64 addr)
  * TCG's compare-and-swap counts as a write even when it fails, which would
  * clear a tag that the architecture keeps. So on Morello, compare first.
  */
+static void gen_prepare_cmpxchg(DisasContext *s, TCGv_i64 addr, MemOp memop)
+{
+    if (tb_cflags(s->base.tb) & CF_PARALLEL) {
+        MemOpIdx oi = make_memop_idx(memop, get_mem_index(s));
+
+        gen_helper_morello_probe_atomic(tcg_env, addr, tcg_constant_i32(oi));
+    }
+}
+
 static void gen_failed_cmpxchg(DisasContext *s, TCGLabel *differs,
                                TCGv_i64 addr, MemOp memop)
 {
@@ -199,6 +208,7 @@ static void gen_cmpxchg_i64(DisasContext *s, TCGv_i64 ret, TCGv_i64 addr,
     differs = gen_new_label();
 
     tcg_gen_ext_i64(expected, cmp, memop & MO_SIZE);
+    gen_prepare_cmpxchg(s, addr, memop);
     tcg_gen_qemu_ld_i64(old, addr, mmu_idx, memop);
     tcg_gen_brcond_i64(TCG_COND_NE, old, expected, differs);
     if (tb_cflags(s->base.tb) & CF_PARALLEL) {
@@ -229,6 +239,7 @@ static void gen_cmpxchg_i128(DisasContext *s, TCGv_i128 ret, TCGv_i64 addr,
     old = tcg_temp_new_i128();
     differs = gen_new_label();
 
+    gen_prepare_cmpxchg(s, addr, memop);
     tcg_gen_qemu_ld_i128(old, addr, mmu_idx, memop);
     tcg_gen_extr_i128_i64(found[0], found[1], old);
     tcg_gen_extr_i128_i64(expected[0], expected[1], cmp);

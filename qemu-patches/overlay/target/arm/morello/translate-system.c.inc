@@ -41,6 +41,22 @@ static void finish_sysreg(DisasContext *s, MorelloSysAccess access)
     }
 }
 
+static void gen_integer_sysreg(DisasContext *s, MorelloSysReg reg, bool isread,
+                               int rt, uint64_t write_mask)
+{
+    TCGv_i64 value, zero = tcg_constant_i64(0);
+
+    if (isread) {
+        tcg_gen_ld_i64(cpu_reg(s, rt), tcg_env, morello_sysreg_offset(reg));
+        return;
+    }
+    value = tcg_temp_new_i64();
+    tcg_gen_andi_i64(value, cpu_reg(s, rt), write_mask);
+    tcg_gen_st_i64(value, tcg_env, morello_sysreg_offset(reg));
+    tcg_gen_st_i64(zero, tcg_env, morello_offset(sys[reg].meta));
+    tcg_gen_st8_i64(zero, tcg_env, morello_offset(sys[reg].tag));
+}
+
 static bool gen_morello_sysreg(DisasContext *s, uint32_t key, bool isread,
                                int rt, uint32_t syndrome)
 {
@@ -56,17 +72,7 @@ static bool gen_morello_sysreg(DisasContext *s, uint32_t key, bool isread,
     if (!sysreg_access_check(s, access, syndrome)) {
         return true;
     }
-    if (isread) {
-        tcg_gen_ld_i64(cpu_reg(s, rt), tcg_env,
-                       morello_sysreg_offset(access.reg));
-    } else {
-        TCGv_i64 value = tcg_temp_new_i64(), zero = tcg_constant_i64(0);
-
-        tcg_gen_andi_i64(value, cpu_reg(s, rt), access.write_mask);
-        tcg_gen_st_i64(value, tcg_env, morello_sysreg_offset(access.reg));
-        tcg_gen_st_i64(zero, tcg_env, morello_offset(sys[access.reg].meta));
-        tcg_gen_st8_i64(zero, tcg_env, morello_offset(sys[access.reg].tag));
-    }
+    gen_integer_sysreg(s, access.reg, isread, rt, access.write_mask);
     finish_sysreg(s, access);
     return true;
 }
@@ -91,20 +97,33 @@ static bool trans_SYS_cap(DisasContext *s, arg_SYS_cap *a)
 }
 
 /* QEMU has no caches, so but for DC ZVA, the check is all that these do. */
-static bool gen_morello_cache_op(DisasContext *s, uint32_t key, int rt)
+static void gen_cache_op(DisasContext *s, MorelloCheck kind, int rt)
 {
-    MorelloCheck kind;
-    TCGv_i64 addr;
-    int authority;
+    int authority = authority_of(s, cap_or_czr(s, rt), false);
+    TCGv_i64 addr = gen_address(s, authority, cpu_reg(s, rt));
 
-    if (!dc_is_morello(s) || !morello_is_cache_op(key, &kind)) {
-        return false;
-    }
-    authority = authority_of(s, cap_or_czr(s, rt), false);
-    addr = gen_address(s, authority, cpu_reg(s, rt));
     gen_check(s, kind, authority, addr, MORELLO_LINE_SIZE);
     if (kind == CHECK_ZERO_LINE) {
         gen_helper_dc_zva(tcg_env, addr);
     }
-    return true;
+}
+
+/* What Morello changes of accesses that have passed the base's own traps. */
+static bool gen_morello_system_op(DisasContext *s, uint32_t key, bool isread,
+                                  int rt)
+{
+    MorelloCheck kind;
+
+    if (!dc_is_morello(s)) {
+        return false;
+    }
+    if (morello_is_cache_op(key, &kind)) {
+        gen_cache_op(s, kind, rt);
+        return true;
+    }
+    if (morello_is_scxtnum_el0(key)) {
+        gen_integer_sysreg(s, MORELLO_CID_EL0, isread, rt, UINT64_MAX);
+        return true;
+    }
+    return false;
 }

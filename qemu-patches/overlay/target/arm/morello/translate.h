@@ -41,6 +41,7 @@ static bool gen_morello_sysreg(DisasContext *s, uint32_t key, bool isread,
                                int rt, uint32_t syndrome);
 static bool gen_morello_system_trap(DisasContext *s, uint32_t key,
                                     uint32_t syndrome);
-static bool gen_morello_cache_op(DisasContext *s, uint32_t key, int rt);
+static bool gen_morello_system_op(DisasContext *s, uint32_t key, bool isread,
+                                  int rt);
 
 #endif
