@@ -12,9 +12,9 @@ build: setup
 demo: build
 	build/bin/capio demo
 
-# QEMU=PATH runs the tests on that emulator.
+# QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
 test: setup-dev build lint
-	$(if $(QEMU),CAPIO_QEMU="$$(realpath -sm -- "$$QEMU")" )$(VENV)/pytest
+	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest
 
 lint: setup-dev
 	ci/lint

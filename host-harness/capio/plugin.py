@@ -31,8 +31,8 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def artifacts() -> build.Artifacts:
     """The guest, built if need be, and the emulator: the one in CAPIO_QEMU, or else ours."""
-    qemu = machine.from_environment()
     try:
+        qemu = machine.from_environment()
         return build.ensure(qemu=machine.probe(qemu).path if qemu else None)
     except CapioError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None

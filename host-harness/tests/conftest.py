@@ -1,6 +1,20 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
+import os
+
+import pytest
+
+from capio import machine
+from capio.errors import InputError
+
 
 def pytest_configure(config):
     # `pytest_plugins` is refused in this folder when pytest is given the checkout's root.
     config.pluginmanager.import_plugin("capio.plugin")
+
+    # Settle what CAPIO_QEMU means now, since tests change the folder and the home.
+    try:
+        if qemu := machine.from_environment():
+            os.environ["CAPIO_QEMU"] = str(qemu.absolute())
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 from enum import IntFlag
 from functools import cached_property
 
-from capio.isa.capability import NULL, ROOT, Capability
+from capio.isa.capability import NULL, ROOT, Capability, Perm
 
 CODE_PAGE = 0x10000
 ENTRY = CODE_PAGE + 0x800
@@ -117,14 +117,14 @@ class Controls:
     def pack(self) -> bytes:
         spsel = self.spsel and self.el in (1, 2)
         spsr = self.nzcv << 28 | self.c64 << 26 | 0x3C0 | self.el << 2 | spsel
-        sctlr = 0x34D5_D805 | self.check_sp * 0x18  # MMU and caches on, EL0 may maintain them
+        sctlr = 0x34C5_D805 | self.check_sp * 0x18  # MMU and caches on, EL0 may maintain them
         hardware_bits = 0xF * self.page_bits_enabled
         tcr_el1 = 0x80_3519 | self.top_byte_ignored << 37 | 1 << 41 | hardware_bits << 43
         tcr_el2 = 0x3519 | self.top_byte_ignored << 20 | 1 << 24 | hardware_bits << 25
         cptr_el2 = self.trap_to_el2 << 9
         if self.hosted:
             tcr_el2, cptr_el2 = tcr_el1, 3 << 20 | 3 * (not self.trap_to_el2) << 18
-        hcr = 1 << 31 | self.hosted << 34 | (self.stage2_page is not None)
+        hcr = 1 << 53 | 1 << 31 | self.hosted << 34 | (self.stage2_page is not None)
         return struct.pack(
             "<13Q",
             *(spsr, self.spsr_el1, sctlr, tcr_el1, tcr_el2, 3 << 20 | self.cen << 18, cptr_el2),
@@ -152,6 +152,13 @@ class State:
 
     def __getitem__(self, name: str) -> Capability:
         return self.registers.get(name, _DEFAULTS.get(name, NULL))
+
+    def bank(self, register: str) -> str:
+        """The name of the "csp" or the "ddc" that is in use."""
+        controls = self.controls
+        if not self["pcc"].perms & Perm.EXECUTIVE:
+            return f"r{register}_el0"
+        return f"{register}_el{controls.el if controls.spsel and controls.el < 3 else 0}"
 
     @cached_property
     def packed(self) -> bytes:

@@ -25,6 +25,17 @@ class Difference:
     def instruction(self) -> str:
         return identify(self.case.code[-1])[0]
 
+    def operands(self) -> list[str]:
+        """The registers that the instructions may have depended on."""
+        state = self.case.state
+        numbers = {
+            number
+            for word in self.case.code
+            for field, number in identify(word)[1].items()
+            if field[0] in "CR" and field[1].islower() and number < 31
+        }
+        return [*(f"c{n}" for n in sorted(numbers)), state.bank("csp"), state.bank("ddc"), "pcc"]
+
     def changes(self) -> dict[str, tuple[object, object]]:
         """What differs, as each emulator has it."""
         first, second = self.first.contents(), self.second.contents()
@@ -48,7 +59,7 @@ def _kind(name: str) -> str:
 def compare(
     first: Path, second: Path, count: int, seed: int, advance: Callable[[int], None]
 ) -> Iterator[Difference]:
-    """Run `count` cases on both. `advance` is told of each batch that is done."""
+    """Run `count` cases on both. `advance` is told how many are done."""
     cases = itertools.islice(Generator(seed).cases(), count)
     with executor.start(first) as one, executor.start(second) as other:
 
@@ -65,4 +76,4 @@ def compare(
                     shorter = [Case(case.code[:n], case.state) for n in range(1, len(case.code))]
                     differing = (run for run in run(shorter) if run[1] != run[2])
                     yield Difference(number, *next(differing, whole))
-            advance(len(results))
+            advance(start + len(results))

@@ -2,7 +2,7 @@
 """Boots a guest on any Morello emulator, runs programs in it, and watches it from outside."""
 
 from capio.machine.config import Config
-from capio.machine.emulator import Emulator, from_environment, probe
+from capio.machine.emulator import Emulator, from_environment, locate, probe
 from capio.machine.errors import (
     DeadlineError,
     EmulatorExitError,
@@ -32,5 +32,6 @@ __all__ = [
     "Result",
     "SilenceError",
     "from_environment",
+    "locate",
     "probe",
 ]

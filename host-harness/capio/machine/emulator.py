@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capio.errors import InputError
+from capio.machine import cheribuild
 from capio.machine.lifeline import tethered
 from capio.trace import stock_log
 
@@ -31,10 +32,15 @@ class Emulator:
         return () if self.has_access_log else stock_log.UNAVAILABLE
 
 
+def locate(name: str) -> Path:
+    """The emulator that a user means: a path, or "cheribuild" for the one that it installed."""
+    return cheribuild.find_emulator() if name == "cheribuild" else Path(name).expanduser()
+
+
 def from_environment() -> Path | None:
     """The emulator that CAPIO_QEMU names, if it is set."""
     value = os.environ.get(ENVIRONMENT_VARIABLE)
-    return Path(value) if value else None
+    return locate(value) if value else None
 
 
 def probe(path: Path) -> Emulator:

@@ -13,7 +13,8 @@ from capio.manifest.reading import (
     Number,
     Table,
     UpperName,
-    read,
+    parse,
+    read_text,
     unknown,
 )
 
@@ -155,7 +156,8 @@ def load_device(name: str) -> Device:
     """Load the map of one of the devices in manifests/devices/."""
     if name not in device_names():
         raise ManifestError(DEVICES, unknown("device", name, device_names()))
-    file = read(DEVICES / f"{name}.toml", _DeviceFile)
+    path = DEVICES / f"{name}.toml"
+    file = parse(path, read_text(path), _DeviceFile)
     return Device(
         file.name,
         regions={region: table.to_region(region) for region, table in file.region.items()},

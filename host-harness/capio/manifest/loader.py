@@ -19,7 +19,8 @@ from capio.manifest.reading import (
     UpperName,
     fold_keys,
     one_of,
-    read,
+    parse,
+    read_text,
     unknown,
 )
 
@@ -62,7 +63,8 @@ def shipped() -> list[str]:
 def load(name_or_path: str | Path) -> Manifest:
     """Load a shipped manifest by its name, or any other by its path. Raises ManifestError."""
     path = _locate(name_or_path)
-    file = read(path, _ManifestFile)
+    text = read_text(path)
+    file = parse(path, text, _ManifestFile)
     if file.device not in device_names():
         raise ManifestError(path, unknown("device", file.device, device_names()))
     device = load_device(file.device)
@@ -72,6 +74,7 @@ def load(name_or_path: str | Path) -> Manifest:
         file.mapping,
         regions=_shape_regions(path, device, file.region),
         slices=tuple(table.to_slice() for table in file.slice),
+        text=text,
     )
     if problems := rules.problems(manifest):
         raise ManifestError(path, *problems)

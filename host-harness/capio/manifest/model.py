@@ -2,7 +2,7 @@
 """A checked manifest, and what it grants."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -63,6 +63,8 @@ class Manifest:
     regions: dict[str, Region]
     """The device's regions, with the sizes and padding that this manifest gives them."""
     slices: tuple[Slice, ...]
+    text: str = field(compare=False, repr=False)
+    """The file as it was when it was loaded."""
 
     @property
     def name(self) -> str:

@@ -130,18 +130,18 @@ class Table(BaseModel):
 T = TypeVar("T", bound=Table)
 
 
-def read(path: Path, schema: type[T]) -> T:
-    """Read the file at `path` as a `schema`, or raise ManifestError."""
-    document = _parse(path)
+def parse(path: Path, text: str, schema: type[T]) -> T:
+    """Take the `text` of the file at `path` as a `schema`, or raise ManifestError."""
+    document = _document(path, text)
     try:
         return schema.model_validate(document)
     except ValidationError as error:
         raise ManifestError(path, *(_explain(e, document) for e in error.errors())) from None
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _document(path: Path, text: str) -> dict[str, Any]:
     try:
-        document: dict[str, Any] = fold_keys(tomllib.loads(_read_text(path)))
+        document: dict[str, Any] = fold_keys(tomllib.loads(text))
     except RecursionError:
         raise ManifestError(path, "not valid TOML: values are nested too deeply") from None
     except ValueError as error:
@@ -159,7 +159,8 @@ def _parse(path: Path) -> dict[str, Any]:
     return document
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """The text of a file, however an editor saved it. Raises ManifestError."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_SIZE + 1)

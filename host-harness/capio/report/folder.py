@@ -6,17 +6,19 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from capio import machine
 from capio.errors import InputError, TestbedError
+from capio.manifest import Manifest
 from capio.scenarios import SCENARIOS
 
 RESULTS_FILE = "results.json"
 REPLAY_FILE = "replay.sh"
+MANIFEST_FILE = "manifest.toml"
 
 
 class Folder:
@@ -25,15 +27,18 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def prepare(self, scenario: str, options: Sequence[str]) -> Path:
-        """Make a scenario's folder, with a script that runs it again under the same `options`."""
+    def prepare(self, scenario: str, manifest: Manifest, qemu: Path | None = None) -> Path:
+        """Make a scenario's folder, with the manifest and a script that runs it again."""
+        options = ["--qemu", str(qemu.absolute())] if qemu else []
         command = shlex.join([sys.executable, "-P", "-m", "capio", "run", scenario, *options])
         script = (
             "#!/bin/sh\n"
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
-            f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
+            f"exec {command} \\\n"
+            f'    --manifest "$(dirname -- "$0")/{MANIFEST_FILE}" --out "${{1:-$(mktemp -d)}}"\n'
         )
         _write(self.path / scenario / REPLAY_FILE, script, 0o777)
+        _write(self.path / scenario / MANIFEST_FILE, manifest.text, 0o444)
         return self.path / scenario
 
     def finish(self, results: dict[str, Any]) -> None:
@@ -67,7 +72,7 @@ def _clear(path: Path) -> None:
         # Every folder of ours has the script. Without it, the files are someone else's.
         if not (folder / REPLAY_FILE).exists():
             continue
-        for name in (*machine.FILES, REPLAY_FILE):
+        for name in (*machine.FILES, MANIFEST_FILE, REPLAY_FILE):
             (folder / name).unlink(missing_ok=True)
         with suppress(OSError):  # not empty
             folder.rmdir()
@@ -78,8 +83,8 @@ def _write(path: Path, text: str, mode: int) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch(mode)
-        partial.write_bytes(os.fsencode(text))
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(os.fsencode(text))
         partial.replace(path)
     except OSError as error:
         with suppress(OSError):

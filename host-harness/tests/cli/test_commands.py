@@ -100,6 +100,7 @@ def test_a_users_manifest_is_judged_and_its_run_replays_from_anywhere(artifacts,
     breached = {"attack/ctrl-to-ims": ("breached", False)}
     assert outcomes(tmp_path / "capio-results") == breached
 
+    (tmp_path / "it's, $mine.toml").write_text(text)
     replay = tmp_path / "capio-results/attack/ctrl-to-ims/replay.sh"
     assert subprocess.run([replay, tmp_path / "again"], cwd="/").returncode == 1
     assert outcomes(tmp_path / "again") == breached
@@ -123,11 +124,19 @@ def test_an_emulator_that_dies_is_status_3_with_the_logs_kept(artifacts, tmp_pat
         (["--qemu", "\x1b[2J"], "cannot run the emulator \\x1b[2J"),
     ],
 )
-def test_bad_input_is_status_2_and_leaves_no_old_results(tmp_path, arguments, message):
-    (tmp_path / "results.json").write_text('{"format": 1, "scenarios": []}')
+def test_bad_input_is_status_2_and_costs_no_old_results(tmp_path, arguments, message):
+    (tmp_path / "results.json").write_text("the last run's")
     done = capio("run", *arguments, "--out", tmp_path)
     assert done.returncode == 2
     assert message in done.stderr
+    assert (tmp_path / "results.json").read_text() == "the last run's"
+
+
+def test_a_failed_build_leaves_no_old_results_to_be_taken_for_new(tmp_path, monkeypatch):
+    (tmp_path / "results.json").write_text("the last run's")
+    monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "results.json/cache"))
+    done = capio("run", "--out", tmp_path)
+    assert done.returncode not in (0, 1)
     assert not (tmp_path / "results.json").exists()
 
 

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The `capio` command."""
+"""The commands that build and boot the guest."""
 
 import json
-import sys
-import traceback
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -13,53 +11,16 @@ from typing import Annotated
 
 import typer
 
-import capio
 from capio import build, machine, manifest, report, scenarios
-from capio.errors import CapioError, TestbedError
-from capio.machine.emulator import ENVIRONMENT_VARIABLE
+from capio.cli.options import QemuOption
 from capio.report import demo as demo_report
 
 DEFAULT_OUT = Path("capio-results")
 CONTROL_MANIFEST = "e1000e-page"
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-QemuOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="PATH",
-        envvar=ENVIRONMENT_VARIABLE,
-        help="Use this qemu-system-morello, such as an unmodified QEMU-CHERI, and not ours.",
-    ),
-]
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        report.Terminal().say(f"capio {capio.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """An emulated Morello machine for testing CHERI-sliced device access.
-
-    Exit status: 0 all held, 1 a breach or a wrong result, 2 bad input, 3 the testbed failed.
-    """
-
-
-@app.command()
 def run(
     patterns: Annotated[
         list[str] | None,
@@ -72,18 +33,18 @@ def run(
     out: OutOption = DEFAULT_OUT,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
-    # First, so that no failure below can leave old results to be taken for new ones.
+    # A typing mistake must not cost the last results. A failed build must not leave them to be
+    # taken for new ones.
+    chosen, loaded, qemu = scenarios.select(patterns or []), manifest.load(policy), _checked(qemu)
     with report.claim(out) as folder:
-        chosen, loaded = scenarios.select(patterns or []), manifest.load(policy)
         suite = _Suite(_artifacts(qemu), qemu, loaded, folder)
         runs = suite.report(report.Terminal(), map(suite.run, chosen))
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
-@app.command()
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show the attacks blocked by slices, and succeeding with pages."""
-    terminal, attacks = report.Terminal(), scenarios.select(["attack/*"])
+    terminal, attacks, qemu = report.Terminal(), scenarios.select(["attack/*"]), _checked(qemu)
     with ExitStack() as stack:
         folders = {
             name: stack.enter_context(report.claim(out / name))
@@ -115,7 +76,6 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
     raise typer.Exit(status)
 
 
-@app.command("list")
 def list_scenarios(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
 ) -> None:
@@ -130,19 +90,21 @@ def list_scenarios(
         terminal.say(f"{scenario.name:{width}}  {scenario.summary}")
 
 
-@app.command("build")
 def build_all(qemu: QemuOption = None) -> None:
     """Build the emulator and the guest, unless they are cached."""
-    artifacts, terminal = _artifacts(qemu), report.Terminal()
+    artifacts, terminal = _artifacts(_checked(qemu)), report.Terminal()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")
     terminal.say(f"initramfs  {artifacts.initramfs}")
 
 
+def _checked(qemu: Path | None) -> Path | None:
+    return machine.probe(qemu).path if qemu else None
+
+
 def _artifacts(qemu: Path | None) -> build.Artifacts:
-    checked = machine.probe(qemu).path if qemu else None  # before minutes of building
     with build.display() as progress:
-        return build.ensure(qemu=checked, progress=progress)
+        return build.ensure(qemu=qemu, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -155,10 +117,7 @@ class _Suite:
     folder: report.Folder
 
     def run(self, scenario: scenarios.Scenario) -> scenarios.Run:
-        options = ["--manifest", str(self.policy.path.absolute())]
-        if self.given_qemu:
-            options += ["--qemu", str(self.given_qemu.absolute())]
-        directory = self.folder.prepare(scenario.name, options)
+        directory = self.folder.prepare(scenario.name, self.policy, self.given_qemu)
         return scenarios.run(scenario, self.policy, self.artifacts, directory)
 
     def report(
@@ -173,15 +132,3 @@ class _Suite:
         self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
         terminal.say(report.tally(runs, self.folder.path))
         return runs
-
-
-def main() -> None:
-    """Run the command line, and turn every failure into its exit status."""
-    try:
-        app(prog_name="capio")
-    except CapioError as error:
-        report.Terminal(stderr=True).say(f"capio: {error}", "red")
-        sys.exit(error.exit_status)
-    except Exception:  # Python's own status for a crash is 1, which means a breach
-        report.Terminal(stderr=True).say(traceback.format_exc())
-        sys.exit(TestbedError.exit_status)

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capio import machine
+from capio.machine.emulator import ENVIRONMENT_VARIABLE
+
+QemuOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--qemu",
+        metavar="PATH",
+        parser=machine.locate,
+        envvar=ENVIRONMENT_VARIABLE,
+        help="Use this qemu-system-morello, such as an unmodified QEMU-CHERI, and not ours. "
+        "The word cheribuild finds the one that cheribuild installed.",
+    ),
+]
