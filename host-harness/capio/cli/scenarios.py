@@ -45,6 +45,7 @@ def run(
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show the attacks blocked by slices, and succeeding with pages."""
     terminal, attacks, qemu = report.Terminal(), scenarios.select(["attack/*"]), _checked(qemu)
+    attacks = [attack for attack in attacks if attack.name != "attack/sweep"]
     with ExitStack() as stack:
         folders = {
             name: stack.enter_context(report.claim(out / name))
@@ -61,7 +62,8 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
 
         terminal.print(demo_report.INTRODUCTION)
         terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
-        protected = sliced.report(terminal, map(sliced.run, scenarios.SCENARIOS))
+        shown = [s for s in scenarios.SCENARIOS if s.name != "attack/sweep"]
+        protected = sliced.report(terminal, map(sliced.run, shown))
         terminal.say(f"\nWith whole pages, where attacks should work ({CONTROL_MANIFEST})", "bold")
         controls = paged.report(terminal, control_runs)
 

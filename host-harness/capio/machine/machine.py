@@ -19,7 +19,7 @@ from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
-from capio.trace import Event, Header, Layout, Mmio, TraceError, named, write
+from capio.trace import Event, Header, Layout, Mmio, TraceError, named
 from capio.trace.spool import Spool
 
 TRACE_FILE = "trace.jsonl"
@@ -30,6 +30,7 @@ UNPRIVILEGED_UID = 1000
 _BOOT_SECONDS = 120
 # The supervisor's record leaves before the shell's prompt, but by another way.
 _ACCEPT_SECONDS = 2
+_FOLLOW_SECONDS = 0.05
 
 
 class Machine:
@@ -162,8 +163,26 @@ class Machine:
 
     def trace(self, since: int = 0) -> list[Event]:
         """The events after a mark. The harness's own reads of the device are not among them."""
+        return list(self.events(since))
+
+    def events(self, since: int = 0) -> Iterator[Event]:
+        """Like `trace`, in constant memory. Finish with it before the machine's next use."""
         self.mark()
-        return list(self._spool.events(since))
+        return self._spool.events(since)
+
+    def follow(
+        self, since: int, done: Callable[[], object], what: str, timeout: float
+    ) -> Iterator[Event]:
+        """Yield the events after a mark, while the guest runs on, until `done` holds."""
+        deadline = time.monotonic() + timeout
+        while True:
+            last = self._session.wait(done, what, _FOLLOW_SECONDS)
+            events, since = self.events(since), self._spool.count
+            yield from events
+            if last:
+                return
+            if time.monotonic() > deadline:
+                raise DeadlineError(f"gave up waiting for {what} after {timeout:g} s")
 
     def read(self, region: str, offset: int, size: int) -> bytes:
         """Read a register, ring or buffer from the host. Reading some registers changes them."""
@@ -250,5 +269,5 @@ class Machine:
             events=self.mark(),
             unavailable=self.emulator.unavailable,
         )
-        write(self.directory / TRACE_FILE, header, self._spool.events())
+        self._spool.save(self.directory / TRACE_FILE, header)
         (self.directory / RAW_LOG).unlink()

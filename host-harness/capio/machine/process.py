@@ -79,6 +79,11 @@ class Process:
         """The standard error so far."""
         return self._output["stderr"].decode(errors="replace")
 
+    @property
+    def running(self) -> bool:
+        """Whether it has neither stopped nor ended, as far as the harness has heard."""
+        return not self._stopped and self.result is None
+
     def wait(self, timeout: float = TIMEOUT) -> Result:
         """Wait for the end."""
         self._guest.wait_for(lambda: self.result, f"`{self.command}` to end", timeout)

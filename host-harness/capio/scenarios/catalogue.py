@@ -10,6 +10,7 @@ from capio.scenarios.attack import Attack
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.model import Scenario
 from capio.scenarios.slices import InspectSlices
+from capio.scenarios.sweep import Sweep
 
 # Unmasks the receiver-overrun interrupt. Nothing raises that here, so a breach harms no witness.
 _IMS_RXO = 0x40
@@ -66,6 +67,7 @@ SCENARIOS: tuple[Scenario, ...] = (
         fault="bounds",
         takes_grant=True,
     ),
+    Sweep(),
     RawEcho(),
 )
 

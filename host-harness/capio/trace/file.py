@@ -110,21 +110,28 @@ def encode(event: Event) -> bytes:
     return _encoder.encode(event) + b"\n"
 
 
-def write(path: Path, header: Header, events: Iterable[Event]) -> None:
-    """Write a trace. It appears at `path` whole, or not at all."""
+@contextmanager
+def creating(path: Path, header: Header) -> Iterator[BinaryIO]:
+    """Open a trace for its events. It appears at `path` whole, or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("wb") as stream:
             stream.write(_encoder.encode(header) + b"\n")
-            count = 0
-            for count, event in enumerate(events, 1):
-                if event.seq != count:
-                    raise TraceError(f"cannot write {path}: event {count} is numbered {event.seq}")
-                stream.write(encode(event))
-        if count != header.events:
-            raise TraceError(f"cannot write {path}: {count} events, not {header.events}")
+            yield stream
         partial.replace(path)
     except OSError as error:
         raise TraceError(f"cannot write {path}: {error.strerror}") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write(path: Path, header: Header, events: Iterable[Event]) -> None:
+    """Write a trace. It appears at `path` whole, or not at all."""
+    with creating(path, header) as stream:
+        count = 0
+        for count, event in enumerate(events, 1):
+            if event.seq != count:
+                raise TraceError(f"cannot write {path}: event {count} is numbered {event.seq}")
+            stream.write(encode(event))
+        if count != header.events:
+            raise TraceError(f"cannot write {path}: {count} events, not {header.events}")

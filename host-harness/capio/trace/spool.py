@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A trace that is still growing, kept on disk so that its length does not matter."""
 
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from capio.trace.events import Event
-from capio.trace.file import TraceError, encode, read_events
+from capio.trace.file import Header, TraceError, creating, encode, read_events
 
 
 class Spool:
@@ -40,6 +41,12 @@ class Spool:
         for event in read_events(self._file, self._directory, start, self.count):
             if event.seq > after:
                 yield event
+
+    def save(self, path: Path, header: Header) -> None:
+        """Write the events as a trace. They are in its format already, so none is decoded."""
+        with creating(path, header) as stream:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, stream)
 
     def close(self) -> None:
         """Discard the events."""

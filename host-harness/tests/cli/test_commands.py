@@ -51,7 +51,9 @@ def demo(artifacts, tmp_path_factory):
 def test_the_demo_holds_with_slices_and_is_breached_with_pages(demo):
     _, out = demo
     assert outcomes(out / "e1000e") == {
-        name: ("blocked" if name in ATTACKS else "ok", True) for name in NAMES
+        name: ("blocked" if name in ATTACKS else "ok", True)
+        for name in NAMES
+        if name != "attack/sweep"
     }
     assert outcomes(out / "e1000e-page") == dict.fromkeys(ATTACKS, ("breached", False))
 
