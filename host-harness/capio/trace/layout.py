@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from capio.errors import TestbedError
 from capio.manifest import Device
-from capio.trace.events import Dma, Event, Mmio
+from capio.trace.events import Blocked, Dma, Event, Hex, Mmio
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,9 @@ def _rows(text: str) -> list[list[str]]:
 
 def named(event: Event, layout: Layout, device: Device | None) -> Event:
     """The event, placed in a ring or buffer if it hit one, and with its register's name."""
+    if isinstance(event, Blocked) and event.fault == "unmapped" and event.vaddr is not None:
+        paddr = layout.translate(event.vaddr)  # what the window showed while it was open
+        event = replace(event, paddr=None if paddr is None else Hex(paddr))
     owner = event.target if isinstance(event, Dma) else event.device
     if not isinstance(event, Mmio) and event.paddr is not None:
         region = layout.region_at(event.paddr)

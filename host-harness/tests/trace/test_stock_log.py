@@ -99,3 +99,11 @@ def test_a_log_that_shrinks_is_an_error(path):
     path.write_text("")
     with pytest.raises(TraceError, match="was cut"):
         list(log.read_new(LAYOUT))
+
+
+def test_a_translation_fault_in_a_window_is_unmapped(path):
+    stale = RECORDED["attacks"].replace("0x24/0x9200006a", "0x24/0x92000047")
+    first = read(path, stale)[0]
+    assert (first.fault, first.access, first.register) == ("unmapped", "write", "IMS")
+    paging = stale.replace("FAR 0x8", "FAR 0x7")
+    assert "unmapped" not in {event.fault for event in read(path, paging)}

@@ -271,7 +271,11 @@ void access_log_blocked(const BlockedAccess *access)
     } else {
         json_writer_null(json, "paddr");
     }
-    put_capability(json, &access->capability);
+    if (access->capability.reg) {
+        put_capability(json, &access->capability);
+    } else {
+        json_writer_null(json, "capability");
+    }
     /* These are rare, and someone may be watching. */
     end_event(json, true);
 }

@@ -40,7 +40,7 @@ typedef struct BlockedAccess {
     vaddr addr;
     unsigned size;
     bool is_write;
-    BlockedCapability capability;
+    BlockedCapability capability; /* .reg is null if it is not known */
 } BlockedAccess;
 
 /* Find what @access was aimed at, without side effects, and record it. */

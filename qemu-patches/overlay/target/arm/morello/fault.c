@@ -106,6 +106,30 @@ static void log_fault(CPUARMState *env, const MorelloAccess *access,
     access_log_blocked(&record);
 }
 
+/*
+ * Outside DDC, a process can have got as far as the MMU only through another
+ * capability, which so points at nothing. Inside, the fault is ordinary paging.
+ */
+void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
+                          MMUAccessType access_type)
+{
+    MorelloAccess access = { .kind = CHECK_LOAD, .addr = addr };
+
+    if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED) &&
+        access_type != MMU_INST_FETCH && arm_current_el(env) == 0 &&
+        !cap_covers(morello_get(env, MORELLO_DDC), bounds_address(env, &access),
+                    1)) {
+        access_log_blocked(&(BlockedAccess){
+            .cpu = env_cpu(env),
+            .fault = "unmapped",
+            .pc = env->pc,
+            .addr = addr,
+            .size = size,
+            .is_write = access_type == MMU_DATA_STORE,
+        });
+    }
+}
+
 static G_NORETURN void raise_fault(CPUARMState *env,
                                    const MorelloAccess *access, CapFault fault,
                                    int target_el)

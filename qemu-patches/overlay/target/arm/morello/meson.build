@@ -9,6 +9,7 @@ arm_ss.add(files(
   'exception.c',
   'fault.c',
   'memory_helper.c',
+  'monitor.c',
   'page.c',
   'register_helper.c',
   'registers.c',

@@ -59,6 +59,9 @@ void morello_exception_return(CPUARMState *env, int old_el);
 /* Called before a TLB fill. May raise an exception or restart the insn. */
 void morello_tlb_fill(CPUARMState *env, vaddr addr, MMUAccessType access_type,
                       bool probe, uintptr_t ra);
+/* Called before a stage 1 translation fault is raised. */
+void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
+                          MMUAccessType access_type);
 
 /* page.c */
 /* What a page does to tags. Zero, as with the MMU off, lets them all through. */
