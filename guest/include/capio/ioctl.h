@@ -99,7 +99,10 @@ struct capio_load_request {
 #define CAPIO_IOC_DETACH _IOW(CAPIO_IOC_TYPE, 5, struct capio_detach_request)
 #define CAPIO_IOC_CALL	 _IOWR(CAPIO_IOC_TYPE, 6, struct capio_call_request)
 #define CAPIO_IOC_LOAD	 _IOWR(CAPIO_IOC_TYPE, 7, struct capio_load_request)
-/* From now until reboot no manifest is loaded and no stub binds. Root only. */
+/*
+ * From now until reboot no manifest or module is loaded, no stub binds, and
+ * nothing but the slicer leads to a device. Root only.
+ */
 #define CAPIO_IOC_LOCK _IO(CAPIO_IOC_TYPE, 8)
 
 #endif

@@ -23,6 +23,13 @@ int capio_device_add(struct capio_slicer *slicer, struct capio_device *device)
 	return 0;
 }
 
+static void drop_manifest(struct capio_device *device)
+{
+	capio_close_leftovers(device);
+	capio_port_free(device->manifest);
+	device->manifest = NULL;
+}
+
 void capio_device_remove(struct capio_device *device)
 {
 	struct capio_device **link = &device->slicer->devices;
@@ -33,8 +40,15 @@ void capio_device_remove(struct capio_device *device)
 	while (*link != device)
 		link = &(*link)->next;
 	*link = device->next;
-	capio_port_free(device->manifest);
-	device->manifest = NULL;
+	drop_manifest(device);
+}
+
+static bool has_owner(const struct capio_device *device)
+{
+	for (uint32_t role = 0; role < CAPIO_MAX_ROLES; role++)
+		if (device->owners[role])
+			return true;
+	return false;
 }
 
 static int install(struct capio_device *device, struct capio_manifest *manifest,
@@ -42,11 +56,16 @@ static int install(struct capio_device *device, struct capio_manifest *manifest,
 {
 	int err;
 
-	if (device->manifest) {
+	if (device->manifest && capio_defends(CAPIO_DEFENCE_LOCK)) {
 		capio_refuse(error, "%s has a manifest already",
 			     manifest->device);
 		return -EEXIST;
 	}
+	if (has_owner(device)) {
+		capio_refuse(error, "%s has an owner", manifest->device);
+		return -EBUSY;
+	}
+	drop_manifest(device);
 	for (uint32_t i = 0; i < manifest->region_count; i++)
 		device->regions[i] = (struct capio_region){
 			.spec = &device->stub->regions[i],
@@ -94,5 +113,8 @@ int capio_load(struct capio_slicer *slicer, const void *blob, size_t size,
 
 void capio_lock(struct capio_slicer *slicer)
 {
+	if (!capio_defends(CAPIO_DEFENCE_LOCK))
+		return;
 	slicer->locked = true;
+	capio_port_lock_down();
 }

@@ -79,6 +79,12 @@ static int cut_slices(const struct capio_owner *owner, uint32_t region,
 	return 0;
 }
 
+static void close_grant(struct capio_grant *grant)
+{
+	capio_port_window_close(grant->window);
+	*grant = (struct capio_grant){ 0 };
+}
+
 int capio_map(struct capio_owner *owner, uint32_t region,
 	      capio_slice_sink *sink, void *context, capio_cap_t *handle)
 {
@@ -103,7 +109,7 @@ int capio_map(struct capio_owner *owner, uint32_t region,
 		return err;
 	err = cut_slices(owner, region, sink, context);
 	if (err) {
-		capio_revoke(grant);
+		close_grant(grant);
 		return err;
 	}
 	grant->serial = ++device->slicer->last_serial;
@@ -111,24 +117,54 @@ int capio_map(struct capio_owner *owner, uint32_t region,
 	return 0;
 }
 
-void capio_revoke(struct capio_grant *grant)
+static bool leave_mapped(struct capio_owner *owner, uint32_t region)
 {
-	if (grant->window)
-		capio_port_window_close(grant->window);
-	*grant = (struct capio_grant){ 0 };
+	struct capio_leftover *leftover = capio_port_alloc(sizeof(*leftover));
+
+	if (!leftover)
+		return false;
+	*leftover = (struct capio_leftover){
+		.next = owner->device->leftovers,
+		.grant = owner->grants[region],
+		.role = owner->role,
+		.region = region,
+	};
+	owner->device->leftovers = leftover;
+	owner->grants[region] = (struct capio_grant){ 0 };
+	return true;
+}
+
+void capio_revoke(struct capio_owner *owner, uint32_t region)
+{
+	if (!owner->grants[region].window)
+		return;
+	if (capio_defends(CAPIO_DEFENCE_REVOCATION) ||
+	    !leave_mapped(owner, region))
+		close_grant(&owner->grants[region]);
+}
+
+void capio_close_leftovers(struct capio_device *device)
+{
+	struct capio_leftover *leftover;
+
+	while ((leftover = device->leftovers)) {
+		device->leftovers = leftover->next;
+		close_grant(&leftover->grant);
+		capio_port_free(leftover);
+	}
 }
 
 int capio_unmap(struct capio_owner *owner, const capio_cap_t *handle)
 {
 	uint64_t serial;
 
-	if (!capio_port_unseal(handle, CAPIO_SEAL_HANDLE, &serial))
+	if (!capio_unseal(handle, CAPIO_SEAL_HANDLE, &serial))
 		return -EINVAL;
 	for (uint32_t region = 0; region < CAPIO_MAX_REGIONS; region++) {
 		struct capio_grant *grant = &owner->grants[region];
 
 		if (grant->window && grant->serial == serial) {
-			capio_revoke(grant);
+			capio_revoke(owner, region);
 			return 0;
 		}
 	}
@@ -142,33 +178,70 @@ static bool covers(uint64_t base, uint64_t length, uint64_t address,
 	       address - base <= length - size;
 }
 
+static int check_buffer(const struct capio_cap_view *view, uint32_t size,
+			enum capio_access access)
+{
+	if (!view->usable)
+		return -EFAULT;
+	if (!view->can_load || (access == CAPIO_ACCESS_RW && !view->can_store))
+		return -EACCES;
+	if (!covers(view->base, view->length, view->address, size))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static bool holds_buffer(const struct capio_region *region,
+			 const struct capio_grant *grant, uint64_t address,
+			 uint32_t size)
+{
+	return grant->window && region->spec->kind == CAPIO_REGION_DMA &&
+	       covers(grant->address, region->size, address, size);
+}
+
+static const struct capio_grant *find_buffer(const struct capio_owner *owner,
+					     uint64_t address, uint32_t size,
+					     uint32_t *region)
+{
+	const struct capio_device *device = owner->device;
+
+	for (*region = 0; *region < CAPIO_MAX_REGIONS; ++*region)
+		if (holds_buffer(&device->regions[*region],
+				 &owner->grants[*region], address, size))
+			return &owner->grants[*region];
+
+	for (const struct capio_leftover *leftover = device->leftovers;
+	     leftover; leftover = leftover->next) {
+		*region = leftover->region;
+		if (leftover->role == owner->role &&
+		    holds_buffer(&device->regions[*region], &leftover->grant,
+				 address, size))
+			return &leftover->grant;
+	}
+	return NULL;
+}
+
 int capio_locate_buffer(const struct capio_owner *owner,
 			const capio_cap_t *buffer, uint32_t size,
 			enum capio_access access, uint32_t *region,
 			uint32_t *offset)
 {
+	const struct capio_grant *grant;
 	struct capio_cap_view view;
 
 	if (!buffer)
 		return -EFAULT;
 	capio_port_inspect(buffer, &view);
-	if (!view.usable)
-		return -EFAULT;
-	if (!view.can_load || (access == CAPIO_ACCESS_RW && !view.can_store))
-		return -EACCES;
-	if (!covers(view.base, view.length, view.address, size))
-		return -EMSGSIZE;
+	if (capio_defends(CAPIO_DEFENCE_BUFFER)) {
+		int err = check_buffer(&view, size, access);
 
-	for (uint32_t i = 0; i < CAPIO_MAX_REGIONS; i++) {
-		const struct capio_region *place = &owner->device->regions[i];
-		const struct capio_grant *grant = &owner->grants[i];
-
-		if (grant->window && place->spec->kind == CAPIO_REGION_DMA &&
-		    covers(grant->address, place->size, view.address, size)) {
-			*region = i;
-			*offset = (uint32_t)(view.address - grant->address);
-			return 0;
-		}
+		if (err)
+			return err;
+	} else {
+		size = 1;
 	}
-	return -EFAULT;
+	grant = find_buffer(owner, view.address, size, region);
+	if (!grant)
+		return -EFAULT;
+	*offset = (uint32_t)(view.address - grant->address);
+	return 0;
 }

@@ -27,8 +27,11 @@ int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
 	role = find_role(device->manifest, role_name);
 	if (role < 0)
 		return role;
-	if (device->owners[role])
-		return -EBUSY;
+	if (device->owners[role]) {
+		if (capio_defends(CAPIO_DEFENCE_EXCLUSIVE))
+			return -EBUSY;
+		capio_detach(device->owners[role]);
+	}
 
 	owner = capio_port_alloc(sizeof(*owner));
 	if (!owner)
@@ -52,13 +55,13 @@ void capio_detach(struct capio_owner *owner)
 {
 	/* Revoke first, or another thread could undo the stub's work. */
 	for (uint32_t region = 0; region < CAPIO_MAX_REGIONS; region++)
-		capio_revoke(&owner->grants[region]);
+		capio_revoke(owner, region);
 	owner->device->owners[owner->role] = NULL;
 	owner->device->stub->release(owner);
 	capio_port_free(owner);
 }
 
-/* With no @serial, any of the process's roles will do. */
+/* A criterion that is NULL matches every owner. */
 static struct capio_owner *find_owner(const struct capio_slicer *slicer,
 				      const struct capio_process *process,
 				      const uint64_t *serial)
@@ -67,7 +70,7 @@ static struct capio_owner *find_owner(const struct capio_slicer *slicer,
 		for (uint32_t role = 0; role < CAPIO_MAX_ROLES; role++) {
 			struct capio_owner *owner = device->owners[role];
 
-			if (owner && owner->process == process &&
+			if (owner && (!process || owner->process == process) &&
 			    (!serial || owner->serial == *serial))
 				return owner;
 		}
@@ -75,19 +78,38 @@ static struct capio_owner *find_owner(const struct capio_slicer *slicer,
 	return NULL;
 }
 
+bool capio_unseal(const capio_cap_t *sealed, enum capio_seal kind,
+		  uint64_t *serial)
+{
+	struct capio_cap_view view;
+
+	if (capio_defends(CAPIO_DEFENCE_SEAL))
+		return capio_port_unseal(sealed, kind, serial);
+	capio_port_inspect(sealed, &view);
+	*serial = view.address;
+	return true;
+}
+
 struct capio_owner *capio_authenticate(const struct capio_slicer *slicer,
 				       const struct capio_process *process,
 				       const capio_cap_t *token)
 {
+	struct capio_owner *owner;
 	uint64_t serial;
 
-	if (!capio_port_unseal(token, CAPIO_SEAL_TOKEN, &serial))
+	if (!capio_unseal(token, CAPIO_SEAL_TOKEN, &serial))
 		return NULL;
-	return find_owner(slicer, process, &serial);
+	owner = find_owner(slicer, NULL, &serial);
+	if (owner &&
+	    (owner->process == process || !capio_defends(CAPIO_DEFENCE_OWNER)))
+		return owner;
+	if (!capio_defends(CAPIO_DEFENCE_SERIAL))
+		return capio_first_owner(slicer, process);
+	return NULL;
 }
 
 struct capio_owner *capio_first_owner(const struct capio_slicer *slicer,
 				      const struct capio_process *process)
 {
-	return find_owner(slicer, process, NULL);
+	return process ? find_owner(slicer, process, NULL) : NULL;
 }

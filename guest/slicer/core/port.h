@@ -3,9 +3,11 @@
  * All that the core needs from an operating system.
  *
  * The binding's <capio-env.h> defines capio_cap_t, a capability in memory, and
- * declares the errno values, va_list, vsnprintf(), memcmp(), strcmp() and
- * strcasecmp(). It calls into the core under one lock, in a context that may
- * sleep, and copies every argument from user memory beforehand.
+ * CAPIO_FIXED_AFTER_START, an attribute that makes a variable read-only once
+ * the binding has started. It declares the errno values, va_list, vsnprintf(),
+ * and the functions of <string.h> and <strings.h>. The binding calls into the
+ * core under one lock, in a context that may sleep, and copies every argument
+ * from user memory beforehand.
  */
 #ifndef CAPIO_CORE_PORT_H
 #define CAPIO_CORE_PORT_H
@@ -63,5 +65,8 @@ bool capio_port_unseal(const capio_cap_t *sealed, enum capio_seal kind,
 		       uint64_t *serial);
 
 void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view);
+
+/* Closes, until reboot, every way that root has to a device or its memory. */
+void capio_port_lock_down(void);
 
 #endif

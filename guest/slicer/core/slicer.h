@@ -7,6 +7,7 @@
 #ifndef CAPIO_CORE_SLICER_H
 #define CAPIO_CORE_SLICER_H
 
+#include "defences.h"
 #include "manifest.h"
 
 struct capio_device;
@@ -25,6 +26,14 @@ struct capio_grant {
 	uint64_t serial; /* what its handle carries */
 };
 
+/* A window that outlived its grant, since revocation is switched off. */
+struct capio_leftover {
+	struct capio_leftover *next;
+	struct capio_grant grant;
+	uint32_t role;
+	uint32_t region;
+};
+
 /* A process that holds a role. */
 struct capio_owner {
 	struct capio_device *device;
@@ -40,7 +49,10 @@ struct capio_stub {
 	const struct capio_region_spec *regions;
 	uint32_t region_count;
 
-	/* Finds memory for the regions, whose sizes are now known. */
+	/*
+	 * Finds memory for the regions, whose sizes are now known, in place of
+	 * any that it found before. The device has no owner.
+	 */
 	int (*prepare)(struct capio_device *device);
 	/* Starts the part of the device that @owner's role drives. */
 	int (*claim)(struct capio_owner *owner);
@@ -60,6 +72,7 @@ struct capio_device {
 	struct capio_manifest *manifest; /* NULL until one is loaded */
 	struct capio_region regions[CAPIO_MAX_REGIONS];
 	struct capio_owner *owners[CAPIO_MAX_ROLES];
+	struct capio_leftover *leftovers;
 };
 
 /* Starts zeroed. */
@@ -88,6 +101,9 @@ void capio_lock(struct capio_slicer *slicer);
 
 int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
 		 const char *device, const char *role, capio_cap_t *token);
+/* Gives the serial number in a token or a handle, if the kernel made it. */
+bool capio_unseal(const capio_cap_t *sealed, enum capio_seal kind,
+		  uint64_t *serial);
 /* Returns NULL unless @token is live, and was given to @process. */
 struct capio_owner *capio_authenticate(const struct capio_slicer *slicer,
 				       const struct capio_process *process,
@@ -113,7 +129,8 @@ bool capio_may_write(const struct capio_owner *owner, uint32_t region,
 int capio_map(struct capio_owner *owner, uint32_t region,
 	      capio_slice_sink *sink, void *context, capio_cap_t *handle);
 int capio_unmap(struct capio_owner *owner, const capio_cap_t *handle);
-void capio_revoke(struct capio_grant *grant);
+void capio_revoke(struct capio_owner *owner, uint32_t region);
+void capio_close_leftovers(struct capio_device *device);
 
 /*
  * For stubs: finds the place in a DMA region of the @size bytes at the address

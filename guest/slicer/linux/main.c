@@ -3,6 +3,7 @@
  * capio.ko: the slicer's core bound to Linux. It has no exit function, and
  * neither has a stub, so a manifest cannot be dropped by unloading them.
  */
+#include <linux/capio.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
@@ -25,6 +26,7 @@ void capio_unregister(struct capio_device *device)
 }
 EXPORT_SYMBOL_GPL(capio_unregister);
 
+EXPORT_SYMBOL_GPL(capio_defends);
 EXPORT_SYMBOL_GPL(capio_may_write);
 EXPORT_SYMBOL_GPL(capio_locate_buffer);
 
@@ -40,9 +42,29 @@ static struct miscdevice capio_node = {
 	.mode = 0666,
 };
 
+static int __init read_switches(void)
+{
+	struct capio_error error;
+	int err = capio_switch_off(capio_boot_switches(), &error);
+
+	if (err) {
+		/* Init passes the kernel's last line on as the reason. */
+		pr_err("capio.off: %s; choose from", error.text);
+		for (int defence = 0; defence < CAPIO_DEFENCE_COUNT; defence++)
+			pr_cont(" %s", capio_defence_name(defence));
+		pr_cont("\n");
+		return err;
+	}
+	for (int defence = 0; defence < CAPIO_DEFENCE_COUNT; defence++)
+		if (!capio_defends(defence))
+			pr_crit("capio: DEFENCE OFF: %s. This guest is unsafe.\n",
+				capio_defence_name(defence));
+	return 0;
+}
+
 static int __init capio_init(void)
 {
-	int err = capio_port_init();
+	int err = read_switches() ?: capio_port_init();
 
 	if (err)
 		return err;

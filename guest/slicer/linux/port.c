@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* core/port.h on Linux for Morello. */
 #include <linux/anon_inodes.h>
+#include <linux/capio.h>
 #include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
@@ -69,7 +70,20 @@ static vm_fault_t pages_fault(struct vm_fault *fault)
 
 static const struct vm_operations_struct pages_vm_ops = {
 	.fault = pages_fault,
+	.access = generic_access_phys,
 };
+
+/* As ordinary pages, which get_user_pages() accepts. */
+static int insert_pages(struct vm_area_struct *vma, phys_addr_t physical)
+{
+	int err = 0;
+
+	for (unsigned long at = 0; !err && at < vma->vm_end - vma->vm_start;
+	     at += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + at,
+				     pfn_to_page(PHYS_PFN(physical + at)));
+	return err;
+}
 
 static int pages_mmap(struct file *file, struct vm_area_struct *vma)
 {
@@ -80,10 +94,11 @@ static int pages_mmap(struct file *file, struct vm_area_struct *vma)
 		return -EACCES;
 	file->private_data = NULL;
 
-	if (region->spec->kind == CAPIO_REGION_MMIO)
-		vma->vm_page_prot = pgprot_device(vma->vm_page_prot);
 	vma->vm_ops = &pages_vm_ops;
-	vm_flags_set(vma, VM_DONTCOPY);
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND);
+	if (region->spec->kind == CAPIO_REGION_DMA)
+		return insert_pages(vma, region->physical);
+	vma->vm_page_prot = pgprot_device(vma->vm_page_prot);
 	return vm_iomap_memory(vma, region->physical, region->size);
 }
 
@@ -93,8 +108,9 @@ static const struct file_operations pages_fops = {
 };
 
 /*
- * The process may move or split an ordinary mapping. Backing it with a file of
- * its own, which has no descriptor, lets us find every piece again.
+ * The control: as open to system calls as UIO's and netmap's mappings are. The
+ * process may move, split or bequeath one. Backing it with a file of its own,
+ * which has no descriptor, lets us find every piece again.
  */
 static int open_pages(struct capio_window *window,
 		      const struct capio_region *region, bool writable)
@@ -190,4 +206,9 @@ void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view)
 		.length = morello_length(cap),
 		.address = morello_address(cap),
 	};
+}
+
+void capio_port_lock_down(void)
+{
+	capio_lock_down();
 }

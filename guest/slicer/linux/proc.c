@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /proc/capio: where regions and windows are, so that traces can name them. */
+/*
+ * /proc/capio: where regions and windows are, so that traces can name them, and
+ * which defences are on.
+ */
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
@@ -49,11 +52,20 @@ static int show_windows(struct seq_file *file, void *unused)
 	return 0;
 }
 
+static int show_defences(struct seq_file *file, void *unused)
+{
+	for (int defence = 0; defence < CAPIO_DEFENCE_COUNT; defence++)
+		seq_printf(file, "%s %s\n", capio_defence_name(defence),
+			   capio_defends(defence) ? "on" : "OFF");
+	return 0;
+}
+
 int __init capio_proc_init(void)
 {
 	struct proc_dir_entry *folder = proc_mkdir("capio", NULL);
 
 	if (folder &&
+	    proc_create_single("defences", 0444, folder, show_defences) &&
 	    proc_create_single("regions", 0400, folder, show_regions) &&
 	    proc_create_single("windows", 0400, folder, show_windows))
 		return 0;

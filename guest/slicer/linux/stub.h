@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a stub includes. capio_may_write() and capio_locate_buffer() are
- * exported too.
+ * What a stub includes. capio_defends(), capio_may_write() and
+ * capio_locate_buffer() are exported too.
  */
 #ifndef CAPIO_LINUX_STUB_H
 #define CAPIO_LINUX_STUB_H

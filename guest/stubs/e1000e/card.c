@@ -3,8 +3,8 @@
 #include <linux/delay.h>
 #include <linux/iopoll.h>
 #include <linux/jiffies.h>
-#include <linux/mm.h>
 
+#include "../../slicer/linux/stub.h"
 #include "card.h"
 
 #define DESCRIPTOR_SIZE E1000E_TX_RING_ENTRY_SIZE
@@ -109,13 +109,15 @@ void e1000e_card_down(struct e1000e_card *card)
 
 static void scrub(const struct e1000e_queue *queue)
 {
-	memset(page_address(queue->ring->pages), 0, queue->ring->size);
-	memset(page_address(queue->buffers->pages), 0, queue->buffers->size);
+	if (!capio_defends(CAPIO_DEFENCE_SCRUB))
+		return;
+	memset(queue->ring->start, 0, queue->ring->size);
+	memset(queue->buffers->start, 0, queue->buffers->size);
 }
 
 static u8 *descriptor_at(const struct e1000e_queue *queue, u32 index)
 {
-	return page_address(queue->ring->pages) + index * DESCRIPTOR_SIZE;
+	return queue->ring->start + index * DESCRIPTOR_SIZE;
 }
 
 /* One store, so that the card never fetches half of an address. */
@@ -182,7 +184,8 @@ static void end_unfinished_frame(struct e1000e_card *card)
 void e1000e_stop_tx(struct e1000e_card *card)
 {
 	halt(card, E1000E_TCTL);
-	end_unfinished_frame(card);
+	if (capio_defends(CAPIO_DEFENCE_SCRUB))
+		end_unfinished_frame(card);
 	scrub(&card->tx);
 	card->tx.running = false;
 }
@@ -218,7 +221,8 @@ static void drain(const struct e1000e_card *card)
 
 void e1000e_start_rx(struct e1000e_card *card)
 {
-	drain(card);
+	if (capio_defends(CAPIO_DEFENCE_SCRUB))
+		drain(card);
 	program_ring(card, &card->rx, card->rx.descriptors - 1);
 	set(card, E1000E_RCTL, RCTL_RUN);
 	card->rx.running = true;

@@ -9,7 +9,7 @@
 
 /* Physically contiguous, so that padding is where an over-read goes. */
 struct e1000e_memory {
-	struct page *pages;
+	void *start;
 	dma_addr_t dma;
 	size_t size; /* with the padding, in whole pages */
 };

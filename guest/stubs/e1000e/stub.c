@@ -23,39 +23,91 @@ static struct e1000e_stub *to_stub(struct capio_device *device)
 	return container_of(device, struct e1000e_stub, device);
 }
 
-static void free_memory(struct e1000e_card *card)
+static bool is_idle(const struct e1000e_stub *stub)
 {
+	return !stub->tx_owner && !stub->rx_owner;
+}
+
+/* Stops whatever has no owner. */
+static void quieten(struct e1000e_stub *stub)
+{
+	struct e1000e_card *card = &stub->card;
+
+	/* RX first: its descriptors may point into the TX buffers. */
+	if (card->rx.running && !stub->rx_owner)
+		e1000e_stop_rx(card);
+	if (card->tx.running && !stub->tx_owner)
+		e1000e_stop_tx(card);
+	if (is_idle(stub))
+		e1000e_card_down(card);
+}
+
+/* Does what release() left undone, before a queue or its memory is reused. */
+static void quieten_late(struct e1000e_stub *stub)
+{
+	if (!capio_defends(CAPIO_DEFENCE_QUIET))
+		quieten(stub);
+}
+
+/*
+ * Not dma_alloc_pages(): only the first of its pages has a reference count, and
+ * a process that is given ordinary pages needs one on each.
+ */
+static int allocate(struct device *dev, struct e1000e_memory *memory,
+		    size_t size)
+{
+	void *start = alloc_pages_exact(size, GFP_KERNEL | __GFP_ZERO);
+	dma_addr_t dma;
+
+	if (!start)
+		return -ENOMEM;
+	dma = dma_map_single(dev, start, size, DMA_BIDIRECTIONAL);
+	if (dma_mapping_error(dev, dma)) {
+		free_pages_exact(start, size);
+		return -ENOMEM;
+	}
+	*memory = (struct e1000e_memory){ start, dma, size };
+	/* A bounce buffer is not the memory that the driver would be given. */
+	return dma_need_sync(dev, dma) ? -ENOMEM : 0;
+}
+
+static void free_memory(struct e1000e_stub *stub)
+{
+	struct e1000e_card *card = &stub->card;
+
+	quieten_late(stub);
 	for (u32 i = 0; i < E1000E_REGION_COUNT; i++) {
 		struct e1000e_memory *memory = &card->memory[i];
 
-		if (memory->pages)
-			dma_free_pages(&card->pci->dev, memory->size,
-				       memory->pages, memory->dma,
-				       DMA_BIDIRECTIONAL);
-		memory->pages = NULL;
+		if (!memory->start)
+			continue;
+		dma_unmap_single(&card->pci->dev, memory->dma, memory->size,
+				 DMA_BIDIRECTIONAL);
+		free_pages_exact(memory->start, memory->size);
+		memory->start = NULL;
 	}
 }
 
 static int prepare(struct capio_device *device)
 {
-	struct e1000e_card *card = &to_stub(device)->card;
+	struct e1000e_stub *stub = to_stub(device);
+	struct e1000e_card *card = &stub->card;
 	struct capio_region *regions = device->regions;
 
+	free_memory(stub);
 	regions[E1000E_REGION_BAR0].physical = pci_resource_start(card->pci, 0);
 	for (u32 i = 0; i < E1000E_REGION_COUNT; i++) {
-		struct e1000e_memory *memory = &card->memory[i];
+		size_t size = PAGE_ALIGN(regions[i].size + regions[i].padding);
+		int err;
 
 		if (regions[i].spec->kind != CAPIO_REGION_DMA)
 			continue;
-		memory->size = PAGE_ALIGN(regions[i].size + regions[i].padding);
-		memory->pages = dma_alloc_pages(&card->pci->dev, memory->size,
-						&memory->dma, DMA_BIDIRECTIONAL,
-						GFP_KERNEL);
-		if (!memory->pages) {
-			free_memory(card);
-			return -ENOMEM;
+		err = allocate(&card->pci->dev, &card->memory[i], size);
+		if (err) {
+			free_memory(stub);
+			return err;
 		}
-		regions[i].physical = page_to_phys(memory->pages);
+		regions[i].physical = virt_to_phys(card->memory[i].start);
 	}
 	card->tx.descriptors =
 		regions[E1000E_REGION_TX_RING].size / E1000E_TX_RING_ENTRY_SIZE;
@@ -74,11 +126,6 @@ static bool drives(const struct capio_owner *owner,
 	       capio_may_write(owner, buffers, 0, queue->buffers->size);
 }
 
-static bool is_idle(const struct e1000e_stub *stub)
-{
-	return !stub->tx_owner && !stub->rx_owner;
-}
-
 static int claim(struct capio_owner *owner)
 {
 	struct e1000e_stub *stub = to_stub(owner->device);
@@ -90,7 +137,10 @@ static int claim(struct capio_owner *owner)
 
 	if ((tx && stub->tx_owner) || (rx && stub->rx_owner))
 		return -EBUSY;
-	if ((tx || rx) && is_idle(stub)) {
+	if (!tx && !rx)
+		return 0;
+	quieten_late(stub);
+	if (is_idle(stub)) {
 		int err = e1000e_card_up(card);
 
 		if (err)
@@ -111,17 +161,12 @@ static void release(struct capio_owner *owner)
 {
 	struct e1000e_stub *stub = to_stub(owner->device);
 
-	/* RX first: its descriptors may point into the TX buffers. */
-	if (stub->rx_owner == owner) {
-		e1000e_stop_rx(&stub->card);
+	if (stub->rx_owner == owner)
 		stub->rx_owner = NULL;
-	}
-	if (stub->tx_owner == owner) {
-		e1000e_stop_tx(&stub->card);
+	if (stub->tx_owner == owner)
 		stub->tx_owner = NULL;
-	}
-	if (is_idle(stub))
-		e1000e_card_down(&stub->card);
+	if (capio_defends(CAPIO_DEFENCE_QUIET))
+		quieten(stub);
 }
 
 /*
@@ -143,7 +188,8 @@ static int set_buffer(struct capio_owner *owner, bool tx, u32 descriptor,
 				  &region, &offset);
 	if (err)
 		return err;
-	if (region != E1000E_REGION_TX_BUFFERS &&
+	if (capio_defends(CAPIO_DEFENCE_BUFFER) &&
+	    region != E1000E_REGION_TX_BUFFERS &&
 	    (tx || region != E1000E_REGION_RX_BUFFERS))
 		return -EFAULT;
 	return e1000e_set_buffer(card, tx ? &card->tx : &card->rx, descriptor,
@@ -216,7 +262,7 @@ static void e1000e_remove(struct pci_dev *pci)
 	struct e1000e_stub *stub = pci_get_drvdata(pci);
 
 	capio_unregister(&stub->device);
-	free_memory(&stub->card);
+	free_memory(stub);
 }
 
 static const struct pci_device_id e1000e_ids[] = {
@@ -229,7 +275,6 @@ static struct pci_driver e1000e_driver = {
 	.id_table = e1000e_ids,
 	.probe = e1000e_probe,
 	.remove = e1000e_remove,
-	.driver.suppress_bind_attrs = true,
 };
 
 /* With no exit function the module cannot be unloaded. */

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define CAPIO_FIXED_AFTER_START
+
 typedef struct {
 	bool tag;
 	bool writable;

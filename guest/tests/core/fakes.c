@@ -81,6 +81,11 @@ void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view)
 	};
 }
 
+void capio_port_lock_down(void)
+{
+	fakes.locked_down = true;
+}
+
 static int prepare(struct capio_device *device)
 {
 	(void)device;

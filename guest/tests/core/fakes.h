@@ -19,6 +19,7 @@ extern struct fakes {
 	int claims;
 	int releases;
 	int windows_at_release;
+	bool locked_down;
 	int claim_error;	/* what claim() returns */
 	int failing_allocation; /* counts down; fails on reaching 0 from 1 */
 } fakes;

@@ -13,6 +13,8 @@ from capio.machine.config import Config
 
 MAC = "52:54:00:12:34:56"
 WIRE_FILE = "wire.pcap"
+SWITCHES = "capio.off"
+"""The boot parameter that switches defences off."""
 
 _NETWORK_CARDS = {"e1000e"}
 # An oops is a panic, and a panic ends the emulator.
@@ -45,6 +47,11 @@ def has_network(config: Config) -> bool:
     return config.manifest is not None and config.manifest.device.name in _NETWORK_CARDS
 
 
+def _kernel_command_line(config: Config) -> str:
+    switches = [f"{SWITCHES}={','.join(config.defences_off)}"] if config.defences_off else []
+    return " ".join([*_KERNEL_ARGS, *switches, *config.kernel_args])
+
+
 def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
     """The arguments that every emulator gets. The machine starts paused."""
     options = [
@@ -55,7 +62,7 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
         ("-display", "none"),
         ("-kernel", str(kernel.absolute())),
         ("-initrd", inherited(fds.initramfs)),
-        ("-append", " ".join([*_KERNEL_ARGS, *config.kernel_args])),
+        ("-append", _kernel_command_line(config)),
         ("-chardev", f"socket,id=monitor,fd={fds.monitor}"),
         ("-mon", "chardev=monitor,mode=control"),
         ("-chardev", f"socket,id=console,fd={fds.console}"),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What can be chosen about a guest."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,10 +23,22 @@ class Config:
     memory_mib: int = 256
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
     """Contents by absolute guest path. They get mode 0755, and replace the image's own."""
+    defences_off: Sequence[str] = ()
+    """Makes the guest unsafe, for an attack's control. docs/guest-interface.md has the names."""
     kernel_args: Sequence[str] = ()
     qemu_args: Sequence[str] = ()
     silence: float = 10
     """Seconds for which the guest may ignore its console before it counts as hung."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.defences_off, str):
+            raise InputError(f"defences_off takes a list of names, not {self.defences_off!r}")
+        if self.defences_off and self.manifest is None:
+            raise InputError("a guest without a manifest has no defence to switch off")
+        # The guest knows the names. This only keeps each one a single word of its command line.
+        for name in self.defences_off:
+            if not re.fullmatch(r"[\w-]{1,32}", name, re.ASCII):
+                raise InputError(f"{name!r} is not the name of a defence")
 
     def overlay(self) -> bytes:
         """The archive to append to the initramfs."""

@@ -231,6 +231,8 @@ class Machine:
         if failure.step == "manifest" and self.config.manifest is not None:
             reason = failure.reason.removeprefix(f"{MANIFEST_PATH}: ")
             return InputError(f"{self.config.manifest.path}: in the guest's kernel: {reason}")
+        if failure.reason.startswith(f"{command.SWITCHES}: "):
+            return InputError(failure.reason)
         return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")
 
     def _wait_for_prompt(self, what: str) -> None:

@@ -10,7 +10,6 @@ from capio import manifest
 from capio.errors import InputError
 from capio.machine import Config, Machine
 
-SEGV_MAPERR = 1
 BLOB = "/etc/capio/manifest"
 
 
@@ -56,7 +55,11 @@ def test_roles_keep_apart(guest, three_roles):
 
 
 def test_page_mappings_need_no_capability(guest):
-    guest("e1000e-page").run("slicer-test", "pages_are_ordinary_until_revoked").check()
+    machine = guest("e1000e-page")
+    machine.run("slicer-test", "pages_are_ordinary_until_revoked").check()
+    machine.run("slicer-test", "system_calls_reach_pages_until_revoked").check()
+    machine.run("slicer-test", "a_child_inherits_pages_until_revoked").check()
+    assert "Call trace" not in machine.console
 
 
 def test_the_layout_is_for_root_alone(machine):
@@ -81,24 +84,6 @@ def test_the_layout_is_for_root_alone(machine):
 def test_root_cannot_replace_the_manifest(machine):
     machine.run("capio-admin", "check", BLOB, root=True).check()
     assert "locked until reboot" in machine.run("capio-admin", "load", BLOB, root=True).stderr
-
-    assert shell(machine, "rmmod capio_e1000e").status != 0
-    assert "capio_e1000e" in shell(machine, "grep permanent /proc/modules").stdout
-    controls = shell(machine, "ls /sys/bus/pci/drivers/capio-e1000e").check().stdout.split()
-    assert "unbind" not in controls
-
-
-def test_removing_the_card_revokes_it_and_does_not_unlock(guest):
-    machine = guest()
-    owner = hold(machine)
-    shell(machine, "echo 1 > $(echo /sys/bus/pci/drivers/capio-e1000e/0*)/remove").check()
-    owner.resume()
-    assert owner.wait().check().stdout.endswith(f"fault {SEGV_MAPERR}\n")
-
-    shell(machine, "echo 1 > /sys/bus/pci/rescan").check()
-    assert "the slicer refuses the card" in shell(machine, "dmesg").stdout
-    assert "locked" in machine.run("capio-admin", "load", BLOB, root=True).stderr
-    assert "no such device" in machine.run("echo-raw").stderr
 
 
 def test_the_kernel_checks_the_manifest_again(boot):

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* See <linux/capio.h>. */
+#include <linux/cache.h>
+#include <linux/capio.h>
+#include <linux/errno.h>
+#include <linux/export.h>
+#include <linux/init.h>
+#include <linux/module.h>
+
+static const char *switches __ro_after_init = "";
+static bool locked_down;
+
+static int __init set_switches(char *value)
+{
+	switches = value;
+	return 1;
+}
+__setup("capio.off=", set_switches);
+
+const char *capio_boot_switches(void)
+{
+	return switches;
+}
+EXPORT_SYMBOL_GPL(capio_boot_switches);
+
+void capio_lock_down(void)
+{
+	WRITE_ONCE(modules_disabled, 1);
+	WRITE_ONCE(locked_down, true);
+}
+EXPORT_SYMBOL_GPL(capio_lock_down);
+
+int capio_locked_down(void)
+{
+	return READ_ONCE(locked_down) ? -EPERM : 0;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the slicer, which is a module, needs from the kernel against root. */
+#ifndef _LINUX_CAPIO_H
+#define _LINUX_CAPIO_H
+
+#include <linux/types.h>
+
+#ifdef CONFIG_CAPIO
+
+/*
+ * The value of the boot parameter capio.off=, or "". It is not a parameter of
+ * the module, since whoever loads a module chooses those.
+ */
+const char *capio_boot_switches(void);
+
+/*
+ * From now until reboot no module is loaded, and no process reaches a device
+ * or physical memory except through a driver.
+ */
+void capio_lock_down(void);
+
+/* Returns -EPERM after capio_lock_down(), and 0 before. */
+int capio_locked_down(void);
+
+#else
+
+static inline int capio_locked_down(void)
+{
+	return 0;
+}
+
+#endif
+
+#endif /* _LINUX_CAPIO_H */

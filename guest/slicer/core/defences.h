@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The defences that can be switched off at boot, one by one. An attack that
+ * fails proves something only if it succeeds without the defence that it tests.
+ */
+#ifndef CAPIO_CORE_DEFENCES_H
+#define CAPIO_CORE_DEFENCES_H
+
+#include "manifest.h"
+
+enum capio_defence {
+	CAPIO_DEFENCE_SEAL,	  /* only the kernel makes tokens and handles */
+	CAPIO_DEFENCE_OWNER,	  /* a token works in one process */
+	CAPIO_DEFENCE_SERIAL,	  /* a token works for one attach */
+	CAPIO_DEFENCE_EXCLUSIVE,  /* a role stays with its holder */
+	CAPIO_DEFENCE_BUFFER,	  /* the card gets only its owner's buffers */
+	CAPIO_DEFENCE_REVOCATION, /* a window ends with its grant */
+	CAPIO_DEFENCE_SCRUB,	  /* no data passes to the next owner */
+	CAPIO_DEFENCE_QUIET,	  /* DMA ends with its owner */
+	CAPIO_DEFENCE_LOCK,	  /* root cannot go round the manifest */
+	CAPIO_DEFENCE_COUNT,
+};
+
+/*
+ * Switches off the defences in a list of names with commas between them, or
+ * none if a name is unknown. Only for the binding's start-up.
+ */
+int capio_switch_off(const char *names, struct capio_error *error);
+
+bool capio_defends(enum capio_defence defence);
+const char *capio_defence_name(enum capio_defence defence);
+
+#endif

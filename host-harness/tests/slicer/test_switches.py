@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`capio.off=` takes away the defences that it names and no others, and only at boot."""
+
+import signal
+
+import pytest
+
+from capio import manifest
+from capio.errors import InputError
+from capio.machine import Config
+
+DEFENCES = "seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"
+STATE = "/proc/capio/defences"
+
+
+def frame(machine, byte):
+    return bytes.fromhex(machine.mac.replace(":", "")) + bytes([byte]) * 94
+
+
+def kill_an_owner(machine):
+    owner = machine.start("slicer-test", "hold", "driver")
+    owner.wait_stopped()
+    owner.kill(signal.SIGKILL)
+    owner.wait()
+
+
+def giving_way(machine):
+    found = set(machine.run("slicer-test", "probe_defences").check().stdout.split())
+
+    kill_an_owner(machine)
+    machine.send(frame(machine, 0x5A))
+    # By this program's end the emulator has read the wire too.
+    if machine.run("head", "-c0", "/dev/mem", root=True).status == 0:
+        found.add("lock")
+    if machine.read("rx-buffers", 0, 100) == frame(machine, 0x5A):
+        found.add("quiet")
+    return found
+
+
+def said_to_be_off(machine):
+    states = dict(line.split() for line in machine.run("cat", STATE).check().stdout.splitlines())
+    assert tuple(states) == DEFENCES
+    return {name for name, state in states.items() if state != "on"}
+
+
+@pytest.mark.parametrize(
+    "off", [(), *((name,) for name in DEFENCES), DEFENCES], ids=["none", *DEFENCES, "all"]
+)
+def test_exactly_the_named_defences_give_way(guest, off):
+    machine = guest(defences_off=off)
+    assert giving_way(machine) == set(off)
+    assert said_to_be_off(machine) == set(off)
+    assert {name for name in DEFENCES if f"DEFENCE OFF: {name}." in machine.console} == set(off)
+    assert "WARNING" not in machine.console
+
+
+def test_root_finds_no_switch_even_without_the_lock(guest):
+    machine = guest(defences_off=["lock"])
+    script = f"chmod 666 {STATE}; echo 'seal OFF' > {STATE}"
+    assert machine.run("sh", "-c", script, root=True).status != 0
+    assert machine.run("sh", "-c", "ls -d /sys/module/capio*/parameters", root=True).stdout == ""
+    assert machine.run("rmmod", "capio_e1000e", "capio", root=True).status != 0
+    assert said_to_be_off(machine) == {"lock"}
+
+
+def test_whoever_loads_the_slicer_cannot_choose(boot):
+    machine = boot(None)
+    machine.run("insmod", "/lib/modules/capio.ko", "off=seal", "capio.off=seal", root=True).check()
+    assert said_to_be_off(machine) == set()
+
+
+def test_an_unknown_name_fails_the_boot(boot):
+    with pytest.raises(InputError) as refusal:
+        boot(defences_off=["seal", "sea"])
+    assert str(refusal.value) == (
+        f'capio.off: no defence is named "sea"; choose from {" ".join(DEFENCES)}'
+    )
+
+
+@pytest.mark.parametrize("off", ["seal", [""], ["seal init=/bin/sh"], ["seal,lock"]])
+def test_a_name_is_one_word(off):
+    with pytest.raises(InputError, match="name"):
+        Config(manifest=manifest.load("e1000e"), defences_off=off)
+
+
+def test_a_switch_needs_a_manifest():
+    with pytest.raises(InputError, match="without a manifest"):
+        Config(defences_off=["seal"])
