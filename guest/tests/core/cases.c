@@ -90,6 +90,7 @@ TEST(the_lock_outlasts_the_device)
 {
 	set_up();
 	capio_lock(&slicer);
+	CHECK(fakes.locked_down);
 	CHECK_EQUAL(load(false), -EPERM);
 	CHECK_EQUAL(load(true), 0);
 	capio_device_remove(&device);
@@ -98,6 +99,38 @@ TEST(the_lock_outlasts_the_device)
 	slicer.locked = false;
 	CHECK_EQUAL(capio_device_add(&slicer, &device), 0);
 	CHECK(!device.manifest);
+}
+
+TEST(a_list_with_an_unknown_name_switches_nothing_off)
+{
+	static const char *const lists[] = { "sea",   "seals",	    "SEAL",
+					     ",seal", "seal,,lock", "seal,x" };
+
+	for (size_t i = 0; i < sizeof(lists) / sizeof(*lists); i++) {
+		CHECK_EQUAL(capio_switch_off(lists[i], &error), -EINVAL);
+		CHECK(capio_defends(CAPIO_DEFENCE_SEAL));
+	}
+	CHECK(strstr(error.text, "\"x\""));
+}
+
+TEST(unrevoked_windows_end_with_their_manifest)
+{
+	capio_cap_t token, handle;
+	struct capio_owner *owner;
+
+	CHECK_EQUAL(capio_switch_off("revocation,lock", &error), 0);
+	set_up();
+	capio_lock(&slicer);
+	CHECK(!fakes.locked_down);
+	owner = attach(&one, "driver", &token);
+	map(owner, E1000E_REGION_BAR0, &handle);
+	CHECK_EQUAL(capio_unmap(owner, &handle), 0);
+	map(owner, E1000E_REGION_BAR0, &handle);
+	CHECK_EQUAL(load(false), -EBUSY);
+	capio_detach(owner);
+	CHECK_EQUAL(fakes.open_windows, 2);
+	CHECK_EQUAL(load(false), 0);
+	CHECK_EQUAL(fakes.open_windows, 0);
 }
 
 TEST(a_failed_allocation_loses_nothing)

@@ -2,10 +2,12 @@
 """`capio.off=` takes away the defences that it names and no others, and only at boot."""
 
 import signal
+import subprocess
 
 import pytest
 
 from capio import manifest
+from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
 
@@ -13,8 +15,8 @@ DEFENCES = "seal", "owner", "serial", "exclusive", "buffer", "revocation", "scru
 STATE = "/proc/capio/defences"
 
 
-def frame(machine, byte):
-    return bytes.fromhex(machine.mac.replace(":", "")) + bytes([byte]) * 94
+def frame(machine, byte, size=100):
+    return bytes.fromhex(machine.mac.replace(":", "")) + bytes([byte]) * (size - 6)
 
 
 def kill_an_owner(machine):
@@ -54,7 +56,24 @@ def test_exactly_the_named_defences_give_way(guest, off):
     assert "WARNING" not in machine.console
 
 
-def test_root_finds_no_switch_even_without_the_lock(guest):
+def test_without_the_scrub_the_backlog_goes_to_the_next_owner(guest):
+    machine = guest(defences_off=["scrub"])
+    old = frame(machine, 0x22, size=1500)
+    machine.send(*[old] * 400)  # the emulator drops the first hundred while the card starts
+    owner = machine.start("slicer-test", "first_frame")
+    owner.wait_stopped()
+    owner.resume()
+    assert bytes.fromhex(owner.wait().check().stdout) == old
+
+
+def test_the_switches_are_in_memory_that_becomes_read_only(artifacts):
+    command = [f"{CROSS_COMPILE}objdump", "-t", artifacts.programs / "lib/modules/capio.ko"]
+    symbols = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    [symbol] = [line for line in symbols.splitlines() if line.endswith(" switched_off")]
+    assert ".data..ro_after_init" in symbol
+
+
+def test_no_file_or_reload_changes_a_switch(guest):
     machine = guest(defences_off=["lock"])
     script = f"chmod 666 {STATE}; echo 'seal OFF' > {STATE}"
     assert machine.run("sh", "-c", script, root=True).status != 0
