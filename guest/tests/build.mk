@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 #
-# Not part of the image: host-harness/tests/slicer builds this and adds it at boot.
+# Not part of the image: the tests in host-harness/tests build these and add them at boot.
 
 $(call program,bin/slicer-test,tests/check.c $(wildcard tests/slicer/*.c),$(LIBE1000E) $(LIBCAPIO))
+$(call program,bin/audit-hide,tests/audit/hide.c,$(LIBCAPIO))

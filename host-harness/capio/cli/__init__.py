@@ -9,7 +9,7 @@ import typer
 
 import capio
 from capio import report
-from capio.cli import isa, scenarios
+from capio.cli import audit, isa, scenarios
 from capio.errors import CapioError, TestbedError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(scenarios.run)
 app.command()(scenarios.demo)
 app.command("list")(scenarios.list_scenarios)
 app.command("build")(scenarios.build_all)
+app.command()(audit.audit)
 app.command()(isa.conformance)
 app.command()(isa.differential)
 

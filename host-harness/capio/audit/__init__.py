@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Works out, from outside the guest, all that a process can do to devices.
+
+`capture` takes a `Snapshot` from the emulator. Everything after that is a pure function: `paging`
+walks page tables, `reach` follows capabilities, `authority` finds what they allow on
+devices, and `verdict` holds that against a manifest.
+"""
+
+from capio.audit.authority import Right
+from capio.audit.probe import capture, require_support
+from capio.audit.roles import RoleAudit, inspect, inspect_role
+from capio.audit.snapshot import Place, Snapshot
+from capio.audit.verdict import Audit, Row, judge
+
+__all__ = [
+    "Audit",
+    "Place",
+    "Right",
+    "RoleAudit",
+    "Row",
+    "Snapshot",
+    "capture",
+    "inspect",
+    "inspect_role",
+    "judge",
+    "require_support",
+]

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Takes a snapshot from the emulator.
+
+The guest's kernel is believed about which thread is which, and about where it put the rings and
+buffers. Capabilities, page tables and the places of devices come from the emulator alone.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from capio.audit import paging
+from capio.audit.snapshot import Place, Snapshot
+from capio.audit.spans import Spans
+from capio.errors import InputError, TestbedError
+from capio.isa.capability import Capability
+from capio.machine import DeadlineError, Emulator, Machine, MachineError, Process, ProgramError
+from capio.machine.process import TIMEOUT
+
+EL0_REGISTERS = (
+    *(f"c{number}" for number in range(31)),
+    *("csp", "ddc", "pcc", "csp_el0", "ddc_el0", "ctpidr_el0", "ctpidrro_el0", "cid_el0"),
+    *("rcsp_el0", "rddc_el0", "rctpidr_el0"),
+)
+
+_RUN_SECONDS = 0.003
+_PLAIN_NAMES = {"pcie-mmcfg-mmio": "pci-config"}
+
+_Registers = dict[str, Capability]
+
+
+def require_support(emulator: Emulator) -> None:
+    """Raise InputError unless this emulator can show its tags."""
+    if not emulator.has_access_log:
+        raise InputError(
+            f"the audit needs capio's own emulator: {emulator.path} cannot show the host its "
+            "tagged memory. Leave out --qemu, and unset CAPIO_QEMU."
+        )
+
+
+def capture(machine: Machine, process: Process, timeout: float = TIMEOUT) -> Snapshot:
+    """Catch each thread of a process at EL0, and look at the machine. The guest then goes on."""
+    require_support(machine.emulator)
+    # Running a program also brings `machine.layout` up to date.
+    listing = machine.run("ls", f"/proc/{process.pid}/task", root=True)
+    wanted = set(map(int, listing.stdout.split()))
+    threads: dict[int, _Registers] = {}
+    deadline = time.monotonic() + timeout
+    while process.result is None:
+        with _stopped(machine):
+            caught = {tid: state for tid, state in _at_el0(machine) if tid in wanted}
+            threads |= caught
+            if caught and len(threads) == len(wanted):
+                return _snapshot(machine, threads, next(iter(caught.values())))
+        if time.monotonic() > deadline:
+            raise DeadlineError(
+                f"cannot audit `{process.command}`: not all its threads were seen running in user "
+                f"mode within {timeout:g} s. None may be asleep or stopped."
+            )
+        with suppress(DeadlineError):
+            process.wait(_RUN_SECONDS)
+    raise ProgramError(f"before it could be audited, {process.result}")
+
+
+@contextmanager
+def _stopped(machine: Machine) -> Iterator[None]:
+    machine.qmp("stop")
+    try:
+        yield
+    finally:
+        with suppress(MachineError):  # the machine's next call raises it again
+            machine.qmp("cont")
+
+
+def _capability(fields: dict[str, Any]) -> Capability:
+    return Capability(fields["low"], fields["high"], fields["tag"])
+
+
+def _at_el0(machine: Machine) -> Iterator[tuple[int, _Registers]]:
+    for cpu in machine.qmp("query-morello-cpus"):
+        if cpu["el"] == 0:
+            state = {register["name"]: _capability(register) for register in cpu["registers"]}
+            yield state["contextidr_el1"].value, state
+
+
+def _snapshot(machine: Machine, threads: dict[int, _Registers], current: _Registers) -> Snapshot:
+    ranges = machine.qmp("query-memory-map")
+    ram = Spans((r["paddr"], r["paddr"] + r["size"]) for r in ranges if r["main-memory"])
+    others = [
+        Place(_PLAIN_NAMES.get(r["name"], r["name"]), r["paddr"], r["size"])
+        for r in ranges
+        if not r["main-memory"]
+    ]
+
+    def read_table(paddr: int, size: int) -> bytes:
+        if paddr not in ram:  # reading a device might change it
+            raise TestbedError(f"the guest has a page table outside RAM, at {paddr:#x}")
+        return machine.read_physical(paddr, size)
+
+    names = "sctlr", "tcr", "ttbr0", "ttbr1"
+    regime = paging.Regime(**{name: current[f"{name}_el1"].value for name in names})
+    return Snapshot(
+        registers={
+            name if len(threads) == 1 else f"{name} of thread {tid}": state[name]
+            for tid, state in threads.items()
+            for name in EL0_REGISTERS
+        },
+        granules={g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")},
+        space=paging.walk(regime, read_table),
+        ram=ram,
+        places=[*_bars(machine), *_dma_regions(machine), *others],
+    )
+
+
+def _bars(machine: Machine) -> Iterator[Place]:
+    """Memory BARs. On `virt` their bus addresses are the CPU's."""
+    ours = machine.config.manifest and machine.config.manifest.device.name
+    for bus in machine.qmp("query-pci"):
+        for device in bus["devices"]:
+            owner = device["qdev_id"] or f"slot {device['slot']}"
+            for bar in device["regions"]:
+                if bar["type"] == "memory" and bar["address"] != -1:
+                    name = f"bar{bar['bar']}" if owner == ours else f"bar{bar['bar']} of {owner}"
+                    yield Place(name, bar["address"], bar["size"])
+
+
+def _dma_regions(machine: Machine) -> Iterator[Place]:
+    """Rings and buffers, with their padding and the rest of their last page."""
+    for region in machine.layout.regions:
+        if region.kind == "dma":
+            size = region.size + region.padding
+            yield Place(region.name, region.paddr, size + -size % paging.PAGE_SIZE)

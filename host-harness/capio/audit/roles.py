@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Audits of running processes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from capio.audit.probe import capture
+from capio.audit.verdict import Audit, judge
+from capio.build import Artifacts
+from capio.errors import InputError
+from capio.machine import Config, Machine, Process, ProgramError
+from capio.manifest import DEFAULT_ROLE, Manifest
+
+
+@dataclass(frozen=True)
+class RoleAudit:
+    """An audit, and the command that held the role."""
+
+    command: str
+    audit: Audit
+
+
+def inspect(
+    machine: Machine, process: Process, role: str = DEFAULT_ROLE, manifest: Manifest | None = None
+) -> Audit:
+    """Audit a process that is busy in user mode, by default against the machine's own manifest."""
+    manifest = manifest or machine.config.manifest
+    if manifest is None:
+        raise InputError("an audit needs a manifest, and this machine has none")
+    if role.lower() not in manifest.roles:
+        raise InputError(f"{manifest.path} has no role called {role}")
+    return judge(capture(machine, process), manifest, role)
+
+
+def inspect_role(manifest: Manifest, role: str, artifacts: Artifacts, directory: Path) -> RoleAudit:
+    """Audit the echo driver in a fresh guest, or if it cannot run in this role, a stand-in."""
+    with Machine(artifacts, directory, Config(manifest=manifest)) as machine:
+
+        def attempt(*argv: str) -> RoleAudit:
+            process = machine.start(*argv)
+            process.expect(": ready")
+            return RoleAudit(process.command, inspect(machine, process, role))
+
+        try:
+            return attempt("echo-raw", "--role", role)
+        except ProgramError:
+            return attempt("capio-hold", manifest.device.name, role)

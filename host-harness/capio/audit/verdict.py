@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Holds what a process can do against what a manifest grants."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from capio.audit.authority import Reach, Right, device_reach
+from capio.audit.paging import PAGE_SIZE, AddressSpace
+from capio.audit.reach import Held, reachable
+from capio.audit.snapshot import Snapshot
+from capio.audit.spans import Span, Spans
+from capio.isa.capability import Perm
+from capio.manifest import DEFAULT_ROLE, Access, Manifest
+from capio.manifest.device import MMIO_WORD
+
+PADDING, UNNAMED = "(padding)", "(unnamed)"
+
+_FORBIDDEN = {Perm.SEAL: "Seal", Perm.UNSEAL: "Unseal", Perm.SYSTEM: "System"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """The bytes of one register, or of its repetitions, that are granted and reached alike."""
+
+    region: str
+    register: str
+    spans: Spans
+    granted: frozenset[Right]
+    found: frozenset[Right]
+    route: str | None
+    """How the process gets a capability that gives some of the excess."""
+
+    @property
+    def excess(self) -> frozenset[Right]:
+        return self.found - self.granted
+
+    @property
+    def missing(self) -> frozenset[Right]:
+        return self.granted - self.found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    """One process, judged as the holder of one role."""
+
+    role: str
+    rows: Sequence[Row]
+    """All that is granted or reached, and what the manifest keeps for the kernel by name."""
+    hazards: Sequence[str]
+    """Excess that is not a matter of device bytes, in sentences."""
+    capabilities: int
+    """How many distinct ones the process can reach, sealed ones too."""
+
+    @property
+    def excess(self) -> list[Row]:
+        return [row for row in self.rows if row.excess]
+
+    @property
+    def missing(self) -> list[Row]:
+        return [row for row in self.rows if row.missing]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the process has what the manifest grants: no more, and no less."""
+        return not (self.excess or self.missing or self.hazards)
+
+
+def judge(snapshot: Snapshot, manifest: Manifest, role: str = DEFAULT_ROLE) -> Audit:
+    """Audit the process in a snapshot."""
+    held = reachable(snapshot.registers, snapshot.granules, snapshot.space.pages)
+    usable = [one for one in held if not one.capability.otype]
+    reaches: dict[str, list[Reach]] = {region: [] for region in manifest.regions}
+    for reach in device_reach(snapshot, usable):
+        reaches.setdefault(reach.place, []).append(reach)
+    return Audit(
+        role=role,
+        rows=[row for place in reaches for row in _rows(place, reaches[place], manifest, role)],
+        hazards=[*_forbidden_permissions(usable), *_mapped_tables(snapshot.space)],
+        capabilities=len(held),
+    )
+
+
+def _rows(place: str, reaches: Sequence[Reach], manifest: Manifest, role: str) -> Iterator[Row]:
+    def sliced(*accesses: Access) -> Spans:
+        return Spans(
+            (extent.offset, extent.offset + extent.size)
+            for piece in manifest.slices
+            if (piece.region, piece.role) == (place, role.lower()) and piece.access in accesses
+            for extent in piece.extents()
+        )
+
+    withheld = sliced(Access.KERNEL)
+    granted = {Right.READ: sliced(Access.RO, Access.RW), Right.WRITE: sliced(Access.RW)}
+    found = {r: Spans((x.start, x.end) for x in reaches if r in x.rights) for r in Right}
+    edges = set(_name_edges(manifest, place))
+    edges.update(*(spans.edges for spans in (withheld, *granted.values(), *found.values())))
+
+    groups: dict[tuple[str, frozenset[Right], frozenset[Right]], list[Span]] = defaultdict(list)
+    for start, end in pairwise(sorted(edges)):
+        may, can = (frozenset(r for r in side if start in side[r]) for side in (granted, found))
+        if may or can or start in withheld:
+            groups[_name(manifest, place, start), may, can].append((start, end))
+
+    for (name, may, can), spans in groups.items():
+        first, excess = spans[0][0], can - may
+        culprits = (x for x in reaches if x.start <= first < x.end and x.rights & excess)
+        route = next(culprits).held.route if excess else None
+        yield Row(
+            region=place, register=name, spans=Spans(spans), granted=may, found=can, route=route
+        )
+
+
+def _name(manifest: Manifest, place: str, offset: int) -> str:
+    if place in manifest.regions and offset >= manifest.regions[place].size:
+        return PADDING
+    name = manifest.device.name_at(place, offset)
+    if name is None:
+        return UNNAMED
+    alias = manifest.device.resolve(place, offset) != offset
+    return name.partition("[")[0] + " alias" * alias
+
+
+def _name_edges(manifest: Manifest, place: str) -> Iterator[int]:
+    """Yield every offset at which `_name` may change."""
+    if place not in manifest.regions:
+        return
+    region = manifest.regions[place]
+    yield region.size
+    for alias in region.aliases:
+        yield from range(alias.offset, alias.offset + alias.size + 1, MMIO_WORD)
+    for register in manifest.device.registers.values():
+        if register.region == place:
+            for start in range(register.offset, region.size, region.entry_size):
+                yield from (start, start + register.size * register.count)
+
+
+def _forbidden_permissions(usable: Sequence[Held]) -> Iterator[str]:
+    for perm, name in _FORBIDDEN.items():
+        if held := next((one for one in usable if one.permits(perm)), None):
+            yield f"it holds a capability with the {name} permission, by {held.route}"
+
+
+def _mapped_tables(space: AddressSpace) -> Iterator[str]:
+    for page in space.pages:
+        if not space.tables.isdisjoint(range(page.paddr, page.paddr + page.size, PAGE_SIZE)):
+            yield f"its page tables are mapped for it, at {page.vaddr:#x}"
+            return
