@@ -15,6 +15,7 @@ from capio.isa.encodings import ACCESSES, BRANCHES, SYSTEM_REGISTERS, identify
 from capio.machine import Emulator
 
 _SAVED_PCC = ("pcc", "celr_el1", "celr_el2")
+_CACHE_OPERATIONS = ("DC_", "IC_")
 _CCTLRS = ("cctlr_el0", "cctlr_el1")
 _CAUSE = ("exception", "esr")
 _STACKS = [name for name in REGISTERS if "csp" in name]
@@ -36,8 +37,8 @@ class _Seen:
         self.restricted = not self.state["pcc"].perms & Perm.EXECUTIVE
         self.sysreg = _system_register(self.fields)
         self.instructions = [identify(word) for word in difference.case.code]
-        self.is_atomic = self.name.startswith(("CAS", "SWP"))
-        self.is_cache_operation = self.name.startswith(("DC_", "IC_"))
+        self.is_atomic = self.name.startswith(("CAS", "SWP", "ATOMIC"))
+        self.is_cache_operation = self.name.startswith(_CACHE_OPERATIONS)
 
 
 def _system_register(fields: Mapping[str, int]) -> str | None:
@@ -98,7 +99,9 @@ def _fetch_order(s: _Seen) -> Collection[str]:
 
 @_departure("a cache operation reports the line's address, not its operand", "MorelloCheckForCMO")
 def _line_address(s: _Seen) -> Collection[str]:
-    aligned = s.is_cache_operation and _far(s.theirs) == _far(s.ours) & -64
+    # A case that loads its own code as data cannot be cut short, so this may not be the last.
+    operates = any(name.startswith(_CACHE_OPERATIONS) for name, _ in s.instructions)
+    aligned = operates and _far(s.theirs) == _far(s.ours) & -64
     return ["far"] if aligned else ()
 
 
@@ -214,7 +217,9 @@ def _load_branch(s: _Seen) -> Collection[str]:
     if s.endings[0] == "sp alignment":
         return s.everything
     early = s.ours["pcc"] == s.state["pcc"] and s.theirs["c29"] == s.state["c29"].sealed(0)
-    return ["c29"] * early + ["far"] * (_far(s.theirs) == _far(s.ours) + 16)
+    second_first = _far(s.theirs) == (_far(s.ours) + 16) % (1 << 64)
+    other_level = s.endings == ("translation", "translation") and s.esr_bits < 4
+    return ["c29"] * early + ["far", *["esr"] * other_level] * second_first
 
 
 @_departure(

@@ -27,6 +27,8 @@ _FLAGS = (
     *("-nostdlib", "-static", "-Wl,--build-id=none,-N,--no-warn-rwx-segments"),
 )
 _SILENCE_SECONDS = 20
+# Each case overwrites the last one's code. QEMU slows as dead translations pile up in a big cache.
+_OPTIONS = ("-semihosting", "-accel", "tcg,tb-size=16")
 
 
 def compile_program(sources: Sequence[Path], output: Path, address: int = 0x100000) -> Path:
@@ -96,7 +98,7 @@ def start(qemu: Path, arguments: Sequence[str] = ()) -> Iterator[Executor]:
             pipes.append(os.open(folder / name, os.O_RDWR))  # so that neither side waits to open
             stack.callback(os.close, pipes[-1])
         log = folder / "emulator.log"
-        argv = [str(qemu.absolute()), *BOARD, "-semihosting", "-kernel", program.name, *arguments]
+        argv = [str(qemu.absolute()), *BOARD, *_OPTIONS, "-kernel", program.name, *arguments]
         output = stack.enter_context(log.open("wb"))
         child = stack.enter_context(tethered(argv, output=output, cwd=folder))
         yield Executor(child, pipes[0], pipes[1], log)
