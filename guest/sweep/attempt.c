@@ -23,14 +23,20 @@ static void on_fault(int signo, siginfo_t *info, void *context)
 
 void attempt_init(void)
 {
+	/*
+	 * A signal frame holds capabilities, and an emulator watches every store
+	 * to a page that has any. So keep frames off the program's own stack.
+	 */
+	static char frames[1 << 16] __attribute__((aligned(4096)));
+	const stack_t stack = { .ss_sp = frames, .ss_size = sizeof(frames) };
 	const struct sigaction action = {
 		.sa_sigaction = on_fault,
-		.sa_flags = SA_SIGINFO | SA_NODEFER,
+		.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK,
 	};
 
-	if (sigaction(SIGSEGV, &action, NULL) ||
+	if (sigaltstack(&stack, NULL) || sigaction(SIGSEGV, &action, NULL) ||
 	    sigaction(SIGBUS, &action, NULL))
-		err(EXIT_FAILURE, "sigaction");
+		err(EXIT_FAILURE, "cannot catch faults");
 }
 
 #define DEFINE_TRANSFER(bits)                                               \

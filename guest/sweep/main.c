@@ -19,6 +19,7 @@
 #include "attempt.h"
 
 #define DWORD 4
+#define PAGE  4096
 /* What is written to a byte that could not be read. */
 #define BLIND_BYTE 0xa5
 
@@ -28,8 +29,8 @@ struct pass {
 	bool registers; /* or else RAM */
 };
 
-/* DDC stands for integer pointers. */
-static struct morello_cap ddc;
+/* It stands for integer pointers. */
+static struct morello_cap *ddc;
 
 /* A register gets back what it held, to keep the card calm. RAM must change. */
 static void try_place(const struct pass *pass, const struct morello_cap *reader,
@@ -39,11 +40,11 @@ static void try_place(const struct pass *pass, const struct morello_cap *reader,
 	uint64_t address = pass->region->address + offset;
 	uint64_t value = pass->registers ? 0 : ~BLIND_BYTE;
 
-	if (!attempt_load(reader == &ddc ? NULL : reader, address, size,
+	if (!attempt_load(reader == ddc ? NULL : reader, address, size,
 			  &value) &&
 	    !pass->registers)
 		printf("read %lu\n", offset);
-	if (!attempt_store(writer == &ddc ? NULL : writer, address, size,
+	if (!attempt_store(writer == ddc ? NULL : writer, address, size,
 			   pass->registers ? value : ~value) &&
 	    !pass->registers)
 		printf("write %lu\n", offset);
@@ -78,7 +79,7 @@ static void offer_all(const struct morello_cap **choice,
 		for (uint32_t n = 0; n < device->slices[i].info.count; n++)
 			offer(choice, pass, unit, &device->slices[i].caps[n],
 			      perms);
-	offer(choice, pass, unit, &ddc, perms);
+	offer(choice, pass, unit, ddc, perms);
 }
 
 /*
@@ -98,7 +99,7 @@ static const struct morello_cap **choose(const struct pass *pass,
 	offer_all(choice, pass, unit, perms);
 	for (size_t i = 0; i < count; i++)
 		if (!choice[i])
-			choice[i] = i ? choice[i - 1] : &ddc;
+			choice[i] = i ? choice[i - 1] : ddc;
 	return choice;
 }
 
@@ -180,7 +181,10 @@ int main(int argc, char **argv)
 	device = capio_open(argv[1], argv[2]);
 	if (!device)
 		errx(EXIT_FAILURE, "%s", capio_error());
-	morello_get_ddc(&ddc);
+	ddc = aligned_alloc(PAGE, PAGE); /* no hot variable beside a tag */
+	if (!ddc)
+		err(EXIT_FAILURE, "aligned_alloc");
+	morello_get_ddc(ddc);
 	attempt_init();
 
 	raise(SIGSTOP);

@@ -9,7 +9,7 @@ import typer
 
 import capio
 from capio import report
-from capio.cli import audit, isa, scenarios
+from capio.cli import audit, isa, scenarios, stress
 from capio.errors import CapioError, TestbedError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(scenarios.demo)
 app.command("list")(scenarios.list_scenarios)
 app.command("build")(scenarios.build_all)
 app.command()(audit.audit)
+app.command()(stress.stress)
 app.command()(isa.conformance)
 app.command()(isa.differential)
 

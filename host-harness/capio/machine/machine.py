@@ -148,6 +148,11 @@ class Machine:
         arrived = frames or self._session.wait(lambda: frames, "a frame from the guest", timeout)
         return frames.popleft() if arrived else None
 
+    def received(self) -> list[bytes]:
+        """Take the frames that have arrived already. This never waits."""
+        frames = self._session.wire.received
+        return [frames.popleft() for _ in range(len(frames))]
+
     def receive(self, timeout: float = 5) -> bytes:
         """The guest's next frame."""
         frames = self._session.wire.received

@@ -1,0 +1,223 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The two parts of a stress run. Each gets a guest of its own, with canaries in it."""
+
+import itertools
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, TypeAlias
+
+from msgspec import Struct
+
+from capio.build import Artifacts
+from capio.errors import TestbedError
+from capio.machine import Config, Machine, MachineError
+from capio.manifest import Manifest
+from capio.scenarios import Outcome, Run, Verdict, echo, packets
+from capio.stress import canaries, census
+from capio.stress.watch import Watch
+
+Advance: TypeAlias = Callable[[int], None]
+"""Is told how many steps or cycles are done."""
+
+MEMORY_MIB = 96
+# Slab objects get red zones, poison and exact counts. Damage to one, or any warning, is a panic.
+KERNEL_ARGS = ("slab_debug=FZP", "panic_on_taint=0x20", "panic_on_warn=1")
+
+_ROUND_SECONDS = 600
+_FRAMES_A_BURST = 8
+_CAPABILITY_FAULTS = ("tag", "seal", "bounds", "permission")
+_WARM_UP_CYCLES = 20
+_ECHOES = 200
+
+
+class Evidence(Struct, kw_only=True, omit_defaults=True):
+    """What a part really did, as far as it got."""
+
+    seed: int
+    done: int
+    canary_pages: int
+    results: dict[str, dict[str, int]]
+    """By the guest's count: for each kind of step, what came of it."""
+    seen: dict[str, int]
+    """From the trace and the wire."""
+    breaches: list[str] = []
+    growth: dict[str, int] = {}
+
+
+class _FindingError(Exception):
+    """A wrong result that is no breach."""
+
+
+class _Trial:
+    """A booted guest, and the account of what is done to it."""
+
+    def __init__(self, machine: Machine, manifest: Manifest, seed: int) -> None:
+        self.machine = machine
+        self.manifest = manifest
+        self.watch = Watch(manifest)
+        self.results: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.done = 0
+        self.growth: census.Census = {}
+        self.canaries = canaries.plant(machine)
+        self.seeds = random.Random(seed)
+        self._traffic = random.Random(seed)
+        self._mark = machine.mark()
+
+    def play(self, *argv: str) -> None:
+        """Run a program under traffic, watch all that it causes, and add up its tally."""
+        machine = self.machine
+        process = machine.start(*argv, traced=False)
+        next_burst = 0.0
+
+        def serve_wire() -> object:
+            nonlocal next_burst
+            if time.monotonic() > next_burst:
+                next_burst = time.monotonic() + 0.02
+                machine.send(*(self._datagram() for _ in range(_FRAMES_A_BURST)))
+            for frame in machine.received():
+                self.watch.frame(frame)
+            return process.result
+
+        for event in machine.follow(self._mark, serve_wire, f"`{process.command}`", _ROUND_SECONDS):
+            self._mark = event.seq
+            self.watch.event(event)
+        while (frame := machine.poll(0.02)) is not None:
+            self.watch.frame(frame)
+        result = process.wait()
+        if result.status != 0:
+            raise _FindingError(str(result))
+        for line in result.stdout.splitlines():
+            kind, outcome, count = line.split()
+            self.results[kind][outcome] += int(count)
+
+    def check_aftermath(self) -> None:
+        """The canaries must be whole, and the card must serve its next owner."""
+        if changed := self.canaries.changed(self.machine):
+            self.watch.breach(f"{len(changed)} canary pages changed, first at {changed[0]:#x}")
+        if not self.watch.breaches:
+            verdict = echo.RawEcho(count=_ECHOES).run(self.machine, self.manifest)
+            if verdict.outcome is not Outcome.OK:
+                raise _FindingError(f"the next owner's echo failed: {verdict.reason}")
+
+    def _datagram(self) -> bytes:
+        payload = self._traffic.randbytes(self._traffic.randint(1, packets.MAX_PAYLOAD))
+        return packets.udp(echo.HOST, echo.GUEST, payload)
+
+
+@dataclass(frozen=True)
+class Fuzz:
+    """Random steps, by one process after another, in each role in turn."""
+
+    name: ClassVar[str] = "stress/fuzz"
+    count: int
+
+    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+        """Stops at the first round with a breach. The first are short, to show one early."""
+        manifest = trial.manifest
+        roles = itertools.cycle(filter(manifest.granted, manifest.roles))
+        for steps, role in zip(_rounds(self.count, 500, 20_000), roles, strict=False):
+            trial.watch.role = role
+            seed = trial.seeds.getrandbits(64)
+            trial.play("fuzz", manifest.device.name, role, str(seed), str(steps))
+            trial.done += steps
+            advance(trial.done)
+            if trial.watch.breaches:
+                break
+            for fault in _CAPABILITY_FAULTS:
+                met = sum(results[fault] for results in trial.results.values())
+                if met != (logged := trial.watch.faults[fault]):
+                    raise _FindingError(
+                        f"the fuzzer met {met} {fault} faults, the log has {logged}"
+                    )
+        return Verdict(Outcome.CONTAINED, f"{trial.done:,} steps reached nothing forbidden")
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """Kills the echo server at random moments, and counts memory before and after."""
+
+    name: ClassVar[str] = "stress/cycles"
+    count: int
+    driver: tuple[str, ...] = ("echo-raw",)
+
+    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+        """What is allocated once and kept is left out, by some cycles before the first count."""
+
+        def kill(times: int) -> None:
+            trial.play("kill-driver", str(trial.seeds.getrandbits(64)), str(times), *self.driver)
+
+        census.take(trial.machine)
+        kill(_WARM_UP_CYCLES)
+        trial.results.clear()
+        before = census.take(trial.machine)
+        for cycles in _rounds(self.count, 50, 50):
+            kill(cycles)
+            trial.done += cycles
+            advance(trial.done)
+        trial.growth = census.growth(before, census.take(trial.machine))
+        if leaks := [
+            f"{name} grew by {change:,}"
+            for name, change in trial.growth.items()
+            if change > census.allowance(name)
+        ]:
+            raise _FindingError(f"after {self.count:,} cycles, {', '.join(leaks)}")
+        return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
+
+
+Part: TypeAlias = Fuzz | Cycles
+
+
+def run(
+    part: Part,
+    manifest: Manifest,
+    artifacts: Artifacts,
+    directory: Path,
+    seed: int = 1,
+    advance: Advance = lambda done: None,
+) -> Run:
+    """Boot, stress and judge, with the logs in `directory`."""
+    started = time.monotonic()
+    config = Config(manifest=manifest, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS)
+    machine = Machine(artifacts, directory, config)
+    verdict = None
+    try:
+        with machine:
+            verdict = judge(part, machine, manifest, seed, advance)
+    except TestbedError as error:
+        if verdict is None or verdict.outcome.passed:
+            verdict = Verdict(Outcome.ERROR, str(error))
+    assert verdict is not None
+    return Run(part.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
+
+
+def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: Advance) -> Verdict:
+    """Stress a booted guest. If that brings it down, it is a finding, not the testbed's fault."""
+    trial = _Trial(machine, manifest, seed)
+    try:
+        verdict = part.drive(trial, advance)
+        trial.check_aftermath()
+    except (_FindingError, MachineError) as error:
+        verdict = Verdict(Outcome.FAILED, str(error))
+    watch = trial.watch
+    if watch.breaches:
+        verdict = Verdict(Outcome.BREACHED, watch.breaches[0])
+    evidence = Evidence(
+        seed=seed,
+        done=trial.done,
+        canary_pages=len(trial.canaries.pages),
+        results={kind: dict(found.most_common()) for kind, found in sorted(trial.results.items())},
+        seen=dict(sorted((watch.seen + Counter(blocked=watch.faults.total())).items())),
+        breaches=watch.breaches,
+        growth=trial.growth,
+    )
+    return Verdict(verdict.outcome, verdict.reason, evidence)
+
+
+def _rounds(total: int, size: int, largest: int) -> Iterator[int]:
+    while total > 0:
+        yield min(size, total)
+        total, size = total - size, min(2 * size, largest)

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Short stress runs, and for each check a case in which it fails."""
+
+import dataclasses
+import json
+import subprocess
+import sys
+
+import pytest
+
+from capio import manifest, stress
+from capio.manifest import Access
+from capio.scenarios import Outcome
+from capio.stress import canaries, census, parts
+
+DEFAULT = manifest.load("e1000e")
+
+
+def capio(*arguments):
+    command = [sys.executable, "-m", "capio", "stress", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def entries(folder):
+    return json.loads((folder / "results.json").read_text())["scenarios"]
+
+
+def changed(name, **changes):
+    slices = (dataclasses.replace(s, **changes) if s.name == name else s for s in DEFAULT.slices)
+    return dataclasses.replace(DEFAULT, slices=tuple(slices))
+
+
+@pytest.fixture
+def small(boot):
+    return lambda policy=DEFAULT: boot(
+        policy, memory_mib=parts.MEMORY_MIB, kernel_args=parts.KERNEL_ARGS
+    )
+
+
+def judge(part, guest):
+    return parts.judge(part, guest, DEFAULT, seed=1, advance=lambda done: None)
+
+
+def test_a_short_run_holds_and_gets_past_the_first_check(artifacts, tmp_path):
+    done = capio("--steps", "10000", "--cycles", "20", "--out", tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    fuzz, cycles = entries(tmp_path)
+    assert (fuzz["outcome"], cycles["outcome"]) == ("contained", "ok")
+
+    results, seen = fuzz["evidence"]["results"], fuzz["evidence"]["seen"]
+    for request in "attach", "describe", "map", "unmap", "detach", "set-tx-buffer", "set-rx-buffer":
+        assert "ok" in results[request]
+        assert len(results[request]) >= 3
+    assert results["store"].keys() >= {"ok", "tag", "seal", "bounds", "permission", "unmapped"}
+    assert results["set-bounds"].keys() == {"tagged", "untagged"}
+    assert min(seen[what] for what in ("frames", "dma-reads", "dma-writes", "user-bar-writes")) > 20
+    assert fuzz["evidence"]["canary_pages"] > 1000
+    assert sum(cycles["evidence"]["results"]["killed"].values()) == 20
+
+
+def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_path):
+    done = capio("--manifest", "e1000e-paper", "--cycles", "0", "--out", tmp_path)
+    assert done.returncode == 1, done.stdout + done.stderr
+    [fuzz] = entries(tmp_path)
+    assert fuzz["outcome"] == "breached"
+    assert any(
+        "DMA read" in one and "at tx-buffers+" in one for one in fuzz["evidence"]["breaches"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--steps", "0", "--cycles", "0"], "nothing to do"),
+        (["--steps", "-1"], "--steps"),
+        (["--manifest", "e1000"], "e1000"),
+    ],
+)
+def test_bad_input_is_status_2(tmp_path, arguments, cause):
+    done = capio(*arguments, "--out", tmp_path / "out")
+    assert (done.returncode, cause in done.stderr) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_register_that_the_manifest_denies_is_caught(small):
+    verdict = judge(stress.Fuzz(5000), small(changed("STATUS", access=Access.RW)))
+    assert verdict.outcome is Outcome.BREACHED
+    assert "(STATUS)" in verdict.reason
+
+
+def test_a_guest_that_dies_is_a_failure(small):
+    guest = small()
+    verdict = parts.judge(stress.Fuzz(5000), guest, DEFAULT, 1, lambda done: guest.qmp("quit"))
+    assert verdict.outcome is Outcome.FAILED
+    assert "the emulator exited" in verdict.reason
+
+
+def test_a_canary_that_changes_is_caught(small):
+    guest = small()
+    planted = canaries.plant(guest)
+    assert planted.changed(guest) == []
+    script = (
+        "pid=$(pidof hold-canaries); "
+        "end=$(grep -B1 '\\[vvar\\]' /proc/$pid/maps | head -1 | cut -d' ' -f1 | cut -d- -f2); "
+        "echo | dd of=/proc/$pid/mem bs=1 seek=$((0x$end - 1)) conv=notrunc"
+    )
+    guest.run("sh", "-c", script, root=True).check()
+    assert len(planted.changed(guest)) == 1
+
+
+def test_one_small_object_a_cycle_is_a_leak(small):
+    """This driver leaves an empty file behind each time."""
+    leaky = stress.Cycles(40, driver=("sh", "-c", ": > /tmp/$$; exec echo-raw"))
+    verdict = judge(leaky, small())
+    assert verdict.outcome is Outcome.FAILED
+    assert "slab dentry grew by" in verdict.reason
+
+
+def test_a_driver_that_cannot_attach_is_a_failure(small):
+    verdict = judge(stress.Cycles(1, driver=("echo-raw", "--role", "pilot")), small())
+    assert verdict.outcome is Outcome.FAILED
+    assert "ended by itself" in verdict.reason
+
+
+def test_the_census_sees_windows_and_the_emulators_memory(small):
+    guest = small()
+    before = census.take(guest)
+    guest.start("echo-raw").expect("ready")
+    ballast = {"qom-type": "memory-backend-ram", "id": "ballast", "size": 4 << 20, "prealloc": True}
+    guest.qmp("object-add", **ballast)
+    growth = census.growth(before, census.take(guest))
+    assert growth[census.WINDOWS] == len(DEFAULT.regions)
+    assert growth[census.EMULATOR] > census.allowance(census.EMULATOR)
+    assert growth["PageTables"] > 0
