@@ -63,9 +63,9 @@ class Layout:
             raise TestbedError(f"the guest's kernel reported a bad layout: {error}") from error
 
     def updated(self, newer: Self) -> Self:
-        """The newer layout, with the windows that have closed since this one still in it."""
+        """The newer layout, still with the windows that have closed and a device that has gone."""
         closed = tuple(window for window in self.windows if window not in newer.windows)
-        return type(self)(newer.regions, closed + newer.windows)
+        return type(self)(newer.regions or self.regions, closed + newer.windows)
 
     def region(self, name: str) -> Region:
         """The region called `name`."""
