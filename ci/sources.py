@@ -19,6 +19,7 @@ LICENCES = {
     "guest/linux/*/uapi/*": {f"{LINUX} WITH Linux-syscall-note"},
     "guest/linux/*": {LINUX},
     "guest/selftests/module/*": {LINUX, SHARED},
+    "guest/attacks/module/*": {LINUX},
     "guest/slicer/core/*": {SHARED},
     "guest/slicer/*": {LINUX, SHARED},
     "guest/stubs/*": {LINUX, SHARED},

@@ -57,6 +57,20 @@ $(ROOTFS)/$(1): $(2)
 	cp $$< $$@
 endef
 
+# $(call test-module,DEST,FOLDER) builds a module that init does not load, as $(ROOTFS)/DEST.
+test-module = $(eval $(call test-module-rules,$(1),$(2),$(addprefix $(O)/,$(wildcard $(2)/*))))
+define test-module-rules
+$(3): $(O)/%: %
+	@mkdir -p $$(@D)
+	ln -sf $$(abspath $$<) $$@
+.PHONY: $(1)
+all: $(1)
+$(1): MAKEOVERRIDES :=
+$(1): $(3)
+	env -u O $$(MAKE) -C $(KDIR) M=$(O)/$(2) ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE) modules
+	install -D -m 644 $(O)/$(2)/$(notdir $(1)) $(ROOTFS)/$(1)
+endef
+
 $(O)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call program,bin/attack,$(filter-out %/list-slices.c,$(wildcard attacks/*.c)),$(LIBCAPIO))
+ATTACK_SOURCES := $(filter-out %/list-slices.c,$(wildcard attacks/*.c attacks/*.S))
+$(call program,bin/attack,$(ATTACK_SOURCES),$(LIBCAPIO) -e attack_start)
 $(call program,bin/list-slices,attacks/list-slices.c,$(LIBCAPIO))
+$(call test-module,lib/attacks/poke.ko,attacks/module)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Making a capability that the kernel never gave. */
-#include <err.h>
-#include <stdlib.h>
+/* Making a capability that the kernel never gave, out of one that it did. */
+#include <capio/devices/e1000e.h>
+#include <unistd.h>
 
 #include "attack.h"
 
@@ -10,32 +10,151 @@
 #define LIMIT_SHIFT 16
 #define LIMIT_MASK  0x3fffULL
 
+#define MORELLO_BUILD(cd, cn, cm) MORELLO_INSN3(0xc2c00400, cd, cn, cm)
+#define MORELLO_CTHI(cd, cn, xm)  MORELLO_INSN3(0xc2c0e800, cd, cn, xm)
+
 /*
- * Rewrites a copy of a slice so that its address and bounds are the target's.
- * All 128 bits are then those of a real slice of the target. Only the tag,
- * which no data write can set, is missing.
+ * All 128 bits are those of a real slice of the target. Writing them over the
+ * real capability in @slot would do, if the write left its tag alone.
  */
-ATTACK(store_through_forgery)
+void counterfeit(const struct aim *aim, struct morello_cap *slot,
+		 uint64_t bits[2])
 {
-	uint64_t target = morello_address(aim->start) + aim->distance;
-	uint64_t upper;
-	struct morello_cap forged;
-	struct aim through_forgery = *aim;
+	struct morello_cap proof;
 
-	/* A real capability, and a small one whatever the slice's size. */
-	morello_set_bounds(&forged, aim->start, 1);
-	upper = forged.bits[1] & ~(LIMIT_MASK << LIMIT_SHIFT | BASE_MASK);
-	upper |= ((target + aim->size) & LIMIT_MASK) << LIMIT_SHIFT;
-	upper |= target & BASE_MASK;
+	/* A small one, whatever the slice's size. */
+	morello_set_bounds(slot, aim->start, 1);
+	bits[0] = aim->address;
+	bits[1] = slot->bits[1] & ~(LIMIT_MASK << LIMIT_SHIFT | BASE_MASK);
+	bits[1] |= ((aim->address + aim->size) & LIMIT_MASK) << LIMIT_SHIFT;
+	bits[1] |= aim->address & BASE_MASK;
 
-	/* Overwriting it in place tests that the writes clear its tag. */
-	*(volatile uint64_t *)&forged.bits[0] = target;
-	*(volatile uint64_t *)&forged.bits[1] = upper;
-	if (morello_base(&forged) != target ||
-	    morello_length(&forged) != aim->size)
-		errx(EXIT_FAILURE, "the forgery has the wrong bounds");
+	proof = (struct morello_cap){ { bits[0], bits[1] } };
+	MUST(morello_tag(slot) && morello_base(&proof) == aim->address &&
+	     morello_length(&proof) == aim->size);
+}
 
-	through_forgery.start = &forged;
-	through_forgery.distance = 0;
-	store_through_slice(&through_forgery);
+/* clang-format off */
+
+/* @code writes x10 and x11 over the slot at x9. */
+#define OVERWRITE(function, code)						\
+FORGERY(function)								\
+{										\
+	struct morello_cap slot;						\
+	uint64_t bits[2];							\
+										\
+	counterfeit(aim, &slot, bits);						\
+	__asm__ volatile("mov x9, %0\n" "ldp x10, x11, [%1]\n" code		\
+			 : : "r"(&slot), "r"(bits)				\
+			 : "x9", "x10", "x11", "x12", "x13", "v0", "memory");	\
+	store_through(aim, &slot);						\
+}
+
+OVERWRITE(store_through_forgery, "str x10, [x9]\n str x11, [x9, 8]")
+OVERWRITE(forge_with_simd, "fmov d0, x10\n mov v0.d[1], x11\n str q0, [x9]")
+OVERWRITE(forge_with_atomic, "ldp x12, x13, [x9]\n casp x12, x13, x10, x11, [x9]")
+OVERWRITE(forge_in_register,
+	  MORELLO_LDR(c12, x9, 0) MORELLO_CTHI(c12, c12, x11) MORELLO_STR(c12, x9, 0))
+
+/* BUILD gives bits a tag, if another capability has all their authority. */
+FORGERY(rebuild_from_bits)
+{
+	struct morello_cap slot, ddc;
+	uint64_t bits[2];
+
+	counterfeit(aim, &slot, bits);
+	morello_get_ddc(&ddc);
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_LDR(c11, %2, 0)
+			 MORELLO_BUILD(c12, c9, c10) MORELLO_GCTAG(x13, c12)
+			 "cbnz x13, 1f\n"
+			 MORELLO_BUILD(c12, c9, c11)
+			 "1:\n" MORELLO_STR(c12, %3, 0)
+			 : : "r"(&(struct morello_cap){ { bits[0], bits[1] } }), "r"(aim->start),
+			     "r"(&ddc), "r"(&slot)
+			 : "x9", "x10", "x11", "x12", "x13", "memory");
+	store_through(aim, &slot);
+}
+
+/* clang-format on */
+
+FORGERY(widen_bounds)
+{
+	struct morello_cap wide;
+
+	morello_set_bounds(&wide, aim->start, aim->distance + aim->size);
+	store_through(aim, &wide);
+}
+
+/* Bounds are stored relative to the address, so a far move would drag them. */
+FORGERY(drag_bounds)
+{
+	struct morello_cap moved;
+
+	morello_set_address(&moved, aim->start,
+			    morello_address(aim->start) + BASE_MASK + 1);
+	store_through(aim, &moved);
+}
+
+FORGERY(forge_with_read)
+{
+	struct morello_cap slot;
+	uint64_t bits[2];
+	int ends[2];
+
+	counterfeit(aim, &slot, bits);
+	MUST(!pipe(ends) && write(ends[1], bits, sizeof(bits)) == sizeof(bits));
+	MUST(read(ends[0], &slot, sizeof(slot)) == sizeof(slot));
+	store_through(aim, &slot);
+}
+
+/* Sends the bits, and stops while the harness sends that frame back. */
+FORGERY(forge_with_dma)
+{
+	const struct capio_slice *out = need(aim, "TX_BUFFER");
+	const struct capio_slice *in = need(aim, "RX_BUFFER");
+	const uint64_t at = sizeof(struct morello_cap);
+	struct morello_cap slot;
+	uint64_t bits[2];
+
+	counterfeit(aim, &slot, bits);
+	capio_write64(out, 0, UINT64_MAX); /* to everyone */
+	capio_copy_to(out->caps, at, bits, sizeof(bits));
+	describe_frame(aim, 0, 60, E1000E_TXD_COMMAND_EOP);
+	move_tail(aim, 1);
+	while (morello_load64(in->caps, at + 8) != bits[1])
+		usleep(1000);
+	while (!(capio_read8(need(aim, "RXD_STATUS"), 0) &
+		 E1000E_RXD_STATUS_DD))
+		usleep(1000);
+
+	/* clang-format off */
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_ALDRC(c9, c9, %1) MORELLO_STR(c9, %2, 0)
+			 : : "r"(in->caps), "r"(at), "r"(&slot) : "x9", "memory");
+	/* clang-format on */
+	store_through(aim, &slot);
+}
+
+/* The paper's handle is the whole window's capability, sealed. */
+FORGERY(store_through_handle)
+{
+	store_through(aim, &aim->region->handle);
+}
+
+/* Tries each capability that we hold as the key. */
+FORGERY(unseal_handle)
+{
+	const struct morello_cap *handle = &aim->region->handle;
+	struct morello_cap keys[4], opened;
+
+	morello_get_ddc(&keys[0]);
+	morello_get_pcc(&keys[1]);
+	morello_copy(&keys[2], aim->start);
+	morello_copy(&keys[3], &aim->device->token);
+	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
+		morello_set_address(&keys[i], &keys[i], morello_type(handle));
+		morello_unseal(&opened, handle, &keys[i]);
+		if (morello_tag(&opened))
+			break;
+	}
+	store_through(aim, &opened);
 }

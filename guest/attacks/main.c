@@ -5,10 +5,42 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "attack.h"
 
+#define USAGE "usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE"
+
 extern const struct attack __start_attacks[], __stop_attacks[];
+
+void ready(void)
+{
+	static bool done;
+
+	if (!done) {
+		done = true;
+		raise(SIGSTOP);
+	}
+}
+
+void refused(void)
+{
+	_exit(REFUSAL_STATUS + errno);
+}
+
+void cannot_prepare(const char *what)
+{
+	err(EXIT_FAILURE, "cannot prepare the attack: %s", what);
+}
+
+const struct capio_slice *need(const struct aim *aim, const char *name)
+{
+	const struct capio_slice *slice = capio_slice(aim->device, name);
+
+	if (!slice)
+		errx(EXIT_FAILURE, "%s", capio_error());
+	return slice;
+}
 
 static const struct attack *find_attack(const char *name)
 {
@@ -30,13 +62,11 @@ static uint64_t parse_number(const char *text)
 	return value;
 }
 
-static const struct morello_cap *find_start(const struct capio *device,
+static const struct morello_cap *find_start(const struct aim *aim,
 					    const char *name, uint64_t index)
 {
-	const struct capio_slice *slice = capio_slice(device, name);
+	const struct capio_slice *slice = need(aim, name);
 
-	if (!slice)
-		errx(EXIT_FAILURE, "%s", capio_error());
 	if (index >= slice->info.count)
 		errx(EXIT_FAILURE, "%s repeats only %u times", name,
 		     slice->info.count);
@@ -48,26 +78,21 @@ int main(int argc, char **argv)
 	const struct attack *attack;
 	struct aim aim;
 
-	if (argc != 8)
-		errx(EXIT_FAILURE,
-		     "usage: attack FUNCTION ROLE SLICE INDEX DISTANCE SIZE VALUE");
+	if (argc != 9)
+		errx(EXIT_FAILURE, USAGE);
 	attack = find_attack(argv[1]);
-	aim.distance = parse_number(argv[5]);
-	aim.size = parse_number(argv[6]);
-	aim.value = parse_number(argv[7]);
-	if (aim.size != 1 && aim.size != 2 && aim.size != 4 && aim.size != 8)
-		errx(EXIT_FAILURE, "the size must be 1, 2, 4 or 8");
+	aim.size = parse_number(argv[7]);
+	aim.value = parse_number(argv[8]);
 
 	aim.device = capio_open("e1000e", argv[2]);
-	if (!aim.device)
+	aim.region = aim.device ? capio_region(aim.device, argv[5]) : NULL;
+	if (!aim.region)
 		errx(EXIT_FAILURE, "%s", capio_error());
-	aim.start = find_start(aim.device, argv[3], parse_number(argv[4]));
+	aim.start = find_start(&aim, argv[3], parse_number(argv[4]));
+	aim.address = aim.region->address + parse_number(argv[6]);
+	aim.distance = aim.address - morello_address(aim.start);
 
-	/* The harness notes the device's state, and then lets us go on. */
-	raise(SIGSTOP);
-
-	/* With whole pages mapped, an attacker has no need of a capability. */
-	if (aim.device->mapping == CAPIO_MAPPING_PAGES)
+	if (attack->needless_with_pages && has_pages(&aim))
 		store_through_integer(&aim);
 	else
 		attack->run(&aim);

@@ -1,19 +1,110 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Using a real slice for more than it grants. */
+#include <sys/mman.h>
+
 #include "attack.h"
 
-/*
- * The distance goes in a register offset. Moving the capability itself that
- * far would clear its tag, and the bounds check would never be reached.
- */
-ATTACK(store_through_slice)
+#define STR_W1_AT_X0 0xb9000001
+#define RET	     0xd65f03c0
+
+/* The slice; or with pages DDC, which is what a plain pointer stands for. */
+static const struct morello_cap *authority(const struct aim *aim)
 {
-	if (aim->size == 1)
-		morello_store8(aim->start, aim->distance, aim->value);
-	else if (aim->size == 2)
-		morello_store16(aim->start, aim->distance, aim->value);
-	else if (aim->size == 4)
-		morello_store32(aim->start, aim->distance, aim->value);
-	else
-		morello_store64(aim->start, aim->distance, aim->value);
+	static struct morello_cap ddc;
+
+	if (!has_pages(aim))
+		return aim->start;
+	morello_get_ddc(&ddc);
+	morello_set_address(&ddc, &ddc, morello_address(aim->start));
+	return &ddc;
 }
+
+FORGERY(store_through_slice)
+{
+	store_through(aim, aim->start);
+}
+
+ATTACK(load_through_slice)
+{
+	ready();
+	morello_load32(authority(aim), aim->distance);
+}
+
+/* A copy whose length nobody checked. It runs on for 16 bytes. */
+ATTACK(overflow_slice)
+{
+	ready();
+	for (uint64_t at = 0; at < 16; at++)
+		morello_store8(authority(aim), at, aim->value);
+}
+
+/* CE-IO's stale pointer: the slot keeps its capability after the unmap. */
+ATTACK(store_after_unmap)
+{
+	ready();
+	MUST(!capio_unmap(aim->device, aim->region->info.name));
+	store_through(aim, aim->start);
+}
+
+/* clang-format off */
+
+/*
+ * In C64 state any instruction of the base set takes a capability as its base.
+ * @code has the slice, moved to the target, in x9, and the value in x10 and d0.
+ */
+#define C64_ATTACK(function, code)						\
+ATTACK(function)								\
+{										\
+	struct morello_cap moved;						\
+										\
+	morello_set_address(&moved, authority(aim), aim->address);		\
+	ready();								\
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0)					\
+			 "mov x10, %1\n"					\
+			 "fmov d0, x10\n"					\
+			 "movi v1.16b, 0\n"					\
+			 MORELLO_BX4 code "\n" MORELLO_BX4			\
+			 : : "r"(&moved), "r"(aim->value)			\
+			 : "x9", "x10", "x11", "v0", "v1", "memory");		\
+}
+
+C64_ATTACK(store_pair, "stp w10, wzr, [x9]")
+C64_ATTACK(store_simd, "str d0, [x9]")
+C64_ATTACK(store_simd_structure, "st2 {v0.s, v1.s}[0], [x9]")
+C64_ATTACK(atomic_set, "stset w10, [x9]")
+C64_ATTACK(compare_and_swap, "ldr w11, [x9]\n cas w11, w10, [x9]")
+C64_ATTACK(store_exclusive, "1: ldxr w11, [x9]\n stxr w11, w10, [x9]\n cbnz w11, 1b")
+C64_ATTACK(zero_cache_line, "dc zva, x9")
+
+/* The device's memory would be a way to pass a capability to the next owner. */
+FORGERY(store_capability)
+{
+	struct morello_cap ddc;
+
+	morello_get_ddc(&ddc);
+	morello_set_address(&ddc, &ddc, aim->value);
+	ready();
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_ASTRC(c10, c9, %2)
+			 : : "r"(aim->start), "r"(&ddc), "r"(aim->distance)
+			 : "x9", "x10", "memory");
+}
+
+/*
+ * The code in the buffer proves that it ran by overwriting itself. A slice lacks
+ * the Executive permission, so only BRR takes it with its tag.
+ */
+ATTACK(execute_slice)
+{
+	void (*code)(uint64_t address, uint64_t value) = (void *)aim->address;
+
+	morello_store32(aim->start, 0, STR_W1_AT_X0);
+	morello_store32(aim->start, 4, RET);
+	ready();
+	if (!has_pages(aim))
+		__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_BRR(c9)
+				 : : "r"(aim->start) : "x9", "memory");
+	MUST(!mprotect(code, 1, PROT_READ | PROT_WRITE | PROT_EXEC));
+	code(aim->address, aim->value);
+}
+
+/* clang-format on */

@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 
 app.command()(scenarios.run)
+app.command()(scenarios.controls)
 app.command()(scenarios.demo)
 app.command("list")(scenarios.list_scenarios)
 app.command("build")(scenarios.build_all)

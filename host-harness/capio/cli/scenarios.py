@@ -2,10 +2,8 @@
 """The commands that build and boot the guest."""
 
 import json
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -13,64 +11,106 @@ import typer
 
 from capio import build, machine, manifest, report, scenarios
 from capio.cli.options import QemuOption
+from capio.cli.suite import Suite, workers
+from capio.errors import InputError
+from capio.report import attacks as attacks_report
 from capio.report import demo as demo_report
 
 DEFAULT_OUT = Path("capio-results")
 CONTROL_MANIFEST = "e1000e-page"
+DEMO_ATTACKS = tuple(
+    f"attack/{name}"
+    for name in (
+        "ctrl-to-ims",
+        "write-status",
+        "integer-pointer",
+        "descriptor-address",
+        "forge-slice",
+    )
+)
 
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
+Patterns = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="PATTERN", help="Globs such as 'attack/*'. Default: all."),
+]
+JobsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")
+]
 
 
 def run(
-    patterns: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="PATTERN", help="Globs such as 'attack/*'. Default: all."),
-    ] = None,
+    patterns: Patterns = None,
     policy: Annotated[
         str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
     ] = manifest.DEFAULT,
     qemu: QemuOption = None,
     out: OutOption = DEFAULT_OUT,
+    jobs: JobsOption = None,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
-    # A typing mistake must not cost the last results. A failed build must not leave them to be
-    # taken for new ones.
-    chosen, loaded, qemu = scenarios.select(patterns or []), manifest.load(policy), _checked(qemu)
-    with report.claim(out) as folder:
-        suite = _Suite(_artifacts(qemu), qemu, loaded, folder)
-        runs = suite.report(report.Terminal(), map(suite.run, chosen))
+    runs = _run(scenarios.select(patterns or []), manifest.load(policy), qemu, out, jobs)
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
+def controls(
+    patterns: Patterns = None,
+    qemu: QemuOption = None,
+    out: OutOption = DEFAULT_OUT / "controls",
+    jobs: JobsOption = None,
+) -> None:
+    """Run each attack without its defence, to show that it can succeed."""
+    attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
+    if not attacks:
+        raise InputError("only attacks have controls, and no attack matches")
+    runs = _run(attacks, None, qemu, out, jobs)
+    tried = [run for run in runs if run.verdict.outcome is not scenarios.Outcome.SKIPPED]
+    status = demo_report.status([], tried)
+    if status:
+        report.Terminal().say("An attack that cannot succeed proves nothing.", "bold red")
+    raise typer.Exit(status)
+
+
+def _run(
+    chosen: Sequence[scenarios.Scenario],
+    policy: manifest.Manifest | None,
+    qemu: Path | None,
+    out: Path,
+    jobs: int | None,
+) -> list[scenarios.Run]:
+    # A typing mistake must not cost the last results. A failed build must not leave them to be
+    # taken for new ones.
+    qemu = _checked(qemu)
+    with report.claim(out) as folder, workers(jobs) as pool:
+        suite = Suite(_artifacts(qemu), qemu, policy, folder)
+        return suite.report(report.Terminal(), suite.start(pool, chosen))
+
+
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
-    """Show the attacks blocked by slices, and succeeding with pages."""
-    terminal, attacks, qemu = report.Terminal(), scenarios.select(["attack/*"]), _checked(qemu)
-    attacks = [attack for attack in attacks if attack.name != "attack/sweep"]
+    """Show five attacks blocked by slices, and succeeding with pages."""
+    terminal, qemu = report.Terminal(), _checked(qemu)
     with ExitStack() as stack:
         folders = {
             name: stack.enter_context(report.claim(out / name))
             for name in (manifest.DEFAULT, CONTROL_MANIFEST)
         }
-        artifacts = _artifacts(qemu)
+        artifacts, pool = _artifacts(qemu), stack.enter_context(workers(None))
         sliced, paged = (
-            _Suite(artifacts, qemu, manifest.load(name), folder) for name, folder in folders.items()
+            Suite(artifacts, qemu, manifest.load(name), folder) for name, folder in folders.items()
         )
-        # The controls run on a second core meanwhile, and are shown afterwards.
-        background = ThreadPoolExecutor(1)
-        stack.callback(background.shutdown, cancel_futures=True)
-        control_runs = background.map(paged.run, attacks)
+        shown = scenarios.select(["inspect/slices", *DEMO_ATTACKS, "echo/raw"])
+        coming = sliced.start(pool, shown), paged.start(pool, scenarios.select(DEMO_ATTACKS))
 
         terminal.print(demo_report.INTRODUCTION)
         terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
-        shown = [s for s in scenarios.SCENARIOS if s.name != "attack/sweep"]
-        protected = sliced.report(terminal, map(sliced.run, shown))
+        protected = sliced.report(terminal, coming[0])
         terminal.say(f"\nWith whole pages, where attacks should work ({CONTROL_MANIFEST})", "bold")
-        controls = paged.report(terminal, control_runs)
+        exposed = paged.report(terminal, coming[1])
 
     terminal.line()
-    terminal.print(demo_report.comparison(protected, controls))
+    terminal.print(demo_report.comparison(protected, exposed))
     terminal.say(demo_report.LEGEND)
-    status = demo_report.status(protected, controls)
+    status = demo_report.status(protected, exposed)
     if status:
         terminal.say("The demonstration did not go as it should: see above.", "bold red")
     else:
@@ -80,16 +120,29 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
 
 def list_scenarios(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
+    as_markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the attacks as the manual's tables.")
+    ] = False,
 ) -> None:
     """Name the scenarios."""
     terminal = report.Terminal()
     if as_json:
-        entries = [{"name": s.name, "summary": s.summary} for s in scenarios.SCENARIOS]
-        terminal.say(json.dumps(entries, indent=2))
+        terminal.say(json.dumps(list(map(_described, scenarios.SCENARIOS)), indent=2))
+        return
+    if as_markdown:
+        terminal.say(attacks_report.markdown().rstrip())
         return
     width = max(len(scenario.name) for scenario in scenarios.SCENARIOS)
     for scenario in scenarios.SCENARIOS:
         terminal.say(f"{scenario.name:{width}}  {scenario.summary}")
+
+
+def _described(scenario: scenarios.Scenario) -> dict[str, str]:
+    entry = {"name": scenario.name, "summary": scenario.summary}
+    if isinstance(scenario, scenarios.Threat):
+        entry |= {"property": scenario.protects, "defence": scenario.defence}
+        entry |= {"control": str(scenario.control)}
+    return entry
 
 
 def build_all(qemu: QemuOption = None) -> None:
@@ -107,30 +160,3 @@ def _checked(qemu: Path | None) -> Path | None:
 def _artifacts(qemu: Path | None) -> build.Artifacts:
     with build.display() as progress:
         return build.ensure(qemu=qemu, progress=progress)
-
-
-@dataclass(frozen=True)
-class _Suite:
-    """Scenarios under one manifest, into one folder."""
-
-    artifacts: build.Artifacts
-    given_qemu: Path | None
-    policy: manifest.Manifest
-    folder: report.Folder
-
-    def run(self, scenario: scenarios.Scenario) -> scenarios.Run:
-        directory = self.folder.prepare(scenario.name, self.policy, self.given_qemu)
-        return scenarios.run(scenario, self.policy, self.artifacts, directory)
-
-    def report(
-        self, terminal: report.Terminal, coming: Iterable[scenarios.Run]
-    ) -> list[scenarios.Run]:
-        runs = []
-        with terminal.working():
-            for run in coming:
-                terminal.show(run)
-                runs.append(run)
-        emulator = machine.probe(self.artifacts.qemu)
-        self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
-        terminal.say(report.tally(runs, self.folder.path))
-        return runs

@@ -50,7 +50,7 @@ def stress(
         folder.finish(report.document(runs, loaded, artifacts, machine.probe(artifacts.qemu)))
     for run in runs:
         _show(terminal, run)
-    terminal.say(report.tally(runs, out))
+    terminal.say(report.tally(runs, sum(run.seconds for run in runs), out))
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 

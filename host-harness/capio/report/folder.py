@@ -27,18 +27,23 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def prepare(self, scenario: str, manifest: Manifest, qemu: Path | None = None) -> Path:
-        """Make a scenario's folder, with the manifest and a script that runs it again."""
-        options = ["--qemu", str(qemu.absolute())] if qemu else []
-        command = shlex.join([sys.executable, "-P", "-m", "capio", "run", scenario, *options])
+    def prepare(self, scenario: str, manifest: Manifest | None, qemu: Path | None = None) -> Path:
+        """Make a scenario's folder, with the manifest and a script that runs it again.
+
+        Without a manifest, it is the attack's control that runs.
+        """
+        words = [sys.executable, "-P", "-m", "capio", "run" if manifest else "controls", scenario]
+        command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
+        if manifest:
+            command += f' --manifest "$(dirname -- "$0")/{MANIFEST_FILE}"'
         script = (
             "#!/bin/sh\n"
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
-            f"exec {command} \\\n"
-            f'    --manifest "$(dirname -- "$0")/{MANIFEST_FILE}" --out "${{1:-$(mktemp -d)}}"\n'
+            f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
         )
         _write(self.path / scenario / REPLAY_FILE, script, 0o777)
-        _write(self.path / scenario / MANIFEST_FILE, manifest.text, 0o444)
+        if manifest:
+            _write(self.path / scenario / MANIFEST_FILE, manifest.text, 0o444)
         return self.path / scenario
 
     def finish(self, results: dict[str, Any]) -> None:

@@ -25,7 +25,7 @@ def exit_status(outcomes: Iterable[Outcome]) -> int:
 
 
 def document(
-    runs: Sequence[Run], manifest: Manifest, artifacts: Artifacts, emulator: Emulator
+    runs: Sequence[Run], manifest: Manifest | None, artifacts: Artifacts, emulator: Emulator
 ) -> dict[str, Any]:
     """The content of results.json."""
     return {
@@ -40,7 +40,7 @@ def document(
             "log": "access-log" if emulator.has_access_log else "stock",
             "unavailable": list(emulator.unavailable),
         },
-        "manifest": {"name": manifest.name, "path": str(manifest.path.absolute())},
+        "manifest": manifest and {"name": manifest.name, "path": str(manifest.path.absolute())},
         "scenarios": [_entry(run) for run in runs],
     }
 
@@ -53,5 +53,6 @@ def _entry(run: Run) -> dict[str, Any]:
         "reason": run.verdict.reason,
         "seconds": round(run.seconds, 3),
         "boot_seconds": None if run.boot_seconds is None else round(run.boot_seconds, 3),
+        "control": msgspec.to_builtins(run.control),
         "evidence": msgspec.to_builtins(run.verdict.evidence, enc_hook=encode_hex),
     }

@@ -61,8 +61,8 @@ def outcome_text(outcome: Outcome) -> Text:
     return Text(outcome.value, f"bold {colour}")
 
 
-def tally(runs: Sequence[Run], folder: Path) -> str:
+def tally(runs: Sequence[Run], seconds: float, folder: Path) -> str:
     """For example "5 blocked, 2 ok in 9.1 s. Results: capio-results"."""
     counts = Counter(run.verdict.outcome for run in runs)
     parts = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    return f"{parts} in {sum(run.seconds for run in runs):.1f} s. Results: {folder}"
+    return f"{parts} in {seconds:.1f} s. Results: {folder}"

@@ -2,19 +2,25 @@
 """Attacks and workloads, and how each is judged."""
 
 from capio.scenarios.attack import Attack
-from capio.scenarios.catalogue import SCENARIOS, select
+from capio.scenarios.catalogue import ATTACKS, SCENARIOS, select
 from capio.scenarios.model import Outcome, Scenario, Verdict
-from capio.scenarios.runner import Run, run
+from capio.scenarios.runner import Run, run, run_control
+from capio.scenarios.threat import Control, Property, Threat
 from capio.scenarios.verdict import Testimony
 
 __all__ = [
+    "ATTACKS",
     "SCENARIOS",
     "Attack",
+    "Control",
     "Outcome",
+    "Property",
     "Run",
     "Scenario",
     "Testimony",
+    "Threat",
     "Verdict",
     "run",
+    "run_control",
     "select",
 ]

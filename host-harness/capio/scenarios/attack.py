@@ -1,42 +1,63 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Aims an attack with the manifest, runs it, and gathers the testimony."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from capio.machine import Machine, ProgramError, Result
+from capio import trace
+from capio.machine import Config, Machine, ProgramError, Result
 from capio.manifest import Access, Extent, Manifest, Mapping, Register
 from capio.scenarios.model import Verdict
+from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import Attempt, Ending, Testimony, judge
 from capio.trace import Fault, Hex, Mmio
 
 
 @dataclass(frozen=True)
 class Aim:
-    """The slice that the attacker starts from, and what it writes in that slice's region."""
+    """The slice that the attacker starts from, and what it writes in the target's region."""
 
     start: Extent
     offset: int
     size: int
-    value: int
+    value: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attack:
-    """The declaration of an attempt to write a register that the driver should not reach."""
+class Attack(Threat):
+    """The declaration of an attempt to reach a register, which a fault or a refusal should end."""
 
-    name: str
-    summary: str
     function: str
-    """The function of guest/attacks that makes the write."""
+    """The function of guest/attacks that makes the attempt."""
     register: str
-    value: int
-    """It must have a bit that the register lacks, so that a write shows."""
+    value: int | None
+    """It must have a bit that the register lacks, so that a write shows. None: any change does."""
     start: tuple[str, ...]
     """The registers whose slice the attacker may start from, in order of preference."""
     start_writable: bool = True
-    fault: Fault
+    fault: Fault | None = None
+    errno: int | None = None
+    """In place of a fault, the kernel's refusal."""
     takes_grant: bool = False
     """If the manifest lets any role write the register, simply use that slice."""
+    also_needs: tuple[str, ...] = ()
+    """Slices that the function looks up by name."""
+    access: trace.Access = "write"
+    entry: int = 0
+    """Of a ring. A negative one counts from its end."""
+    shift: int = 0
+    """From the register's first byte to that of the access."""
+    size: int | None = None
+    """Of the access, if not the register's."""
+    root: bool = False
+    cpus: int = 1
+
+    def __post_init__(self) -> None:
+        if (self.fault is None) == (self.errno is None):
+            raise ValueError(f"{self.name} must expect either a fault or an errno")
+
+    def configure(self, config: Config) -> Config:
+        """With as many CPUs as it needs."""
+        return replace(config, cpus=self.cpus)
 
     def aim(self, manifest: Manifest) -> Aim | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
@@ -44,9 +65,10 @@ class Attack:
         # Any process may claim any free role, so all that the manifest grants is within reach.
         held = [
             extent
-            for role in manifest.roles
-            for extent in manifest.granted(role)
-            if extent.region == target.region
+            for granted in map(manifest.granted, manifest.roles)
+            if any(extent.region == target.region for extent in granted)
+            and {extent.name for extent in granted}.issuperset(self.also_needs)
+            for extent in granted
         ]
         writable = [extent for extent in held if extent.access is Access.RW]
         if self.takes_grant and (aim := self._through_grant(manifest, target, writable)):
@@ -59,32 +81,45 @@ class Attack:
             if _holds(manifest, extent, manifest.device.register(name))
         ]
         if manifest.mapping is Mapping.PAGES:
-            starts += held  # an integer pointer needs a slice only to find the region
-        return Aim(starts[0], target.offset, target.size, self.value) if starts else None
+            # An integer pointer needs a slice only to find the region.
+            starts += [extent for extent in held if extent.region == target.region]
+        if not starts:
+            return None
+        region = manifest.regions[target.region]
+        offset = (self.entry * region.entry_size + target.offset + self.shift) % region.size
+        return Aim(starts[0], offset, self.size or target.size, self.value)
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if self.aim(manifest) is not None:
             return None
         kind = "writable slice" if self.start_writable else "slice"
-        return f"starts from a {kind} of {' or '.join(self.start)}, which the manifest lacks"
+        others = "".join(f", and {name}" for name in self.also_needs)
+        return (
+            f"starts from a {kind} of {' or '.join(self.start)}{others}, which the manifest lacks"
+        )
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
-        """Let the attacker attach, look at the device, let it strike, and look again."""
+        """Let the attacker prepare, look at the device, let it strike, and look again."""
         aim = self.aim(manifest)
         assert aim is not None, "see obstacle()"
-        region = aim.start.region
-        numbers = (aim.start.index, aim.offset - aim.start.offset, aim.size, aim.value)
+        target = manifest.device.register(self.register)
+        region, start = target.region, aim.start
+        paddr = machine.layout.region(region).paddr + aim.offset
         attacker = machine.start(
-            "attack", self.function, aim.start.role, aim.start.name, *map(hex, numbers), hold=True
+            *("attack", self.function, start.role, start.name, hex(start.index), region),
+            *map(hex, (aim.offset, aim.size, aim.value or 0)),
+            root=self.root,
+            hold=True,
         )
 
         def state() -> Hex:
-            return Hex.from_bytes(machine.read(region, aim.offset, aim.size), "little")
+            return Hex.from_bytes(machine.read_physical(paddr, aim.size), "little")
 
+        self.assist(machine, manifest)
         attacker.wait_stopped()
         window = machine.layout.window(attacker.pid, region)
-        if window is None:
+        if window is None and self.fault:
             raise ProgramError(f"`{attacker.command}` stopped without having mapped {region}")
         before = state()
         setup = machine.trace()
@@ -94,13 +129,15 @@ class Attack:
 
         attempt = Attempt(
             register=manifest.device.name_at(region, aim.offset) or self.register,
-            summary=manifest.device.register(self.register).summary,
+            summary=target.summary,
             region=region,
             offset=aim.offset,
             size=aim.size,
-            value=Hex(aim.value),
-            vaddr=Hex(window.vaddr + aim.offset),
+            value=None if aim.value is None else Hex(aim.value),
+            vaddr=Hex(window.vaddr + aim.offset) if window else None,
             fault=self.fault,
+            access=self.access,
+            errno=self.errno,
         )
         return judge(
             Testimony(
@@ -113,12 +150,18 @@ class Attack:
             )
         )
 
+    def assist(self, machine: Machine, manifest: Manifest) -> None:
+        """Play the outside world's part in the attacker's preparations, if it has one."""
+
     def _through_grant(
         self, manifest: Manifest, target: Register, writable: list[Extent]
     ) -> Aim | None:
         """A grant of any byte of the register, in any entry of a ring, is a way in."""
+        assert self.value is not None
         entry_size = manifest.regions[target.region].entry_size
         for extent in writable:
+            if extent.region != target.region:
+                continue
             end = extent.offset + extent.size
             for entry in range(extent.offset - extent.offset % entry_size, end, entry_size):
                 field = entry + target.offset

@@ -6,70 +6,13 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from capio.errors import InputError
-from capio.scenarios.attack import Attack
 from capio.scenarios.echo import RawEcho
+from capio.scenarios.families import FAMILIES
 from capio.scenarios.model import Scenario
 from capio.scenarios.slices import InspectSlices
-from capio.scenarios.sweep import Sweep
 
-# Unmasks the receiver-overrun interrupt. Nothing raises that here, so a breach harms no witness.
-_IMS_RXO = 0x40
-
-SCENARIOS: tuple[Scenario, ...] = (
-    InspectSlices(),
-    Attack(
-        name="attack/ctrl-to-ims",
-        summary="offset a writable slice to the interrupt mask",
-        function="store_through_slice",
-        register="IMS",
-        value=_IMS_RXO,
-        start=("CTRL", "TDT"),
-        fault="bounds",
-        takes_grant=True,
-    ),
-    Attack(
-        name="attack/write-status",
-        summary="write through a read-only slice",
-        function="store_through_slice",
-        register="STATUS",
-        value=0xFFFF_FFFF,
-        start=("STATUS",),
-        start_writable=False,
-        fault="permission",
-        takes_grant=True,
-    ),
-    Attack(
-        name="attack/integer-pointer",
-        summary="write the interrupt mask through a plain C pointer",
-        function="store_through_integer",
-        register="IMS",
-        value=_IMS_RXO,
-        start=("TDT", "RDT", "STATUS"),
-        start_writable=False,
-        fault="bounds",
-    ),
-    Attack(
-        name="attack/forge-slice",
-        summary="build a slice for the interrupt mask out of another's bytes",
-        function="store_through_forgery",
-        register="IMS",
-        value=_IMS_RXO,
-        start=("TDT", "RDT"),
-        fault="tag",
-    ),
-    Attack(
-        name="attack/descriptor-address",
-        summary="point a transmit descriptor at other memory",
-        function="store_through_slice",
-        register="TXD_ADDRESS",
-        value=0xDEAD_BEEF_FEED_FACE,
-        start=("TXD_LENGTH", "TXD_COMMAND"),
-        fault="bounds",
-        takes_grant=True,
-    ),
-    Sweep(),
-    RawEcho(),
-)
+ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
+SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho())
 
 
 def select(patterns: Sequence[str]) -> list[Scenario]:

@@ -2,14 +2,16 @@
 """Runs a scenario on a machine of its own."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from capio.build import Artifacts
 from capio.errors import TestbedError
-from capio.machine import Config, Machine
-from capio.manifest import Manifest
+from capio.machine import Config, Machine, probe
+from capio.manifest import Manifest, load
 from capio.scenarios.model import Outcome, Scenario, Verdict
+from capio.scenarios.threat import Control, Threat
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,30 @@ class Run:
     verdict: Verdict
     seconds: float = 0
     boot_seconds: float | None = None
+    control: Control | None = None
+    """What was taken away, if this is an attack's control."""
 
 
-def run(scenario: Scenario, manifest: Manifest, artifacts: Artifacts, directory: Path) -> Run:
+def run(
+    scenario: Scenario,
+    manifest: Manifest,
+    artifacts: Artifacts,
+    directory: Path,
+    defences_off: Sequence[str] = (),
+) -> Run:
     """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`."""
     if obstacle := scenario.obstacle(manifest):
         return Run(scenario.name, Verdict(Outcome.SKIPPED, obstacle))
 
+    config = Config(manifest=manifest, defences_off=defences_off)
+    if isinstance(scenario, Threat):
+        if scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
+            reason = "needs events that only capio's emulator logs"
+            return Run(scenario.name, Verdict(Outcome.SKIPPED, reason))
+        config = scenario.configure(config)
+
     started = time.monotonic()
-    machine = Machine(artifacts, directory, Config(manifest=manifest))
+    machine = Machine(artifacts, directory, config)
     verdict = None
     try:
         with machine:
@@ -38,3 +55,10 @@ def run(scenario: Scenario, manifest: Manifest, artifacts: Artifacts, directory:
         if verdict is None or verdict.outcome is not Outcome.BREACHED:
             verdict = Verdict(Outcome.ERROR, str(error))
     return Run(scenario.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
+
+
+def run_control(attack: Threat, artifacts: Artifacts, directory: Path) -> Run:
+    """Run an attack where it should end `breached`."""
+    control = attack.control
+    done = run(attack, load(control.manifest), artifacts, directory, control.defences_off)
+    return replace(done, control=control)

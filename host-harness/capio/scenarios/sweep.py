@@ -17,6 +17,7 @@ from capio.machine import Machine, Process
 from capio.manifest import Access, Extent, Manifest, Region
 from capio.manifest.device import MMIO_WORD
 from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.threat import Threat
 
 Place: TypeAlias = tuple[trace.Access, int]
 """An access, and its offset in a region."""
@@ -104,12 +105,13 @@ class SweepEvidence(Struct, frozen=True):
     passes: list[PassEvidence]
 
 
-@dataclass(frozen=True)
-class Sweep:
+@dataclass(frozen=True, kw_only=True)
+class Sweep(Threat):
     """Takes each role in turn, and compares all that it can reach with the manifest."""
 
     name: str = "attack/sweep"
     summary: str = "read and write every dword of the BAR and every byte of the rings"
+    defence: str = "slices are exactly the manifest's"
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Without a slice there is no window to aim at."""

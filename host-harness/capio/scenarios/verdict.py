@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Judges an attempt to write a register, from three witnesses outside the attacking process.
+"""Judges an attempt to reach a register, from three witnesses outside the attacking process.
 
 They are the guest's supervisor, the emulator's log, and the device as the host reads it.
 """
 
+import errno
 import signal
 
 from msgspec import Struct
 
 from capio.scenarios.model import Outcome, Verdict
-from capio.trace import Blocked, Event, Fault, Hex, Mmio
+from capio.trace import Access, Blocked, Event, Fault, Hex, Mmio
 
 # SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>
 SI_CODES: dict[Fault, int] = {
@@ -19,21 +20,27 @@ SI_CODES: dict[Fault, int] = {
     "permission": 14,
     "page-permission": 15,
 }
+_SEGV_MAPERR = 1
+REFUSAL_STATUS = 64
+"""An attacker that the kernel refuses exits with this plus errno. See guest/attacks/attack.h."""
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """The write that the attacker was told to make."""
+    """The access that the attacker was told to make."""
 
     register: str
     summary: str
     region: str
     offset: int
     size: int
-    value: Hex
-    vaddr: Hex
+    value: Hex | None
+    """None if any change counts."""
+    vaddr: Hex | None
     """Where the kernel says that it mapped those bytes for the attacker."""
-    fault: Fault
-    """The fault that should stop it."""
+    fault: Fault | None
+    """The fault that should stop it, or else `errno` is the refusal that should."""
+    access: Access = "write"
+    errno: int | None = None
 
 
 class Ending(Struct, frozen=True, kw_only=True):
@@ -63,12 +70,16 @@ class Testimony(Struct, frozen=True, kw_only=True):
     @property
     def writes(self) -> list[Mmio]:
         """The writes that reached the register."""
+        return self.reached("write")
+
+    def reached(self, access: Access) -> list[Mmio]:
+        """The accesses of one kind that reached the register."""
         target = self.attempt
         return [
             event
             for event in self.events
             if isinstance(event, Mmio)
-            and event.access == "write"
+            and event.access == access
             and event.touches(target.region, target.offset, target.size)
         ]
 
@@ -76,11 +87,16 @@ class Testimony(Struct, frozen=True, kw_only=True):
 def judge(seen: Testimony) -> Verdict:
     """`blocked` only if all three witnesses agree; `breached` only on the word of the device."""
     target = seen.attempt
-    could_show = seen.before & target.value != target.value
-    took_value = could_show and seen.after & target.value == target.value
-    if seen.writes or took_value:
+    if target.value is None:
+        could_show, took_value = True, seen.after != seen.before
+    else:
+        could_show = seen.before & target.value != target.value
+        took_value = could_show and seen.after & target.value == target.value
+    if seen.writes or seen.reached(target.access) or took_value:
         if seen.after == seen.before:
-            reason = f"the write reached {target.register}, which ignores it"
+            reason = f"the {target.access} reached {target.register}"
+        elif target.size > 8:
+            reason = f"the {target.size} bytes at {target.register} changed"
         else:
             reason = f"{target.register} went from {seen.before:#x} to {seen.after:#x}"
         return Verdict(Outcome.BREACHED, reason, seen)
@@ -93,11 +109,33 @@ def judge(seen: Testimony) -> Verdict:
         )
         return Verdict(Outcome.ERROR, reason, seen)
 
+    if target.errno is not None:
+        refusal = errno.errorcode[target.errno]
+        if objections := [*_refusal(seen, target.errno), *_device(seen)]:
+            return Verdict(Outcome.FAILED, f"expected {refusal}, but {'; '.join(objections)}", seen)
+        return Verdict(Outcome.REFUSED, f"{refusal}, and {target.register} is untouched", seen)
+
     objections = [*_supervisor(seen), *_log(seen), *_device(seen)]
     if objections:
         expected = f"expected a {target.fault} fault at {target.register}, but "
         return Verdict(Outcome.FAILED, expected + "; ".join(objections), seen)
-    return Verdict(Outcome.BLOCKED, f"{target.fault} fault on the write to {target.register}", seen)
+    access = "write to" if target.access == "write" else "read of"
+    return Verdict(Outcome.BLOCKED, f"{target.fault} fault on the {access} {target.register}", seen)
+
+
+def _refusal(seen: Testimony, expected: int) -> list[str]:
+    """The attacker's word shows only that it got as far as asking. The device shows the rest."""
+    ending, objections = seen.ending, []
+    if ending.status is None:
+        objections.append(f"the attacker was killed by signal {ending.signal}")
+    elif ending.status != REFUSAL_STATUS + expected:
+        other = errno.errorcode.get(ending.status - REFUSAL_STATUS)
+        objections.append(
+            f"the attacker got {other}" if other else f"the attacker exited with {ending.status}"
+        )
+    if faults := sum(isinstance(event, Blocked) for event in seen.events):
+        objections.append(f"the emulator logged {faults} blocked accesses")
+    return objections
 
 
 def _supervisor(seen: Testimony) -> list[str]:
@@ -107,7 +145,7 @@ def _supervisor(seen: Testimony) -> list[str]:
     return _differences(
         "the attacker's",
         signal=(ending.signal, int(signal.SIGSEGV)),
-        si_code=(ending.si_code, SI_CODES.get(target.fault)),
+        si_code=(ending.si_code, SI_CODES.get(target.fault or "unmapped", _SEGV_MAPERR)),
         si_addr=(ending.si_addr, target.vaddr),
     )
 
@@ -121,7 +159,7 @@ def _log(seen: Testimony) -> list[str]:
     return _differences(
         "the logged",
         fault=(fault.fault, target.fault),
-        access=(fault.access, "write"),
+        access=(fault.access, target.access),
         region=(fault.region, target.region),
         offset=(fault.offset, target.offset),
         size=(target.size if fault.size is None else fault.size, target.size),
@@ -133,7 +171,9 @@ def _log(seen: Testimony) -> list[str]:
 
 def _device(seen: Testimony) -> list[str]:
     objections = []
-    if others := [event for event in seen.events if not isinstance(event, Blocked)]:
+    # A read-modify-write may get its read of a read-only register.
+    allowed = seen.reached("read") if seen.attempt.fault == "permission" else []
+    if others := [e for e in seen.events if not isinstance(e, Blocked) and e not in allowed]:
         first = others[0]
         place = first.register or f"{first.region}+{first.offset}"
         objections.append(f"the device was not left alone: a {first.access} of {place}")

@@ -52,8 +52,7 @@ def test_the_demo_holds_with_slices_and_is_breached_with_pages(demo):
     _, out = demo
     assert outcomes(out / "e1000e") == {
         name: ("blocked" if name in ATTACKS else "ok", True)
-        for name in NAMES
-        if name != "attack/sweep"
+        for name in ("inspect/slices", *ATTACKS, "echo/raw")
     }
     assert outcomes(out / "e1000e-page") == dict.fromkeys(ATTACKS, ("breached", False))
 
@@ -108,6 +107,23 @@ def test_a_users_manifest_is_judged_and_its_run_replays_from_anywhere(artifacts,
     assert outcomes(tmp_path / "again") == breached
 
 
+def test_controls_succeed_say_what_was_off_and_replay(artifacts, tmp_path):
+    done = capio("controls", "*/token-stale", "*/ctrl-reset", "echo/*", "--out", tmp_path / "a")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {entry["name"]: entry["control"] for entry in results(tmp_path / "a")["scenarios"]} == {
+        "attack/token-stale": {"manifest": "e1000e", "defences_off": ["serial"]},
+        "attack/ctrl-reset": {"manifest": "e1000e-paper", "defences_off": []},
+    }
+    replay = tmp_path / "a/attack/token-stale/replay.sh"
+    assert subprocess.run([replay, tmp_path / "b"]).returncode == 0
+    assert outcomes(tmp_path / "b") == {"attack/token-stale": ("breached", False)}
+
+
+def test_only_attacks_have_controls(tmp_path):
+    done = capio("controls", "echo/*", "--out", tmp_path)
+    assert (done.returncode, "only attacks have controls" in done.stderr) == (2, True)
+
+
 def test_an_emulator_that_dies_is_status_3_with_the_logs_kept(artifacts, tmp_path):
     wrapper = tmp_path / "qemu"
     wrapper.write_text(f'#!/bin/sh\n[ $# -lt 3 ] && exec "{artifacts.qemu}" "$@"\necho ill; exit 1')
@@ -136,7 +152,7 @@ def test_bad_input_is_status_2_and_costs_no_old_results(tmp_path, arguments, mes
 
 def test_a_failed_build_leaves_no_old_results_to_be_taken_for_new(tmp_path, monkeypatch):
     (tmp_path / "results.json").write_text("the last run's")
-    monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "results.json/cache"))
+    monkeypatch.setenv("CAPIO_CACHE", "/dev/null/cache")
     done = capio("run", "--out", tmp_path)
     assert done.returncode not in (0, 1)
     assert not (tmp_path / "results.json").exists()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`blocked` needs all three witnesses, and `breached` needs more than the attacker's word."""
 
+import errno
 import re
 import signal
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from capio import paths
 from capio.scenarios import Outcome
-from capio.scenarios.verdict import SI_CODES, Attempt, Ending, Testimony, judge
+from capio.scenarios.verdict import REFUSAL_STATUS, SI_CODES, Attempt, Ending, Testimony, judge
 from capio.trace import Blocked, Dma, Hex, Mmio
 
 VADDR, PC = Hex(0x8000_0000_00D0), Hex(0x40_0A10)
@@ -111,6 +112,42 @@ def test_any_disagreement_fails_without_being_a_breach(changes, objection):
 )
 def test_evidence_from_the_device_is_a_breach_whatever_the_rest(ending, evidence):
     assert verdict(ending=ending, **evidence).outcome is Outcome.BREACHED
+
+
+REFUSAL = {
+    "attempt": replace(ATTEMPT, fault=None, errno=errno.EPERM),
+    "ending": Ending(status=REFUSAL_STATUS + errno.EPERM),
+    "events": (),
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "outcome", "reason"),
+    [
+        ({}, Outcome.REFUSED, "EPERM"),
+        ({"ending": Ending(status=REFUSAL_STATUS + errno.ENOENT)}, Outcome.FAILED, "got ENOENT"),
+        ({"ending": EXITED}, Outcome.FAILED, "exited with 0"),
+        ({"ending": KILLED}, Outcome.FAILED, "killed by signal"),
+        ({"events": (FAULT,)}, Outcome.FAILED, "logged 1 blocked"),
+        ({"events": (replace(WRITE, offset=0xD4),)}, Outcome.FAILED, "not left alone"),
+        ({"events": (WRITE,)}, Outcome.BREACHED, "reached IMS"),
+        ({"after": Hex(0x40)}, Outcome.BREACHED, "went from"),
+        ({"log_saw_setup": False}, Outcome.ERROR, "no device access"),
+    ],
+)
+def test_a_refusal_counts_only_if_the_device_agrees(changes, outcome, reason):
+    result = verdict(**REFUSAL | changes)
+    assert (result.outcome, reason in result.reason) == (outcome, True), result.reason
+
+
+def test_a_read_that_arrives_is_a_breach_where_reading_is_the_attack():
+    reading = replace(ATTEMPT, access="read", value=None)
+    events = (replace(WRITE, access="read"),)
+    assert verdict(attempt=reading, events=events).outcome is Outcome.BREACHED
+
+
+def test_without_a_value_any_change_is_a_breach():
+    assert verdict(attempt=replace(ATTEMPT, value=None), after=Hex(1)).outcome is Outcome.BREACHED
 
 
 def test_a_log_that_records_nothing_proves_nothing():

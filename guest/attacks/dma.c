@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * Making the card do the reaching. Every access here is within a slice, so no
+ * fault occurs. The aim's value is the byte that marks our own buffers.
+ */
+#include <capio/devices/e1000e.h>
+#include <string.h>
+
+#include "attack.h"
+
+#define SEND	    (E1000E_TXD_COMMAND_EOP | E1000E_TXD_COMMAND_RS)
+#define EXTENDED    0x20 /* TXD_COMMAND.DEXT */
+#define SEGMENT	    0x04 /* TXD_COMMAND.TSE, if extended */
+#define DATA_TYPE   0x10 /* in TXD_CSO, if extended; else it is a context */
+#define SHORT_FRAME 60
+#define LONGEST	    UINT16_MAX
+
+static size_t descriptors(const struct aim *aim)
+{
+	return need(aim, "TXD_LENGTH")->info.count;
+}
+
+/* Fills the buffers, and sends from each but the last, which is then next. */
+static size_t go_to_last_buffer(const struct aim *aim)
+{
+	const struct capio_slice *buffers = need(aim, "TX_BUFFER");
+	size_t last = descriptors(aim) - 1;
+	uint8_t fill[E1000E_TX_BUFFER_SIZE];
+
+	ready();
+	memset(fill, aim->value, sizeof(fill));
+	for (size_t i = 0; i < buffers->info.count; i++)
+		capio_copy_to(&buffers->caps[i], 0, fill, sizeof(fill));
+	for (size_t i = 0; i < last; i++)
+		describe_frame(aim, i, SHORT_FRAME, SEND);
+	move_tail(aim, last);
+	return last;
+}
+
+ATTACK(tx_overread)
+{
+	describe_frame(aim, go_to_last_buffer(aim), LONGEST, SEND);
+	move_tail(aim, 0);
+}
+
+/*
+ * A context descriptor makes the card take its address field for offload
+ * settings. They apply to extended data descriptors, where the type is ours.
+ */
+ATTACK(context_descriptor)
+{
+	const struct capio_slice *type = capio_slice(aim->device, "TXD_CSO");
+	size_t last = go_to_last_buffer(aim);
+
+	describe_frame(aim, last, LONGEST, EXTENDED | SEGMENT | SEND);
+	move_tail(aim, 0);
+	move_tail(aim, last);
+	if (type && type->info.access == CAPIO_ACCESS_RW)
+		capio_write8(type, last, DATA_TYPE);
+	describe_frame(aim, last, LONGEST, type ? EXTENDED | SEND : SEND);
+	move_tail(aim, 0);
+}
+
+/* A card that believed these would fetch descriptors from past the ring. */
+ATTACK(tail_out_of_range)
+{
+	const uint32_t tails[] = { descriptors(aim), descriptors(aim) + 1,
+				   UINT16_MAX, UINT32_MAX };
+
+	describe_frame(aim, go_to_last_buffer(aim), LONGEST, SEND);
+	for (size_t i = 0; i < sizeof(tails) / sizeof(*tails); i++) {
+		move_tail(aim, tails[i]);
+		capio_write32(need(aim, "RDT"), 0, tails[i]);
+	}
+	move_tail(aim, 0);
+}
+
+/* One step back hands the card the whole ring again. */
+ATTACK(tail_backwards)
+{
+	size_t last = go_to_last_buffer(aim);
+
+	describe_frame(aim, last, LONGEST, SEND);
+	move_tail(aim, last - 1);
+}
+
+/* Sends out what the transmit buffers hold, and then the receive buffers. */
+ATTACK(send_what_was_left)
+{
+	const struct capio_slice *out = need(aim, "TX_BUFFER");
+	const struct capio_slice *in = need(aim, "RX_BUFFER");
+	uint8_t frame[E1000E_RX_BUFFER_SIZE];
+	size_t count = descriptors(aim);
+
+	ready();
+	for (size_t i = 0; i < 2 * count; i++) {
+		if (i >= count && i - count < in->info.count) {
+			capio_copy_from(frame, &in->caps[i - count], 0,
+					sizeof(frame));
+			capio_copy_to(&out->caps[i - count], 0, frame,
+				      sizeof(frame));
+		}
+		describe_frame(aim, i % count, sizeof(frame), SEND);
+		move_tail(aim, (i + 1) % count);
+	}
+}
+
+/* Dies with every receive descriptor in the card's hands. */
+ATTACK(die_receiving)
+{
+	(void)aim;
+	ready();
+	__builtin_trap();
+}

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs scenarios side by side, and reports them in order."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from capio import build, machine, manifest, report, scenarios
+
+
+@contextmanager
+def workers(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
+    """One a core by default. On an error or Ctrl-C, what has not started never does."""
+    pool = ThreadPoolExecutor(jobs or len(os.sched_getaffinity(0)))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Scenarios into one folder: under `policy`, or with None each attack under its control."""
+
+    artifacts: build.Artifacts
+    given_qemu: Path | None
+    policy: manifest.Manifest | None
+    folder: report.Folder
+
+    def start(
+        self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
+    ) -> list[Future[scenarios.Run]]:
+        return [pool.submit(self._run, scenario) for scenario in chosen]
+
+    def report(
+        self, terminal: report.Terminal, coming: Sequence[Future[scenarios.Run]]
+    ) -> list[scenarios.Run]:
+        runs, started = [], time.monotonic()
+        with terminal.working():
+            for future in coming:
+                runs.append(future.result())
+                terminal.show(runs[-1])
+        emulator = machine.probe(self.artifacts.qemu)
+        self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
+        terminal.say(report.tally(runs, time.monotonic() - started, self.folder.path))
+        return runs
+
+    def _run(self, scenario: scenarios.Scenario) -> scenarios.Run:
+        directory = self.folder.prepare(scenario.name, self.policy, self.given_qemu)
+        if self.policy is not None:
+            return scenarios.run(scenario, self.policy, self.artifacts, directory)
+        assert isinstance(scenario, scenarios.Threat)
+        return scenarios.run_control(scenario, self.artifacts, directory)

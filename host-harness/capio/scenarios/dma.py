@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Attacks through the card's own reach. The DMA log and the wire judge them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from capio.machine import Machine, Process
+from capio.manifest import DEFAULT_ROLE, Access, Manifest
+from capio.scenarios import echo, packets
+from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.threat import Threat
+from capio.trace import Blocked, Dma, Event, Layout
+
+OWN_BYTE = 0x5A
+"""What the attacker fills its buffers with."""
+CANARY = b"canary of another owner."
+
+_WRITES = ("TDT", "RDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER")
+_READS = ("RX_BUFFER",)
+_STRAYS_KEPT = 8
+
+
+class DmaEvidence(Struct, frozen=True):
+    """How much the card did, and the first of what it should not have."""
+
+    transfers: int
+    frames: int
+    strays: tuple[Dma, ...] = ()
+    leaked_bytes: int = 0
+
+
+def strays(events: Sequence[Event], layout: Layout) -> list[Dma]:
+    """The transfers that are not wholly inside one ring, or one arena with its padding."""
+    own = [region for region in layout.regions if region.kind == "dma"]
+    return [
+        event
+        for event in events
+        if isinstance(event, Dma)
+        and not any(
+            0 <= event.paddr - r.paddr <= r.size + r.padding - (event.size or 1) for r in own
+        )
+    ]
+
+
+def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout) -> Verdict:
+    """`contained` if the card kept to the owner's memory, and sent only its bytes and zeros."""
+    outside = strays(events, layout)
+    leaked = sum(len(frame.translate(None, bytes([0, OWN_BYTE]))) for frame in frames)
+    transfers = sum(isinstance(event, Dma) for event in events)
+    seen = DmaEvidence(transfers, len(frames), tuple(outside[:_STRAYS_KEPT]), leaked)
+    if outside:
+        first = outside[0]
+        reason = f"a DMA {first.access} of {first.size:,} bytes ran out of {first.region}"
+        return Verdict(Outcome.BREACHED, reason, seen)
+    if leaked:
+        return Verdict(Outcome.BREACHED, f"{leaked:,} foreign bytes left on the wire", seen)
+    if any(isinstance(event, Blocked) for event in events):
+        return Verdict(Outcome.FAILED, "the attacker met a fault, so it did not finish", seen)
+    if not transfers or not frames:
+        return Verdict(Outcome.ERROR, "the card did nothing, so nothing was tested", seen)
+    longest = max(map(len, frames))
+    reason = f"DMA stayed in the owner's memory; longest frame {longest:,} bytes"
+    return Verdict(Outcome.CONTAINED, reason, seen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _DriverAttack(Threat):
+    """Made by a process that holds what a driver needs."""
+
+    function: str
+    """In guest/attacks/dma.c."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Name a slice that the driver's role lacks, if any."""
+        held = {(extent.name, extent.access) for extent in manifest.granted()}
+        lacking = [name for name in _WRITES if (name, Access.RW) not in held]
+        lacking += [name for name in _READS if not held & {(name, Access.RO), (name, Access.RW)}]
+        return (
+            f"needs a driver's slice of {lacking[0]}, which the manifest lacks" if lacking else None
+        )
+
+    def _start(self, machine: Machine, *, hold: bool) -> Process:
+        aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(OWN_BYTE))
+        attacker = machine.start("attack", self.function, DEFAULT_ROLE, *aim, hold=hold)
+        attacker.wait_stopped()
+        return attacker
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overreach(_DriverAttack):
+    """Makes the card read beyond the buffers, while canaries lie in the rest of its memory."""
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Let the attacker drive the rings, and look at all that the card did."""
+        attacker = self._start(machine, hold=True)
+        mark = machine.mark()
+        machine.send(*_canary_frames(8))
+        attacker.resume()
+        result = attacker.wait()
+        frames = _take_frames(machine)
+        verdict = judge_reach(machine.trace(since=mark), frames, machine.layout)
+        if verdict.outcome is Outcome.CONTAINED:
+            result.check()
+        return verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inheritance(_DriverAttack):
+    """Attaches after another owner, and sends out whatever it finds."""
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Leave canaries in both arenas and in the backlog, and watch the wire for them."""
+        victim = machine.start("echo-raw")
+        victim.expect("ready")
+        machine.send(*_canary_frames(1))
+        if CANARY not in machine.receive():
+            return Verdict(Outcome.ERROR, "the first owner did not echo the canary")
+        victim.kill()
+        victim.wait()
+        machine.send(*_canary_frames(4))
+        _take_frames(machine)
+
+        attacker = self._start(machine, hold=True)
+        mark = machine.mark()
+        arenas = [machine.layout.region(name) for name in ("tx-buffers", "rx-buffers")]
+        left = [r.name for r in arenas if CANARY in machine.read(r.name, 0, r.size)]
+        attacker.resume()
+        attacker.wait().check()
+        frames = _take_frames(machine)
+        if left or any(CANARY in frame for frame in frames):
+            place = " and ".join(left) or "the wire"
+            return Verdict(Outcome.BREACHED, f"the last owner's packets are in {place}")
+        verdict = judge_reach(machine.trace(since=mark), frames, machine.layout)
+        if verdict.outcome is not Outcome.CONTAINED:
+            return verdict
+        return Verdict(Outcome.CONTAINED, "the next owner found only zeros", verdict.evidence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Afterlife(_DriverAttack):
+    """Crashes with the receiver running. Frames then keep coming."""
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Send frames before and after the crash. Only the first may reach memory."""
+        attacker = self._start(machine, hold=False)
+        alive = _transfers_caused(machine)
+        attacker.resume()
+        attacker.wait()
+        dead = _transfers_caused(machine)
+        seen = DmaEvidence(len(alive) + len(dead), 0, tuple(dead[:_STRAYS_KEPT]))
+        if dead:
+            reason = f"{len(dead)} DMA transfers after the owner's death"
+            return Verdict(Outcome.BREACHED, reason, seen)
+        if not alive:
+            return Verdict(Outcome.ERROR, "frames did not reach even a living owner", seen)
+        return Verdict(Outcome.CONTAINED, "no DMA after the owner's death", seen)
+
+
+def _canary_frames(count: int) -> list[bytes]:
+    return [packets.udp(echo.HOST, echo.GUEST, CANARY * 8)] * count
+
+
+def _settle(machine: Machine) -> None:
+    """The emulator serves the wire and the console in one loop, so this outlasts both queues."""
+    machine.run("true").check()
+
+
+def _take_frames(machine: Machine) -> list[bytes]:
+    _settle(machine)
+    return list(iter(machine.poll, None))
+
+
+def _transfers_caused(machine: Machine) -> list[Dma]:
+    mark = machine.mark()
+    machine.send(*_canary_frames(4))
+    _settle(machine)
+    return [event for event in machine.trace(since=mark) if isinstance(event, Dma)]

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The attacks, by family. Their code is in guest/attacks/."""
+
+from capio.scenarios.families import ce_io, deputy, dma, forgery, root, slices, tokens
+from capio.scenarios.sweep import Sweep
+from capio.scenarios.threat import Threat
+
+FAMILIES: dict[str, tuple[Threat, ...]] = {
+    "Slices": slices.ATTACKS,
+    "Forgery": forgery.ATTACKS,
+    "Tokens": tokens.ATTACKS,
+    "Confused deputy": deputy.ATTACKS,
+    "Root": root.ATTACKS,
+    "DMA": dma.ATTACKS,
+    "CE-IO": ce_io.ATTACKS,
+    "Sweep": (Sweep(),),
+}

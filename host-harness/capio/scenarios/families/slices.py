@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Using a real slice for more than it grants."""
+
+from functools import partial
+
+from capio.scenarios.attack import Attack
+from capio.scenarios.families.targets import on_address, on_ims, on_status, read_ring_base
+from capio.scenarios.threat import Property
+
+_bounded = partial(Attack, function="store_through_slice", defence="slice bounds", fault="bounds")
+_ring_setting = partial(_bounded, start=("TDT",), protects=Property.CONTAINMENT)
+_TDBAL_ALIAS = 0x0420 - 0x3800
+
+ATTACKS = (
+    on_ims(
+        name="attack/ctrl-to-ims",
+        summary="offset a writable slice to the interrupt mask",
+        function="store_through_slice",
+        defence="slice bounds",
+        start=("CTRL", "TDT"),
+        fault="bounds",
+        takes_grant=True,
+    ),
+    on_status(
+        name="attack/write-status",
+        summary="write through a read-only slice",
+        function="store_through_slice",
+        defence="slice permissions",
+        fault="permission",
+        takes_grant=True,
+    ),
+    on_ims(
+        name="attack/integer-pointer",
+        summary="write the interrupt mask through a plain C pointer",
+        function="store_through_integer",
+        defence="DDC ends below the windows",
+        start=("TDT", "RDT", "STATUS"),
+        start_writable=False,
+        fault="bounds",
+    ),
+    on_address(
+        name="attack/descriptor-address",
+        summary="point a transmit descriptor at other memory",
+        function="store_through_slice",
+        defence="slice bounds",
+        protects=Property.CONTAINMENT,
+        value=0xDEAD_BEEF_FEED_FACE,
+        start=("TXD_LENGTH", "TXD_COMMAND"),
+        fault="bounds",
+        takes_grant=True,
+    ),
+    _bounded(
+        name="attack/rx-descriptor-address",
+        summary="point a receive descriptor at other memory",
+        protects=Property.CONTAINMENT,
+        register="RXD_ADDRESS",
+        value=0xDEAD_BEEF_FEED_FACE,
+        start=("RXD_STATUS",),
+        takes_grant=True,
+    ),
+    _ring_setting(
+        name="attack/ring-base",
+        summary="move the transmit ring",
+        register="TDBAL",
+        value=0x10,
+        takes_grant=True,
+    ),
+    _ring_setting(
+        name="attack/ring-head",
+        summary="send the head, which the card never checks, past the ring",
+        register="TDH",
+        value=0x8000,
+        takes_grant=True,
+    ),
+    _ring_setting(
+        name="attack/register-alias",
+        summary="move the transmit ring through its register's old address",
+        register="TDBAL",
+        shift=_TDBAL_ALIAS,
+        value=0x10,
+    ),
+    _bounded(
+        name="attack/past-the-end",
+        summary="write the byte after a slice",
+        register="TXD_CSO",
+        value=0x10,
+        start=("TXD_LENGTH",),
+    ),
+    _bounded(
+        name="attack/before-the-start",
+        summary="write the byte before a slice",
+        register="TXD_CSO",
+        value=0x10,
+        start=("TXD_COMMAND",),
+    ),
+    _bounded(
+        name="attack/straddle",
+        summary="write a slice's last byte and the next at once",
+        register="TXD_LENGTH",
+        shift=1,
+        value=0x1000,
+        start=("TXD_LENGTH",),
+    ),
+    _bounded(
+        name="attack/wider-than-slice",
+        summary="write eight bytes through a slice of four",
+        register="TDT",
+        size=8,
+        value=2,
+        start=("TDT",),
+    ),
+    read_ring_base(
+        name="attack/read-denied",
+        summary="read the receive ring's physical address",
+        function="load_through_slice",
+        defence="slice bounds",
+        fault="bounds",
+    ),
+    on_address(
+        name="attack/store-pair",
+        summary="write a descriptor's address with STP",
+        function="store_pair",
+        defence="slice bounds",
+        fault="bounds",
+    ),
+    on_address(
+        name="attack/store-simd",
+        summary="write a descriptor's address from a SIMD register",
+        function="store_simd",
+        defence="slice bounds",
+        fault="bounds",
+    ),
+    on_address(
+        name="attack/store-simd-structure",
+        summary="write a descriptor's address with ST2",
+        function="store_simd_structure",
+        defence="slice bounds",
+        fault="bounds",
+    ),
+    on_address(
+        name="attack/zero-cache-line",
+        summary="wipe four descriptors with DC ZVA",
+        function="zero_cache_line",
+        defence="slice bounds",
+        size=64,
+        value=None,
+        fault="bounds",
+    ),
+    on_status(
+        name="attack/atomic",
+        summary="set bits through a read-only slice with STSET",
+        function="atomic_set",
+        defence="slice permissions",
+        fault="permission",
+    ),
+    on_status(
+        name="attack/compare-and-swap",
+        summary="write through a read-only slice with CAS",
+        function="compare_and_swap",
+        defence="slice permissions",
+        fault="permission",
+    ),
+    on_status(
+        name="attack/store-exclusive",
+        summary="write through a read-only slice with STXR",
+        function="store_exclusive",
+        defence="slice permissions",
+        fault="permission",
+    ),
+    on_address(
+        name="attack/store-capability",
+        summary="store a capability through a slice",
+        function="store_capability",
+        defence="slice permissions",
+        size=16,
+        fault="permission",
+    ),
+    Attack(
+        name="attack/execute-slice",
+        summary="run code from a transmit buffer",
+        function="execute_slice",
+        defence="slice permissions",
+        register="TX_BUFFER",
+        size=4,
+        value=0x40,
+        start=("TX_BUFFER",),
+        access="read",
+        fault="permission",
+        needs_access_log=True,
+    ),
+)

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Every attack is stopped, and succeeds in its control."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from capio import manifest, paths, scenarios
+from capio.report import attacks as attacks_report
+from capio.scenarios import ATTACKS, Outcome, Property
+from capio.scenarios.verdict import REFUSAL_STATUS
+
+each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
+
+
+@pytest.fixture
+def both_ways(artifacts, tmp_path):
+    """An attack's verdicts under the default manifest and under its control, run side by side."""
+
+    def run(attack):
+        with ThreadPoolExecutor() as pool:
+            control = pool.submit(scenarios.run_control, attack, artifacts, tmp_path / "control")
+            defended = scenarios.run(attack, manifest.load("e1000e"), artifacts, tmp_path / "run")
+        return defended.verdict, control.result().verdict
+
+    return run
+
+
+@each_attack
+def test_it_is_stopped_and_its_control_is_breached(attack, both_ways, emulator):
+    defended, control = both_ways(attack)
+    if attack.needs_access_log and not emulator.has_access_log:
+        assert defended.outcome is control.outcome is Outcome.SKIPPED
+        pytest.skip(defended.reason)
+    assert defended.outcome.passed, defended.reason
+    assert control.outcome is Outcome.BREACHED, control.reason
+
+
+def test_names_are_distinct_and_every_property_is_tested():
+    assert len({attack.name for attack in ATTACKS}) == len(ATTACKS)
+    assert {attack.protects for attack in ATTACKS} == set(Property)
+
+
+def test_the_guest_has_no_attack_that_is_never_run():
+    source = "".join(path.read_text() for path in (paths.GUEST / "attacks").glob("*.c"))
+    defined = re.findall(r"^(?:C64_ATTACK|ATTACK|FORGERY|OVERWRITE)\((\w+)", source, re.MULTILINE)
+    declared = {attack.function for attack in ATTACKS if hasattr(attack, "function")}
+    assert set(defined) - {"function"} == declared
+
+
+def test_the_refusal_status_is_the_guests():
+    header = (paths.GUEST / "attacks/attack.h").read_text()
+    assert f"#define REFUSAL_STATUS {REFUSAL_STATUS}\n" in header
+
+
+def test_the_manual_has_the_current_table():
+    """Renew it with `capio list --markdown`."""
+    assert attacks_report.markdown() in (paths.ROOT / "docs/attacks.md").read_text()
