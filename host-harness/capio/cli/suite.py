@@ -3,7 +3,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,17 +33,17 @@ class Suite:
 
     def start(
         self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
-    ) -> list[Future[scenarios.Run]]:
-        return [pool.submit(self._run, scenario) for scenario in chosen]
+    ) -> dict[str, Future[scenarios.Run]]:
+        return {scenario.name: pool.submit(self._run, scenario) for scenario in chosen}
 
     def report(
-        self, terminal: report.Terminal, coming: Sequence[Future[scenarios.Run]]
+        self, terminal: report.Terminal, coming: Mapping[str, Future[scenarios.Run]]
     ) -> list[scenarios.Run]:
         runs, started = [], time.monotonic()
         with terminal.working():
-            for future in coming:
+            for future in coming.values():
                 runs.append(future.result())
-                terminal.show(runs[-1])
+                terminal.show(runs[-1], max(map(len, coming)))
         emulator = machine.probe(self.artifacts.qemu)
         self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
         terminal.say(report.tally(runs, time.monotonic() - started, self.folder.path))

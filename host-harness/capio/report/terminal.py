@@ -10,9 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from capio.scenarios import SCENARIOS, Outcome, Run
+from capio.scenarios import Outcome, Run
 
-_NAME_WIDTH = max(len(scenario.name) for scenario in SCENARIOS)
 _OUTCOME_WIDTH = max(map(len, Outcome))
 
 
@@ -35,12 +34,12 @@ class Terminal(Console):
         """Print text unwrapped, so that a path in it can be copied."""
         self.print(plain(text, style), soft_wrap=True)
 
-    def show(self, run: Run) -> None:
+    def show(self, run: Run, name_width: int = 0) -> None:
         """Print a scenario's name, outcome and reason, in columns that line up across calls."""
         outcome, reason = run.verdict.outcome, run.verdict.reason
         quotes_logs = outcome in {Outcome.FAILED, Outcome.ERROR}
         line = Table.grid(padding=(0, 1))
-        line.add_column(width=_NAME_WIDTH + 1, no_wrap=True)
+        line.add_column(width=max(name_width, len(run.name)) + 1, no_wrap=True)
         line.add_column(width=_OUTCOME_WIDTH, no_wrap=True)
         line.add_column(overflow="fold")
         line.add_row(plain(run.name), outcome_text(outcome), "" if quotes_logs else plain(reason))
