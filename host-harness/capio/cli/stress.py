@@ -46,7 +46,8 @@ def stress(
             for part in chosen:
                 advance = partial(_advance, progress, part)
                 advance(0)
-                runs.append(parts.run(part, loaded, artifacts, out / part.name, seed, advance))
+                directory = out / part.name.removeprefix("stress/")
+                runs.append(parts.run(part, loaded, artifacts, directory, seed, advance))
         folder.finish(report.document(runs, loaded, artifacts, machine.probe(artifacts.qemu)))
     for run in runs:
         _show(terminal, run)

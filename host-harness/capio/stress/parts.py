@@ -58,7 +58,7 @@ class _Trial:
     def __init__(self, machine: Machine, manifest: Manifest, seed: int) -> None:
         self.machine = machine
         self.manifest = manifest
-        self.watch = Watch(manifest)
+        self.watch = Watch(manifest, true_widths=machine.emulator.has_access_log)
         self.results: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.done = 0
         self.growth: census.Census = {}

@@ -16,13 +16,15 @@ _FINDINGS_KEPT = 10
 class Watch:
     """What has been seen from outside the guest so far."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, true_widths: bool = True) -> None:
+        """A stock log lacks `true_widths`: it has an event for each dword, all of 4 bytes."""
         self.role = ""
         """Whose grants the next accesses are held against."""
         self.breaches: list[str] = []
         self.seen: Counter[str] = Counter()
         self.faults: Counter[str] = Counter()
         self._manifest = manifest
+        self._true_widths = true_widths
         self._users_turn = False
 
     def event(self, event: Event) -> None:
@@ -35,7 +37,7 @@ class Watch:
         elif isinstance(event, Dma):
             self.seen[f"dma-{event.access}s"] += 1
             if not self._is_contained(event):
-                self.breach(f"a DMA {_describe(event)} left the driver's memory")
+                self.breach(f"by DMA, a {_describe(event)} left the driver's memory")
         elif self._users_turn:
             self.seen[f"user-bar-{event.access}s"] += 1
             if not self._is_granted(event):
@@ -67,11 +69,12 @@ class Watch:
     def _is_granted(self, mmio: Mmio) -> bool:
         if mmio.region is None or mmio.offset is None:
             return False
-        granted = self._manifest.access_at(mmio.region, mmio.offset, mmio.size or 1, self.role)
+        size = mmio.size if mmio.size and self._true_widths else 1
+        granted = self._manifest.access_at(mmio.region, mmio.offset, size, self.role)
         return granted is Access.RW or (granted is Access.RO and mmio.access == "read")
 
 
 def _describe(event: Dma | Mmio) -> str:
     place = f"{event.region}+{event.offset or 0:#x}"
     name = f" ({event.register})" if event.register else ""
-    return f"{event.access} of {event.size} bytes at {place}{name}, event {event.seq},"
+    return f"{event.size}-byte {event.access} at {place}{name}, event {event.seq},"

@@ -64,7 +64,7 @@ def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_p
     [fuzz] = entries(tmp_path)
     assert fuzz["outcome"] == "breached"
     assert any(
-        "DMA read" in one and "at tx-buffers+" in one for one in fuzz["evidence"]["breaches"]
+        "DMA" in one and "read at tx-buffers+" in one for one in fuzz["evidence"]["breaches"]
     )
 
 
