@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #define CORPUS_SIZE 64
+/* A blob with hardly a slice survives most changes, and would take over. */
+#define SMALLEST_KEPT 768
 
 /* The given blobs, which stay, and then mutants that were accepted. */
 static struct blob corpus[CORPUS_SIZE];
@@ -57,9 +59,9 @@ STEP(fuzz)
 	filled = given;
 
 	for (long left = atol(test_arguments[1]); left > 0; left--) {
-		blob = corpus[below(filled)];
+		blob = corpus[below(one_in(8) ? given : filled)];
 		mutate(&blob);
-		if (!is_accepted(&blob))
+		if (!is_accepted(&blob) || blob.size < SMALLEST_KEPT)
 			continue;
 		if (filled < CORPUS_SIZE)
 			corpus[filled++] = blob;

@@ -54,7 +54,7 @@ def test_what_is_accepted_keeps_every_rule_and_every_refusal_is_reached(fuzz):
     verdicts = Counter(done.stdout.splitlines())
     print(f"{verdicts['ok']:,} of {verdicts.total():,} accepted")
     assert verdicts.total() == CASES
-    assert verdicts["ok"] > CASES / 10
+    assert CASES / 10 < verdicts["ok"] < CASES / 2
 
     source = (CORE / "blob.c").read_text() + (CORE / "validate.c").read_text()
     refusals = set(re.findall(r'capio_refuse\(\s*[\w>-]+,\s*"(.*?)"', source))
