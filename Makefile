@@ -3,7 +3,7 @@
 
 VENV := build/venv/bin
 
-.PHONY: build demo test lint clean setup setup-dev
+.PHONY: build demo test lint mutants clean setup setup-dev
 
 build: setup
 	build/bin/capio build
@@ -15,6 +15,10 @@ demo: build
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
 test: setup-dev build lint
 	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest
+
+# MUTANTS="NAME ..." picks some.
+mutants: build
+	$(VENV)/python ci/mutants.py $(MUTANTS)
 
 lint: setup-dev
 	ci/lint
