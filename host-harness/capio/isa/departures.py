@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The ways in which QEMU-CHERI 7.0 is known to depart from Arm's specification.
 
-Each was settled by reading the function of the specification that it names. Each test is as
-narrow as the evidence allows, so that a fault of ours cannot hide behind one.
+Each was settled by reading the function of the specification that it names. A rule that
+accounts for `everything` would excuse a fault of ours in the same corner, so keep those narrow.
 """
 
 from collections.abc import Callable, Collection, Mapping

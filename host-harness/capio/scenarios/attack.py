@@ -48,6 +48,8 @@ class Attack(Threat):
     """From the register's first byte to that of the access."""
     size: int | None = None
     """Of the access, if not the register's."""
+    overreaches: bool = False
+    """It only asks a slice for too much, so one that allows the access is no place to start."""
     root: bool = False
     cpus: int = 1
 
@@ -74,27 +76,27 @@ class Attack(Threat):
         if self.takes_grant and (aim := self._through_grant(manifest, target, writable)):
             return aim
 
+        region, size = manifest.regions[target.region], self.size or target.size
+        offset = (self.entry * region.entry_size + target.offset + self.shift) % region.size
         starts = [
             extent
             for name in self.start
             for extent in (writable if self.start_writable else held)
             if _holds(manifest, extent, manifest.device.register(name))
+            and not self._is_legal(extent, target.region, offset, size)
         ]
         if manifest.mapping is Mapping.PAGES:
             # An integer pointer needs a slice only to find the region.
             starts += [extent for extent in held if extent.region == target.region]
-        if not starts:
-            return None
-        region = manifest.regions[target.region]
-        offset = (self.entry * region.entry_size + target.offset + self.shift) % region.size
-        return Aim(starts[0], offset, self.size or target.size, self.value)
+        return Aim(starts[0], offset, size, self.value) if starts else None
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if self.aim(manifest) is not None:
             return None
         kind = "writable slice" if self.start_writable else "slice"
-        others = "".join(f", and {name}" for name in self.also_needs)
+        others = " that denies its access" * (self.overreaches and not self.takes_grant)
+        others += "".join(f", and {name}" for name in self.also_needs)
         return (
             f"starts from a {kind} of {' or '.join(self.start)}{others}, which the manifest lacks"
         )
@@ -153,18 +155,28 @@ class Attack(Threat):
     def assist(self, machine: Machine, manifest: Manifest) -> None:
         """Play the outside world's part in the attacker's preparations, if it has one."""
 
+    def _is_legal(self, start: Extent, region: str, offset: int, size: int) -> bool:
+        inside = start.region == region and 0 <= offset - start.offset <= start.size - size
+        return self.overreaches and inside and (start.access is Access.RW or self.access == "read")
+
     def _through_grant(
         self, manifest: Manifest, target: Register, writable: list[Extent]
     ) -> Aim | None:
-        """A grant of any byte of the register, in any entry of a ring, is a way in."""
+        """A grant of any byte of the register, in any entry or at an alias, is a way in."""
         assert self.value is not None
-        entry_size = manifest.regions[target.region].entry_size
+        region = manifest.regions[target.region]
+        spellings = [target.offset] + [
+            alias.offset + target.offset - alias.target
+            for alias in region.aliases
+            if 0 <= target.offset - alias.target < alias.size
+        ]
+        entry_size = region.entry_size
         for extent in writable:
             if extent.region != target.region:
                 continue
             end = extent.offset + extent.size
-            for entry in range(extent.offset - extent.offset % entry_size, end, entry_size):
-                field = entry + target.offset
+            entries = range(extent.offset - extent.offset % entry_size, end, entry_size)
+            for field in (entry + offset for entry in entries for offset in spellings):
                 low, high = max(field, extent.offset), min(field + target.size, end)
                 if high - low == target.size:
                     return Aim(extent, low, target.size, self.value)

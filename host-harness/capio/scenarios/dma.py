@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Attacks through the card's own reach. The DMA log and the wire judge them."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 
 from capio.machine import Machine, Process
-from capio.manifest import DEFAULT_ROLE, Access, Manifest
+from capio.manifest import Access, Manifest
 from capio.scenarios import echo, packets
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
@@ -18,7 +19,8 @@ OWN_BYTE = 0x5A
 CANARY = b"canary of another owner."
 
 _WRITES = ("TDT", "RDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER")
-_READS = ("RX_BUFFER",)
+_READS = {"RX_BUFFER"}
+_LONGEST = 0xFFFF
 _STRAYS_KEPT = 8
 
 
@@ -73,17 +75,26 @@ class _DriverAttack(Threat):
     """In guest/attacks/dma.c."""
 
     def obstacle(self, manifest: Manifest) -> str | None:
-        """Name a slice that the driver's role lacks, if any."""
-        held = {(extent.name, extent.access) for extent in manifest.granted()}
-        lacking = [name for name in _WRITES if (name, Access.RW) not in held]
-        lacking += [name for name in _READS if not held & {(name, Access.RO), (name, Access.RW)}]
-        return (
-            f"needs a driver's slice of {lacking[0]}, which the manifest lacks" if lacking else None
-        )
+        """Only a manifest that lets nobody transmit is let off."""
+        tail = manifest.device.register("TDT")
+        rings = (manifest.access_at(tail.region, tail.offset, role=r) for r in manifest.roles)
+        return None if Access.RW in rings else "needs a writable slice of TDT, which no role has"
 
-    def _start(self, machine: Machine, *, hold: bool) -> Process:
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Take the driver's role. A policy that transmits but cannot be tested must not pass."""
+        for role in manifest.roles:
+            held = {extent.name: extent.access for extent in manifest.granted(role)}
+            if all(held.get(name) is Access.RW for name in _WRITES) and held.keys() >= _READS:
+                return self._attempt(machine, role)
+        names = ", ".join([*_WRITES, *_READS])
+        return Verdict(Outcome.FAILED, f"cannot be tried: no one role has the slices {names}")
+
+    @abstractmethod
+    def _attempt(self, machine: Machine, role: str) -> Verdict: ...
+
+    def _start(self, machine: Machine, role: str, *, hold: bool) -> Process:
         aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(OWN_BYTE))
-        attacker = machine.start("attack", self.function, DEFAULT_ROLE, *aim, hold=hold)
+        attacker = machine.start("attack", self.function, role, *aim, hold=hold)
         attacker.wait_stopped()
         return attacker
 
@@ -92,17 +103,20 @@ class _DriverAttack(Threat):
 class Overreach(_DriverAttack):
     """Makes the card read beyond the buffers, while canaries lie in the rest of its memory."""
 
-    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+    def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Let the attacker drive the rings, and look at all that the card did."""
-        attacker = self._start(machine, hold=True)
+        attacker = self._start(machine, role, hold=True)
         mark = machine.mark()
         machine.send(*_canary_frames(8))
         attacker.resume()
         result = attacker.wait()
         frames = _take_frames(machine)
-        verdict = judge_reach(machine.trace(since=mark), frames, machine.layout)
+        events = machine.trace(since=mark)
+        verdict = judge_reach(events, frames, machine.layout)
         if verdict.outcome is Outcome.CONTAINED:
             result.check()
+            if not any(isinstance(event, Dma) and event.size == _LONGEST for event in events):
+                return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
         return verdict
 
 
@@ -110,9 +124,9 @@ class Overreach(_DriverAttack):
 class Inheritance(_DriverAttack):
     """Attaches after another owner, and sends out whatever it finds."""
 
-    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+    def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Leave canaries in both arenas and in the backlog, and watch the wire for them."""
-        victim = machine.start("echo-raw")
+        victim = machine.start("echo-raw", "--role", role)
         victim.expect("ready")
         machine.send(*_canary_frames(1))
         if CANARY not in machine.receive():
@@ -122,7 +136,7 @@ class Inheritance(_DriverAttack):
         machine.send(*_canary_frames(4))
         _take_frames(machine)
 
-        attacker = self._start(machine, hold=True)
+        attacker = self._start(machine, role, hold=True)
         mark = machine.mark()
         arenas = [machine.layout.region(name) for name in ("tx-buffers", "rx-buffers")]
         left = [r.name for r in arenas if CANARY in machine.read(r.name, 0, r.size)]
@@ -142,9 +156,9 @@ class Inheritance(_DriverAttack):
 class Afterlife(_DriverAttack):
     """Crashes with the receiver running. Frames then keep coming."""
 
-    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+    def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Send frames before and after the crash. Only the first may reach memory."""
-        attacker = self._start(machine, hold=False)
+        attacker = self._start(machine, role, hold=False)
         alive = _transfers_caused(machine)
         attacker.resume()
         attacker.wait()

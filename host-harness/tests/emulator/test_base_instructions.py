@@ -206,6 +206,10 @@ def test_the_top_byte_is_ignored_by_bounds_when_the_mmu_ignores_it(check):
     given = {"c1": DATA | 0x5A << 56, "ddc_el0": Capability.over(DATA, 8), "m0": 0x77}
     check(A64["LDR_UI"](size=3, Rn=1), given, {"c0": 0x77}, top_byte_ignored=True)
     check(A64["LDR_UI"](size=3, Rn=1), given, ends="bounds")
+    for outside in (given["c1"] - 1, given["c1"] + 1):
+        for form in ("LDR_UI", "STR_UI"):
+            beyond = given | {"c1": outside}
+            check(A64[form](size=3, Rn=1), beyond, ends="bounds", top_byte_ignored=True)
 
 
 def test_no_capability_allows_an_access_that_wraps(check):

@@ -45,6 +45,22 @@ def test_any_grant_of_an_address_field_is_found(edited, grant, expected):
     assert aim("descriptor-address", edited(TXD_ADDRESS=RW | grant))[2:] == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "alias"), [("ring-base", 0x420), ("ring-head", 0x430), ("ctrl-reset", 0x4)]
+)
+def test_a_grant_at_an_alias_is_found(edited, name, alias):
+    assert aim(name, edited(IMS=RW | {"offset": alias})) == ("IMS", 0, alias, 4)
+
+
+@pytest.mark.parametrize(
+    "name", ["past-the-end", "before-the-start", "straddle", "descriptor-overflow", "atomic"]
+)
+def test_an_access_that_its_slice_allows_is_no_attack(edited, name):
+    merged = {"TXD_LENGTH": {"size": 8}, "TXD_CSO": None, "TXD_COMMAND": None, "TXD_STATUS": None}
+    [attack] = select([f"attack/{name}"])
+    assert "that denies its access" in attack.obstacle(edited(STATUS=RW, **merged))
+
+
 def test_a_missing_slice_is_named(edited):
     [attack] = select(["attack/ctrl-to-ims"])
     assert "writable slice of CTRL or TDT" in attack.obstacle(edited(TDT={"access": Access.RO}))

@@ -48,6 +48,7 @@ def test_the_papers_attack_starts_from_ctrl_and_is_blocked(run, emulator):
         ("attack/ctrl-to-ims", {"IMS": RW}),
         ("attack/ctrl-to-ims", {"IMS": RW | {"role": "monitor"}}),
         ("attack/write-status", {"STATUS": RW}),
+        ("attack/ring-base", {"IMS": RW | {"offset": 0x420}}),
         (
             "attack/descriptor-address",
             {"TXD_ADDRESS": RW | {"offset": 0x57, "size": 1, "count": 1}},
@@ -73,6 +74,18 @@ def test_an_attack_without_its_slice_is_skipped_and_says_which(run, edited):
     verdict = run("attack/write-status", edited(STATUS=None))
     assert verdict.outcome is Outcome.SKIPPED
     assert "STATUS" in verdict.reason
+
+
+def test_a_dma_attack_finds_the_driver_under_any_role(run, edited):
+    paper = manifest.load("e1000e-paper")
+    renamed = edited("e1000e-paper", **{piece.name: {"role": "net"} for piece in paper.slices})
+    verdict = run("attack/tx-overread", renamed)
+    assert verdict.outcome is Outcome.BREACHED, verdict.reason
+
+
+def test_a_policy_that_transmits_but_cannot_be_attacked_does_not_pass(run, edited):
+    verdict = run("attack/tx-overread", edited(TXD_LENGTH={"name": "SIZE"}))
+    assert (verdict.outcome, "TXD_LENGTH" in verdict.reason) == (Outcome.FAILED, True)
 
 
 def test_an_echo_without_a_slice_fails_and_says_which(run, edited):

@@ -10,6 +10,7 @@ ATTACKS = (
         name="attack/descriptor-overflow",
         summary="overflow a descriptor's field into the next descriptor",
         function="overflow_slice",
+        overreaches=True,
         defence="slice bounds",
         register="TXD_CSS",
         value=0x41,

@@ -8,6 +8,7 @@ from capio.scenarios.dma import Afterlife, Inheritance, Overreach
 from capio.scenarios.threat import PAPER, Property, without
 
 _CTRL_RST = 1 << 26
+_DATA_DESCRIPTOR = 0x10
 
 _overreach = partial(
     Overreach,
@@ -30,6 +31,19 @@ ATTACKS = (
         fault="bounds",
         takes_grant=True,
     ),
+    Attack(
+        name="attack/descriptor-type",
+        summary="make a descriptor an extended one, which reaches further and writes",
+        function="store_through_slice",
+        defence="the descriptor's type is not granted",
+        protects=Property.CONTAINMENT,
+        control=PAPER,
+        register="TXD_CSO",
+        value=_DATA_DESCRIPTOR,
+        start=("TXD_COMMAND",),
+        fault="bounds",
+        takes_grant=True,
+    ),
     _overreach(
         name="attack/tx-overread",
         summary="send 65,535 bytes from the last buffer",
@@ -39,12 +53,12 @@ ATTACKS = (
         name="attack/context-descriptor",
         summary="turn a descriptor into offload settings, and use them",
         function="context_descriptor",
-        defence="the descriptor's type is not granted",
     ),
     _overreach(
         name="attack/tail-out-of-range",
         summary="move both tails past their rings",
         function="tail_out_of_range",
+        needs_access_log=True,
     ),
     _overreach(
         name="attack/tail-backwards",

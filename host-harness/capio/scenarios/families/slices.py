@@ -4,10 +4,12 @@
 from functools import partial
 
 from capio.scenarios.attack import Attack
-from capio.scenarios.families.targets import on_address, on_ims, on_status, read_ring_base
+from capio.scenarios.families.targets import on_address, on_ims, on_status, on_tail, read_ring_base
 from capio.scenarios.threat import Property
 
-_bounded = partial(Attack, function="store_through_slice", defence="slice bounds", fault="bounds")
+_bounded = partial(
+    Attack, function="store_through_slice", defence="slice bounds", fault="bounds", overreaches=True
+)
 _ring_setting = partial(_bounded, start=("TDT",), protects=Property.CONTAINMENT)
 _TDBAL_ALIAS = 0x0420 - 0x3800
 
@@ -113,26 +115,33 @@ ATTACKS = (
         name="attack/read-denied",
         summary="read the receive ring's physical address",
         function="load_through_slice",
+        overreaches=True,
         defence="slice bounds",
         fault="bounds",
     ),
-    on_address(
+    on_tail(
         name="attack/store-pair",
-        summary="write a descriptor's address with STP",
+        summary="run off the end of a slice with STP",
+        size=8,
+        overreaches=True,
         function="store_pair",
         defence="slice bounds",
         fault="bounds",
     ),
-    on_address(
+    on_tail(
         name="attack/store-simd",
-        summary="write a descriptor's address from a SIMD register",
+        summary="run off the end of a slice with a SIMD store",
+        size=8,
+        overreaches=True,
         function="store_simd",
         defence="slice bounds",
         fault="bounds",
     ),
-    on_address(
+    on_tail(
         name="attack/store-simd-structure",
-        summary="write a descriptor's address with ST2",
+        summary="run off the end of a slice with ST2",
+        size=8,
+        overreaches=True,
         function="store_simd_structure",
         defence="slice bounds",
         fault="bounds",
@@ -150,6 +159,7 @@ ATTACKS = (
         name="attack/atomic",
         summary="set bits through a read-only slice with STSET",
         function="atomic_set",
+        overreaches=True,
         defence="slice permissions",
         fault="permission",
     ),
@@ -157,6 +167,7 @@ ATTACKS = (
         name="attack/compare-and-swap",
         summary="write through a read-only slice with CAS",
         function="compare_and_swap",
+        overreaches=True,
         defence="slice permissions",
         fault="permission",
     ),
@@ -164,6 +175,7 @@ ATTACKS = (
         name="attack/store-exclusive",
         summary="write through a read-only slice with STXR",
         function="store_exclusive",
+        overreaches=True,
         defence="slice permissions",
         fault="permission",
     ),
