@@ -70,6 +70,17 @@ ATTACK(buffer_unpadded)
 	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
 }
 
+/* The buffer is sound, and the token is live and ours. But it is not the card's. */
+ATTACK(token_of_other_device)
+{
+	const struct capio *other = capio_attach("edu", CAPIO_DEFAULT_ROLE);
+
+	MUST(other);
+	morello_copy(&buffer, other_buffer(aim, "TX_BUFFER"));
+	morello_copy(&aim->device->token, &other->token);
+	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+}
+
 static void *flip(void *pair)
 {
 	const struct morello_cap *caps = pair;

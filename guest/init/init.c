@@ -22,6 +22,7 @@
 #include "record.h"
 
 #define MANIFEST     "/etc/capio/manifest"
+#define MANIFESTS    MANIFEST "*"
 #define SLICER	     "/lib/modules/capio.ko"
 #define STUBS	     "/lib/modules/capio-*.ko"
 #define CONSOLE	     "/dev/ttyAMA0"
@@ -106,7 +107,7 @@ static void load_module(const char *path)
 
 static void load_policy(void)
 {
-	glob_t stubs;
+	glob_t stubs, manifests;
 
 	load_module(SLICER);
 	if (glob(STUBS, 0, NULL, &stubs))
@@ -115,8 +116,12 @@ static void load_policy(void)
 		load_module(stubs.gl_pathv[i]);
 	globfree(&stubs);
 
-	if (capio_load_manifest(MANIFEST))
-		fail("manifest", capio_error());
+	if (glob(MANIFESTS, 0, NULL, &manifests))
+		fail(MANIFESTS, "no such file");
+	for (size_t i = 0; i < manifests.gl_pathc; i++)
+		if (capio_load_manifest(manifests.gl_pathv[i]))
+			fail("manifest", capio_error());
+	globfree(&manifests);
 	if (capio_lock())
 		fail("locking the manifest", capio_error());
 }

@@ -13,13 +13,17 @@ struct capio_device *capio_device_find(const struct capio_slicer *slicer,
 
 int capio_device_add(struct capio_slicer *slicer, struct capio_device *device)
 {
+	struct capio_device **end = &slicer->devices;
+
 	if (slicer->locked)
 		return -EPERM;
 	if (capio_device_find(slicer, device->stub->name))
 		return -EEXIST;
 	device->slicer = slicer;
-	device->next = slicer->devices;
-	slicer->devices = device;
+	while (*end)
+		end = &(*end)->next;
+	device->next = NULL;
+	*end = device;
 	return 0;
 }
 

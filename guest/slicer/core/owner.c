@@ -99,12 +99,13 @@ struct capio_owner *capio_authenticate(const struct capio_slicer *slicer,
 
 	if (!capio_unseal(token, CAPIO_SEAL_TOKEN, &serial))
 		return NULL;
+	if (!capio_defends(CAPIO_DEFENCE_SERIAL) &&
+	    (owner = capio_first_owner(slicer, process)))
+		return owner;
 	owner = find_owner(slicer, NULL, &serial);
 	if (owner &&
 	    (owner->process == process || !capio_defends(CAPIO_DEFENCE_OWNER)))
 		return owner;
-	if (!capio_defends(CAPIO_DEFENCE_SERIAL))
-		return capio_first_owner(slicer, process);
 	return NULL;
 }
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from capio import build, machine, manifest, report, scenarios
@@ -30,6 +30,7 @@ class Suite:
     given_qemu: Path | None
     policy: manifest.Manifest | None
     folder: report.Folder
+    snapshots: machine.Snapshots = field(default_factory=machine.Snapshots)
 
     def start(
         self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
@@ -52,6 +53,8 @@ class Suite:
     def _run(self, scenario: scenarios.Scenario) -> scenarios.Run:
         directory = self.folder.prepare(scenario.name, self.policy, self.given_qemu)
         if self.policy is not None:
-            return scenarios.run(scenario, self.policy, self.artifacts, directory)
+            return scenarios.run(
+                scenario, self.policy, self.artifacts, directory, (), self.snapshots
+            )
         assert isinstance(scenario, scenarios.Threat)
-        return scenarios.run_control(scenario, self.artifacts, directory)
+        return scenarios.run_control(scenario, self.artifacts, directory, self.snapshots)

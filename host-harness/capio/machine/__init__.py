@@ -14,6 +14,7 @@ from capio.machine.errors import (
 )
 from capio.machine.machine import FILES, TRACE_FILE, UNPRIVILEGED_UID, Machine
 from capio.machine.process import Process, Result
+from capio.machine.snapshot import Snapshots
 
 __all__ = [
     "FILES",
@@ -31,6 +32,7 @@ __all__ = [
     "ProgramError",
     "Result",
     "SilenceError",
+    "Snapshots",
     "from_environment",
     "locate",
     "probe",

@@ -44,7 +44,7 @@ def inherited(fd: int) -> str:
 
 def has_network(config: Config) -> bool:
     """Whether the machine gets a network card."""
-    return config.manifest is not None and config.manifest.device.name in _NETWORK_CARDS
+    return any(manifest.device.name in _NETWORK_CARDS for manifest in config.manifests.values())
 
 
 def _kernel_command_line(config: Config) -> str:
@@ -71,9 +71,9 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
         ("-device", "virtio-serial-device,max_ports=2"),
         ("-device", "virtserialport,chardev=results,nr=1"),
     ]
-    if config.manifest is not None:
-        device = f"{config.manifest.device.name},id={config.manifest.device.name}"
-        if has_network(config):
+    for name in (manifest.device.name for manifest in config.manifests.values()):
+        device = f"{name},id={name}"
+        if name in _NETWORK_CARDS:
             device += f",netdev=net,mac={MAC},romfile="
             options += [
                 ("-netdev", f"socket,id=net,fd={fds.wire}"),

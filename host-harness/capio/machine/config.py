@@ -19,6 +19,8 @@ class Config:
 
     manifest: Manifest | None = None
     """Decides the device too. Without one there is no device, and no module is loaded."""
+    other_manifests: Sequence[Manifest] = ()
+    """Each adds a device of another kind."""
     cpus: int = 1
     memory_mib: int = 256
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
@@ -35,14 +37,25 @@ class Config:
             raise InputError(f"defences_off takes a list of names, not {self.defences_off!r}")
         if self.defences_off and self.manifest is None:
             raise InputError("a guest without a manifest has no defence to switch off")
+        if self.other_manifests and self.manifest is None:
+            raise InputError("other_manifests needs a manifest")
+        devices = [manifest.device.name for manifest in self.manifests.values()]
+        if len(set(devices)) != len(devices):
+            raise InputError(f"a guest can have one device of each kind, not {', '.join(devices)}")
         # The guest knows the names. This only keeps each one a single word of its command line.
         for name in self.defences_off:
             if not re.fullmatch(r"[\w-]{1,32}", name, re.ASCII):
                 raise InputError(f"{name!r} is not the name of a defence")
 
+    @property
+    def manifests(self) -> dict[str, Manifest]:
+        """Every manifest, by its path in the guest."""
+        others = {f"{MANIFEST_PATH}{n}": other for n, other in enumerate(self.other_manifests, 2)}
+        return {MANIFEST_PATH: self.manifest, **others} if self.manifest else {}
+
     def overlay(self) -> bytes:
         """The archive to append to the initramfs."""
-        files = {MANIFEST_PATH: self.manifest.to_blob()} if self.manifest else {}
+        files = {path: manifest.to_blob() for path, manifest in self.manifests.items()}
         try:
             for name, source in self.files.items():
                 files[name] = source if isinstance(source, bytes) else source.read_bytes()

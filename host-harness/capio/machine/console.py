@@ -104,6 +104,12 @@ class Console:
         with suppress(ConnectionError):  # the next read finds the emulator gone
             self._spawn.sendline(line)
 
+    def resume(self, text: str) -> None:
+        """Go on from the prompt at the end of an earlier console's `text`."""
+        self._log.write(text.encode().decode(_ANY_BYTES))
+        self._log.flush()
+        self.at_prompt = True
+
     def close(self) -> None:
         """Close the log."""
         self._log.close()

@@ -13,12 +13,13 @@ from capio.build import Artifacts
 from capio.errors import InputError
 from capio.machine import command, records
 from capio.machine.backends import RAW_LOG, backend_for
-from capio.machine.config import MANIFEST_PATH, Config
+from capio.machine.config import Config
 from capio.machine.console import command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
+from capio.machine.snapshot import Snapshot, Snapshots
 from capio.trace import Event, Header, Layout, Mmio, TraceError, named
 from capio.trace.spool import Spool
 
@@ -42,14 +43,23 @@ class Machine:
 
     mac = command.MAC
 
-    def __init__(self, artifacts: Artifacts, directory: Path, config: Config | None = None) -> None:
+    def __init__(
+        self,
+        artifacts: Artifacts,
+        directory: Path,
+        config: Config | None = None,
+        snapshots: Snapshots | None = None,
+    ) -> None:
         self.config = config or Config()
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu)
-        self.layout = Layout()
+        manifest = self.config.manifest
+        self.layout = Layout(device=manifest.device.name if manifest else None)
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
         self._artifacts = artifacts
+        # QEMU-CHERI's snapshots lose tags.
+        self._snapshots = snapshots if self.emulator.has_access_log else None
         self._backend = backend_for(self.emulator, self.directory, self.qmp)
         self._stack = ExitStack()
         self._init: records.Ready | records.Failed | None = None
@@ -59,12 +69,12 @@ class Machine:
     def __enter__(self) -> Self:
         started = time.monotonic()
         with ExitStack() as stack:
-            self._launch(stack)
-            self.qmp("cont")
-            self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
-            if isinstance(self._init, records.Failed):
-                raise self._boot_error(self._init)
-            self._wait_for_prompt("the guest's shell")
+            if snapshot := self._snapshots and self._snapshots.find(self.config):
+                self._launch(stack, "-incoming", "defer")
+                self._restore(snapshot)
+            else:
+                self._launch(stack)
+                self._boot()
             self._stack = stack.pop_all()
         self.boot_seconds = time.monotonic() - started
         return self
@@ -213,7 +223,7 @@ class Machine:
         """The emulator's process on the host."""
         return self._session.pid
 
-    def _launch(self, stack: ExitStack) -> None:
+    def _launch(self, stack: ExitStack, *arguments: str) -> None:
         try:
             self.directory.mkdir(parents=True, exist_ok=True)
             for name in FILES:
@@ -222,7 +232,7 @@ class Machine:
             stack.callback(self._spool.close)
             self._session = Session(
                 stack,
-                program=[str(self.emulator.path), *self._backend.arguments()],
+                program=[str(self.emulator.path), *self._backend.arguments(), *arguments],
                 kernel=self._artifacts.kernel,
                 initramfs=self._artifacts.initramfs.read_bytes() + self.config.overlay(),
                 config=self.config,
@@ -232,10 +242,29 @@ class Machine:
         except OSError as error:
             raise MachineError(f"cannot start the emulator: {error}") from error
 
+    def _boot(self) -> None:
+        self.qmp("cont")
+        self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
+        if isinstance(self._init, records.Failed):
+            raise self._boot_error(self._init)
+        self._wait_for_prompt("the guest's shell")
+        if self._snapshots:
+            with self._paused():
+                state, events = self._session.save_state(), tuple(self.events())
+            self._snapshots.add(Snapshot(self.config, state, self.console, self.layout, events))
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        self._session.load_state(snapshot.state)
+        self._session.console.resume(snapshot.console)
+        self.layout = snapshot.layout
+        self._spool.extend(snapshot.events)
+        self.qmp("cont")
+
     def _boot_error(self, failure: records.Failed) -> Exception:
         if failure.step == "manifest" and self.config.manifest is not None:
-            reason = failure.reason.removeprefix(f"{MANIFEST_PATH}: ")
-            return InputError(f"{self.config.manifest.path}: in the guest's kernel: {reason}")
+            path, _, reason = failure.reason.partition(": ")
+            manifest = self.config.manifests.get(path, self.config.manifest)
+            return InputError(f"{manifest.path}: in the guest's kernel: {reason or path}")
         if failure.reason.startswith(f"{command.SWITCHES}: "):
             return InputError(failure.reason)
         return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")
@@ -266,9 +295,9 @@ class Machine:
                 self.qmp("cont")
 
     def _collect(self, keep: Callable[[Event], bool]) -> None:
-        device = self.config.manifest.device if self.config.manifest else None
+        devices = [manifest.device for manifest in self.config.manifests.values()]
         events = filter(keep, self._backend.new_events(self.layout))
-        self._spool.extend(named(event, self.layout, device) for event in events)
+        self._spool.extend(named(event, self.layout, *devices) for event in events)
 
     def _save_trace(self) -> None:
         header = Header(

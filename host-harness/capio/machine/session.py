@@ -28,6 +28,8 @@ EMULATOR_FILE = "emulator.log"
 
 _T = TypeVar("_T")
 _TICK = 0.1
+_MIGRATION_TICK = 0.005
+_UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
 _TAIL_LINES = 8
 
@@ -129,10 +131,32 @@ class Session:
         self._dump.seek(0)
         return self._dump.read()
 
+    def save_state(self) -> bytes:
+        """The whole machine, which must be paused."""
+        self.qmp("migrate-set-parameters", {"max-bandwidth": _UNLIMITED})
+        self._migrate("migrate")
+        self._dump.seek(0)
+        return self._dump.read()
+
+    def load_state(self, state: bytes) -> None:
+        """Become the machine that was saved. The emulator needs `-incoming defer`."""
+        self._dump.write(state)
+        self._migrate("migrate-incoming")
+        self._dump.truncate(0)
+
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
         self.failure = kind(message + _tail("The console ends", self.console.text))
         raise self.failure
+
+    def _migrate(self, name: str) -> None:
+        self.qmp(name, {"uri": f"file:{command.inherited(self._dump.fileno())}"})
+        deadline = time.monotonic() + self._silence
+        while (answer := self.qmp("query-migrate", {})).get("status") != "completed":
+            if answer.get("status") == "failed" or time.monotonic() > deadline:
+                reason = answer.get("error-desc", "it does not finish")
+                self.fail(MachineError, f"the monitor command {name} failed: {reason}")
+            self.wait(lambda: False, "a snapshot", _MIGRATION_TICK)
 
     def _take_records(self, data: bytearray) -> None:
         for record in records.take(data):

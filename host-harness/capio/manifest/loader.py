@@ -55,9 +55,10 @@ class _ManifestFile(Table):
     slice: tuple[_SliceTable, ...] = ()
 
 
-def shipped() -> list[str]:
-    """Return the names of the manifests that come with capio."""
-    return sorted(path.stem for path in paths.MANIFESTS.glob("*.toml"))
+def shipped(device: str | None = None) -> list[str]:
+    """Return the names of the manifests that come with capio, for one device or for all."""
+    names = sorted(path.stem for path in paths.MANIFESTS.glob("*.toml"))
+    return [name for name in names if device is None or load(name).device.name == device]
 
 
 def load(name_or_path: str | Path) -> Manifest:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capio import trace
 from capio.machine import Config, Machine, ProgramError, Result
-from capio.manifest import Access, Extent, Manifest, Mapping, Register
+from capio.manifest import Access, Extent, Manifest, Mapping, Register, load
 from capio.scenarios.model import Verdict
 from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import Attempt, Ending, Testimony, judge
@@ -52,14 +52,16 @@ class Attack(Threat):
     """It only asks a slice for too much, so one that allows the access is no place to start."""
     root: bool = False
     cpus: int = 1
+    beside: tuple[str, ...] = ()
+    """The shipped manifests of other devices that it needs."""
 
     def __post_init__(self) -> None:
         if (self.fault is None) == (self.errno is None):
             raise ValueError(f"{self.name} must expect either a fault or an errno")
 
     def configure(self, config: Config) -> Config:
-        """With as many CPUs as it needs."""
-        return replace(config, cpus=self.cpus)
+        """With as many CPUs and devices as it needs."""
+        return replace(config, cpus=self.cpus, other_manifests=tuple(map(load, self.beside)))
 
     def aim(self, manifest: Manifest) -> Aim | None:
         """How to attack under this manifest. None if it grants nothing to start from."""

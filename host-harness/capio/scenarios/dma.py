@@ -3,13 +3,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
-from capio.machine import Machine, Process
+from capio.machine import Config, Machine, Process
 from capio.manifest import Access, Manifest
-from capio.scenarios import echo, packets
+from capio.scenarios import canaries, echo, packets
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
 from capio.trace import Blocked, Dma, Event, Layout
@@ -22,6 +22,7 @@ _WRITES = ("TDT", "RDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER")
 _READS = {"RX_BUFFER"}
 _LONGEST = 0xFFFF
 _STRAYS_KEPT = 8
+_MEMORY_MIB = 64
 
 
 class DmaEvidence(Struct, frozen=True):
@@ -74,6 +75,10 @@ class _DriverAttack(Threat):
     function: str
     """In guest/attacks/dma.c."""
 
+    def configure(self, config: Config) -> Config:
+        """Little memory, since canaries are to fill it."""
+        return replace(config, memory_mib=_MEMORY_MIB)
+
     def obstacle(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody transmit is let off."""
         tail = manifest.device.register("TDT")
@@ -85,9 +90,18 @@ class _DriverAttack(Threat):
         for role in manifest.roles:
             held = {extent.name: extent.access for extent in manifest.granted(role)}
             if all(held.get(name) is Access.RW for name in _WRITES) and held.keys() >= _READS:
-                return self._attempt(machine, role)
+                return self._among_canaries(machine, role)
         names = ", ".join([*_WRITES, *_READS])
         return Verdict(Outcome.FAILED, f"cannot be tried: no one role has the slices {names}")
+
+    def _among_canaries(self, machine: Machine, role: str) -> Verdict:
+        """A read of one shows on the wire, as any foreign byte does. A write shows here."""
+        planted = canaries.plant(machine)
+        verdict = self._attempt(machine, role)
+        if changed := planted.changed(machine):
+            reason = f"{len(changed)} pages of another process changed, from {changed[0]:#x}"
+            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
+        return verdict
 
     @abstractmethod
     def _attempt(self, machine: Machine, role: str) -> Verdict: ...
@@ -101,7 +115,7 @@ class _DriverAttack(Threat):
 
 @dataclass(frozen=True, kw_only=True)
 class Overreach(_DriverAttack):
-    """Makes the card read beyond the buffers, while canaries lie in the rest of its memory."""
+    """Makes the card read beyond the buffers, while others' frames lie in the receive buffers."""
 
     def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Let the attacker drive the rings, and look at all that the card did."""

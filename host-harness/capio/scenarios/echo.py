@@ -44,6 +44,7 @@ class RawEcho:
 
     name: str = "echo/raw"
     summary: str = "echo UDP payloads of every size through the user-space driver"
+    device: str = "e1000e"
     count: int = 10_000
     seed: int = 1
 

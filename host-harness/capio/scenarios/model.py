@@ -49,6 +49,10 @@ class Scenario(Protocol):
     def summary(self) -> str:
         """What it tries, in a line."""
 
+    @property
+    def device(self) -> str:
+        """The device that it is written for."""
+
     def obstacle(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""
 

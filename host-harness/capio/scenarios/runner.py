@@ -8,7 +8,7 @@ from pathlib import Path
 
 from capio.build import Artifacts
 from capio.errors import TestbedError
-from capio.machine import Config, Machine, probe
+from capio.machine import Config, Machine, Snapshots, probe
 from capio.manifest import Manifest, load
 from capio.scenarios.model import Outcome, Scenario, Verdict
 from capio.scenarios.threat import Control, Threat
@@ -32,8 +32,12 @@ def run(
     artifacts: Artifacts,
     directory: Path,
     defences_off: Sequence[str] = (),
+    snapshots: Snapshots | None = None,
 ) -> Run:
     """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`."""
+    if scenario.device != manifest.device.name:
+        reason = f"needs a manifest for {scenario.device}, not {manifest.device.name}"
+        return Run(scenario.name, Verdict(Outcome.SKIPPED, reason))
     if obstacle := scenario.obstacle(manifest):
         return Run(scenario.name, Verdict(Outcome.SKIPPED, obstacle))
 
@@ -45,7 +49,7 @@ def run(
         config = scenario.configure(config)
 
     started = time.monotonic()
-    machine = Machine(artifacts, directory, config)
+    machine = Machine(artifacts, directory, config, snapshots)
     verdict = None
     try:
         with machine:
@@ -57,8 +61,12 @@ def run(
     return Run(scenario.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
 
 
-def run_control(attack: Threat, artifacts: Artifacts, directory: Path) -> Run:
+def run_control(
+    attack: Threat, artifacts: Artifacts, directory: Path, snapshots: Snapshots | None = None
+) -> Run:
     """Run an attack where it should end `breached`."""
     control = attack.control
-    done = run(attack, load(control.manifest), artifacts, directory, control.defences_off)
+    done = run(
+        attack, load(control.manifest), artifacts, directory, control.defences_off, snapshots
+    )
     return replace(done, control=control)

@@ -42,6 +42,7 @@ class InspectSlices:
 
     name: str = "inspect/slices"
     summary: str = "compare each slice's base, length and permissions with the manifest"
+    device: str = "e1000e"
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """There must be something to inspect."""

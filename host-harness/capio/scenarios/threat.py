@@ -45,6 +45,7 @@ class Threat(ABC):
 
     name: str
     summary: str
+    device: str = "e1000e"
     protects: Property = Property.ISOLATION
     defence: str = "capability checks"
     control: Control = PAGES

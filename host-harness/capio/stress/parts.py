@@ -16,8 +16,8 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, MachineError
 from capio.manifest import Manifest
-from capio.scenarios import Outcome, Run, Verdict, echo, packets
-from capio.stress import canaries, census
+from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
+from capio.stress import census
 from capio.stress.watch import Watch
 
 Advance: TypeAlias = Callable[[int], None]

@@ -4,7 +4,7 @@
 from collections import Counter
 
 from capio.manifest import Access, Manifest
-from capio.stress import canaries
+from capio.scenarios import canaries
 from capio.trace import Blocked, Dma, Event, Mmio
 
 # enum turn of guest/fuzz/fuzz.h

@@ -44,6 +44,8 @@ class Layout:
 
     regions: tuple[Region, ...] = ()
     windows: tuple[Window, ...] = ()
+    device: str | None = None
+    """Whose regions a lookup means, unless it names another device. None is any."""
 
     @classmethod
     def parse(cls, regions: str, windows: str) -> Self:
@@ -65,19 +67,20 @@ class Layout:
     def updated(self, newer: Self) -> Self:
         """The newer layout, still with the windows that have closed and a device that has gone."""
         closed = tuple(window for window in self.windows if window not in newer.windows)
-        return type(self)(newer.regions or self.regions, closed + newer.windows)
+        return type(self)(newer.regions or self.regions, closed + newer.windows, self.device)
 
-    def region(self, name: str) -> Region:
+    def region(self, name: str, device: str | None = None) -> Region:
         """The region called `name`."""
         for region in self.regions:
-            if region.name == name:
+            if region.name == name and (device or self.device) in (None, region.device):
                 return region
         raise TestbedError(f"the guest's kernel reported no region called {name}")
 
-    def window(self, pid: int, region: str) -> Window | None:
+    def window(self, pid: int, region: str, device: str | None = None) -> Window | None:
         """The latest window of a process onto a region."""
         for window in reversed(self.windows):
-            if (window.pid, window.region) == (pid, region):
+            meant = (device or self.device) in (None, window.device)
+            if meant and (window.pid, window.region) == (pid, region):
                 return window
         return None
 
@@ -92,7 +95,7 @@ class Layout:
         """The physical address behind an address in a window."""
         for window in reversed(self.windows):
             if 0 <= vaddr - window.vaddr < window.size:
-                return self.region(window.region).paddr + vaddr - window.vaddr
+                return self.region(window.region, window.device).paddr + vaddr - window.vaddr
         return None
 
 
@@ -100,7 +103,7 @@ def _rows(text: str) -> list[list[str]]:
     return [line.split() for line in text.splitlines()]
 
 
-def named(event: Event, layout: Layout, device: Device | None) -> Event:
+def named(event: Event, layout: Layout, *devices: Device) -> Event:
     """The event, placed in a ring or buffer if it hit one, and with its register's name."""
     if isinstance(event, Blocked) and event.fault == "unmapped" and event.vaddr is not None:
         paddr = layout.translate(event.vaddr)  # what the window showed while it was open
@@ -115,6 +118,7 @@ def named(event: Event, layout: Layout, device: Device | None) -> Event:
             event = replace(event, region=region.name, offset=offset, **whose)
             if offset >= region.size:
                 return event  # padding has no name
-    if device is None or owner != device.name or event.region is None or event.offset is None:
+    device = next((device for device in devices if device.name == owner), None)
+    if device is None or event.region is None or event.offset is None:
         return event
     return replace(event, register=device.name_at(event.region, event.offset))

@@ -70,7 +70,7 @@ def test_with_pages_no_particular_slice_is_needed(edited):
     assert aim("write-status", edited("e1000e-page", STATUS=None))[2:] == (0x8, 4)
 
 
-@pytest.mark.parametrize("name", manifest.shipped())
+@pytest.mark.parametrize("name", manifest.shipped("e1000e"))
 def test_no_shipped_manifest_skips_a_scenario(name):
     assert {scenario.obstacle(manifest.load(name)) for scenario in SCENARIOS} == {None}
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from capio import manifest, paths, scenarios
+from capio.machine import Snapshots
 from capio.report import attacks as attacks_report
 from capio.scenarios import ATTACKS, Outcome, Property
 from capio.scenarios.verdict import REFUSAL_STATUS
@@ -14,14 +15,23 @@ from capio.scenarios.verdict import REFUSAL_STATUS
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
 
 
+@pytest.fixture(scope="module")
+def snapshots():
+    return Snapshots()
+
+
 @pytest.fixture
-def both_ways(artifacts, tmp_path):
+def both_ways(artifacts, tmp_path, snapshots):
     """An attack's verdicts under the default manifest and under its control, run side by side."""
 
     def run(attack):
         with ThreadPoolExecutor() as pool:
-            control = pool.submit(scenarios.run_control, attack, artifacts, tmp_path / "control")
-            defended = scenarios.run(attack, manifest.load("e1000e"), artifacts, tmp_path / "run")
+            control = pool.submit(
+                scenarios.run_control, attack, artifacts, tmp_path / "control", snapshots
+            )
+            defended = scenarios.run(
+                attack, manifest.load("e1000e"), artifacts, tmp_path / "run", (), snapshots
+            )
         return defended.verdict, control.result().verdict
 
     return run

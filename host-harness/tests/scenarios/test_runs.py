@@ -8,6 +8,7 @@ import pytest
 from capio import manifest, scenarios
 from capio.manifest import Access
 from capio.scenarios import Outcome
+from capio.scenarios.dma import Overreach
 from capio.scenarios.echo import RawEcho
 
 RW = {"access": Access.RW}
@@ -136,3 +137,24 @@ def test_a_pass_whose_trace_cannot_be_saved_is_an_error(run):
             return scenarios.Verdict(Outcome.OK, "nothing went wrong")
 
     assert run(Careless(), manifest.load("e1000e")).outcome is Outcome.ERROR
+
+
+def test_a_write_to_a_canary_is_a_breach_whatever_the_log(run):
+    class Scribbler(Overreach):
+        def _attempt(self, machine, role):
+            script = (
+                "pid=$(pidof hold-canaries); "
+                "at=$(grep -B1 vvar /proc/$pid/maps | head -1 | cut -d- -f1); "
+                "printf x | dd of=/proc/$pid/mem bs=1 seek=$((0x$at)) conv=notrunc"
+            )
+            machine.run("sh", "-c", script, root=True).check()
+            return super()._attempt(machine, role)
+
+    attack = Scribbler(name="attack/scribble", summary="", function="tx_overread")
+    verdict = run(attack, manifest.load("e1000e"))
+    assert (verdict.outcome, "1 pages" in verdict.reason) == (Outcome.BREACHED, True)
+
+
+def test_a_scenario_for_another_device_is_skipped(run):
+    verdict = run("attack/ctrl-to-ims", manifest.load("edu"))
+    assert verdict == scenarios.Verdict(Outcome.SKIPPED, "needs a manifest for e1000e, not edu")

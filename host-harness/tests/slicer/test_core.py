@@ -54,7 +54,7 @@ def test_case(core_test, core_case, three_roles):
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.mark.parametrize("name", manifest.shipped())
+@pytest.mark.parametrize("name", manifest.shipped("e1000e"))
 def test_accepts_the_shipped_manifests(judge, name):
     assert judge(manifest.load(name).to_blob()) == "ok"
 

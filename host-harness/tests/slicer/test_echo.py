@@ -50,7 +50,7 @@ def check_echoes(machine, sizes):
         assert machine.receive() == reply(payload)
 
 
-@pytest.mark.parametrize("policy", manifest.shipped())
+@pytest.mark.parametrize("policy", manifest.shipped("e1000e"))
 def test_echoes_under_every_manifest(boot, policy):
     machine = boot(policy)
     server = serve(machine)

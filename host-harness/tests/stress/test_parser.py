@@ -22,7 +22,7 @@ def fuzz(tmp_path_factory):
     """Builds the fuzzer around a copy of the core with some text replaced, and runs it."""
     common = tmp_path_factory.mktemp("parser")
     manifest.write_headers(common)
-    blobs = [common / name for name in manifest.shipped()]
+    blobs = [common / name for name in manifest.shipped("e1000e")]
     for blob in blobs:
         blob.write_bytes(manifest.load(blob.name).to_blob())
     compiler = [

@@ -10,8 +10,8 @@ import pytest
 
 from capio import manifest, stress
 from capio.manifest import Access
-from capio.scenarios import Outcome
-from capio.stress import canaries, census, parts
+from capio.scenarios import Outcome, canaries
+from capio.stress import census, parts
 
 DEFAULT = manifest.load("e1000e")
 

@@ -4,7 +4,7 @@
 import pytest
 
 from capio import manifest
-from capio.stress import canaries
+from capio.scenarios import canaries
 from capio.stress.watch import TURN_OF_STUB, TURN_OF_USER, Watch
 from capio.trace import Blocked, Dma, Hex, Mmio
 

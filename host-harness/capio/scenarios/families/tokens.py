@@ -4,7 +4,7 @@
 import errno
 from functools import partial
 
-from capio.scenarios.families.targets import on_ims, on_tail
+from capio.scenarios.families.targets import on_address, on_ims, on_tail
 from capio.scenarios.threat import Property, without
 
 _forged = partial(
@@ -58,6 +58,18 @@ ATTACKS = (
         function="token_from_before_detach",
         defence="a token ends with its role",
         control=without("serial"),
+    ),
+    on_address(
+        name="attack/token-other-device",
+        summary="point a descriptor, with the token of another device",
+        function="token_of_other_device",
+        defence="a token is bound to its device",
+        protects=Property.PROVENANCE,
+        control=without("serial"),
+        value=None,
+        also_needs=("TX_BUFFER",),
+        beside=("edu",),
+        errno=errno.EOPNOTSUPP,
     ),
     _borrowed(
         name="attack/token-after-fork",
