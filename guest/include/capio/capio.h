@@ -124,4 +124,13 @@ static inline void capio_release(void)
 	__asm__ volatile("dmb osh" ::: "memory");
 }
 
+/*
+ * Ends a poll that found nothing to do. Call it once for each such poll, and
+ * nowhere else: that is how the emulator's counters tell spinning from work.
+ */
+static inline void capio_relax(void)
+{
+	__asm__ volatile("yield" ::: "memory");
+}
+
 #endif
