@@ -52,19 +52,29 @@ class Folder:
 
 
 @contextmanager
-def claim(path: Path) -> Iterator[Folder]:
-    """Lock a folder against other runs, and remove from it just what an earlier run wrote."""
+def lock(path: Path) -> Iterator[None]:
+    """Make a folder for results, and keep other runs out of it."""
     with ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)
-            lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if not os.access(path, os.W_OK):
                 raise InputError(f"cannot put results in {path}: it is not writable")
-            _clear(path)
         except BlockingIOError:
             raise InputError(f"another run is writing its results to {path}") from None
+        except OSError as error:
+            raise InputError(f"cannot put results in {path}: {error}") from error
+        yield
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[Folder]:
+    """Lock a folder against other runs, and remove from it just what an earlier run wrote."""
+    with lock(path):
+        try:
+            _clear(path)
         except OSError as error:
             raise InputError(f"cannot put results in {path}: {error}") from error
         yield Folder(path)
