@@ -5,12 +5,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+from capio.errors import InputError
+from capio.machine.config import LogLevel
 from capio.machine.emulator import Emulator
 from capio.trace import Event, Layout
 from capio.trace.access_log import AccessLog
 from capio.trace.stock_log import TRACE_EVENTS, StockLog
 
 RAW_LOG = "raw.log"
+
+# QEMU-CHERI aborts with more than one vCPU thread.
+_ONE_THREAD = ("-accel", "tcg,thread=single")
 
 
 class Backend(Protocol):
@@ -24,12 +29,13 @@ class Backend(Protocol):
 
 
 class _Native:
-    def __init__(self, log: Path, qmp: Callable[[str], Any]) -> None:
+    def __init__(self, log: Path, level: LogLevel, qmp: Callable[[str], Any]) -> None:
         self._log = AccessLog(log)
+        self._level = level
         self._qmp = qmp
 
     def arguments(self) -> list[str]:
-        return ["-object", f"access-log,id=log,file={RAW_LOG}"]
+        return ["-object", f"access-log,id=log,file={RAW_LOG},level={self._level}"]
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
         position = self._qmp("access-log-sync")
@@ -42,14 +48,28 @@ class _Stock:
 
     def arguments(self) -> list[str]:
         items = ",".join(["int", *(f"trace:{event}" for event in TRACE_EVENTS)])
-        # QEMU-CHERI aborts with more than one vCPU thread.
-        return ["-accel", "tcg,thread=single", "-d", items, "-D", RAW_LOG]
+        return [*_ONE_THREAD, "-d", items, "-D", RAW_LOG]
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
         return self._log.read_new(layout)
 
 
-def backend_for(emulator: Emulator, directory: Path, qmp: Callable[[str], Any]) -> Backend:
+class _Unlogged:
+    def __init__(self, emulator: Emulator) -> None:
+        self._emulator = emulator
+
+    def arguments(self) -> list[str]:
+        return [] if self._emulator.has_access_log else list(_ONE_THREAD)
+
+    def new_events(self, layout: Layout) -> Iterator[Event]:
+        raise InputError('a machine with log_level "none" has no trace')
+
+
+def backend_for(
+    emulator: Emulator, level: LogLevel, directory: Path, qmp: Callable[[str], Any]
+) -> Backend:
     """The backend for an emulator that will run in `directory`."""
+    if level == "none":
+        return _Unlogged(emulator)
     log = directory / RAW_LOG
-    return _Native(log, qmp) if emulator.has_access_log else _Stock(log)
+    return _Native(log, level, qmp) if emulator.has_access_log else _Stock(log)

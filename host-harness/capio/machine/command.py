@@ -10,8 +10,9 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from capio.machine.config import Config
+from capio.network.host import GUEST_MAC
 
-MAC = "52:54:00:12:34:56"
+MAC = GUEST_MAC
 WIRE_FILE = "wire.pcap"
 SWITCHES = "capio.off"
 """The boot parameter that switches defences off."""
@@ -44,7 +45,7 @@ def inherited(fd: int) -> str:
 
 def has_network(config: Config) -> bool:
     """Whether the machine gets a network card."""
-    return any(manifest.device.name in _NETWORK_CARDS for manifest in config.manifests.values())
+    return not _NETWORK_CARDS.isdisjoint(config.devices)
 
 
 def _kernel_command_line(config: Config) -> str:
@@ -71,14 +72,13 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
         ("-device", "virtio-serial-device,max_ports=2"),
         ("-device", "virtserialport,chardev=results,nr=1"),
     ]
-    for name in (manifest.device.name for manifest in config.manifests.values()):
+    for name in config.devices:
         device = f"{name},id={name}"
         if name in _NETWORK_CARDS:
             device += f",netdev=net,mac={MAC},romfile="
-            options += [
-                ("-netdev", f"socket,id=net,fd={fds.wire}"),
-                ("-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"),
-            ]
+            options.append(("-netdev", f"socket,id=net,fd={fds.wire}"))
+            if config.capture:
+                options.append(("-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"))
         options.append(("-device", device))
     flags = ["-nodefaults", "-no-user-config", "-no-reboot", "-S"]
     return [*flags, *(word for option in options for word in option), *config.qemu_args]

@@ -5,12 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, TypeAlias, get_args
 
 from capio.build import cpio
 from capio.errors import InputError
 from capio.manifest import Manifest
 
 MANIFEST_PATH = "/etc/capio/manifest"
+
+LogLevel: TypeAlias = Literal["none", "blocked", "dma", "all"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,12 @@ class Config:
     """Decides the device too. Without one there is no device, and no module is loaded."""
     other_manifests: Sequence[Manifest] = ()
     """Each adds a device of another kind."""
+    linux_card: bool = False
+    """An e1000e with no manifest and no slicer, for Linux's own driver."""
+    log_level: LogLevel = "all"
+    """What the trace holds: see docs/emulator.md. QEMU-CHERI logs everything, or nothing."""
+    capture: bool = True
+    """Whether to write every frame to wire.pcap."""
     cpus: int = 1
     memory_mib: int = 256
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
@@ -37,9 +46,14 @@ class Config:
             raise InputError(f"defences_off takes a list of names, not {self.defences_off!r}")
         if self.defences_off and self.manifest is None:
             raise InputError("a guest without a manifest has no defence to switch off")
+        if self.log_level not in get_args(LogLevel):
+            levels = ", ".join(get_args(LogLevel))
+            raise InputError(f"log_level is one of {levels}, not {self.log_level!r}")
+        if self.linux_card and self.manifest is not None:
+            raise InputError("linux_card needs a guest without a manifest, which locks modules out")
         if self.other_manifests and self.manifest is None:
             raise InputError("other_manifests needs a manifest")
-        devices = [manifest.device.name for manifest in self.manifests.values()]
+        devices = self.devices
         if len(set(devices)) != len(devices):
             raise InputError(f"a guest can have one device of each kind, not {', '.join(devices)}")
         # The guest knows the names. This only keeps each one a single word of its command line.
@@ -52,6 +66,13 @@ class Config:
         """Every manifest, by its path in the guest."""
         others = {f"{MANIFEST_PATH}{n}": other for n, other in enumerate(self.other_manifests, 2)}
         return {MANIFEST_PATH: self.manifest, **others} if self.manifest else {}
+
+    @property
+    def devices(self) -> list[str]:
+        """The kind of each device."""
+        if self.linux_card:
+            return ["e1000e"]
+        return [manifest.device.name for manifest in self.manifests.values()]
 
     def overlay(self) -> bytes:
         """The archive to append to the initramfs."""

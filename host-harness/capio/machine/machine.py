@@ -17,6 +17,7 @@ from capio.machine.config import Config
 from capio.machine.console import command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
+from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.snapshot import Snapshot, Snapshots
@@ -34,14 +35,12 @@ _ACCEPT_SECONDS = 2
 _FOLLOW_SECONDS = 0.05
 
 
-class Machine:
+class Machine(Link):
     """A guest that boots on entering a `with` block, and is gone on leaving it.
 
     Its logs go to `directory`. A panic, a hang or the emulator's end makes whichever call is
     waiting raise a `MachineError`. Use it from one thread at a time.
     """
-
-    mac = command.MAC
 
     def __init__(
         self,
@@ -58,9 +57,10 @@ class Machine:
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
         self._artifacts = artifacts
-        # QEMU-CHERI's snapshots lose tags.
-        self._snapshots = snapshots if self.emulator.has_access_log else None
-        self._backend = backend_for(self.emulator, self.directory, self.qmp)
+        # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
+        logged = self.emulator.has_access_log and self.config.log_level != "none"
+        self._snapshots = snapshots if logged else None
+        self._backend = backend_for(self.emulator, self.config.log_level, self.directory, self.qmp)
         self._stack = ExitStack()
         self._init: records.Ready | records.Failed | None = None
         self._accepted: list[bytes] | None = None
@@ -88,6 +88,8 @@ class Machine:
         """Write the trace if the machine still can. Otherwise the emulator's own log stays."""
         with self._stack:
             if self._session.failure or not isinstance(error, Exception | None):
+                return
+            if self.config.log_level == "none":
                 return
             try:
                 self._save_trace()
@@ -143,31 +145,6 @@ class Machine:
     def console(self) -> str:
         """All that the console has shown."""
         return self._session.console.text
-
-    # Network
-
-    def send(self, *frames: bytes) -> None:
-        """Put Ethernet frames on the wire."""
-        if not command.has_network(self.config):
-            raise InputError("this machine has no network card")
-        self._session.wire.send(frames)
-
-    def poll(self, timeout: float = 0) -> bytes | None:
-        """The guest's next frame, or None if it sends none in time."""
-        frames = self._session.wire.received
-        arrived = frames or self._session.wait(lambda: frames, "a frame from the guest", timeout)
-        return frames.popleft() if arrived else None
-
-    def received(self) -> list[bytes]:
-        """Take the frames that have arrived already. This never waits."""
-        frames = self._session.wire.received
-        return [frames.popleft() for _ in range(len(frames))]
-
-    def receive(self, timeout: float = 5) -> bytes:
-        """The guest's next frame."""
-        frames = self._session.wire.received
-        self.wait_for(lambda: frames, "a frame from the guest", timeout)
-        return frames.popleft()
 
     # The view from outside
 

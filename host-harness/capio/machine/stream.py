@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A byte stream to the emulator that never blocks."""
+"""A byte stream from the emulator that never blocks."""
 
 import socket
 from collections.abc import Callable
@@ -10,7 +10,7 @@ _CHUNK = 256 * 1024
 
 
 class Stream:
-    """Buffers both ways. The console reports the emulator's end, so here it is no error."""
+    """Buffers its input. The console reports the emulator's end, so here it is no error."""
 
     def __init__(
         self, connection: socket.socket, reactor: Reactor, consume: Callable[[bytearray], None]
@@ -21,22 +21,7 @@ class Stream:
         self._reactor = reactor
         self._consume = consume
         self._input = bytearray()
-        self._output = bytearray()
         reactor.on_readable(connection, self._read)
-
-    def write(self, data: bytes) -> None:
-        """Send what fits now, and the rest during later waits."""
-        self._output += data
-        self._flush()
-
-    def _flush(self) -> None:
-        try:
-            del self._output[: self._connection.send(self._output)]
-        except BlockingIOError:
-            pass
-        except ConnectionError:
-            self._output.clear()
-        self._reactor.on_writable(self._connection, self._flush if self._output else None)
 
     def _read(self) -> None:
         try:

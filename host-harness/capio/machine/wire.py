@@ -1,40 +1,92 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The far end of the guest's Ethernet cable."""
 
+import select
 import socket
-import struct
+import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from capio.errors import InputError
 from capio.machine.reactor import Reactor
-from capio.machine.stream import Stream
+from capio.network.cable import Cable, join
 
-# QEMU's stream socket backend puts the length before each frame, and hangs up on a longer one.
-_LENGTH = struct.Struct("!I")
+# QEMU's stream socket backend hangs up on a longer one.
 _MAX_FRAME = 65536 + 4096
 
 
 class Wire:
-    """Frames to and from the guest, in order and without loss."""
+    """Frames to and from the guest, in order and without loss.
+
+    The console reports the emulator's end, so here it is no error.
+    """
 
     def __init__(self, connection: socket.socket, reactor: Reactor) -> None:
         self.received: deque[bytes] = deque()
-        self._stream = Stream(connection, reactor, self._split)
+        self.cable = Cable(connection)
+        self._reactor = reactor
+        self._lent = False
+        self._poller = select.poll()
+        self._poller.register(connection, select.POLLIN)
+        reactor.on_readable(connection, self._read)
 
-    def send(self, frames: Iterable[bytes]) -> None:
+    def send(self, frames: Sequence[bytes]) -> None:
         """Queue frames for the guest."""
-        parts = []
+        self._check(frames)
+        self.cable.unsent += join(frames)
+        self._flush()
+
+    def exchange(self, frame: bytes, patience: float) -> tuple[int, int | None]:
+        """Send a frame, and sleep on this socket alone until `received` has one, or for `patience`.
+
+        Returns the clock's nanoseconds just before sending, and on waking for the answer.
+        """
+        self._check([frame])
+        self.cable.unsent += join([frame])
+        started = time.perf_counter_ns()
+        try:
+            self.cable.send()
+            if self._poller.poll(1000 * patience):
+                ended = time.perf_counter_ns()
+                self.received += self.cable.receive()
+                return started, ended if self.received else None
+        except ConnectionError:
+            pass
+        finally:
+            if self.cable.unsent:
+                self._flush()
+        return started, None
+
+    @contextmanager
+    def lent(self) -> Iterator[socket.socket]:
+        """Give the socket to another user, who must leave it between frames too."""
+        self._check([])
+        connection = self.cable.connection
+        self._reactor.on_readable(connection, None)
+        self._lent = True
+        try:
+            yield connection
+        finally:
+            self._lent = False
+            self._reactor.on_readable(connection, self._read)
+
+    def _check(self, frames: Sequence[bytes]) -> None:
+        if self._lent:
+            raise InputError("the wire is in use while a service is offered")
         for frame in frames:
             if not 0 < len(frame) <= _MAX_FRAME:
                 raise InputError(f"a frame has 1 to {_MAX_FRAME} bytes, not {len(frame)}")
-            parts += [_LENGTH.pack(len(frame)), frame]
-        self._stream.write(b"".join(parts))
 
-    def _split(self, data: bytearray) -> None:
-        while len(data) >= _LENGTH.size:
-            end = _LENGTH.size + _LENGTH.unpack_from(data)[0]
-            if len(data) < end:
-                return
-            self.received.append(bytes(data[_LENGTH.size : end]))
-            del data[:end]
+    def _flush(self) -> None:
+        try:
+            self.cable.send()
+        except ConnectionError:
+            self.cable.unsent.clear()
+        self._reactor.on_writable(self.cable.connection, self._flush if self.cable.unsent else None)
+
+    def _read(self) -> None:
+        try:
+            self.received += self.cable.receive()
+        except ConnectionError:
+            self._reactor.on_readable(self.cable.connection, None)

@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Joins the clients of a local port to one port of the guest, in a process of its own.
+
+It opens no socket and connects to nothing: it is given its listeners, and answers only those who
+called them. That is what confines the guest. QEMU's slirp cannot do this job: restricted, it
+drops the guest's UDP replies, and otherwise it lets the guest out.
+"""
+
+import math
+import resource
+import select
+import socket
+import struct
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from capio.network import tcp
+from capio.network.cable import Cable
+from capio.network.host import PORTS, Host
+
+_MAX_DATAGRAM = 65535
+_MAX_CONNECTIONS = 4096
+_UDP_CLIENTS = PORTS[:4096]
+_MAX_UNSENT = 256 * 1024
+_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
+
+
+class _Client:
+    """An accepted socket, and its connection to the guest."""
+
+    def __init__(self, accepted: socket.socket, connection: tcp.Connection) -> None:
+        accepted.setblocking(False)
+        accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket = accepted
+        self.connection = connection
+        self._reading = self._writing = True
+
+    @property
+    def events(self) -> int:
+        """What to wait for. A full outbox leaves the client's data with the client."""
+        wanted = self._reading and len(self.connection.outbox) < 2 * tcp.WINDOW
+        return select.EPOLLIN * wanted | select.EPOLLOUT * bool(self.connection.inbox)
+
+    def read(self) -> None:
+        """From the client to the guest."""
+        if self.events & select.EPOLLIN:
+            data = self.socket.recv(tcp.WINDOW)
+            self.connection.outbox += data
+            if not data:
+                self._reading = False
+                self.connection.close()
+
+    def write(self) -> None:
+        """From the guest to the client."""
+        inbox = self.connection.inbox
+        if inbox:
+            del inbox[: self.socket.send(inbox)]
+        if self.connection.ended and self._writing and not inbox:
+            self._writing = False
+            self.socket.shutdown(socket.SHUT_WR)
+
+
+class Gateway:
+    """One loop that serves the cable, the listeners and every client."""
+
+    def __init__(
+        self, cable: Cable, listener: socket.socket, datagrams: socket.socket, port: int
+    ) -> None:
+        listener.setblocking(False)
+        datagrams.setblocking(False)
+        self._cable, self._listener, self._datagrams = cable, listener, datagrams
+        self._host = Host(port, self._answer)
+        self._clients: dict[tcp.Connection, _Client] = {}
+        self._port_of: dict[Any, int] = {}
+        self._address_of: dict[int, Any] = {}
+        self._poller = select.epoll()
+        self._watched: dict[int, tuple[int, Callable[[int], None]]] = {}
+        self._stopping = False
+        # Leave some descriptors for the interpreter, so that accept() never runs out.
+        self._limit = min(_MAX_CONNECTIONS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] - 16)
+
+    def run(self, control: socket.socket) -> None:
+        """Say on `control` that we listen, and serve until it is closed."""
+        self._watch(control, select.EPOLLIN, self._stop)
+        self._watch(self._datagrams, select.EPOLLIN, self._take_datagram)
+        self._watch(self._listener, select.EPOLLIN, self._accept)
+        self._flush()
+        control.send(b"\n")
+        while not self._stopping:
+            deadline = self._host.deadline
+            timeout = None if deadline == math.inf else max(deadline - time.monotonic(), 0)
+            for number, events in self._poller.poll(timeout):
+                if watched := self._watched.get(number):
+                    watched[1](events)
+            self._flush()
+        for client in list(self._clients.values()):
+            self._drop(client)
+        self._flush()
+        while not self._cable.between_frames:
+            self._cable.wait(1)
+
+    def _watch(self, source: socket.socket, events: int, handler: Callable[[int], None]) -> None:
+        """With no events it is not watched at all, since epoll would still report a hang-up."""
+        number = source.fileno()
+        before = self._watched.pop(number, (0, None))[0]
+        if events:
+            self._watched[number] = events, handler
+        if events == before:
+            return
+        if not events:
+            self._poller.unregister(number)
+        elif before:
+            self._poller.modify(number, events)
+        else:
+            self._poller.register(number, events)
+
+    def _stop(self, events: int) -> None:
+        self._stopping = True
+
+    def _flush(self) -> None:
+        frames, closed = self._host.flush(time.monotonic())
+        self._cable.send(frames)
+        events = select.EPOLLIN | select.EPOLLOUT * bool(self._cable.unsent)
+        self._watch(self._cable.connection, events, self._take_frames)
+        for connection in closed:
+            if client := self._clients.get(connection):
+                self._serve(client, 0)
+
+    def _take_frames(self, events: int) -> None:
+        now = time.monotonic()
+        for connection in {self._host.take(frame, now) for frame in self._cable.receive()}:
+            if connection and (client := self._clients.get(connection)):
+                self._serve(client, 0)
+
+    def _accept(self, events: int) -> None:
+        with suppress(BlockingIOError, ConnectionError):
+            accepted, _ = self._listener.accept()
+            client = _Client(accepted, self._host.connect(time.monotonic()))
+            self._clients[client.connection] = client
+            self._serve(client, 0)
+        if len(self._clients) >= self._limit:
+            self._watch(self._listener, 0, self._accept)
+
+    def _serve(self, client: _Client, events: int) -> None:
+        connection = client.connection
+        self._host.touch(connection)
+        try:
+            with suppress(BlockingIOError):
+                client.write()
+            if events & ~select.EPOLLOUT:
+                with suppress(BlockingIOError):
+                    client.read()
+        except OSError:
+            self._drop(client)
+            return
+        if connection.closed and not connection.inbox:
+            self._drop(client)
+        else:
+            self._watch(client.socket, client.events, lambda events: self._serve(client, events))
+
+    def _drop(self, client: _Client) -> None:
+        """Close a client. Unless both sides have finished, both get a reset."""
+        connection = client.connection
+        if connection.broken or not connection.closed:
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+            self._host.abort(connection)
+        self._watch(client.socket, 0, self._stop)
+        client.socket.close()
+        del self._clients[connection]
+        self._watch(self._listener, select.EPOLLIN, self._accept)
+
+    def _take_datagram(self, events: int) -> None:
+        try:
+            payload, address = self._datagrams.recvfrom(_MAX_DATAGRAM)
+        except BlockingIOError:
+            return
+        if len(self._cable.unsent) > _MAX_UNSENT:
+            return
+        # The clients are kept in the order of their last use, and the oldest gives up its port.
+        port = self._port_of.pop(address, None)
+        if port is None and len(self._port_of) < len(_UDP_CLIENTS):
+            port = _UDP_CLIENTS[len(self._port_of)]
+        elif port is None:
+            port = self._port_of.pop(next(iter(self._port_of)))
+        self._port_of[address], self._address_of[port] = port, address
+        self._host.send_datagram(port, payload)
+
+    def _answer(self, port: int, payload: bytes) -> None:
+        if address := self._address_of.get(port):
+            with suppress(OSError):  # UDP may lose it
+                self._datagrams.sendto(payload, address)
+
+
+def main() -> None:
+    """The arguments are the guest's port and four inherited sockets."""
+    port, *numbers = map(int, sys.argv[1:])
+    control, wire, listener, datagrams = (socket.socket(fileno=number) for number in numbers)
+    with suppress(ConnectionError):  # the emulator has gone, which the harness reports
+        Gateway(Cable(wire), listener, datagrams, port).run(control)
+
+
+if __name__ == "__main__":
+    main()
