@@ -2,7 +2,7 @@
 #
 # Builds the guest's modules and programs into $(O)/rootfs. `capio build` runs it as
 #
-#   make -C guest O=OUT KDIR=KERNEL_TREE GEN=GENERATED_HEADERS
+#   make -C guest O=OUT KDIR=KERNEL_TREE GEN=GENERATED_HEADERS LWIP=SOURCE MEMCACHED=ARCHIVES
 #
 # Each folder says what it adds in its own build.mk, through the functions below.
 
@@ -22,6 +22,9 @@ LDFLAGS := -static -pthread -Wl,--gc-sections
 
 LIBCAPIO := $(O)/lib/libcapio.a
 LIBE1000E := $(O)/lib/libe1000e.a
+LIBLWIP := $(O)/lib/liblwip.a
+ON_LWIP := $(LIBLWIP) $(LIBE1000E) $(LIBCAPIO)
+LWIP_INCLUDES := -Idrivers/lwip/include -I$(LWIP)/include
 
 .DELETE_ON_ERROR:
 .PHONY: all programs modules

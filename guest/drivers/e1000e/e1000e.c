@@ -199,6 +199,13 @@ static bool take_frame(struct rx_queue *rx, uint8_t status,
 	return true;
 }
 
+bool e1000e_pending(const struct e1000e *nic)
+{
+	uint32_t next = __atomic_load_n(&nic->rx.next, __ATOMIC_RELAXED);
+
+	return capio_read8(&nic->rx.status, next) & E1000E_RXD_STATUS_DD;
+}
+
 size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
 		      size_t room)
 {

@@ -34,6 +34,9 @@ const uint8_t *e1000e_mac(const struct e1000e *nic);
 const struct e1000e_counters *e1000e_counters(const struct e1000e *nic);
 struct capio *e1000e_capio(const struct e1000e *nic);
 
+/* Whether a frame has arrived. Any thread may ask, at any time. */
+bool e1000e_pending(const struct e1000e *nic);
+
 /* Takes up to @room frames that have arrived, and returns how many. */
 size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
 		      size_t room);

@@ -6,14 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from capio import paths
+from capio.build import network
 from capio.build.apt import Archive
 from capio.build.cache import Product
-from capio.build.guest import BUSYBOX, INITRAMFS, PROGRAMS, Guest
+from capio.build.guest import BUSYBOX, EXTRAS, INITRAMFS, PROGRAMS, Guest, Parts
 from capio.build.linux import IMAGE, Kernel
 from capio.build.progress import Progress, Status
 from capio.build.qemu import BINARY, Emulator
 from capio.build.session import Session
 from capio.build.terminal import display
+from capio.errors import TestbedError
 
 __all__ = ["Artifacts", "Progress", "Status", "display", "ensure", "ensure_emulator"]
 
@@ -29,6 +31,13 @@ class Artifacts:
     """The files that we add to the guest, as they were before stripping."""
     versions: dict[str, str]
 
+    def extra(self, guest_path: str) -> Path:
+        """Find a file that the initramfs leaves out, such as /bin/memcached, for `Config.files`."""
+        path = self.programs.with_name(EXTRAS) / guest_path.lstrip("/")
+        if not path.is_file():
+            raise TestbedError(f"the build has no extra file {guest_path}")
+        return path
+
 
 def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Artifacts:
     """Build whatever the cache lacks. With `qemu`, use that emulator and do not build ours."""
@@ -38,7 +47,12 @@ def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Art
 
     def build_guest() -> Product:
         busybox = archive.fetch(BUSYBOX)
-        return guest.obtain(session, kernel.obtain(session, archive), busybox)
+        lwip = network.obtain_lwip(session, archive)
+        linux, memcached = session.side_by_side(
+            partial(kernel.obtain, session, archive),
+            partial(network.obtain_memcached, session, archive),
+        )
+        return guest.obtain(session, Parts(linux, busybox, lwip, memcached))
 
     if qemu:
         [image] = session.side_by_side(build_guest)

@@ -55,6 +55,22 @@ class Package:
     source: bool = False
     """Whether it is a source package. Otherwise it is a .deb for arm64."""
 
+    @property
+    def request(self) -> list[str]:
+        """What to tell apt-get."""
+        return ["source", "--download-only", "--only-source"] if self.source else ["download"]
+
+
+@dataclass(frozen=True)
+class Upstream(Package):
+    """A source package of which only the authors' own tarball is wanted."""
+
+    source: bool = True
+
+    @property
+    def request(self) -> list[str]:
+        return [*super().request, "--tar-only"]
+
 
 class Archive:
     """Debian's archive. Its index is brought up to date once, and only if something is needed."""
@@ -91,11 +107,10 @@ class Archive:
 
     def _download_newest(self, package: Package, job: Job, out: Path) -> str:
         versions = self._versions(package, job)
-        verb = ["source", "--download-only", "--only-source"] if package.source else ["download"]
         for version in versions:
             job.step(f"downloading {package.name} {version}")
             try:
-                self._apt_get(job, empty_folder(out), *verb, f"{package.name}={version}")
+                self._apt_get(job, empty_folder(out), *package.request, f"{package.name}={version}")
             except CommandError as error:
                 if not any(re.search(r"\s404\s|File not found", line) for line in error.output):
                     raise

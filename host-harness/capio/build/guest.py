@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from capio import manifest
 from capio.build import initramfs, inputs, kbuild, linux
@@ -18,6 +19,16 @@ from capio.build.session import Session
 BUSYBOX = Package("busybox", "busybox-static", "1.37")
 INITRAMFS = "initramfs.cpio"
 PROGRAMS = "rootfs"
+EXTRAS = "extras"
+
+
+class Parts(NamedTuple):
+    """What the guest is made from, besides our own sources."""
+
+    kernel: Product
+    busybox: Product
+    lwip: Product
+    memcached: Product
 
 
 class Guest:
@@ -27,38 +38,46 @@ class Guest:
             manifest.write_headers(Path(generated))
             self._headers = inputs.read_tree(Path(generated))
 
-    def obtain(self, session: Session, kernel: Product, busybox: Product) -> Product:
+    def obtain(self, session: Session, parts: Parts) -> Product:
         key = inputs.key(
-            kernel.identity,  # which includes the compiler's
-            busybox.identity,
+            [part.identity for part in parts],  # the kernel's includes the compiler's
             self._sources,
             self._headers,
             inputs.read_code("cpio", "guest", "initramfs"),
         )
-        return session.obtain("guest", key, partial(self._build, kernel, busybox))
+        return session.obtain("guest", key, partial(self._build, parts))
 
-    def _build(self, kernel: Product, busybox: Product, job: Job, out: Path) -> Versions:
+    def _build(self, parts: Parts, job: Job, out: Path) -> Versions:
         job.step("compiling")
-        shutil.copytree(self._compile(kernel, job), out / PROGRAMS, symlinks=True)
+        shutil.copytree(self._compile(parts, job), out / PROGRAMS, symlinks=True)
+        shutil.copy(parts.kernel.path / linux.DRIVER, out / PROGRAMS / "lib/modules")
         job.step("packing")
         package = empty_folder(job.work / "busybox")
-        job.run(["dpkg-deb", "--extract", only_file(busybox, "*.deb"), package])
+        job.run(["dpkg-deb", "--extract", only_file(parts.busybox, "*.deb"), package])
         image = initramfs.pack(job, out / PROGRAMS, (package / "usr/bin/busybox").read_bytes())
         (out / INITRAMFS).write_bytes(image)
-        shutil.copy(kernel.path / linux.IMAGE, out)  # the modules load into no other
-        return {**kernel.versions, **busybox.versions}
+        initramfs.set_extras_aside(job, out / PROGRAMS, out / EXTRAS)
+        shutil.copy(parts.kernel.path / linux.IMAGE, out)  # the modules load into no other
+        return {name: version for part in parts for name, version in part.versions.items()}
 
-    def _compile(self, kernel: Product, job: Job) -> Path:
+    def _compile(self, parts: Parts, job: Job) -> Path:
         src, gen, obj = job.work / "src", job.work / "gen", job.work / "obj"
         # make goes by mtimes, so it cannot see another kernel, a source file that has gone or
         # an object that was cut short. Starting again costs only seconds.
         built = Stamp(job.work / "built")
-        key = inputs.key(kernel.identity, sorted(self._sources), sorted(self._headers))
+        identities = [part.identity for part in parts]
+        key = inputs.key(identities, sorted(self._sources), sorted(self._headers))
         empty_folder(obj / PROGRAMS if built.holds(key) else obj)
         built.clear()
         mirror(self._sources, src)
         mirror(self._headers, gen)
-        settings = [f"O={obj}", f"KDIR={kernel.path / linux.KDIR}", f"GEN={gen}"]
+        settings = [
+            f"O={obj}",
+            f"KDIR={parts.kernel.path / linux.KDIR}",
+            f"GEN={gen}",
+            f"LWIP={parts.lwip.path}",
+            f"MEMCACHED={parts.memcached.path}",
+        ]
         command = ["make", f"-j{CPUS}", *settings, f"CROSS_COMPILE={CROSS_COMPILE}"]
         job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())
         built.set(key)

@@ -5,13 +5,17 @@ import re
 from pathlib import Path
 
 from capio.build import cpio
-from capio.build.inputs import CROSS_COMPILE, read_file
+from capio.build.files import write
+from capio.build.inputs import CROSS_COMPILE, File, read_file
 from capio.build.job import Job
 from capio.errors import TestbedError
 
+EXTRAS = ("bin/memcached", "bin/memcached-lwip", "bin/socket-test*", "lib/modules/e1000e.ko")
+"""What few guests need, and would slow every boot."""
+
 
 def pack(job: Job, rootfs: Path, busybox: bytes) -> bytes:
-    """Pack `rootfs`, stripped, over a base of BusyBox and the console."""
+    """Pack `rootfs`, stripped and less the extras, over a base of BusyBox and the console."""
     base = [
         cpio.char_device("dev/console", 5, 1),
         *(cpio.directory(name) for name in ("etc", "proc", "sys")),
@@ -19,8 +23,18 @@ def pack(job: Job, rootfs: Path, busybox: bytes) -> bytes:
         *(cpio.symlink(f"bin/{name}", "busybox") for name in applets(busybox)),
         cpio.file("bin/busybox", busybox, 0o755),
     ]
-    ours = [_entry(job, path, path.relative_to(rootfs).as_posix()) for path in rootfs.rglob("*")]
+    paths = set(rootfs.rglob("*")) - set(_extras(rootfs))
+    ours = [_entry(job, path, path.relative_to(rootfs).as_posix()) for path in sorted(paths)]
     return cpio.archive({entry.path: entry for entry in base + ours}.values())
+
+
+def set_extras_aside(job: Job, rootfs: Path, folder: Path) -> None:
+    for path in _extras(rootfs):
+        write(folder / path.relative_to(rootfs), _stripped(job, path))
+
+
+def _extras(rootfs: Path) -> list[Path]:
+    return [path for pattern in EXTRAS for path in rootfs.glob(pattern)]
 
 
 def applets(busybox: bytes) -> list[str]:
@@ -41,10 +55,15 @@ def _entry(job: Job, path: Path, name: str) -> cpio.Entry:
         return cpio.symlink(name, str(path.readlink()))
     if path.is_dir():
         return cpio.directory(name, 0o1777 if name == "tmp" else 0o755)
+    data, executable = _stripped(job, path)
+    return cpio.file(name, data, 0o755 if executable else 0o644)
+
+
+def _stripped(job: Job, path: Path) -> File:
     data, executable = read_file(path)
     if data.startswith(b"\x7fELF"):
         stripped = job.work / "stripped"
         how = "--strip-debug" if path.suffix == ".ko" else "--strip-all"  # insmod needs symbols
         job.run([f"{CROSS_COMPILE}strip", how, "-o", stripped, path])
         data = stripped.read_bytes()
-    return cpio.file(name, data, 0o755 if executable else 0o644)
+    return File(data, executable)

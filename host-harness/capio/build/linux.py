@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Build the guest's kernel: Debian's Linux source with guest/linux/ on it.
 
-The product holds the image, and in kdir/ all that building a module for that image takes. Modules
-therefore never depend on the work tree, which another checkout may have moved on.
+The product holds the image, Linux's own driver for the card, and in kdir/ all that building a
+module for that image takes. Modules therefore never depend on the work tree, which another checkout
+may have moved on.
 """
 
 import shutil
@@ -22,6 +23,7 @@ from capio.errors import TestbedError
 PACKAGE = Package("linux", "linux-source-6.12", "6.12")
 IMAGE = "Image"
 KDIR = "kdir"
+DRIVER = "e1000e.ko"
 
 _SHARED_HEADER = "include/capio/morello.h"
 # More than half of the source. Kconfig files stay, since Kconfig reads them whatever is enabled.
@@ -70,6 +72,7 @@ class Kernel:
         job.step("collecting headers")
         shutil.copy(obj / "arch/arm64/boot" / IMAGE, out)
         shutil.copy(obj / "vmlinux", out)
+        shutil.copy(obj / "drivers/net/ethernet/intel/e1000e" / DRIVER, out)
         _collect_kdir(src, obj, out / KDIR)
         return {**source.versions, "guest-compiler": self._compiler}
 

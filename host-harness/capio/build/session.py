@@ -4,8 +4,8 @@
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from capio.build import prerequisites
@@ -38,9 +38,10 @@ class Session:
         with ThreadPoolExecutor(len(tasks)) as pool:
             try:
                 futures = [pool.submit(task) for task in tasks]
-                finished, _ = wait(futures, return_when=FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
+                for future in as_completed(futures):
+                    # A task that was stopped may end before the one whose failure stopped it.
+                    with suppress(CancelledError):
+                        future.result()
             except BaseException:
                 self._cancelled.set()
                 raise

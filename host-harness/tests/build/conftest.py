@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A Debian in miniature: a signed archive on loopback, with tiny stand-ins for QEMU and Linux.
+"""A Debian in miniature: a signed archive on loopback, with tiny stand-ins for the sources.
 
 apt, tar, patch, make and ninja are the real ones.
 """
@@ -34,6 +34,9 @@ all: $(O)/init.o
 \tmkdir -p $(O)/rootfs/lib/modules
 \tinstall -m 755 $< $(O)/rootfs/init
 \tcp $(KDIR)/Module.symvers $(O)/rootfs/lib/modules/stub.ko
+\tmkdir -p $(O)/rootfs/bin
+\tcat $(LWIP)/name.txt $(MEMCACHED)/libevent.a >$(O)/rootfs/bin/memcached
+\tar p $(MEMCACHED)/memcached.a >>$(O)/rootfs/bin/memcached
 $(O)/init.o: init.txt
 \tcompile $< $@
 """
@@ -98,6 +101,24 @@ def add_qemu_source(root):
     )
 
 
+def add_upstream_source(root, name, version, folder=None):
+    """The index also names Debian's own files, but the build must not need them."""
+    top = f"{name}-{version}"
+    files = {
+        f"{name}_{version}.orig.tar.xz": tarball(top, {"src/name.txt": f"{name}\n"}, folder),
+        f"{name}_{version}-1.dsc": b"unused",
+        f"{name}_{version}-1.debian.tar.xz": b"unused",
+    }
+    populate(root / "pool", files)
+    listed = checksums(root / "pool", files)
+    for unused in list(files)[1:]:
+        (root / "pool" / unused).unlink()
+    return (
+        f"Package: {name}\nBinary: {name}\nVersion: {version}-1\nDirectory: pool\n"
+        f"Checksums-Sha256:\n{listed}\n"
+    )
+
+
 def sqop(*arguments, stdin=b""):
     return subprocess.run(["sqop", *arguments], input=stdin, capture_output=True, check=True).stdout
 
@@ -105,7 +126,9 @@ def sqop(*arguments, stdin=b""):
 @pytest.fixture(scope="session")
 def debian_archive(tmp_path_factory):
     root = tmp_path_factory.mktemp("debian")
-    sources = add_qemu_source(root)
+    sources = add_qemu_source(root) + add_upstream_source(root, "lwip", "2.2.1")
+    sources += add_upstream_source(root, "libevent", "2.1.12", UPSTREAM / "autotools")
+    sources += add_upstream_source(root, "memcached", "1.6.38", UPSTREAM / "autotools")
     packages = add_binary_package(root, "busybox-static", "1.37.0-1", {"usr/bin/busybox": BUSYBOX})
     empty = ("arch/arm64/Makefile", "arch/arm64/include/a.h", "include/a.h", "tools/perf/a.c")
     for version in LINUX_VERSIONS:

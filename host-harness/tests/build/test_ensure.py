@@ -27,12 +27,38 @@ def test_a_cold_build_makes_everything_and_records_exact_versions(sandbox, read_
     assert read_cpio(built.initramfs.read_bytes(), "init") == b"init\n"
     assert (built.programs / "init").read_text() == "init\n"
     assert "aarch64-linux-gnu-gcc" in built.versions.pop("guest-compiler")
-    assert built.versions == {"qemu": "1:10.0.3-1", "linux": "6.12.10-1", "busybox": "1.37.0-1"}
+    assert built.versions == {
+        "qemu": "1:10.0.3-1",
+        "linux": "6.12.10-1",
+        "busybox": "1.37.0-1",
+        "lwip": "2.2.1-1",
+        "libevent": "2.1.12-1",
+        "memcached": "1.6.38-1",
+    }
     assert not any(path.stat().st_mode & 0o222 for path in (built.qemu, built.initramfs))
     assert not (sandbox.cache / "linux/work/src/tools/perf").exists()
 
     counts = {(s.component, s.completed, s.total) for s in sandbox.statuses}
     assert {("qemu", 3, 3), ("linux", 2, None)} <= counts
+
+
+def test_large_files_lie_beside_the_initramfs(sandbox, read_cpio):
+    built = sandbox.ensure()
+
+    assert built.extra("/bin/memcached").read_text() == "lwip\nlibevent\nmemcached\n"
+    assert built.extra("/lib/modules/e1000e.ko").read_text() == "fault\n"
+    for name in ("bin/memcached", "lib/modules/e1000e.ko"):
+        assert read_cpio(built.initramfs.read_bytes(), name) == b""
+    with pytest.raises(TestbedError, match="no extra file /init"):
+        built.extra("/init")
+
+
+def test_a_failure_of_the_kernel_is_not_hidden_by_the_builds_that_it_stops(sandbox):
+    sandbox.close_gate("cpu.txt")
+    sandbox.close_gate("autotools")
+    sandbox.write("guest/linux/overlay/fault.txt", "fault.c:1: error: no\n")
+    with pytest.raises(TestbedError, match="linux: compiling failed"):
+        sandbox.ensure()
 
 
 def test_a_second_clone_builds_and_downloads_nothing(sandbox):
@@ -111,6 +137,7 @@ def test_another_compiler_rebuilds_what_it_compiles(sandbox):
 
     assert (second.qemu, second.versions["guest-compiler"]) == (first.qemu, "gcc 99")
     assert sandbox.compiled() == ["fault.txt", "init.txt", "sched.txt"]
+    assert "memcached" in {status.component for status in sandbox.statuses}
 
 
 def test_modules_match_their_kernel_when_checkouts_alternate(sandbox, read_cpio):

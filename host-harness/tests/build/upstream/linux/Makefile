@@ -13,6 +13,7 @@ Image: $(O)/fault.o $(O)/sched.o
 
 modules: $(O)/fault.o
 	cp $< $(O)/Module.symvers
+	install -D $< $(O)/drivers/net/ethernet/intel/e1000e/e1000e.ko
 
 $(O)/%.o: %.txt
 	@echo "  CC      $*.o"

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What lwIP asks of the compiler and the C library. */
+#ifndef CAPIO_LWIP_ARCH_CC_H
+#define CAPIO_LWIP_ARCH_CC_H
+
+#include <arpa/inet.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define LWIP_ERRNO_STDINCLUDE 1
+#define LWIP_RAND()	      ((uint32_t)random())
+
+#define LWIP_DONT_PROVIDE_BYTEORDER_FUNCTIONS
+#define lwip_htons(x) __builtin_bswap16(x)
+#define lwip_htonl(x) __builtin_bswap32(x)
+
+#define LWIP_CHKSUM port_checksum
+uint16_t port_checksum(const void *data, int size);
+
+#endif

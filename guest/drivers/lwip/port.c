@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * lwIP's network interface, on the e1000e driver.
+ *
+ * Frames go out through a queue, so that one doorbell serves many, and wait
+ * there while the ring is full. Meanwhile we take no frames in, so pressure
+ * passes to the sender and no answer is lost.
+ */
+#include <capio/lwip.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <lwip/etharp.h>
+#include <lwip/init.h>
+#include <lwip/priv/tcp_priv.h>
+#include <lwip/stats.h>
+#include <lwip/timeouts.h>
+#include <netif/ethernet.h>
+#include <string.h>
+
+#define MTU	    1500
+#define ROUTER_HOST 2
+/* ARP, or IP with an empty datagram. lwIP's ARP does not check the length. */
+#define SHORTEST_FRAME 42
+/* Frames that one poll takes, so that a flood cannot starve its caller. */
+#define BATCH 32
+/* The fragments of the largest datagram */
+#define LONGEST_BURST 45
+#define QUEUE_SIZE    128
+/* Under emulation, reading the counter costs more than a look at the ring. */
+#define LOOKS_BETWEEN_CLOCKS 64
+
+_Static_assert(sizeof(struct e1000e_frame) == PBUF_POOL_BUFSIZE,
+	       "a pool buffer must be one frame");
+
+static struct e1000e *nic;
+static struct netif interface;
+
+static struct {
+	size_t first, end; /* of those that the card has yet to take */
+	bool refused;	   /* lwIP holds segments that found no room here */
+	struct e1000e_frame frames[QUEUE_SIZE];
+} queue;
+
+static struct {
+	uint64_t runts, oversized, no_buffer, queue_full;
+} counters;
+
+/* lwip_port_due() races on these, at the worst for one look too many. */
+static struct {
+	volatile unsigned int looks;
+	volatile uint64_t next_run;
+	volatile bool due;
+} timers;
+
+void lwip_port_flush(void)
+{
+	if (!queue.end)
+		return;
+	queue.first += e1000e_send(nic, &queue.frames[queue.first],
+				   queue.end - queue.first);
+	if (queue.first == queue.end)
+		queue.first = queue.end = 0;
+}
+
+bool lwip_port_congested(void)
+{
+	if (queue.end > QUEUE_SIZE - LONGEST_BURST)
+		lwip_port_flush();
+	return queue.end > QUEUE_SIZE - LONGEST_BURST;
+}
+
+static err_t transmit(struct netif *netif, struct pbuf *packet)
+{
+	struct e1000e_frame *frame;
+	uint8_t *to;
+
+	(void)netif;
+	if (packet->tot_len > E1000E_MAX_FRAME)
+		return ERR_VAL;
+	if (queue.end == QUEUE_SIZE)
+		lwip_port_flush();
+	if (queue.end == QUEUE_SIZE) {
+		counters.queue_full++;
+		queue.refused = true;
+		return ERR_MEM;
+	}
+	frame = &queue.frames[queue.end++];
+	frame->length = packet->tot_len;
+	for (to = frame->data; packet; packet = packet->next)
+		to = mempcpy(to, packet->payload, packet->len);
+	return ERR_OK;
+}
+
+/* The ring must keep moving: acknowledgements and timers free buffers. */
+static void discard_frame(void)
+{
+	struct e1000e_frame frame;
+
+	counters.no_buffer += e1000e_receive(nic, &frame, 1);
+}
+
+static void receive_frame(void)
+{
+	struct pbuf *packet = pbuf_alloc(PBUF_RAW, E1000E_MAX_FRAME, PBUF_POOL);
+	struct e1000e_frame *frame;
+
+	if (!packet) {
+		discard_frame();
+		return;
+	}
+	frame = packet->payload;
+	if (!e1000e_receive(nic, frame, 1)) {
+		/* The driver has counted a bad frame. */
+	} else if (frame->length < SHORTEST_FRAME) {
+		counters.runts++;
+	} else if (frame->length > E1000E_MAX_FRAME) {
+		counters.oversized++;
+	} else {
+		packet->len = packet->tot_len = frame->length;
+		ethernet_input(packet, &interface);
+		return;
+	}
+	pbuf_free(packet);
+}
+
+static bool timers_due(void)
+{
+	if (++timers.looks % LOOKS_BETWEEN_CLOCKS == 0 &&
+	    lwip_port_now() >= timers.next_run)
+		timers.due = true;
+	return timers.due;
+}
+
+static void run_timers(void)
+{
+	timers.due = false;
+	sys_check_timeouts();
+	/* A connection may start TCP's timer before lwIP's next is due. */
+	timers.next_run = lwip_port_now() +
+			  LWIP_MIN(sys_timeouts_sleeptime(), TCP_TMR_INTERVAL);
+}
+
+bool lwip_port_due(void)
+{
+	return timers_due() || e1000e_pending(nic) ||
+	       __atomic_load_n(&queue.end, __ATOMIC_RELAXED);
+}
+
+void lwip_port_poll(void)
+{
+	int taken = 0;
+
+	lwip_port_flush();
+	if (queue.refused && !queue.end) {
+		queue.refused = false;
+		tcp_txnow();
+	}
+	for (; taken < BATCH && e1000e_pending(nic); taken++) {
+		if (lwip_port_congested())
+			break;
+		receive_frame();
+	}
+	lwip_port_flush();
+	if (!taken || timers_due()) {
+		run_timers();
+		lwip_port_flush();
+	}
+}
+
+static err_t set_up(struct netif *netif)
+{
+	memcpy(netif->name, "en", sizeof(netif->name));
+	memcpy(netif->hwaddr, e1000e_mac(nic), E1000E_MAC_SIZE);
+	netif->hwaddr_len = E1000E_MAC_SIZE;
+	netif->mtu = MTU;
+	/* The link's loss needs no handling: frames wait, or are lost. */
+	netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP |
+		       NETIF_FLAG_ETHERNET | NETIF_FLAG_LINK_UP;
+	netif->output = etharp_output;
+	netif->linkoutput = transmit;
+	return ERR_OK;
+}
+
+int lwip_port_open(const char *role, const char *address)
+{
+	ip4_addr_t own, mask, router;
+
+	if (inet_pton(AF_INET, address, &own) != 1)
+		return capio_fail(EINVAL, "lwip: %s is not an IPv4 address",
+				  address);
+	IP4_ADDR(&mask, 255, 255, 255, 0);
+	router.addr = (own.addr & mask.addr) | htonl(ROUTER_HOST);
+	nic = e1000e_open(role);
+	if (!nic)
+		return -1;
+	lwip_init();
+	netif_add(&interface, &own, &mask, &router, NULL, set_up,
+		  ethernet_input);
+	netif_set_default(&interface);
+	netif_set_up(&interface);
+	lwip_port_flush();
+	return 0;
+}
+
+void lwip_port_report(FILE *to)
+{
+	const struct e1000e_counters *card = e1000e_counters(nic);
+	const struct {
+		const char *name;
+		uint64_t value;
+	} all[] = {
+		{ "received", card->received },
+		{ "sent", card->sent },
+		{ "receive_errors", card->receive_errors },
+		{ "runts", counters.runts },
+		{ "oversized", counters.oversized },
+		{ "no_buffer", counters.no_buffer },
+		{ "ring_full", card->ring_full },
+		{ "queue_full", counters.queue_full },
+		{ "arp_drops", lwip_stats.etharp.drop },
+		{ "ip_drops", lwip_stats.ip.drop },
+		{ "fragment_drops", lwip_stats.ip_frag.drop },
+		{ "icmp_drops", lwip_stats.icmp.drop },
+		{ "udp_drops", lwip_stats.udp.drop },
+		{ "tcp_drops", lwip_stats.tcp.drop },
+		{ "buffers_held", lwip_stats.memp[MEMP_PBUF_POOL]->used },
+		{ "segments_held", lwip_stats.memp[MEMP_TCP_SEG]->used },
+	};
+
+	for (size_t i = 0; i < LWIP_ARRAYSIZE(all); i++)
+		fprintf(to, "%s%s=%" PRIu64, i ? " " : "", all[i].name,
+			all[i].value);
+	fputc('\n', to);
+}
