@@ -141,6 +141,8 @@ class Session:
     def load_state(self, state: bytes) -> None:
         """Become the machine that was saved. The emulator needs `-incoming defer`."""
         self._dump.write(state)
+        # Or the emulator would put frames of its own on the wire.
+        self.qmp("migrate-set-parameters", {"announce-rounds": 0})
         self._migrate("migrate-incoming")
         self._dump.truncate(0)
 

@@ -22,6 +22,7 @@ def test_a_restored_guest_has_the_boot_and_nothing_after_it(artifacts, tmp_path)
         assert second.qmp("query-migrate")["status"] == "completed"
         assert second.run("test", "-e", "/tmp/left").status == 1
         second.start("echo-raw").expect("ready")
+        assert second.received() == []
 
 
 def test_another_configuration_boots_for_itself(artifacts, tmp_path):
