@@ -7,5 +7,3 @@ $(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c),$(LIBE1000E) $(LIBCAPI
 $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)
-
-$(call program,bin/memcached,,$(MEMCACHED)/memcached.a $(MEMCACHED)/libevent.a)

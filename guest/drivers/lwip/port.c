@@ -203,6 +203,21 @@ int lwip_port_open(const char *role, const char *address)
 	return 0;
 }
 
+uint32_t lwip_port_address(void)
+{
+	return interface.ip_addr.addr;
+}
+
+/* Those in TIME-WAIT are left out: they give way to new ones. */
+static unsigned int connections(void)
+{
+	unsigned int count = 0;
+
+	for (struct tcp_pcb *pcb = tcp_active_pcbs; pcb; pcb = pcb->next)
+		count++;
+	return count;
+}
+
 void lwip_port_report(FILE *to)
 {
 	const struct e1000e_counters *card = e1000e_counters(nic);
@@ -224,6 +239,7 @@ void lwip_port_report(FILE *to)
 		{ "icmp_drops", lwip_stats.icmp.drop },
 		{ "udp_drops", lwip_stats.udp.drop },
 		{ "tcp_drops", lwip_stats.tcp.drop },
+		{ "connections", connections() },
 		{ "buffers_held", lwip_stats.memp[MEMP_PBUF_POOL]->used },
 		{ "segments_held", lwip_stats.memp[MEMP_TCP_SEG]->used },
 	};

@@ -25,6 +25,9 @@
  */
 int lwip_port_open(const char *role, const char *address);
 
+/* The interface's address, in network order. */
+uint32_t lwip_port_address(void);
+
 /* Whether a poll has work to do. */
 bool lwip_port_due(void);
 

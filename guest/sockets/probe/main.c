@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * Makes the calls that its arguments name, and prints a line for each. It is
+ * linked with and without the layer, and the tests hold the two side by side.
+ *
+ *	socket-probe 's=socket 1' 'bind s 7' 'listen s' 'c=accept s' 'recv c 9'
+ *
+ * A letter stands for a descriptor, and a number that is left out is 0.
+ */
+#include <arpa/inet.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define OPERANDS   4
+#define EXIT_USAGE 2
+
+#define CALL(word, expression)   \
+	if (!strcmp(name, word)) \
+	return (expression)
+
+static int descriptors['z' + 1];
+static char data[1 << 16];
+static struct sockaddr_in peer;
+
+static struct sockaddr_in *address(uint32_t host, uint16_t port)
+{
+	static struct sockaddr_in made = { .sin_family = AF_INET };
+
+	made.sin_addr.s_addr = htonl(host);
+	made.sin_port = htons(port);
+	return &made;
+}
+
+static long show_name(typeof(getsockname) get, int fd)
+{
+	struct sockaddr_in name;
+
+	if (get(fd, &name, &(socklen_t){ sizeof(name) }))
+		return -1;
+	printf("%s ", inet_ntoa(name.sin_addr));
+	return ntohs(name.sin_port);
+}
+
+/* Into three vectors, one of them empty. */
+static long receive(int fd, size_t size, int flags)
+{
+	struct iovec vectors[] = { { data, size / 2 },
+				   { NULL, 0 },
+				   { data + size / 2, size - size / 2 } };
+	struct msghdr message = { .msg_name = &peer,
+				  .msg_namelen = sizeof(peer),
+				  .msg_iov = vectors,
+				  .msg_iovlen = 3 };
+	long result;
+
+	memset(data, 0, size + 1);
+	result = recvmsg(fd, &message, flags);
+	if (result > 0)
+		printf("%s%s ", data,
+		       message.msg_flags & MSG_TRUNC ? "..." : "");
+	return result;
+}
+
+/* Writes until there is no room, and counts that as success. */
+static long fill(int fd)
+{
+	while (send(fd, data, sizeof(data), MSG_DONTWAIT) > 0)
+		;
+	return errno == EAGAIN ? 0 : -1;
+}
+
+static long get_option(int fd, int level, int name)
+{
+	int value;
+
+	return getsockopt(fd, level, name, &value, &(socklen_t){ sizeof(value) }) ?:
+		       value;
+}
+
+static long unread(int fd)
+{
+	int size;
+
+	return ioctl(fd, FIONREAD, &size) ?: size;
+}
+
+static long poll_two(int first, int second, short events, int milliseconds)
+{
+	struct pollfd entries[] = { { first, events, 0 },
+				    { second, events, 0 } };
+	int count = poll(entries, 2, milliseconds);
+
+	printf("%#x %#x ", entries[0].revents, entries[1].revents);
+	return count;
+}
+
+static long poll_one(int fd, short events, int milliseconds)
+{
+	struct pollfd entry = { fd, events, 0 };
+
+	return poll(&entry, 1, milliseconds) < 0 ? -1 : entry.revents;
+}
+
+/* Prints the events in the order of their descriptors' letters. */
+static long wait_for_events(int set, int milliseconds)
+{
+	struct epoll_event events[8];
+	int count = epoll_wait(set, events, 8, milliseconds);
+
+	for (int letter = 'a'; letter <= 'z'; letter++)
+		for (int i = 0; i < count; i++)
+			if (events[i].data.fd == descriptors[letter])
+				printf("%c:%#x ", letter, events[i].events);
+	return count;
+}
+
+static long call(const char *name, long a, long b, long c, long d)
+{
+	struct epoll_event event = { d, { .fd = c } };
+
+	CALL("socket", socket(AF_INET, a, b));
+	CALL("bind", bind(a, address(c, b), sizeof(peer)));
+	CALL("listen", listen(a, 8));
+	CALL("accept", accept4(a, NULL, NULL, b));
+	CALL("shutdown", shutdown(a, b));
+	CALL("close", close(a));
+	CALL("dup", dup(a));
+	CALL("dup2", dup2(a, b) < 0 ? -1 : 0);
+	CALL("setfl", fcntl(a, F_SETFL, b));
+	CALL("getfl", fcntl(a, F_GETFL));
+	CALL("name", show_name(getsockname, a));
+	CALL("peer", show_name(getpeername, a) < 0 ? -1 : 0);
+	CALL("set", setsockopt(a, b, c, (int[]){ d, 0 }, 2 * sizeof(int)));
+	CALL("get", get_option(a, b, c));
+	CALL("unread", unread(a));
+	CALL("recv", receive(a, b % sizeof(data), c));
+	CALL("read", read(a, data, b % sizeof(data)));
+	CALL("write", write(a, data, b % sizeof(data)));
+	CALL("reply",
+	     sendto(a, data, b % sizeof(data), 0, &peer, sizeof(peer)));
+	CALL("fill", fill(a));
+	CALL("poll", poll_one(a, b, c));
+	CALL("poll2", poll_two(a, b, c, d));
+	CALL("eventfd", eventfd(a, EFD_NONBLOCK));
+	CALL("ring", eventfd_write(a, 1));
+	CALL("epoll", epoll_create1(0));
+	CALL("ctl", epoll_ctl(a, b, c, &event));
+	CALL("wait", wait_for_events(a, b));
+	errx(EXIT_USAGE, "no call is named %s", name);
+}
+
+static bool is_letter(char character)
+{
+	return character >= 'a' && character <= 'z';
+}
+
+static void run(char *step)
+{
+	bool assigns = is_letter(step[0]) && step[1] == '=';
+	const char *name = strtok(assigns ? step + 2 : step, " ") ?: "", *word;
+	long operands[OPERANDS] = { 0 }, result;
+
+	for (int i = 0; i < OPERANDS && (word = strtok(NULL, " ")); i++)
+		operands[i] = is_letter(*word) ? descriptors[(int)*word] :
+						 strtol(word, NULL, 0);
+	result = call(name, operands[0], operands[1], operands[2], operands[3]);
+	if (result < 0)
+		puts(strerrorname_np(errno));
+	else
+		printf("%ld\n", assigns ? 0 : result);
+	if (assigns)
+		descriptors[(int)*step] = result;
+	fflush(stdout);
+}
+
+static void broken_pipe(int signal)
+{
+	(void)signal;
+	fputs("SIGPIPE ", stdout); /* only ever from within a write */
+}
+
+int main(int argc, char **argv)
+{
+	signal(SIGPIPE, broken_pipe);
+	for (int i = 1; i < argc; i++)
+		run(argv[i]);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The layer's one lock, and waiting. All but enter() need the lock. */
+#ifndef SOCKETS_TURNS_H
+#define SOCKETS_TURNS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Deadlines, on the clock of lwip_port_now() */
+#define AT_ONCE	 0
+#define FOR_EVER UINT64_MAX
+
+/* Takes a timeout as poll() does. Needs no lock. */
+uint64_t deadline_in(int milliseconds);
+
+void enter(void);
+/* Sends what was queued, unlocks, and returns @result as the C library would. */
+ssize_t leave(ssize_t result);
+
+/*
+ * Returns 0 once @ready holds, or -ETIMEDOUT, or -EINTR. Lets go of the lock
+ * meanwhile. Even with no time to wait, it looks at the card once.
+ */
+int wait_until(bool (*ready)(void *), void *argument, uint64_t deadline);
+
+/* Says that something which a thread may be waiting for has happened. */
+void note_change(void);
+/* Wakes a thread whose wait is over, if there is one. */
+void pass_turn(void);
+
+/* Opens the card, unless it is open. Until then no thread polls. */
+int start_polling(void);
+/* Keeps the stack alive if threads stay away. Call it at a steady pace. */
+void check_on_turns(void);
+
+#endif

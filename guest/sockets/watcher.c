@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * A thread that sleeps in the kernel for those that wait in the layer, so that
+ * they learn of the kernel's descriptors without asking.
+ */
+#include "watcher.h"
+#include "turns.h"
+#include "wrap.h"
+
+#include <capio/lwip.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define PERIOD_MS 100
+
+extern typeof(epoll_create1) REAL(epoll_create1);
+extern typeof(epoll_ctl) REAL(epoll_ctl);
+extern typeof(epoll_wait) REAL(epoll_wait);
+
+static int sets = -1;
+
+static void *watch(void *unused)
+{
+	uint64_t last_check = lwip_port_now();
+
+	for (;;) {
+		struct epoll_event event;
+		int count = REAL(epoll_wait)(sets, &event, 1, PERIOD_MS);
+		uint64_t now = lwip_port_now();
+
+		enter();
+		if (count > 0) {
+			kernel_set_ready(event.data.fd);
+			pass_turn();
+		}
+		if (now - last_check >= PERIOD_MS) {
+			last_check = now;
+			check_on_turns();
+		}
+		leave(0);
+	}
+	return unused;
+}
+
+int start_watcher(void)
+{
+	sigset_t all, before;
+	pthread_t thread;
+	int error;
+
+	if (sets >= 0)
+		return 0;
+	sets = REAL(epoll_create1)(EPOLL_CLOEXEC);
+	if (sets < 0)
+		return -errno;
+	/* Signals are for the program's threads. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&thread, NULL, watch, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error) {
+		close(sets);
+		sets = -1;
+	}
+	return -error;
+}
+
+int watch_kernel_set(int operation, int fd)
+{
+	struct epoll_event event = { EPOLLIN | EPOLLONESHOT, { .fd = fd } };
+
+	return from_libc(REAL(epoll_ctl)(sets, operation, fd, &event));
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Standing in for the C library. build.mk finds each WRAP, and has the linker
+ * send the program's calls there. REAL is the library's own.
+ */
+#ifndef SOCKETS_WRAP_H
+#define SOCKETS_WRAP_H
+
+#include <errno.h>
+#include <sys/types.h>
+
+#define WRAP(type, name, ...)              \
+	extern typeof(name) __real_##name; \
+	type __wrap_##name(__VA_ARGS__)
+
+#define REAL(name) __real_##name
+
+/* Within the layer a failure is a negative error number, as in the kernel. */
+static inline ssize_t from_libc(ssize_t result)
+{
+	return result < 0 ? -errno : result;
+}
+
+static inline ssize_t to_libc(ssize_t result)
+{
+	if (result >= 0)
+		return result;
+	errno = -result;
+	return -1;
+}
+
+#endif

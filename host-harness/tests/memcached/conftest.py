@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: BSD-2-Clause
+
+import signal
+import socket
+import time
+from contextlib import ExitStack, contextmanager, suppress
+
+import pytest
+
+from capio import services
+from capio.machine import Machine
+from capio.services import Stack
+
+PATIENCE = 60  # seconds: only a hang takes this long
+
+
+class Client:
+    """Enough of memcached's text protocol."""
+
+    def __init__(self, port):
+        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)
+        self.replies = self.socket.makefile("rb")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.replies.close()
+        self.socket.close()
+
+    def ask(self, request):
+        self.socket.sendall(request + b"\r\n")
+        return self.replies.readline().rstrip()
+
+    def set(self, key, value):
+        assert self.ask(b"set %b 0 0 %d\r\n%b" % (key, len(value), value)) == b"STORED"
+
+    def get(self, key):
+        size = int(self.ask(b"get " + key).split()[3])
+        value = self.replies.read(size)
+        assert self.replies.read(7) == b"\r\nEND\r\n"
+        return value
+
+    def statistic(self, name):
+        lines = [self.ask(b"stats")]
+        while lines[-1] != b"END":
+            lines.append(self.replies.readline().rstrip())
+        return next(int(line.split()[2]) for line in lines if line.split()[1:2] == [name])
+
+
+class Server:
+    """A memcached in a guest, and its port on the host."""
+
+    def __init__(self, machine, process, port):
+        self.machine, self.process, self.port = machine, process, port
+
+    def connect(self):
+        return Client(self.port)
+
+    def answers(self):
+        with suppress(ConnectionError), self.connect() as client:
+            return client.ask(b"version").startswith(b"VERSION")
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert self.process.running, self.process.result
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    def shell(self, script):
+        """Run a script in the server's folder of /proc."""
+        script = f"cd /proc/{self.process.pid} && {script}"
+        return self.machine.run("sh", "-c", script, root=True).check().stdout
+
+    def stop(self):
+        """Return the socket layer's counters."""
+        self.process.kill(signal.SIGTERM)
+        words = self.process.wait().check().stderr.splitlines()[-1].split()[1:]
+        return {name: int(value) for name, value in (word.split("=") for word in words)}
+
+
+@pytest.fixture(scope="session")
+def serve(artifacts, tmp_path_factory):
+    @contextmanager
+    def serve(stack, threads=None, cpus=1):
+        config = services.configure(artifacts, stack, "memcached", offered=True, cpus=cpus)
+        with ExitStack() as ends:
+            machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
+            if threads:
+                assert stack == Stack.LWIP
+                process = machine.start("memcached-lwip", f"-t{threads}", "-U11211", "-I2m")
+            else:
+                process = services.start(machine, stack, "memcached")
+            port = ends.enter_context(services.offer(machine, "memcached"))
+            server = Server(machine, process, port)
+            server.wait_until(server.answers)
+            yield server
+
+    return serve
