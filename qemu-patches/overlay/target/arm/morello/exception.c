@@ -3,6 +3,7 @@
  * Exception entry and return, and the routing of Morello's own exceptions.
  */
 #include "qemu/osdep.h"
+#include "system/counters.h"
 #include "registers.h"
 
 #define VECTOR_TABLE_SIZE 0x800
@@ -61,6 +62,21 @@ int morello_fault_el(CPUARMState *env)
     return el;
 }
 
+static uint64_t *counter_of(int exception)
+{
+    switch (exception) {
+    case EXCP_SWI:
+        return &counters.system_calls;
+    case EXCP_IRQ:
+    case EXCP_FIQ:
+    case EXCP_VIRQ:
+    case EXCP_VFIQ:
+        return &counters.interrupts;
+    default:
+        return NULL;
+    }
+}
+
 uint64_t morello_take_exception(CPUARMState *env, int new_el, uint64_t offset)
 {
     MorelloSysReg celr = MORELLO_CELR_EL1 + new_el - 1;
@@ -68,6 +84,7 @@ uint64_t morello_take_exception(CPUARMState *env, int new_el, uint64_t offset)
     Capability table = morello_get_sysreg(env, MORELLO_CVBAR_EL1 + new_el - 1);
     uint64_t vector = ROUND_DOWN(table.value, VECTOR_TABLE_SIZE) + offset;
 
+    counters_event(counter_of(env_cpu(env)->exception_index));
     if (capabilities_enabled(env, new_el)) {
         morello_set_sysreg(env, celr, pcc);
         morello_set_c64(env, morello_cctlr_el(env, new_el) & R_CCTLR_C64E_MASK);

@@ -76,6 +76,7 @@ static TCGv_i64 load_morello_field(size_t offset)
 
 #include "translate-check.c.inc"
 #include "translate-branch.c.inc"
+#include "translate-count.c.inc"
 #include "translate-memory.c.inc"
 #include "translate-register.c.inc"
 #include "translate-system.c.inc"
@@ -141,4 +142,7 @@ static void morello_translate_insn(DisasContext *s, uint32_t insn)
         unallocated_encoding(s);
     }
     clear_written_registers(s);
+    if (counters.enabled) {
+        gen_count(s, insn);
+    }
 }
