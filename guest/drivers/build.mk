@@ -1,6 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call library,$(LIBE1000E),$(wildcard drivers/e1000e/*.c))
+$(call library,$(LIBE1000E),drivers/e1000e/e1000e.c drivers/e1000e/slices.c)
+
+# The same echo server and driver on plain pointers, to measure what slices cost.
+$(call program,bin/echo-plain,$(wildcard apps/echo-raw/*.c) drivers/e1000e/e1000e-plain.c \
+	drivers/e1000e/pointers.c,$(LIBCAPIO))
+
+$(O)/obj/drivers/e1000e/e1000e-plain.o: drivers/e1000e/e1000e.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -DE1000E_PLAIN_POINTERS -c -o $@ $<
 
 # lwIP's own files and our port become one object, optimised as a whole.
 LWIP_SOURCES := $(wildcard $(addprefix $(LWIP)/,core/*.c core/ipv4/*.c netif/ethernet.c))

@@ -11,11 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/*
- * Zeroed pages for capabilities alone. An emulator has to watch every store to
- * a page that holds tags, so a driver's hot variables should not share one.
- */
-static void *alloc_for_slots(size_t size)
+void *capio_alloc_slots(size_t size)
 {
 	size_t page = getpagesize();
 	size_t whole_pages = (size + page - 1) / page * page;
@@ -87,8 +83,8 @@ static int lay_out_slots(struct capio *capio,
 		struct capio_region *region = &capio->regions[i];
 
 		region->info = description->regions[i];
-		region->caps = alloc_for_slots(region->info.capabilities *
-					       sizeof(*region->caps));
+		region->caps = capio_alloc_slots(region->info.capabilities *
+						 sizeof(*region->caps));
 		if (!region->caps)
 			return -1;
 	}
@@ -165,7 +161,7 @@ static struct capio *abandon(struct capio *capio)
 
 struct capio *capio_attach(const char *device, const char *role)
 {
-	struct capio *capio = alloc_for_slots(sizeof(*capio));
+	struct capio *capio = capio_alloc_slots(sizeof(*capio));
 
 	if (!capio) {
 		capio_fail(ENOMEM, "%s: cannot attach: %m", device);

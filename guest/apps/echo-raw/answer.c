@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "answer.h"
 
+#include <arm_neon.h>
 #include <arpa/inet.h>
 #include <net/ethernet.h>
 #include <netinet/if_ether.h>
@@ -11,30 +12,56 @@
 #define MAX_IP_SIZE (E1000E_MAX_FRAME - ETHER_HDR_LEN)
 
 /*
- * Adds bytes to an Internet checksum (RFC 1071). That sum does not depend on
- * byte order or word size, so take native words and fold them at the end.
+ * The Internet checksum (RFC 1071) does not depend on byte order or word size,
+ * so these add native words, and fold() makes 16 bits of them at the end.
  */
-static uint64_t add_bytes(uint64_t sum, const void *data, size_t size)
+static inline uint64_t add_header(const void *header, size_t size)
 {
-	const uint8_t *bytes = data;
-	uint64_t word;
+	uint32_t words[sizeof(struct iphdr) / 4], option;
+	uint64_t sum;
 
-	for (; size >= sizeof(word); size -= sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		bytes += sizeof(word);
-		sum += (word >> 32) + (uint32_t)word;
+	memcpy(words, header, sizeof(words));
+	sum = (uint64_t)words[0] + words[1] + words[2] + words[3] + words[4];
+	for (size_t at = sizeof(words); at < size; at += sizeof(option)) {
+		memcpy(&option, (const uint8_t *)header + at, sizeof(option));
+		sum += option;
 	}
-	word = 0;
-	memcpy(&word, bytes, size);
-	return sum + (word >> 32) + (uint32_t)word;
+	return sum;
+}
+
+static uint64x2_t add_vector(uint64x2_t sums, uint8x16_t bytes)
+{
+	return vpadalq_u32(sums, vreinterpretq_u32_u8(bytes));
+}
+
+/* Reads up to 16 bytes past the end, for which a frame has room. */
+static uint64_t add_bytes(const uint8_t *bytes, size_t size)
+{
+	static const uint8_t places[16] = { 0, 1, 2,  3,  4,  5,  6,  7,
+					    8, 9, 10, 11, 12, 13, 14, 15 };
+	uint8x16_t ragged = vcltq_u8(vld1q_u8(places), vdupq_n_u8(size % 16));
+	const uint8_t *blocks_end = bytes + size / 64 * 64;
+	const uint8_t *vectors_end = bytes + size / 16 * 16;
+	uint64x2_t sums = vdupq_n_u64(0);
+
+	for (; bytes != blocks_end; bytes += 64) {
+		sums = add_vector(sums, vld1q_u8(bytes));
+		sums = add_vector(sums, vld1q_u8(bytes + 16));
+		sums = add_vector(sums, vld1q_u8(bytes + 32));
+		sums = add_vector(sums, vld1q_u8(bytes + 48));
+	}
+	for (; bytes != vectors_end; bytes += 16)
+		sums = add_vector(sums, vld1q_u8(bytes));
+	return vaddvq_u64(add_vector(sums, vld1q_u8(bytes) & ragged));
 }
 
 /* Gives zero for data that includes a correct checksum. */
 static uint16_t fold(uint64_t sum)
 {
-	while (sum >> 16)
-		sum = (sum >> 16) + (uint16_t)sum;
-	return (uint16_t)~sum;
+	/* Adding a number to its rotation sums its halves, carry and all. */
+	uint32_t half = (sum + (sum << 32 | sum >> 32)) >> 32;
+
+	return ~(half + (half << 16 | half >> 16)) >> 16;
 }
 
 static uint16_t udp_checksum(const struct iphdr *ip, const struct udphdr *udp,
@@ -43,7 +70,7 @@ static uint16_t udp_checksum(const struct iphdr *ip, const struct udphdr *udp,
 	uint64_t pseudo_header =
 		(uint64_t)ip->saddr + ip->daddr + htons(IPPROTO_UDP) + udp->len;
 
-	return fold(add_bytes(pseudo_header, datagram, ntohs(udp->len)));
+	return fold(pseudo_header + add_bytes(datagram, ntohs(udp->len)));
 }
 
 static bool answer_arp(const struct endpoint *self, uint8_t *packet,
@@ -85,7 +112,7 @@ static bool read_ip(const uint8_t *packet, size_t size, struct iphdr *ip)
 	       total_size >= header_size + sizeof(struct udphdr) &&
 	       total_size <= size && total_size <= MAX_IP_SIZE &&
 	       !(ntohs(ip->frag_off) & (IP_MF | IP_OFFMASK)) &&
-	       !fold(add_bytes(0, packet, header_size));
+	       !fold(add_header(packet, header_size));
 }
 
 static bool answer_udp(const struct endpoint *self, uint8_t *packet,
@@ -95,6 +122,7 @@ static bool answer_udp(const struct endpoint *self, uint8_t *packet,
 	struct udphdr udp;
 	uint8_t *datagram;
 	size_t udp_size;
+	uint16_t checksum;
 
 	if (!read_ip(packet, *size, &ip) || ip.protocol != IPPROTO_UDP ||
 	    ip.daddr != self->address)
@@ -110,9 +138,10 @@ static bool answer_udp(const struct endpoint *self, uint8_t *packet,
 	 * Swapping addresses and ports leaves the sum as it is, so a checksum
 	 * that the sender gave serves again. Zero means that it gave none.
 	 */
+	checksum = udp_checksum(&ip, &udp, datagram);
 	if (!udp.check)
-		udp.check = udp_checksum(&ip, &udp, datagram) ?: 0xffff;
-	else if (udp_checksum(&ip, &udp, datagram))
+		udp.check = checksum ?: 0xffff;
+	else if (checksum)
 		return false;
 	udp.dest = udp.source;
 	udp.source = self->port;
@@ -132,7 +161,7 @@ static bool answer_udp(const struct endpoint *self, uint8_t *packet,
 		.saddr = self->address,
 		.daddr = ip.saddr,
 	};
-	ip.check = fold(add_bytes(0, &ip, sizeof(ip)));
+	ip.check = fold(add_header(&ip, sizeof(ip)));
 	memcpy(packet, &ip, sizeof(ip));
 	memcpy(packet + sizeof(ip), &udp, sizeof(udp));
 	return true;

@@ -82,6 +82,10 @@ static void serve(struct e1000e *nic, const struct endpoint *self)
 		size_t count = e1000e_receive(nic, frames, BATCH);
 		size_t first = 0;
 
+		if (!count) {
+			capio_relax();
+			continue;
+		}
 		/* Answers go out in runs, between the frames that get none. */
 		for (size_t i = 0; i < count; i++) {
 			if (!answer(self, &frames[i])) {

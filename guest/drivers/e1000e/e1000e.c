@@ -7,6 +7,12 @@
  * owns the descriptors from its head up to, but not including, our tail, and
  * sets DD ("descriptor done") in each one that it has finished with.
  */
+#ifdef E1000E_PLAIN_POINTERS
+#include "pointers.h"
+#else
+#include "slices.h"
+#endif
+
 #include <capio/devices/e1000e.h>
 #include <capio/e1000e-calls.h>
 #include <capio/e1000e.h>
@@ -23,17 +29,15 @@
 	 E1000E_TXD_COMMAND_RS)
 
 struct rx_queue {
-	struct capio_slice tail, length, status, errors, buffer;
-	uint32_t size;
-	uint32_t next; /* the descriptor that the next frame will be in */
+	struct ring ring;
+	size_t next;   /* the descriptor that the next frame will be in */
 	bool skipping; /* within a frame that spans descriptors */
 };
 
 struct tx_queue {
-	struct capio_slice tail, length, command, status, buffer;
-	uint32_t size;
-	uint32_t next;	 /* the descriptor to fill next; equals the tail */
-	uint32_t oldest; /* the first that the card may still be reading */
+	struct ring ring;
+	size_t next;   /* the descriptor to fill next; equals the tail */
+	size_t oldest; /* the first that the card may still be reading */
 };
 
 struct e1000e {
@@ -43,88 +47,6 @@ struct e1000e {
 	struct tx_queue tx;
 	struct e1000e_counters counters;
 };
-
-/* What the driver needs of a slice, in the device map's terms. */
-struct need {
-	struct capio_slice *slice;
-	const char *name;
-	uint32_t region, offset, size;
-	enum capio_access access;
-};
-
-#define NEED(slice, name, region, access) \
-	{ slice,                          \
-	  #name,                          \
-	  E1000E_REGION_##region,         \
-	  E1000E_##name,                  \
-	  E1000E_##name##_SIZE,           \
-	  CAPIO_ACCESS_##access }
-
-static uint32_t ring_size(const struct capio *capio, uint32_t region)
-{
-	return capio->regions[region].info.size / E1000E_TX_RING_ENTRY_SIZE;
-}
-
-/* A register is one capability; the others repeat for each descriptor. */
-static int find_slice(const struct capio *capio, const struct need *need,
-		      uint32_t descriptors)
-{
-	const struct capio_slice *slice = capio_slice(capio, need->name);
-	bool buffer = need->size == E1000E_TX_BUFFER_SIZE;
-	uint32_t stride = buffer ? need->size : E1000E_TX_RING_ENTRY_SIZE;
-	const struct capio_slice_info *info;
-
-	if (!slice)
-		return -1;
-	info = &slice->info;
-	if (info->access < need->access)
-		return capio_fail(EACCES, "e1000e: slice %s must be writable",
-				  need->name);
-	if (info->region != need->region || info->offset != need->offset ||
-	    info->size < need->size)
-		return capio_fail(
-			EINVAL,
-			"e1000e: slice %s must cover %u bytes at %s+0x%x",
-			need->name, need->size,
-			capio->regions[need->region].info.name, need->offset);
-	if (need->region != E1000E_REGION_BAR0 &&
-	    (info->count < descriptors || info->stride != stride))
-		return capio_fail(
-			EINVAL, "e1000e: slice %s needs count %u and stride %u",
-			need->name, descriptors, stride);
-	*need->slice = *slice;
-	return 0;
-}
-
-static int find_slices(struct e1000e *nic)
-{
-	struct rx_queue *rx = &nic->rx;
-	struct tx_queue *tx = &nic->tx;
-	const struct need rx_needs[] = {
-		NEED(&rx->tail, RDT, BAR0, RW),
-		NEED(&rx->length, RXD_LENGTH, RX_RING, RO),
-		NEED(&rx->status, RXD_STATUS, RX_RING, RW),
-		NEED(&rx->errors, RXD_ERRORS, RX_RING, RO),
-		NEED(&rx->buffer, RX_BUFFER, RX_BUFFERS, RO),
-	};
-	const struct need tx_needs[] = {
-		NEED(&tx->tail, TDT, BAR0, RW),
-		NEED(&tx->length, TXD_LENGTH, TX_RING, RW),
-		NEED(&tx->command, TXD_COMMAND, TX_RING, RW),
-		NEED(&tx->status, TXD_STATUS, TX_RING, RW),
-		NEED(&tx->buffer, TX_BUFFER, TX_BUFFERS, RW),
-	};
-
-	rx->size = ring_size(nic->capio, E1000E_REGION_RX_RING);
-	tx->size = ring_size(nic->capio, E1000E_REGION_TX_RING);
-	for (size_t i = 0; i < sizeof(rx_needs) / sizeof(*rx_needs); i++)
-		if (find_slice(nic->capio, &rx_needs[i], rx->size))
-			return -1;
-	for (size_t i = 0; i < sizeof(tx_needs) / sizeof(*tx_needs); i++)
-		if (find_slice(nic->capio, &tx_needs[i], tx->size))
-			return -1;
-	return 0;
-}
 
 /* The address registers are the kernel's, so ask the stub. */
 static int read_mac(struct e1000e *nic)
@@ -147,7 +69,9 @@ struct e1000e *e1000e_open(const char *role)
 		return NULL;
 	}
 	nic->capio = capio_open(E1000E_DEVICE_NAME, role);
-	if (!nic->capio || find_slices(nic) || read_mac(nic)) {
+	if (!nic->capio ||
+	    e1000e_bind(nic->capio, &nic->rx.ring, &nic->tx.ring) ||
+	    read_mac(nic)) {
 		e1000e_close(nic);
 		return NULL;
 	}
@@ -156,6 +80,7 @@ struct e1000e *e1000e_open(const char *role)
 
 void e1000e_close(struct e1000e *nic)
 {
+	e1000e_unbind(&nic->rx.ring, &nic->tx.ring);
 	if (nic->capio)
 		capio_detach(nic->capio);
 	free(nic);
@@ -177,99 +102,124 @@ struct capio *e1000e_capio(const struct e1000e *nic)
 }
 
 /* A ring's size is a multiple of 8, but need not be a power of two. */
-static uint32_t after(uint32_t index, uint32_t size)
+static size_t after(const struct ring *ring, size_t index)
 {
-	return index + 1 == size ? 0 : index + 1;
+	return index + 1 == ring->size ? 0 : index + 1;
+}
+
+static struct rx_descriptor *rx_at(const struct rx_queue *rx, size_t index)
+{
+	return (struct rx_descriptor *)rx->ring.descriptors + index;
+}
+
+static struct tx_descriptor *tx_at(const struct tx_queue *tx, size_t index)
+{
+	return (struct tx_descriptor *)tx->ring.descriptors + index;
 }
 
 /* Copies out the frame in a finished descriptor, unless it is a bad one. */
-static bool take_frame(struct rx_queue *rx, uint8_t status,
+static bool take_frame(struct rx_queue *rx, size_t index, size_t status,
 		       struct e1000e_frame *frame)
 {
+	struct rx_descriptor *descriptor = rx_at(rx, index);
 	bool whole = !rx->skipping && (status & E1000E_RXD_STATUS_EOP);
-
-	rx->skipping = !(status & E1000E_RXD_STATUS_EOP);
 	/* The stub has the card strip the CRC, so this is the frame alone. */
-	frame->length = capio_read16(&rx->length, rx->next);
-	if (!whole || frame->length > sizeof(frame->data) ||
-	    capio_read8(&rx->errors, rx->next) & E1000E_RXD_ERRORS_FRAME)
+	size_t length = GET(16, descriptor, length);
+	size_t errors = GET(8, descriptor, errors);
+
+	/* The card never clears DD, and we will come round again. */
+	SET(8, descriptor, status, 0);
+	rx->skipping = !(status & E1000E_RXD_STATUS_EOP);
+	if (!whole || length > sizeof(frame->data) ||
+	    errors & E1000E_RXD_ERRORS_FRAME)
 		return false;
-	capio_copy_from(frame->data, &rx->buffer.caps[rx->next], 0,
-			frame->length);
+	frame->length = length;
+	copy_from_buffer(frame->data, BUFFER(&rx->ring, descriptor, index), 0,
+			 length);
 	return true;
 }
 
-bool e1000e_pending(const struct e1000e *nic)
+static size_t next_status(const struct rx_queue *rx)
 {
-	uint32_t next = __atomic_load_n(&nic->rx.next, __ATOMIC_RELAXED);
-
-	return capio_read8(&nic->rx.status, next) & E1000E_RXD_STATUS_DD;
+	return GET(8, rx_at(rx, rx->next), status);
 }
 
-size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
-		      size_t room)
+/* A function of its own, so that a poll that finds nothing saves no register. */
+static __attribute__((noinline)) size_t take_frames(struct e1000e *nic,
+						    struct e1000e_frame *frames,
+						    size_t room, size_t status)
 {
 	struct rx_queue *rx = &nic->rx;
-	uint32_t last = rx->size; /* none yet */
 	size_t count = 0;
+	size_t last;
 
-	while (count < room) {
-		uint8_t status = capio_read8(&rx->status, rx->next);
-
-		if (!(status & E1000E_RXD_STATUS_DD))
-			break;
+	do {
 		capio_acquire();
-		if (take_frame(rx, status, &frames[count]))
+		last = rx->next;
+		if (take_frame(rx, last, status, &frames[count]))
 			count++;
 		else
 			nic->counters.receive_errors++;
-
-		/* The card never clears DD, and we will come round again. */
-		capio_write8(&rx->status, rx->next, 0);
-		last = rx->next;
-		rx->next = after(rx->next, rx->size);
-	}
+		rx->next = after(&rx->ring, last);
+		status = next_status(rx);
+	} while (status & E1000E_RXD_STATUS_DD && count < room);
 
 	/*
 	 * One write returns the whole batch. The tail stays a descriptor behind
 	 * us, because a tail equal to the head means that the card has none.
 	 */
-	if (last != rx->size) {
-		capio_release();
-		capio_write32(&rx->tail, 0, last);
-	}
+	capio_release();
+	SET_TAIL(&rx->ring, last);
 	nic->counters.received += count;
 	return count;
+}
+
+bool e1000e_pending(const struct e1000e *nic)
+{
+	size_t next = __atomic_load_n(&nic->rx.next, __ATOMIC_RELAXED);
+
+	return GET(8, rx_at(&nic->rx, next), status) & E1000E_RXD_STATUS_DD;
+}
+
+size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
+		      size_t room)
+{
+	size_t status = next_status(&nic->rx);
+
+	if (__builtin_expect(!(status & E1000E_RXD_STATUS_DD), true) || !room)
+		return 0;
+	return take_frames(nic, frames, room, status);
 }
 
 /* One descriptor stays unused, or a full ring would look like an empty one. */
 static bool has_room(struct tx_queue *tx)
 {
-	if (after(tx->next, tx->size) != tx->oldest)
+	if (after(&tx->ring, tx->next) != tx->oldest)
 		return true;
-	if (!(capio_read8(&tx->status, tx->oldest) & E1000E_TXD_STATUS_DD))
+	if (!(GET(8, tx_at(tx, tx->oldest), status) & E1000E_TXD_STATUS_DD))
 		return false;
 	capio_acquire();
-	tx->oldest = after(tx->oldest, tx->size);
+	tx->oldest = after(&tx->ring, tx->oldest);
 	return true;
 }
 
 static void put_frame(struct tx_queue *tx, const struct e1000e_frame *frame)
 {
 	static const uint8_t zeros[MIN_FRAME];
-	const struct morello_cap *buffer = &tx->buffer.caps[tx->next];
-	uint16_t length = frame->length;
+	size_t index = tx->next;
+	struct tx_descriptor *descriptor = tx_at(tx, index);
+	size_t length = frame->length;
 
-	capio_copy_to(buffer, 0, frame->data, length);
+	tx->next = after(&tx->ring, index);
+	SET(16, descriptor, length, length < MIN_FRAME ? MIN_FRAME : length);
+	SET(8, descriptor, command, SEND_COMMAND);
+	SET(8, descriptor, status, 0);
 	/* The buffer still holds an older frame, which must not leak. */
-	if (length < MIN_FRAME) {
-		capio_copy_to(buffer, length, zeros, MIN_FRAME - length);
-		length = MIN_FRAME;
-	}
-	capio_write16(&tx->length, tx->next, length);
-	capio_write8(&tx->command, tx->next, SEND_COMMAND);
-	capio_write8(&tx->status, tx->next, 0);
-	tx->next = after(tx->next, tx->size);
+	if (length < MIN_FRAME)
+		copy_to_buffer(BUFFER(&tx->ring, descriptor, index), 0, zeros,
+			       MIN_FRAME);
+	copy_to_buffer(BUFFER(&tx->ring, descriptor, index), 0, frame->data,
+		       length);
 }
 
 size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
@@ -294,7 +244,7 @@ size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
 	/* One doorbell for the batch, once all of it is in memory. */
 	if (sent) {
 		capio_release();
-		capio_write32(&tx->tail, 0, tx->next);
+		SET_TAIL(&tx->ring, tx->next);
 	}
 	nic->counters.sent += sent;
 	return sent;

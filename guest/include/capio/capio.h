@@ -73,6 +73,12 @@ const struct capio_region *capio_region(const struct capio *capio,
 int capio_call(const struct capio *capio, uint32_t operation, uint32_t argument,
 	       const struct morello_cap *buffer, uint64_t *result);
 
+/*
+ * Zeroed pages for capabilities alone, to free(). An emulator has to watch every
+ * store to a page that holds tags, so hot variables should not share one.
+ */
+void *capio_alloc_slots(size_t size);
+
 /* For init, as root. @path holds a compiled manifest. */
 int capio_load_manifest(const char *path);
 int capio_check_manifest(const char *path);

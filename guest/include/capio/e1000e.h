@@ -32,6 +32,7 @@ void e1000e_close(struct e1000e *nic);
 
 const uint8_t *e1000e_mac(const struct e1000e *nic);
 const struct e1000e_counters *e1000e_counters(const struct e1000e *nic);
+/* The driver has copies of its slices: do not map their regions anew. */
 struct capio *e1000e_capio(const struct e1000e *nic);
 
 /* Whether a frame has arrived. Any thread may ask, at any time. */
