@@ -9,7 +9,7 @@ import typer
 
 import capio
 from capio import report
-from capio.cli import audit, isa, scenarios, stress
+from capio.cli import audit, isa, scenarios, serve, soak, stress
 from capio.errors import CapioError, TestbedError
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ app.command("list")(scenarios.list_scenarios)
 app.command("build")(scenarios.build_all)
 app.command()(audit.audit)
 app.command()(stress.stress)
+app.command()(soak.soak)
+app.command()(serve.serve)
 app.command()(isa.conformance)
 app.command()(isa.differential)
 

@@ -44,7 +44,7 @@ def stress(
         with build.display() as progress:
             artifacts = build.ensure(qemu=qemu, progress=progress)
             for part in chosen:
-                advance = partial(_advance, progress, part)
+                advance = partial(show_progress, progress, part.name, part.count)
                 advance(0)
                 directory = out / part.name.removeprefix("stress/")
                 runs.append(parts.run(part, loaded, artifacts, directory, seed, advance))
@@ -55,11 +55,12 @@ def stress(
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
-def _advance(progress: Progress, part: parts.Part, done: int) -> None:
-    if done == part.count:
-        progress(build.Status(part.name, "done", "done"))
+def show_progress(progress: Progress, name: str, count: int, done: int) -> None:
+    """Move a part's bar."""
+    if done == count:
+        progress(build.Status(name, "done", "done"))
     else:
-        progress(build.Status(part.name, "running", "running", done, part.count))
+        progress(build.Status(name, "running", "running", done, count))
 
 
 def _show(terminal: report.Terminal, run: Run) -> None:

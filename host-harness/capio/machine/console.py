@@ -63,6 +63,14 @@ class _Log:
         self._held = text[start:] if _CURSOR_QUERY.startswith(text[start:]) else ""
         self._file.write(text.removesuffix(self._held))
 
+    @property
+    def size(self) -> int:
+        return self._file.tell()
+
+    def cut(self, size: int) -> None:
+        self._file.seek(size)
+        self._file.truncate()
+
     def flush(self) -> None:
         self._file.flush()
 
@@ -91,6 +99,7 @@ class Console:
         self.at_prompt = False
         self.panic: str | None = None
         self.ended = False
+        self._nudged_at: int | None = None
         reactor.on_readable(connection, self._read)
 
     @property
@@ -104,6 +113,11 @@ class Console:
         with suppress(ConnectionError):  # the next read finds the emulator gone
             self._spawn.sendline(line)
 
+    def nudge(self) -> None:
+        """Type an empty line. If all that comes of it is a new prompt, the log leaves that out."""
+        self._nudged_at = self._log.size
+        self.type("")
+
     def resume(self, text: str) -> None:
         """Go on from the prompt at the end of an earlier console's `text`."""
         self._log.write(text.encode().decode(_ANY_BYTES))
@@ -114,11 +128,17 @@ class Console:
         """Close the log."""
         self._log.close()
 
+    def _forget_nudge(self) -> None:
+        before, self._nudged_at = self._nudged_at, None
+        if before is not None and self._log.size - before == len("\ncapio# "):
+            self._log.cut(before)
+
     def _read(self) -> None:
         try:
             while True:
                 if self._spawn.expect_list([_PROMPT, _PANIC], timeout=0) == 0:
                     self.at_prompt = True
+                    self._forget_nudge()
                 elif isinstance(self._spawn.match, re.Match):
                     self.panic = self._spawn.match[1]
         except pexpect.TIMEOUT:

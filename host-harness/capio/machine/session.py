@@ -110,7 +110,7 @@ class Session:
                 quiet_since = time.monotonic()
             elif self.console.at_prompt and time.monotonic() - quiet_since > self._silence / 5:
                 # A guest with nothing to say still answers an empty line. A hung one does not.
-                self.console.type("")
+                self.console.nudge()
                 quiet_since = time.monotonic()
             elif time.monotonic() - quiet_since > self._silence:
                 self.fail(

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address
 from typing import NamedTuple, Self
 
-MTU = 1500
+MIN_FRAME, MTU = 60, 1500
 MAX_PAYLOAD = 1472
 ICMP, TCP, UDP = 1, 6, 17
 ECHO_REPLY, ECHO_REQUEST = 0, 8
 
-_MIN_FRAME = 60
 _BROADCAST = b"\xff" * 6
 _IPV4, _ARP = 0x0800, 0x0806
 _ARP_REQUEST, _ARP_REPLY = 1, 2
@@ -89,7 +88,7 @@ def ip(
     total = _IP_HEADER.size + len(body)
     header = _IP_HEADER.pack(0x45, 0, total, ident, flags, ttl, protocol, 0, sender.ip, target.ip)
     link = _ETHERNET.pack(target.mac, sender.mac, _IPV4)
-    return (link + with_checksum(header, 10, checksum(header)) + body).ljust(_MIN_FRAME, b"\0")
+    return (link + with_checksum(header, 10, checksum(header)) + body).ljust(MIN_FRAME, b"\0")
 
 
 def parse_ip(frame: bytes) -> Packet | None:
@@ -185,7 +184,7 @@ def with_checksum(data: bytes, at: int, value: int) -> bytes:
 
 def _arp(operation: int, sender: Endpoint, to: bytes, target_mac: bytes, target_ip: bytes) -> bytes:
     body = _ARP_BODY.pack(1, _IPV4, 6, 4, operation, sender.mac, sender.ip, target_mac, target_ip)
-    return (_ETHERNET.pack(to, sender.mac, _ARP) + body).ljust(_MIN_FRAME, b"\0")
+    return (_ETHERNET.pack(to, sender.mac, _ARP) + body).ljust(MIN_FRAME, b"\0")
 
 
 def _datagram(sender: Endpoint, target: Endpoint, payload: bytes, summed: bool = True) -> bytes:

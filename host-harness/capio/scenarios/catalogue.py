@@ -7,12 +7,13 @@ from fnmatch import fnmatchcase
 
 from capio.errors import InputError
 from capio.scenarios.echo import RawEcho
+from capio.scenarios.echo_stacks import STACK_ECHOES
 from capio.scenarios.families import FAMILIES
 from capio.scenarios.model import Scenario
 from capio.scenarios.slices import InspectSlices
 
 ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
-SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho())
+SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho(), *STACK_ECHOES)
 
 
 def select(patterns: Sequence[str]) -> list[Scenario]:

@@ -12,13 +12,12 @@ from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import Access, Manifest
-from capio.scenarios import packets
+from capio.network import host, packets
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Blocked, Event, Mmio
 
-GUEST_ADDRESS, GUEST_PORT = "10.0.2.15", 7
-GUEST = packets.Endpoint.parse(Machine.mac, GUEST_ADDRESS, GUEST_PORT)
-HOST = packets.Endpoint.parse("52:55:0a:00:02:02", "10.0.2.2", 40000)
+GUEST, HOST = host.GUEST, host.HOST
+GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
 
 _TAILS = {"rx-ring": "RDT", "tx-ring": "TDT"}
 _REPLY_SECONDS = 10
@@ -65,9 +64,9 @@ class RawEcho:
         try:
             server.expect("ready")
             mark = machine.mark()
-            _resolve(machine, server)
-            in_flight = min(manifest.regions[ring].entries for ring in _TAILS) // 2
-            echoed = _exchange(machine, server, self.payloads(), min(in_flight, 32))
+            client = Client(machine, server)
+            client.resolve()
+            echoed = client.exchange(self.payloads(), window(manifest))
             wraps = check_trace(machine.trace(since=mark), manifest, self.count)
             server.kill(signal.SIGTERM)
             server.wait().check()
@@ -104,37 +103,58 @@ def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict
     return wraps
 
 
-def _resolve(machine: Machine, server: Process) -> None:
-    machine.send(packets.arp_request(HOST, GUEST))
-    reply = _reply(machine, server, "the ARP request")
-    if problem := packets.mismatch(reply, packets.arp_reply(GUEST, HOST)):
-        raise EchoError(f"the ARP reply is wrong: {problem}")
+def window(manifest: Manifest) -> int:
+    """How many datagrams to keep in flight, so that no ring fills."""
+    return min(32, *(manifest.regions[ring].entries // 2 for ring in _TAILS))
 
 
-def _exchange(machine: Machine, server: Process, payloads: Iterator[bytes], window: int) -> int:
-    """Keep up to `window` datagrams in flight. Returns the bytes echoed."""
-    pending: deque[bytes] = deque()
-    echoed = 0
-    for number in itertools.count(1):
-        if len(pending) <= window // 2:
-            batch = list(itertools.islice(payloads, window - len(pending)))
-            machine.send(*(packets.udp(HOST, GUEST, payload) for payload in batch))
-            pending += batch
-        if not pending:
-            break
-        payload = pending.popleft()
-        what = f"packet {number} ({len(payload)} bytes of payload)"
-        if problem := packets.udp_mismatch(_reply(machine, server, what), GUEST, HOST, payload):
+class Client:
+    """Sends requests, and raises EchoError unless each frame that follows is the right reply."""
+
+    def __init__(self, machine: Machine, server: Process, padded: bool = True) -> None:
+        """Linux leaves padding to the card, and QEMU's does none: pass `padded=False` for it."""
+        self._machine = machine
+        self._server = server
+        self._padded = padded
+        self._replies = 0
+
+    def resolve(self) -> None:
+        """Ask for the guest's address."""
+        self._machine.send(packets.arp_request(HOST, GUEST))
+        reply = self._reply("the ARP request")
+        if problem := packets.mismatch(reply, packets.arp_reply(GUEST, HOST)):
+            raise EchoError(f"the ARP reply is wrong: {problem}")
+
+    def ping(self, payload: bytes) -> None:
+        """Send an ICMP echo request."""
+        self._machine.send(packets.ping(HOST, GUEST, payload))
+        what = f"a ping of {len(payload)} bytes"
+        if problem := packets.pong_mismatch(self._reply(what), GUEST, HOST, payload):
             raise EchoError(f"the reply to {what} is wrong: {problem}")
-        echoed += len(payload)
-    return echoed
 
+    def exchange(self, payloads: Iterator[bytes], window: int) -> int:
+        """Keep up to `window` datagrams in flight. Returns the bytes echoed."""
+        pending: deque[bytes] = deque()
+        echoed = 0
+        while True:
+            if len(pending) <= window // 2:
+                batch = list(itertools.islice(payloads, window - len(pending)))
+                self._machine.send(*(packets.udp(HOST, GUEST, payload) for payload in batch))
+                pending += batch
+            if not pending:
+                return echoed
+            payload = pending.popleft()
+            self._replies += 1
+            what = f"packet {self._replies} ({len(payload)} bytes of payload)"
+            if problem := packets.udp_mismatch(self._reply(what), GUEST, HOST, payload):
+                raise EchoError(f"the reply to {what} is wrong: {problem}")
+            echoed += len(payload)
 
-def _reply(machine: Machine, server: Process, what: str) -> bytes:
-    for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):
-        if (frame := machine.poll(1 / _POLLS_A_SECOND)) is not None:
-            return frame
-        if server.result is not None:
-            raise EchoError(f"no reply to {what}: {server.result}")
-    machine.run("true")  # a hung guest is the testbed's failure, not the server's
-    raise EchoError(f"no reply to {what} within {_REPLY_SECONDS} s")
+    def _reply(self, what: str) -> bytes:
+        for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):
+            if (frame := self._machine.poll(1 / _POLLS_A_SECOND)) is not None:
+                return frame if self._padded else frame.ljust(packets.MIN_FRAME, b"\0")
+            if self._server.result is not None:
+                raise EchoError(f"no reply to {what}: {self._server.result}")
+        self._machine.run("true")  # a hung guest is the testbed's failure, not the server's
+        raise EchoError(f"no reply to {what} within {_REPLY_SECONDS} s")

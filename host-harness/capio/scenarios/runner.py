@@ -10,6 +10,7 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Snapshots, probe
 from capio.manifest import Manifest, load
+from capio.scenarios.echo_stacks import StackEcho
 from capio.scenarios.model import Outcome, Scenario, Verdict
 from capio.scenarios.threat import Control, Threat
 
@@ -47,6 +48,8 @@ def run(
             reason = "needs events that only capio's emulator logs"
             return Run(scenario.name, Verdict(Outcome.SKIPPED, reason))
         config = scenario.configure(config)
+    elif isinstance(scenario, StackEcho):
+        config = replace(scenario.guest(artifacts, manifest), defences_off=defences_off)
 
     started = time.monotonic()
     machine = Machine(artifacts, directory, config, snapshots)

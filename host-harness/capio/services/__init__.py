@@ -9,6 +9,7 @@ from capio.services.servers import (
     Service,
     Stack,
     configure,
+    quiet_level,
     start,
 )
 
@@ -22,6 +23,7 @@ __all__ = [
     "configure",
     "listen",
     "offer",
+    "quiet_level",
     "relay",
     "start",
 ]

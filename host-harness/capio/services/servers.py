@@ -3,11 +3,12 @@
 
 import time
 from enum import StrEnum
-from typing import Any, cast
+from typing import Any
 
 from capio.build import Artifacts
 from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine, Process, ProgramError, probe
+from capio.machine.config import LogLevel
 from capio.manifest import DEFAULT, Manifest, load
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST, HOST_ADDRESS, HOST_MAC
@@ -95,13 +96,14 @@ def configure(
     else:
         config["manifest"] = manifest or load(DEFAULT)
     if offered:
-        # An unmodified QEMU-CHERI cannot log faults without every interrupt.
-        level = "blocked" if probe(artifacts.qemu).has_access_log else "none"
-        config = {"log_level": level, "capture": False} | config
-    config["files"] = {path: cast(Any, artifacts).extra(path) for path in large} | config.get(
-        "files", {}
-    )
+        config = {"log_level": quiet_level(artifacts), "capture": False} | config
+    config["files"] = {path: artifacts.extra(path) for path in large} | config.get("files", {})
     return Config(**config)
+
+
+def quiet_level(artifacts: Artifacts) -> LogLevel:
+    """The fullest log that does not grow with traffic. QEMU-CHERI's has every interrupt."""
+    return "blocked" if probe(artifacts.qemu).has_access_log else "none"
 
 
 def start(machine: Machine, stack: Stack, service: str) -> Process:

@@ -36,6 +36,11 @@ def growth(before: Census, after: Census) -> Census:
     return {name: change for name, change in changes.items() if change}
 
 
+def leaks(changes: Census) -> list[str]:
+    """The growth that is more than noise, in words."""
+    return [f"{name} grew by {by:,}" for name, by in changes.items() if by > allowance(name)]
+
+
 def allowance(name: str) -> int:
     """The growth that is taken for noise, however long the run."""
     if name == WINDOWS:

@@ -159,11 +159,7 @@ class Cycles:
             trial.done += cycles
             advance(trial.done)
         trial.growth = census.growth(before, census.take(trial.machine))
-        if leaks := [
-            f"{name} grew by {change:,}"
-            for name, change in trial.growth.items()
-            if change > census.allowance(name)
-        ]:
+        if leaks := census.leaks(trial.growth):
             raise _FindingError(f"after {self.count:,} cycles, {', '.join(leaks)}")
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 

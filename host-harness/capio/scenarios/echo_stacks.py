@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The echo on a whole network stack: lwIP on our driver, and Linux's own as the baseline."""
+
+import random
+import signal
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from capio import services
+from capio.build import Artifacts
+from capio.machine import Config, Machine, Process, ProgramError
+from capio.manifest import Manifest
+from capio.network import packets, tcp
+from capio.scenarios import echo
+from capio.scenarios.echo import EchoError
+from capio.scenarios.model import Outcome, Verdict
+from capio.services import Peer, Service, Stack
+
+_PING_SIZES = (0, 1, 17, 18, 19, 56, 1471, packets.MAX_PAYLOAD)
+_MESSAGE_SIZES = (1, 2, 5, 6, 7, 100, tcp.MSS - 1, tcp.MSS, tcp.MSS + 1, 3 * tcp.MSS, 1 << 16)
+_CONNECTIONS = 3
+_STREAM_BYTES = 256 << 10
+_WHOSE = {Stack.LWIP: "lwIP on the user-space driver", Stack.KERNEL: "Linux's driver and sockets"}
+
+
+class StackEvidence(Struct, frozen=True):
+    """What was sent, and what the trace shows of it. Linux's driver leaves no `wraps`."""
+
+    messages: int
+    payload_bytes: int
+    pings: int
+    seed: int
+    wraps: dict[str, int]
+
+
+@dataclass(frozen=True)
+class StackEcho:
+    """Checks ARP and ICMP, and then every byte that comes back over UDP or TCP."""
+
+    stack: Stack
+    protocol: Literal["udp", "tcp"]
+    device: str = "e1000e"
+    seed: int = 1
+
+    @property
+    def name(self) -> str:
+        """For example "echo/lwip-udp"."""
+        return f"echo/{self.stack}-{self.protocol}"
+
+    @property
+    def summary(self) -> str:
+        """What it tries, in a line."""
+        return f"echo over {self.protocol.upper()} through {_WHOSE[self.stack]}"
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """None: a manifest that the driver cannot work under is a failure, which it explains."""
+        return None
+
+    def guest(self, artifacts: Artifacts, manifest: Manifest) -> Config:
+        """The baseline gets a guest without the manifest, whose trace is not judged."""
+        level = services.quiet_level(artifacts) if self.stack is Stack.KERNEL else "all"
+        return services.configure(artifacts, self.stack, Service.ECHO, manifest, log_level=level)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Echo, then check what the trace shows of our driver."""
+        ours, wraps = self.stack is not Stack.KERNEL, {}
+        try:
+            server = services.start(machine, self.stack, Service.ECHO)
+            mark = machine.mark() if ours else 0
+            wire = echo.Client(machine, server, padded=ours)
+            wire.resolve()
+            for size in _PING_SIZES:
+                wire.ping(random.Random(size).randbytes(size))
+            if self.protocol == "udp":
+                messages = frames = packets.MAX_PAYLOAD
+                payloads = echo.RawEcho(count=messages, seed=self.seed).payloads()
+                echoed = wire.exchange(payloads, echo.window(manifest))
+            else:
+                messages, echoed = self._stream(machine, server)
+                frames = echoed // tcp.MSS
+            if ours:
+                wraps = echo.check_trace(machine.trace(since=mark), manifest, frames)
+            server.kill(signal.SIGTERM)
+            if (result := server.wait()).status != 0 and ours:
+                raise EchoError(str(result))
+        except (EchoError, ProgramError) as error:
+            return Verdict(Outcome.FAILED, str(error))
+        unit = "packets" if self.protocol == "udp" else "messages"
+        return Verdict(
+            Outcome.OK,
+            f"{messages:,} {unit} and {len(_PING_SIZES)} pings intact, {echoed:,} bytes",
+            StackEvidence(messages, echoed, len(_PING_SIZES), self.seed, wraps),
+        )
+
+    def _stream(self, machine: Machine, server: Process) -> tuple[int, int]:
+        """Take turns on several connections, and close each. Returns the messages and bytes."""
+        generator, peer = random.Random(self.seed), Peer(machine, server)
+        connections = [peer.connect() for _ in range(_CONNECTIONS)]
+        turns = [(each, size) for size in _MESSAGE_SIZES for each in connections]
+        turns.append((connections[0], _STREAM_BYTES))
+        for number, (connection, size) in enumerate(turns, 1):
+            message = generator.randbytes(size)
+            if problem := packets.mismatch(peer.ask(connection, message, size), message):
+                raise EchoError(f"the echo of message {number} ({size} bytes) is wrong: {problem}")
+        for connection in connections:
+            peer.close(connection)
+            if connection.inbox:
+                raise EchoError(f"the guest sent {len(connection.inbox)} bytes too many")
+        if peer.host.damaged:
+            raise EchoError(f"{peer.host.damaged} segments had a wrong length or checksum")
+        return len(turns), sum(size for _, size in turns)
+
+
+STACK_ECHOES = (
+    StackEcho(Stack.LWIP, "udp"),
+    StackEcho(Stack.LWIP, "tcp"),
+    StackEcho(Stack.KERNEL, "udp"),
+    StackEcho(Stack.KERNEL, "tcp"),
+)

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A short soak passes, and one with a leak does not."""
+
+import json
+import subprocess
+import sys
+
+from capio import manifest
+from capio.scenarios import Outcome
+from capio.services import Stack
+from capio.stress.soak import Soak
+
+
+def test_a_short_soak_of_both_stacks(artifacts, tmp_path):
+    command = [sys.executable, "-m", "capio", "soak", "--packets", "6000", "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    runs = json.loads((tmp_path / "results.json").read_text())["scenarios"]
+    assert [(run["name"], run["evidence"]["packets"]) for run in runs] == [
+        ("soak/raw", 6000),
+        ("soak/lwip", 6000),
+    ]
+
+
+def test_memory_that_grows_meanwhile_fails_it(boot):
+    guest = boot(log_level="none", capture=False)
+
+    def leak(done):
+        guest.run("sh", "-c", "for n in $(seq 500); do : > /tmp/$n; done").check()
+
+    verdict = Soak(Stack.RAW, 10).judge(guest, manifest.load("e1000e"), leak)
+    assert verdict.outcome is Outcome.FAILED
+    assert "slab shmem_inode_cache grew" in verdict.reason
