@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from capio import errors
+from capio import errors, services
 from capio.evaluation import counts, safety
 from capio.evaluation.counts import Counts
-from capio.machine import MachineError
+from capio.machine import Machine, MachineError
 from capio.network import packets
 from capio.network.host import GUEST, HOST
 from capio.scenarios.echo import EchoError
@@ -62,6 +62,23 @@ def test_slices_cost_at_most_five_percent(artifacts, tmp_path):
     assert len(cost.slices.packets_a_second) == len(cost.pointers.packets_a_second) > 4
     low, median, high = cost.rate_ratio()
     assert 0 < low <= median <= high
+
+
+@ours
+def test_a_memcached_get_on_lwip_needs_no_kernel(artifacts, tmp_path):
+    def request(command):
+        header = b"\0\0\0\0\0\1\0\0"
+        return packets.udp(HOST, GUEST.at(services.PORTS["memcached"]), header + command)
+
+    with Machine(
+        artifacts, tmp_path, services.configure(artifacts, Stack.LWIP, "memcached", offered=True)
+    ) as machine:
+        services.start(machine, Stack.LWIP, "memcached")
+        machine.exchange(request(b"set k 0 0 5\r\nhello\r\n"), 30)
+        cost = counts.count(
+            machine, request(b"get k\r\n"), lambda reply: None if b"hello" in reply else "a miss"
+        )
+    assert (cost.system_calls, cost.interrupts, cost.mmio) == (0, 0, 2)
 
 
 @ours
