@@ -16,5 +16,9 @@ SERVER := $(MEMCACHED)/memcached.a $(MEMCACHED)/libevent.a
 $(call program,bin/memcached,,$(SERVER))
 $(call program,bin/memcached-lwip,,$(SERVER) $(ON_LWIP_SOCKETS))
 
+# For host-harness/tests/memcached
 $(call program,bin/socket-probe,sockets/probe/main.c)
 $(call program,bin/socket-probe-lwip,sockets/probe/main.c,$(ON_LWIP_SOCKETS))
+SLOW_CARD := -Wl,--wrap=e1000e_send
+$(call program,bin/memcached-slow-card,sockets/probe/slow-card.c,\
+	$(SERVER) $(SLOW_CARD) $(ON_LWIP_SOCKETS))

@@ -144,7 +144,8 @@ static void run_timers(void)
 bool lwip_port_due(void)
 {
 	return timers_due() || e1000e_pending(nic) ||
-	       __atomic_load_n(&queue.end, __ATOMIC_RELAXED);
+	       __atomic_load_n(&queue.end, __ATOMIC_RELAXED) ||
+	       __atomic_load_n(&queue.refused, __ATOMIC_RELAXED);
 }
 
 void lwip_port_poll(void)

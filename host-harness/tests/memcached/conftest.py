@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import struct
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -12,6 +13,7 @@ from capio.machine import Machine
 from capio.services import Stack
 
 PATIENCE = 60  # seconds: only a hang takes this long
+UDP_HEADER = struct.Struct("!4H")  # request, part, parts, 0
 
 
 class Client:
@@ -57,6 +59,22 @@ class Server:
     def connect(self):
         return Client(self.port)
 
+    def ask_by_udp(self, request, size):
+        """Return an answer of that size, whose parts must come numbered and in order."""
+        answer = b""
+        with socket.socket(type=socket.SOCK_DGRAM) as udp:
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+            udp.settimeout(PATIENCE)
+            udp.sendto(UDP_HEADER.pack(77, 0, 1, 0) + request + b"\r\n", ("127.0.0.1", self.port))
+            expected = 0
+            while len(answer) < size:
+                datagram = udp.recv(2000)
+                number, part, parts, _ = UDP_HEADER.unpack_from(datagram)
+                assert (number, part) == (77, expected)
+                expected = (part + 1) % parts  # END is numbered as an answer of its own
+                answer += datagram[UDP_HEADER.size :]
+        return answer
+
     def answers(self):
         with suppress(ConnectionError), self.connect() as client:
             return client.ask(b"version").startswith(b"VERSION")
@@ -83,13 +101,16 @@ class Server:
 @pytest.fixture(scope="session")
 def serve(artifacts, tmp_path_factory):
     @contextmanager
-    def serve(stack, threads=None, cpus=1):
-        config = services.configure(artifacts, stack, "memcached", offered=True, cpus=cpus)
+    def serve(stack, threads=None, cpus=1, program="memcached-lwip"):
+        files = {f"/bin/{program}": artifacts.extra(f"/bin/{program}")}
+        config = services.configure(
+            artifacts, stack, "memcached", offered=True, cpus=cpus, files=files
+        )
         with ExitStack() as ends:
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
             if threads:
                 assert stack == Stack.LWIP
-                process = machine.start("memcached-lwip", f"-t{threads}", "-U11211", "-I2m")
+                process = machine.start(program, f"-t{threads}", "-U11211", "-I2m")
             else:
                 process = services.start(machine, stack, "memcached")
             port = ends.enter_context(services.offer(machine, "memcached"))

@@ -3,7 +3,6 @@
 
 import random
 import socket
-import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -13,7 +12,6 @@ import pytest
 from capio.services import Stack
 
 MEGABYTE = 1 << 20
-FRAME = struct.Struct("!4H")  # request, part, parts, 0
 SHAPES = {"1-thread": (1, 1), "4-threads": (4, 1), "4-threads-2-cpus": (4, 2)}
 
 
@@ -71,20 +69,9 @@ def test_fifty_connections_at_once(server):
 def test_udp_answers_in_as_many_datagrams_as_it_takes(server, size):
     with server.connect() as client:
         client.set(b"udp", noise(size))
-    with socket.socket(type=socket.SOCK_DGRAM) as udp:
-        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, MEGABYTE)
-        udp.settimeout(60)
-        udp.sendto(FRAME.pack(77, 0, 1, 0) + b"get udp\r\n", ("127.0.0.1", server.port))
-        parts = [udp.recv(2000)]
-        count = FRAME.unpack_from(parts[0])[2]
-        answer = b"VALUE udp 0 %d\r\n%b\r\nEND\r\n" % (size, noise(size))
-        while sum(len(part) - FRAME.size for part in parts) < len(answer):
-            parts.append(udp.recv(2000))
+    answer = b"VALUE udp 0 %d\r\n%b\r\nEND\r\n" % (size, noise(size))
 
-    assert [FRAME.unpack_from(part)[:2] for part in parts[:count]] == [
-        (77, number) for number in range(count)
-    ]
-    assert b"".join(part[FRAME.size :] for part in parts) == answer
+    assert server.ask_by_udp(b"get udp", len(answer)) == answer
 
 
 def test_a_client_that_stops_reading_holds_up_no_other(server):
