@@ -118,8 +118,9 @@ static struct tx_descriptor *tx_at(const struct tx_queue *tx, size_t index)
 }
 
 /* Copies out the frame in a finished descriptor, unless it is a bad one. */
-static bool take_frame(struct rx_queue *rx, size_t index, size_t status,
-		       struct e1000e_frame *frame)
+static inline __attribute__((always_inline)) bool take_frame(
+	struct rx_queue *rx, size_t index, size_t status,
+	struct e1000e_frame *frame)
 {
 	struct rx_descriptor *descriptor = rx_at(rx, index);
 	bool whole = !rx->skipping && (status & E1000E_RXD_STATUS_EOP);
@@ -189,6 +190,32 @@ size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
 	if (__builtin_expect(!(status & E1000E_RXD_STATUS_DD), true) || !room)
 		return 0;
 	return take_frames(nic, frames, room, status);
+}
+
+bool e1000e_take(struct e1000e *nic, struct e1000e_frame *frame)
+{
+	struct rx_queue *rx = &nic->rx;
+	size_t status = next_status(rx);
+	bool good;
+
+	if (!(status & E1000E_RXD_STATUS_DD))
+		return false;
+	capio_acquire();
+	good = take_frame(rx, rx->next, status, frame);
+	rx->next = after(&rx->ring, rx->next);
+	if (good)
+		nic->counters.received++;
+	else
+		nic->counters.receive_errors++;
+	return good;
+}
+
+void e1000e_refill(struct e1000e *nic)
+{
+	struct rx_queue *rx = &nic->rx;
+
+	capio_release();
+	SET_TAIL(&rx->ring, (rx->next ?: rx->ring.size) - 1);
 }
 
 /* One descriptor stays unused, or a full ring would look like an empty one. */

@@ -35,6 +35,7 @@ _Static_assert(sizeof(struct e1000e_frame) == PBUF_POOL_BUFSIZE,
 
 static struct e1000e *nic;
 static struct netif interface;
+static bool refill_owed;
 
 static struct {
 	size_t first, end; /* of those that the card has yet to take */
@@ -53,6 +54,14 @@ static struct {
 	volatile bool due;
 } timers;
 
+/* A write to the card is slow, so this one waits until the answer has gone. */
+static void refill(void)
+{
+	if (refill_owed)
+		e1000e_refill(nic);
+	refill_owed = false;
+}
+
 void lwip_port_flush(void)
 {
 	if (!queue.end)
@@ -61,6 +70,7 @@ void lwip_port_flush(void)
 				   queue.end - queue.first);
 	if (queue.first == queue.end)
 		queue.first = queue.end = 0;
+	refill();
 }
 
 bool lwip_port_congested(void)
@@ -97,7 +107,7 @@ static void discard_frame(void)
 {
 	struct e1000e_frame frame;
 
-	counters.no_buffer += e1000e_receive(nic, &frame, 1);
+	counters.no_buffer += e1000e_take(nic, &frame);
 }
 
 static void receive_frame(void)
@@ -105,12 +115,13 @@ static void receive_frame(void)
 	struct pbuf *packet = pbuf_alloc(PBUF_RAW, E1000E_MAX_FRAME, PBUF_POOL);
 	struct e1000e_frame *frame;
 
+	refill_owed = true;
 	if (!packet) {
 		discard_frame();
 		return;
 	}
 	frame = packet->payload;
-	if (!e1000e_receive(nic, frame, 1)) {
+	if (!e1000e_take(nic, frame)) {
 		/* The driver has counted a bad frame. */
 	} else if (frame->length < SHORTEST_FRAME) {
 		counters.runts++;
@@ -144,6 +155,7 @@ static void run_timers(void)
 bool lwip_port_due(void)
 {
 	return timers_due() || e1000e_pending(nic) ||
+	       __atomic_load_n(&refill_owed, __ATOMIC_RELAXED) ||
 	       __atomic_load_n(&queue.end, __ATOMIC_RELAXED) ||
 	       __atomic_load_n(&queue.refused, __ATOMIC_RELAXED);
 }
@@ -153,6 +165,7 @@ void lwip_port_poll(void)
 	int taken = 0;
 
 	lwip_port_flush();
+	refill();
 	if (queue.refused && !queue.end) {
 		queue.refused = false;
 		tcp_txnow();

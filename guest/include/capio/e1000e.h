@@ -43,6 +43,14 @@ size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
 		      size_t room);
 
 /*
+ * e1000e_receive() in two steps, so that an answer can go out between them.
+ * The first takes a frame, unless there is none or it is bad. The second gives
+ * the card back every descriptor that has been taken.
+ */
+bool e1000e_take(struct e1000e *nic, struct e1000e_frame *frame);
+void e1000e_refill(struct e1000e *nic);
+
+/*
  * Sends frames in order, padding short ones, and returns how many it took. If
  * that is not all, errno says why the next was left: ENOBUFS, the ring is full
  * and the caller may try again; or EMSGSIZE, it is past E1000E_MAX_FRAME.

@@ -40,10 +40,9 @@ def test_connections_leave_nothing_behind_however_they_end(serve):
         assert descriptors_at_rest() == before
 
         counters = server.stop()
-    # The listener and the UDP socket. memcached closes `client` as it stops.
-    assert counters["sockets"] == 2
-    assert counters["connections"] <= 1
-    assert counters["segments_held"] <= 2
+    assert counters["sockets"] == 3  # the listener, the UDP socket and `client`
+    assert counters["connections"] == 1
+    assert counters["segments_held"] == 0
     assert counters["buffers_held"] == 0
 
 
