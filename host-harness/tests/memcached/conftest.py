@@ -104,7 +104,7 @@ def serve(artifacts, tmp_path_factory):
     def serve(stack, threads=None, cpus=1, program="memcached-lwip"):
         files = {f"/bin/{program}": artifacts.extra(f"/bin/{program}")}
         config = services.configure(
-            artifacts, stack, "memcached", offered=True, cpus=cpus, files=files
+            artifacts, stack, "memcached", offered=True, cpus=cpus, files=files, silence=PATIENCE
         )
         with ExitStack() as ends:
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))

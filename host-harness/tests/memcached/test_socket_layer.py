@@ -213,7 +213,7 @@ def hosts(artifacts, tmp_path_factory):
     with ExitStack() as ends:
         booted = {}
         for stack, probe in PROBES.items():
-            config = services.configure(artifacts, stack, "echo", offered=True)
+            config = services.configure(artifacts, stack, "echo", offered=True, silence=60)
             config = replace(config, files={**config.files, probe: artifacts.extra(probe)})
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
             echo = services.start(machine, stack, "echo")  # which sets the kernel's card up
