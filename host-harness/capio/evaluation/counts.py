@@ -28,6 +28,7 @@ _PAUSE_NS = 100_000
 # After a reply, to let out any interrupt that the card is holding back.
 _SETTLE_NS = 1_000
 _PATIENCE_SECONDS = 30
+_STALL_SECONDS = 0.05
 _ARP = b"\x08\x06"
 
 
@@ -79,7 +80,7 @@ def count(machine: Machine, request: bytes, check: Callable[[bytes], str | None]
     """Count for any frame that gets one frame back. `check` says what is wrong with that."""
     require_counters(machine)
     for _ in range(_WARM_UP):
-        _exchange(machine, request, check)
+        _exchange(machine, request, check, Machine.receive)
     with _counting(machine):
         return typical([_sample(machine, request, check) for _ in range(_SAMPLES)])
 
@@ -116,19 +117,37 @@ def _counting(machine: Machine) -> Iterator[None]:
 
 def _sample(machine: Machine, request: bytes, check: Callable[[bytes], str | None]) -> Counts:
     before = _idle_after(machine, _PAUSE_NS)
-    _exchange(machine, request, check)
+    _exchange(machine, request, check, _receive_while_held)
     _idle(machine)
     after = _idle_after(machine, _SETTLE_NS)
     pairs = zip(structs.astuple(after), structs.astuple(before), strict=True)
     return Counts(*(end - start for end, start in pairs))
 
 
-def _exchange(machine: Machine, request: bytes, check: Callable[[bytes], str | None]) -> None:
+def _exchange(
+    machine: Machine,
+    request: bytes,
+    check: Callable[[bytes], str | None],
+    receive: Callable[[Machine, float], bytes],
+) -> None:
     machine.send(request)
-    while (frame := machine.receive(_PATIENCE_SECONDS))[12:14] == _ARP:
+    while (frame := receive(machine, _PATIENCE_SECONDS))[12:14] == _ARP:
         machine.send(packets.arp_reply(HOST, GUEST))  # the stack had forgotten the host
     if problem := check(frame):
         raise EchoError(f"a reply is wrong while counting: {problem}")
+
+
+def _receive_while_held(machine: Machine, timeout: float) -> bytes:
+    """A guest that is idle and owes a reply is waiting for time, as in Linux's udelay()."""
+    deadline = time.monotonic() + timeout
+    while (frame := machine.poll(_STALL_SECONDS)) is None:
+        if time.monotonic() > deadline:
+            raise DeadlineError(f"no reply came within {timeout:g} s while counting")
+        if machine.qmp("query-counters")["idle"]:
+            if (frame := machine.poll()) is not None:
+                break
+            machine.qmp("counters-advance-clock", nanoseconds=_PAUSE_NS)
+    return frame
 
 
 def _idle_after(machine: Machine, nanoseconds: int) -> Counts:

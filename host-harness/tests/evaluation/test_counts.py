@@ -132,3 +132,13 @@ def test_an_emulator_without_counters_is_named():
 def test_a_payload_must_fit_a_frame(tmp_path, payload):
     with pytest.raises(errors.InputError, match="1 to 1472 bytes"):
         counts.measure(None, tmp_path, Stack.RAW, payload)
+
+
+@ours
+def test_a_guest_that_waits_for_time_gets_it(artifacts, tmp_path, monkeypatch):
+    """Such long pauses wake the driver's watchdog, which spins on the clock as it reads the PHY."""
+    monkeypatch.setattr(counts, "_PAUSE_NS", 1_000_000_000)
+    monkeypatch.setattr(counts, "_WARM_UP", 0)
+    monkeypatch.setattr(counts, "_SAMPLES", 6)
+    monkeypatch.setattr(counts, "typical", len)
+    assert counts.measure(artifacts, tmp_path, Stack.KERNEL, 64) == 6
