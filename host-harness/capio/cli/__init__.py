@@ -9,7 +9,7 @@ import typer
 
 import capio
 from capio import report
-from capio.cli import audit, isa, scenarios, serve, soak, stress
+from capio.cli import audit, evaluate, isa, scenarios, serve, soak, stress
 from capio.errors import CapioError, TestbedError
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ app.command()(audit.audit)
 app.command()(stress.stress)
 app.command()(soak.soak)
 app.command()(serve.serve)
+app.command("eval")(evaluate.evaluate)
 app.command()(isa.conformance)
 app.command()(isa.differential)
 

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The command that redoes the paper's evaluation."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+
+from capio import build, machine, report
+from capio.cli.options import QemuOption
+from capio.errors import CapioError, InputError, TestbedError
+from capio.report.folder import lock
+from capio.report.terminal import plain
+
+if TYPE_CHECKING:
+    from capio.evaluation.result import Result
+    from capio.evaluation.run import Part
+
+_COLOURS = {"holds": "green", "missed": "red", "unclear": "yellow"}
+
+
+def evaluate(
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="PART")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Take fewer samples.")] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(
+        "capio-results/eval"
+    ),
+    old: Annotated[
+        Path | None,
+        typer.Option(
+            "--compare",
+            metavar="OLD",
+            help="Exit with 1 if an exact count is worse than in this earlier result, or folder.",
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART...", help="Run just these: counts, safety, echo, memcached."),
+    ] = None,
+    qemu: QemuOption = None,
+) -> None:
+    """Measure CAPIO against the kernel's sockets. After an interruption, run it again to resume."""
+    # These load numpy, which no other command should wait for.
+    from capio.evaluation import compare, model, output, result, run, ycsb
+
+    wanted = _parts(only or [], more or [])
+    emulator = machine.probe(qemu) if qemu else None
+    skipped = run.obstacles(wanted, emulator)
+    parts = [part for part in wanted if part not in skipped]
+    baseline = None
+    if old:
+        old = result.locate(old)
+        baseline = result.read_counts(old)
+        if run.Part.COUNTS not in parts:
+            why = skipped.get(run.Part.COUNTS, "--only leaves it out")
+            raise InputError(f"--compare needs the part counts, but {why}")
+        if old.resolve() == (out / result.FILE).resolve():
+            raise InputError(f"this run would overwrite {old}: give another --out")
+
+    terminal, aside = report.Terminal(), report.Terminal(stderr=True)
+    for part, why in skipped.items():
+        aside.say(f"Skipping {part}: {why}", "yellow")
+    if not parts:
+        raise TestbedError("no part is left to run")
+
+    words = ["capio eval", *["--quick"] * quick, *(["--only", *wanted] if only else [])]
+    with lock(out):
+        with build.display() as progress:
+            plan = run.Plan(
+                command=" ".join(words + ["--qemu PATH"] * bool(qemu)),
+                parts=parts,
+                skipped=skipped,
+                settings=model.QUICK if quick else model.FULL,
+                program=ycsb.ensure(progress) if run.Part.MEMCACHED in parts else None,
+                artifacts=build.ensure(qemu=emulator.path if emulator else None, progress=progress),
+            )
+        journal = output.journal(out, plan.key())
+        for other in output.other_journals(journal):
+            aside.say(f"Not resuming {other}: it is of another build, or of other settings")
+        if done := len(journal):
+            aside.say(f"Resuming after {done} finished step{'s' * (done > 1)}")
+        try:
+            with build.display() as progress:
+                outcome = run.run(plan, journal, progress)
+        except CapioError:
+            aside.say(f"The logs and the finished steps are in {journal.folder}")
+            raise
+        output.write(outcome, journal)
+
+    _show(terminal, outcome.result)
+    terminal.say(f"Results: {out / output.PAGE}")
+    if baseline:
+        if problems := compare.regressions(baseline, outcome.result.counts):
+            terminal.say("\n  ".join([f"Regressions against {old}:", *problems]), "red")
+            raise typer.Exit(1)
+        terminal.say(f"No regression against {old}", "green")
+
+
+def _parts(only: list[str], more: list[str]) -> list["Part"]:
+    """An option takes one word, so the words after it arrive as arguments."""
+    from capio.evaluation.run import Part
+
+    if more and not only:
+        raise InputError(f"unexpected argument {more[0]!r}: parts follow --only")
+    for name in only + more:
+        if name not in list(Part):
+            raise InputError(f"there is no part {name!r}: choose from {', '.join(Part)}")
+    return [part for part in Part if not only or part in only + more]
+
+
+def _show(terminal: report.Terminal, result: "Result") -> None:
+    from capio.evaluation import tables
+
+    for make in (tables.counts, tables.safety, tables.targets):
+        title, heads, rows = make(result)
+        table = Table(*heads, title=title, title_justify="left", show_lines=make is tables.targets)
+        for column in table.columns:
+            column.overflow = "fold"
+        for row in rows:
+            if "not measured" not in row:
+                table.add_row(*(plain(cell, _COLOURS.get(cell, "")) for cell in row))
+        if table.rows:
+            terminal.print(table)
+    for note in tables.notes(result):
+        terminal.say(note)

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Several booted servers, of which one runs at a time: a polling guest would starve the others."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from capio import services
+from capio.build import Artifacts
+from capio.errors import TestbedError
+from capio.evaluation.model import Server, WrongReplyError
+from capio.machine import Machine, Process
+
+# Machine.pid may be that of a wrapper script.
+_PID_FILE = "emulator.pid"
+_IDENTIFY = ("-name", "debug-threads=on", "-pidfile", _PID_FILE)
+
+
+@dataclass(frozen=True)
+class Guest:
+    """A server, which is paused between its turns."""
+
+    server: Server
+    machine: Machine
+    process: Process
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Let it run. A wrong reply gets the server's name, and its last words if it has died."""
+        self.machine.qmp("cont")
+        try:
+            yield
+        except WrongReplyError as error:
+            self.machine.run("true")  # a hung guest is the testbed's failure, not the server's
+            ending = f"\n{self.process.result}" if self.process.result else ""
+            raise WrongReplyError(f"{self.server}: {error}{ending}") from None
+        self.machine.qmp("stop")
+
+
+@contextmanager
+def boot(
+    artifacts: Artifacts,
+    directory: Path,
+    servers: Sequence[Server],
+    service: str,
+) -> Iterator[list[Guest]]:
+    """Boot the servers, with no log of allowed accesses and no capture, and pause them.
+
+    Each guest's CPU gets one host core to itself. The emulated cards, this thread and whatever it
+    starts get the others, as a real card and a real client take nothing from the server's CPU.
+    """
+    allowed = os.sched_getaffinity(0)
+    own = {max(allowed)}
+    others = allowed - own or allowed
+    with ExitStack() as stack:
+        guests = []
+        for server in servers:
+            config = services.configure(
+                artifacts, server.stack, service, offered=True, qemu_args=_IDENTIFY
+            )
+            folder = directory / f"{service}-{server}"
+            machine = stack.enter_context(Machine(artifacts, folder, config))
+            guests.append(Guest(server, machine, services.start(machine, server.stack, service)))
+            machine.qmp("stop")
+            _pin(machine, own, others)
+        stack.callback(os.sched_setaffinity, 0, allowed)
+        os.sched_setaffinity(0, others)
+        yield guests
+
+
+def _pin(machine: Machine, own: set[int], others: set[int]) -> None:
+    pid = int((machine.directory / _PID_FILE).read_text())
+    pinned = False
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # a worker that has just ended
+            is_cpu = (task / "comm").read_text().rstrip().endswith("/TCG")
+            os.sched_setaffinity(int(task.name), own if is_cpu else others)
+            pinned |= is_cpu
+    if not pinned:
+        raise TestbedError(f"cannot find the thread of the guest's CPU in {machine.emulator.path}")

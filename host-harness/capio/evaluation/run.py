@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Takes a run through its parts, step by step, leaving out the steps that are done already."""
+
+import datetime
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+import capio
+from capio import manifest, services
+from capio.build import Artifacts, Progress, Status, inputs
+from capio.evaluation import counts, echo, host, memcached, safety, targets, ycsb
+from capio.evaluation.journal import Journal
+from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, summarise
+from capio.evaluation.result import EchoCase, MemcachedCase, Result
+from capio.machine import Emulator, probe
+from capio.network.packets import MAX_PAYLOAD
+from capio.scenarios.echo import EchoError
+
+COUNTED_PAYLOADS = (64, MAX_PAYLOAD)
+"""The same in a quick and a full run, so that either can be compared with the other."""
+
+_Case = TypeVar("_Case")
+_Bench = AbstractContextManager[Callable[[int], Round]]
+
+
+class Part(StrEnum):
+    COUNTS = "counts"
+    SAFETY = "safety"
+    ECHO = "echo"
+    MEMCACHED = "memcached"
+
+
+def obstacles(parts: Collection[Part], given: Emulator | None) -> dict[Part, str]:
+    """Why each of these parts cannot run, here and with the emulator that the user gave."""
+    found = {Part.MEMCACHED: ycsb.obstacle()}
+    if given and not given.has_access_log:
+        reason = "it needs the counters of capio's own emulator"
+        found |= {Part.COUNTS: reason, Part.SAFETY: reason}
+    return {part: why for part in Part if part in parts and (why := found.get(part))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """All that decides what a run measures."""
+
+    command: str
+    parts: Sequence[Part]
+    skipped: dict[Part, str]
+    settings: Settings
+    artifacts: Artifacts
+    program: ycsb.Ycsb | None
+
+    def versions(self) -> dict[str, str]:
+        ours = {"capio": capio.__version__, "emulator": probe(self.artifacts.qemu).version}
+        return ours | self.artifacts.versions | (self.program.versions if self.program else {})
+
+    def key(self) -> str:
+        """Equal for two runs only if their samples may be mixed."""
+        built = self.artifacts
+        return inputs.key(
+            msgspec.json.encode([self.parts, self.settings, self.versions(), host.describe()]),
+            [inputs.read_file(path) for path in (built.qemu, built.kernel, built.initramfs)],
+            inputs.read_tree(built.programs),
+            inputs.read_tree(Path(capio.__file__).parent, skip=["data"]),
+            [manifest.load(name).text for name in (manifest.DEFAULT, "e1000e-page")],
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result, and the samples that it was computed from."""
+
+    result: Result
+    echo: dict[tuple[int, int], Rounds]
+    memcached: dict[tuple[str, str], Rounds]
+
+
+def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
+    """Measure what the journal lacks. The guests' logs go to its folder."""
+    steps, settings = _Steps(plan, journal, progress), plan.settings
+    try:
+        counted = steps.counts() if Part.COUNTS in plan.parts else {}
+        cost = steps.safety() if Part.SAFETY in plan.parts else None
+    except EchoError as error:
+        raise WrongReplyError(str(error)) from error
+    echoed, cached = {}, {}
+    if Part.ECHO in plan.parts:
+        bench = echo.bench(plan.artifacts, journal.folder, settings)
+        echoed = steps.rounds(Part.ECHO, echo.cases(settings), bench)
+    if plan.program:
+        bench = memcached.bench(plan.artifacts, journal.folder, settings, plan.program)
+        cached = steps.rounds(Part.MEMCACHED, memcached.CASES, bench)
+
+    result = Result(
+        command=plan.command,
+        date=datetime.datetime.now(datetime.UTC).date().isoformat(),
+        machine=host.describe(),
+        busy_cores=max(steps.busy_cores, default=None),
+        versions=plan.versions(),
+        baseline_settings=services.BASELINE_SETTINGS,
+        settings=settings,
+        skipped={str(part): why for part, why in plan.skipped.items()},
+        targets=targets.assess(echoed, cached, counted, cost),
+        counts=counted,
+        safety=cost,
+        echo=[EchoCase(*case, summarise(rounds)) for case, rounds in echoed.items()],
+        memcached=[MemcachedCase(*case, summarise(rounds)) for case, rounds in cached.items()],
+    )
+    return Outcome(result, echoed, cached)
+
+
+class _Timed(msgspec.Struct):
+    """A round, and how busy the machine was before the guests that ran it were booted."""
+
+    busy_cores: float
+    blocks: Round
+
+
+class _Steps:
+    def __init__(self, plan: Plan, journal: Journal, progress: Progress) -> None:
+        self.busy_cores: list[float] = []
+        self._plan, self._journal, self._progress = plan, journal, progress
+
+    def counts(self) -> dict[str, counts.Counts]:
+        cases = [(stack, payload) for stack in services.Stack for payload in COUNTED_PAYLOADS]
+        found = {}
+        for done, (stack, payload) in enumerate(cases):
+            self._progress(Status(Part.COUNTS, "counting", "running", done, len(cases)))
+            step = f"counts-{stack}-{payload}"
+            folder = self._journal.folder / step
+            measure = partial(counts.measure, self._plan.artifacts, folder, stack, payload)
+            found[f"{stack}/{payload}"] = self._journal.step(step, counts.Counts, measure)
+        self._progress(Status(Part.COUNTS, "done", "done"))
+        return found
+
+    def safety(self) -> safety.Safety:
+        self._progress(Status(Part.SAFETY, "slices against pointers"))
+        plan, folder = self._plan, self._journal.folder / Part.SAFETY
+        measure = partial(safety.measure, plan.artifacts, folder, plan.settings.quick)
+        found = self._journal.step(Part.SAFETY, safety.Safety, measure)
+        self._progress(Status(Part.SAFETY, "done", "done"))
+        return found
+
+    def rounds(self, part: Part, cases: Sequence[_Case], bench: _Bench) -> dict[_Case, Rounds]:
+        """A round times every server in every case, so an interruption favours none of them."""
+        total, rounds = self._plan.settings.rounds, []
+        with ExitStack() as stack:
+            measure = None
+            for number in range(total):
+                timed = self._journal.find(f"{part}-{number}", _Timed)
+                if timed is None:
+                    if measure is None:
+                        self._progress(Status(part, "booting", "running", number, total))
+                        busy = host.busy_cores()
+                        measure = stack.enter_context(bench)
+                    self._progress(Status(part, "timing rounds", "running", number, total))
+                    timed = _Timed(busy, measure(number))
+                    self._journal.record(f"{part}-{number}", timed)
+                self.busy_cores.append(timed.busy_cores)
+                rounds.append(timed.blocks)
+        self._progress(Status(part, "done", "done"))
+        return {
+            case: {server: [blocks[at][server] for blocks in rounds] for server in rounds[0][at]}
+            for at, case in enumerate(cases)
+        }

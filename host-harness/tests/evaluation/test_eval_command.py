@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`capio eval` as a user runs it, but with tiny settings."""
+
+import csv
+import dataclasses
+import gzip
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import msgspec
+import pytest
+
+from capio import paths
+from capio.evaluation import model, run, ycsb
+from capio.evaluation.journal import Journal
+from capio.evaluation.result import Result
+
+TINY = """
+from capio import cli
+from capio.evaluation import echo, memcached, model, run
+model.QUICK = model.Settings(
+    quick=True, rounds=4, payloads=(1, 1472), packets_by_delay_us={0: 5, 5000: 5},
+    records=10, operations=5,
+)
+run.COUNTED_PAYLOADS = (64,)
+echo._FIRST_WARM_UP = memcached._FIRST_WARM_UP = 5
+cli.main()
+"""
+COMMAND = [sys.executable, "-c", TINY, "eval", "--quick"]
+COUNTS = {"raw/64": {"instructions": 300, "system_calls": 0, "interrupts": 0, "mmio": 2}}
+
+
+def capio(*arguments, **environment):
+    argv, env = [*COMMAND, *map(str, arguments)], os.environ | environment
+    return subprocess.run(argv, capture_output=True, text=True, env=env, timeout=500)
+
+
+@pytest.mark.access_log
+def test_a_killed_run_resumes_and_writes_everything(artifacts, tmp_path):
+    (tmp_path / "README.md").write_text("the user's")
+    stale = tmp_path / ".unfinished-other" / "echo-3.json"
+    stale.parent.mkdir()
+    stale.write_text("{}")
+    with subprocess.Popen([*COMMAND, "--out", tmp_path]) as first:
+        deadline = time.monotonic() + 400
+        while not (found := list(tmp_path.glob("*/echo-0.json"))):
+            assert first.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        first.kill()
+    assert not (tmp_path / "evaluation.json").exists()
+    before = json.loads(found[0].read_text())["blocks"][0]["raw"]["nanoseconds"]
+
+    done = capio("--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Resuming after" in done.stderr
+    assert f"Not resuming {stale.parent}" in done.stderr
+    assert "timing rounds" in done.stderr
+    assert "Verdict" in done.stdout
+    assert list(tmp_path.glob(".*")) == [stale.parent]
+    assert (tmp_path / "README.md").read_text() == "the user's"
+
+    result = msgspec.json.decode((tmp_path / "evaluation.json").read_bytes(), type=Result)
+    assert result.command == "capio eval --quick"
+    assert result.counts["kernel/64"].system_calls > result.counts["raw/64"].system_calls == 0
+    assert [len(case.servers) for case in result.echo] == [4] * 4
+    plots = ["echo-raw.png", "echo-lwip.png"]
+    if not ycsb.obstacle():
+        plots.append("memcached.png")
+        assert [len(case.servers) for case in result.memcached] == [3] * 6
+        assert "not measured" not in {target.verdict for target in result.targets}
+    page = (tmp_path / "evaluation.md").read_text()
+    for name in plots:
+        assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
+        assert f"]({name})" in page
+    published = page + (tmp_path / "evaluation.json").read_text()
+    for private in (tmp_path, paths.ROOT, paths.cache_dir(), f'"{socket.gethostname()}"'):
+        assert str(private) not in published
+
+    with gzip.open(tmp_path / "evaluation-samples.csv.gz", "rt") as file:
+        rows = [tuple(row) for row in csv.reader(file)][1:]
+    assert set(Counter(row[:6] for row in rows).values()) == {4 * 5}
+    kept = [row[7] for row in rows if row[:7] == ("echo", "0", "1", "udp", "", "raw", "0")]
+    assert kept == [f"{n / 1000:.1f}" for n in before]
+
+
+@pytest.mark.access_log
+def test_the_gate_passes_the_same_build_and_fails_a_slower_one(artifacts, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    first = capio("--only", "counts", "memcached", "--out", old, PATH=without_java(tmp_path))
+    assert first.returncode == 0, first.stderr
+    assert "Skipped memcached: YCSB needs java" in first.stdout
+    document = json.loads((old / "evaluation.json").read_text())
+    assert list(document["skipped"]) == ["memcached"]
+
+    same = capio("--only", "counts", "--out", new, "--compare", old)
+    assert same.returncode == 0, same.stdout + same.stderr
+    assert "No regression" in same.stdout
+
+    document["counts"]["raw/64"]["instructions"] -= 30
+    (old / "evaluation.json").write_text(json.dumps(document))
+    worse = capio("--only", "counts", "--out", new, "--compare", old / "evaluation.json")
+    assert worse.returncode == 1
+    assert "raw/64: instructions a packet rose" in worse.stdout
+
+
+def without_java(tmp_path):
+    """A PATH with every program but that."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for place in filter(os.path.isdir, os.get_exec_path()):
+        for entry in os.scandir(place):
+            if entry.name != "java" and not (folder / entry.name).is_symlink():
+                (folder / entry.name).symlink_to(entry.path)
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "words"),
+    [
+        (None, [], "cannot read"),
+        ("{", [], "not a result of"),
+        ({"format": 1, "scenarios": []}, [], "missing required field `counts`"),
+        ({"format": 2, "counts": COUNTS}, [], "has format 2"),
+        ({"format": 1, "counts": {}}, [], "no counts"),
+        ({"format": 1, "counts": COUNTS}, ["--only", "echo"], "--only leaves it out"),
+        ({"format": 1, "counts": COUNTS}, ["--only", "counts", "ecko"], "no part 'ecko'"),
+        ({"format": 1, "counts": COUNTS}, ["echo"], "parts follow --only"),
+        ({"format": 1, "counts": COUNTS}, ["--only", "counts"], "would overwrite"),
+    ],
+)
+def test_bad_input_is_refused_before_any_build(tmp_path, content, arguments, words):
+    if content:
+        text = content if isinstance(content, str) else json.dumps(content)
+        (tmp_path / "evaluation.json").write_text(text)
+    settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "CAPIO_QEMU": ""}
+    done = capio("--compare", tmp_path, "--out", tmp_path, *arguments, **settings)
+    assert done.returncode == 2
+    assert words in done.stderr
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_damaged_step_is_measured_again(tmp_path):
+    journal = Journal(tmp_path)
+    assert journal.step("one", list[int], lambda: [1, 2]) == [1, 2]
+    assert journal.step("one", list[int], lambda: [3]) == [1, 2]
+    (tmp_path / "one.json").write_text("[1,")
+    assert journal.step("one", list[int], lambda: [3]) == [3]
+
+
+def test_another_build_or_setting_is_another_run(artifacts, tmp_path):
+    plan = run.Plan(
+        command="", parts=[run.Part.ECHO], skipped={}, settings=model.QUICK,
+        artifacts=artifacts, program=None,
+    )  # fmt: skip
+    other = tmp_path / "other"
+    other.write_text("x")
+    changes = [{}, {"settings": model.FULL}, {"parts": list(run.Part)}]
+    for change in ({"kernel": other}, {"initramfs": other}, {"programs": tmp_path}):
+        changes.append({"artifacts": dataclasses.replace(artifacts, **change)})
+    keys = [dataclasses.replace(plan, **change).key() for change in changes]
+    assert len(set(keys)) == len(keys)
+    assert plan.key() == keys[0]
