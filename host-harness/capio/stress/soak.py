@@ -24,7 +24,9 @@ from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, Advance
 from capio.trace import Blocked
 
 _WARM_UP = 2_000
-_ROUND = 5_000
+_ROUND = 10_000
+# Far more than a ring holds. The rest wait on the wire, so the guest never waits for the host.
+_WINDOW = 1_024
 _STATUS = re.compile(r"^(VmSize|RssAnon):\s+(\d+) kB", re.MULTILINE)
 
 
@@ -71,24 +73,24 @@ class Soak:
         machine = Machine(artifacts, directory, config)
         try:
             with machine:
-                verdict = self.judge(machine, manifest, advance)
+                verdict = self.judge(machine, advance)
         except TestbedError as error:
             verdict = Verdict(Outcome.ERROR, str(error))
         return Run(self.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
 
-    def judge(self, machine: Machine, manifest: Manifest, advance: Advance) -> Verdict:
+    def judge(self, machine: Machine, advance: Advance) -> Verdict:
         """What is allocated once and kept is left out, by some echoes before the first count."""
-        payloads, window, echoed = self._payloads(), echo.window(manifest), 0
+        payloads, echoed = self._payloads(), 0
         try:
             server = services.start(machine, self.stack, Service.ECHO)
             client = echo.Client(machine, server)
             _census(machine, server)
-            client.exchange(itertools.islice(payloads, _WARM_UP), window)
+            client.exchange(itertools.islice(payloads, _WARM_UP), _WINDOW)
             before = _census(machine, server)
             for done in range(0, self.count, _ROUND):
                 size = min(_ROUND, self.count - done)
                 client.resolve()  # or lwIP's entry for us would expire, and it would ask
-                echoed += client.exchange(itertools.islice(payloads, size), window)
+                echoed += client.exchange(itertools.islice(payloads, size), _WINDOW)
                 advance(done + size)
             growth = census.growth(before, _census(machine, server))
         except (echo.EchoError, MachineError) as error:

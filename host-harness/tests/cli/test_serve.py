@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from capio import services
+from capio.cli import serve as command
+from capio.errors import TestbedError
 
 COMMAND = [sys.executable, "-m", "capio", "serve"]
 
@@ -95,6 +97,18 @@ def test_a_dead_part_ends_it(serve, word, complaint):
         os.kill(child(process, word), signal.SIGKILL)
         assert process.wait(20) == 3
         assert complaint in process.stderr.read()
+
+
+def test_a_dead_server_ends_it(artifacts, monkeypatch):
+    def start_doomed(machine, stack, service, start=services.start):
+        server = start(machine, stack, service)
+        machine.start("sh", "-c", f"sleep 0.5; kill -KILL {server.pid}")
+        return server
+
+    monkeypatch.setattr(services, "start", start_doomed)
+    monkeypatch.setattr(signal, "signal", lambda number, handler: None)
+    with pytest.raises(TestbedError, match="the server ended: `echo-lwip` was killed by SIGKILL"):
+        command.serve(services.Service.ECHO, 0, qemu=artifacts.qemu)
 
 
 @pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM])

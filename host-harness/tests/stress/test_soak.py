@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 
-from capio import manifest
 from capio.scenarios import Outcome
 from capio.services import Stack
 from capio.stress.soak import Soak
@@ -28,6 +27,6 @@ def test_memory_that_grows_meanwhile_fails_it(boot):
     def leak(done):
         guest.run("sh", "-c", "for n in $(seq 500); do : > /tmp/$n; done").check()
 
-    verdict = Soak(Stack.RAW, 10).judge(guest, manifest.load("e1000e"), leak)
+    verdict = Soak(Stack.RAW, 10).judge(guest, leak)
     assert verdict.outcome is Outcome.FAILED
     assert "slab shmem_inode_cache grew" in verdict.reason
