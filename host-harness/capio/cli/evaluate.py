@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich import box
 from rich.table import Table
 
 from capio import build, machine, report
@@ -114,7 +115,8 @@ def _show(terminal: report.Terminal, result: "Result") -> None:
 
     for make in (tables.counts, tables.safety, tables.targets):
         title, heads, rows = make(result)
-        table = Table(*heads, title=title, title_justify="left", show_lines=make is tables.targets)
+        table = Table(*heads, title=title, title_justify="left", box=box.HORIZONTALS)
+        table.padding, table.show_lines = (0, 1, 0, 0), make is tables.targets
         for column in table.columns:
             column.overflow = "fold"
         for row in rows:

@@ -98,7 +98,7 @@ def _safety(safety: Safety | None) -> Target:
 
 
 def _counted_targets(counts: Mapping[str, Counts]) -> list[Target]:
-    fewer = Target("instructions, raw against kernel", "", "at least 10 times fewer")
+    fewer = Target("instructions a packet, raw against kernel", "", "at least 10 times fewer")
     calls = Target("system calls a packet, raw", "", "0")
     prefix = f"{Stack.RAW}/"
     raw = {int(key.removeprefix(prefix)): c for key, c in counts.items() if key.startswith(prefix)}
