@@ -4,6 +4,7 @@
 import itertools
 import random
 import re
+import signal
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -117,4 +118,9 @@ def _census(machine: Machine, server: Process) -> census.Census:
     sizes = {f"server {name}": int(kib) << 10 for name, kib in _STATUS.findall(status)}
     if not sizes:
         raise TestbedError(f"cannot read the server's memory from {status[:200]!r}")
-    return census.take(machine) | sizes
+    # A polling server delays the kernel's deferred freeing, which would look like growth.
+    server.kill(signal.SIGSTOP)
+    server.wait_stopped()
+    counts = census.take(machine)
+    server.resume()
+    return counts | sizes
