@@ -114,3 +114,9 @@ def test_gdb_stub(board):
     )
     assert ask("P14=" + struct.pack("<Q", 0x1244).hex()) == "OK"
     assert (read("c20")["address"], read("c20")["tag"]) == (0x1244, 0)
+
+
+def test_qmp_names_the_architecture(board):
+    qmp = board.monitor("hold")
+    assert qmp("query-target") == {"arch": "aarch64"}
+    assert [cpu["target"] for cpu in qmp("query-cpus-fast")] == ["aarch64"]
