@@ -14,7 +14,7 @@ demo: build
 
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
 test: setup-dev build lint
-	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest
+	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest --numprocesses=auto --dist=loadfile
 
 # MUTANTS="NAME ..." picks some.
 mutants: build

@@ -11,7 +11,7 @@ import pytest
 
 from capio import build, machine
 from capio.errors import CapioError
-from capio.machine import Config, Emulator, Machine
+from capio.machine import Config, Emulator, Machine, Snapshots
 from capio.manifest import DEFAULT, Manifest, load
 
 
@@ -52,8 +52,14 @@ def _skip_without_access_log(request: pytest.FixtureRequest) -> None:
             pytest.skip(f"{emulator.path} has no access log")
 
 
+@pytest.fixture(scope="session")
+def snapshots() -> Snapshots:
+    """Lets the session's guests boot once for each configuration."""
+    return Snapshots()
+
+
 @pytest.fixture
-def boot(artifacts: build.Artifacts, tmp_path: Path) -> Iterator[Boot]:
+def boot(artifacts: build.Artifacts, snapshots: Snapshots, tmp_path: Path) -> Iterator[Boot]:
     """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
     numbers = itertools.count(1)
 
@@ -62,7 +68,7 @@ def boot(artifacts: build.Artifacts, tmp_path: Path) -> Iterator[Boot]:
             manifest = load(manifest)
         directory = tmp_path / f"machine-{next(numbers)}"
         return stack.enter_context(
-            Machine(artifacts, directory, Config(manifest=manifest, **config))
+            Machine(artifacts, directory, Config(manifest=manifest, **config), snapshots)
         )
 
     with ExitStack() as stack:

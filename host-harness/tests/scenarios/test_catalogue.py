@@ -7,17 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from capio import manifest, paths, scenarios
-from capio.machine import Snapshots
 from capio.report import attacks as attacks_report
 from capio.scenarios import ATTACKS, Outcome, Property
 from capio.scenarios.verdict import REFUSAL_STATUS
 
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
-
-
-@pytest.fixture(scope="module")
-def snapshots():
-    return Snapshots()
 
 
 @pytest.fixture

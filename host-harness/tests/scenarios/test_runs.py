@@ -16,11 +16,11 @@ SHORT_ECHO = RawEcho(count=300)
 
 
 @pytest.fixture
-def run(artifacts, tmp_path):
+def run(artifacts, snapshots, tmp_path):
     def run(scenario, policy):
         if isinstance(scenario, str):
             [scenario] = scenarios.select([scenario])
-        return scenarios.run(scenario, policy, artifacts, tmp_path).verdict
+        return scenarios.run(scenario, policy, artifacts, tmp_path, (), snapshots).verdict
 
     return run
 
