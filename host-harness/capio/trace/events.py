@@ -72,6 +72,9 @@ class Mmio(_Event, frozen=True, tag="mmio"):
 
     value: Hex
     register: str | None = None
+    cpu: int | None = None
+    el: int | None = None
+    """0 for a process and 1 for the kernel. None also if another device made the access."""
 
 
 class Dma(_Event, frozen=True, tag="dma"):
@@ -94,6 +97,8 @@ class Blocked(_Event, frozen=True, tag="blocked"):
     paddr: Hex | None = None
     capability: Capability | None = None
     register: str | None = None
+    iova: Hex | None = None
+    """Of an `iommu` fault: the address that `device`, as bus master, asked for."""
 
 
 Event: TypeAlias = Mmio | Dma | Blocked

@@ -43,6 +43,25 @@ def test_completed_accesses_keep_their_width(board):
     ]
 
 
+def test_a_completed_access_names_its_cpu_unless_a_device_made_it(board):
+    board.run("strays", *NIC, "-device", "edu,addr=2,dma_mask=0xffffffff", *log())
+    keys = "device", "offset", "cpu", "el"
+    makers = [tuple(map(line.get, keys)) for line in events(board) if line["event"] == "mmio"]
+    assert [maker for maker in makers if maker[2:] != (0, 1)] == [("e1000e", 0xD0, None, None)]
+
+
+@pytest.mark.parametrize("level", ["blocked", "all"])
+def test_refused_dma_is_one_record_a_transfer(board, level):
+    smmu = "-M", "iommu=smmuv3", "-device", "edu,addr=1,dma_mask=0xffffffff"
+    assert board.run("refused", *smmu, *log(level)) == 0
+    lines = [line for line in events(board) if line["event"] != "mmio"]
+    assert columns(lines, "blocked", "fault", "device", "region", "iova", "size", "access") == [
+        ("iommu", "edu", None, "0x40100ff0", 100, "read"),
+        ("iommu", "edu", None, "0x40100ff0", 100, "write"),
+    ]
+    assert len(lines) == 2
+
+
 def test_blocked_accesses_are_placed(board):
     assert board.run("accesses", "-device", "e1000e,id=nic,addr=1,romfile=", *log("blocked")) == 0
     lines = events(board)

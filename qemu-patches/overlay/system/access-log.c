@@ -46,6 +46,7 @@ typedef struct Place {
 } Place;
 
 unsigned access_log_levels;
+unsigned (*access_log_el)(CPUState *cpu);
 static AccessLog *the_log;
 
 static const char *device_name(DeviceState *dev)
@@ -185,8 +186,15 @@ static void end_event(JSONWriter *json, bool flush)
     qemu_mutex_unlock(&the_log->lock);
 }
 
+/* The DMA that a doorbell starts runs in the CPU's thread, but is not its. */
+static bool is_by_cpu(MemTxAttrs attrs)
+{
+    return current_cpu && !attrs.unspecified && !attrs.requester_id &&
+           !attrs.debug;
+}
+
 void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
-                     bool is_write, uint64_t value)
+                     bool is_write, uint64_t value, MemTxAttrs attrs)
 {
     Place place;
 
@@ -194,6 +202,10 @@ void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
         JSONWriter *json = begin_event("mmio", place, size, is_write);
 
         put_hex(json, "value", extract64(value, 0, size * 8));
+        if (access_log_el && is_by_cpu(attrs)) {
+            json_writer_uint64(json, "cpu", current_cpu->cpu_index);
+            json_writer_uint64(json, "el", access_log_el(current_cpu));
+        }
         end_event(json, false);
     }
 }
@@ -214,6 +226,17 @@ void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
     put_name(json, "target", target);
     put_hex(json, "paddr", paddr);
     end_event(json, false);
+}
+
+void access_log_refused_dma(DeviceState *master, hwaddr iova, hwaddr size,
+                            bool is_write)
+{
+    Place nowhere = { .device = device_name(master) };
+    JSONWriter *json = begin_event("blocked", nowhere, size, is_write);
+
+    json_writer_str(json, "fault", "iommu");
+    put_hex(json, "iova", iova);
+    end_event(json, true);
 }
 
 static void put_capability(JSONWriter *json, const BlockedCapability *cap)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A log of what reached a device, what a device reached, and what a capability
- * fault kept from it: -object access-log,id=ID,file=PATH[,level=LEVEL].
+ * fault or an IOMMU stopped: -object access-log,id=ID,file=PATH[,level=LEVEL].
  *
  * The log only observes. It knows no particular device or CPU.
  */
@@ -9,6 +9,7 @@
 #define SYSTEM_ACCESS_LOG_H
 
 #include "exec/hwaddr.h"
+#include "exec/memattrs.h"
 #include "exec/vaddr.h"
 #include "qapi/qapi-types-access-log.h"
 
@@ -19,6 +20,9 @@ static inline bool access_log_enabled(AccessLogLevel level)
 {
     return unlikely(qatomic_read(&access_log_levels) & (1u << level));
 }
+
+/* Gives a CPU's exception level. Set by a target that has such levels. */
+extern unsigned (*access_log_el)(CPUState *cpu);
 
 /* The capability that failed to authorise an access. */
 typedef struct BlockedCapability {
@@ -48,10 +52,14 @@ void access_log_blocked(const BlockedAccess *access);
 
 /* Record a completed access to @mr, if that is part of a BAR. */
 void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
-                     bool is_write, uint64_t value);
+                     bool is_write, uint64_t value, MemTxAttrs attrs);
 
 /* Record an access by @master, after any IOMMU has translated it into @mr. */
 void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
                     hwaddr size, bool is_write);
+
+/* Record an access by @master that an IOMMU would not translate. */
+void access_log_refused_dma(DeviceState *master, hwaddr iova, hwaddr size,
+                            bool is_write);
 
 #endif

@@ -251,3 +251,15 @@ void morello_tlb_fill(CPUARMState *env, vaddr addr, MMUAccessType access_type,
         }
     }
 }
+
+static unsigned current_el(CPUState *cpu)
+{
+    return arm_current_el(cpu_env(cpu));
+}
+
+static void register_with_access_log(void)
+{
+    access_log_el = current_el;
+}
+
+type_init(register_with_access_log)
