@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Reads a compiled manifest. Numbers are 32 bits and little-endian; names are
- * CAPIO_NAME_SIZE bytes, padded with NULs.
+ * CAPIO_NAME_SIZE bytes, padded with NULs. The mapping and the flags have 16
+ * bits each.
  *
  *   header   "CAPIOMAN", version, size of the blob, device name, mapping,
- *            and the numbers of regions, roles and slices that follow
+ *            flags, and the numbers of regions, roles and slices that follow
  *   region   name, size, padding
  *   role     name
  *   slice    name, role, region, offset, size, count, stride, access
@@ -14,6 +15,7 @@
 #define MAGIC	   "CAPIOMAN"
 #define MAGIC_SIZE (sizeof(MAGIC) - 1)
 #define VERSION	   1
+#define FLAG_IOMMU 1u
 
 #define HEADER_SIZE (MAGIC_SIZE + CAPIO_NAME_SIZE + 6 * 4)
 #define REGION_SIZE (CAPIO_NAME_SIZE + 2 * 4)
@@ -69,7 +71,7 @@ static int read_header(struct reader *reader, size_t size,
 		       struct capio_manifest *header)
 {
 	struct capio_error *error = reader->error;
-	uint32_t version, stated_size, mapping;
+	uint32_t version, stated_size, mapping, flags;
 
 	if (size < HEADER_SIZE || memcmp(reader->next, MAGIC, MAGIC_SIZE))
 		return capio_refuse(error, "not a compiled manifest");
@@ -86,9 +88,14 @@ static int read_header(struct reader *reader, size_t size,
 	if (!read_name(reader, header->device))
 		return capio_refuse(error, "malformed device name");
 	mapping = read_number(reader);
+	flags = mapping >> 16;
+	mapping &= 0xffff;
 	if (mapping > CAPIO_MAPPING_PAGES)
 		return capio_refuse(error, "unknown mapping %u", mapping);
+	if (flags & ~FLAG_IOMMU)
+		return capio_refuse(error, "unknown flags 0x%x", flags);
 	header->mapping = mapping;
+	header->iommu = flags & FLAG_IOMMU;
 
 	header->region_count = read_number(reader);
 	header->role_count = read_number(reader);

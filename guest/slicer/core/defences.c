@@ -11,6 +11,7 @@ static const char *const defence_names[CAPIO_DEFENCE_COUNT] = {
 	[CAPIO_DEFENCE_SCRUB] = "scrub",
 	[CAPIO_DEFENCE_QUIET] = "quiet",
 	[CAPIO_DEFENCE_LOCK] = "lock",
+	[CAPIO_DEFENCE_IOMMU] = "iommu",
 };
 
 static uint32_t switched_off CAPIO_FIXED_AFTER_START;

@@ -18,6 +18,7 @@ enum capio_defence {
 	CAPIO_DEFENCE_SCRUB,	  /* no data passes to the next owner */
 	CAPIO_DEFENCE_QUIET,	  /* DMA ends with its owner */
 	CAPIO_DEFENCE_LOCK,	  /* root cannot go round the manifest */
+	CAPIO_DEFENCE_IOMMU,	  /* DMA that a driver aims is confined */
 	CAPIO_DEFENCE_COUNT,
 };
 

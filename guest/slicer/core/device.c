@@ -55,6 +55,26 @@ static bool has_owner(const struct capio_device *device)
 	return false;
 }
 
+static bool needs_iommu(const struct capio_manifest *manifest)
+{
+	return manifest->iommu && capio_defends(CAPIO_DEFENCE_IOMMU);
+}
+
+static int check(const struct capio_device *device,
+		 const struct capio_manifest *manifest,
+		 struct capio_error *error)
+{
+	int err = capio_manifest_validate(manifest, device->stub->regions,
+					  device->stub->region_count, error);
+
+	if (!err && needs_iommu(manifest) && !device->can_confine)
+		return capio_refuse(
+			error,
+			"it says iommu = true, but the stub of %s has no IOMMU to confine DMA with",
+			manifest->device);
+	return err;
+}
+
 static int install(struct capio_device *device, struct capio_manifest *manifest,
 		   struct capio_error *error)
 {
@@ -76,6 +96,7 @@ static int install(struct capio_device *device, struct capio_manifest *manifest,
 			.size = manifest->regions[i].size,
 			.padding = manifest->regions[i].padding,
 		};
+	device->confined = needs_iommu(manifest);
 	err = device->stub->prepare(device);
 	if (err)
 		return err;
@@ -100,9 +121,7 @@ int capio_load(struct capio_slicer *slicer, const void *blob, size_t size,
 
 	device = capio_device_find(slicer, manifest->device);
 	if (device) {
-		err = capio_manifest_validate(manifest, device->stub->regions,
-					      device->stub->region_count,
-					      error);
+		err = check(device, manifest, error);
 	} else {
 		capio_refuse(error, "no stub is bound to a device %s",
 			     manifest->device);

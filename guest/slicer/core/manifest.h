@@ -45,6 +45,7 @@ struct capio_manifest_region {
 struct capio_manifest {
 	char device[CAPIO_NAME_SIZE];
 	enum capio_mapping mapping;
+	bool iommu; /* it is safe only if one confines the device */
 	uint32_t region_count;
 	uint32_t role_count;
 	uint32_t slice_count;

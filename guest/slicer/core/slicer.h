@@ -64,9 +64,11 @@ struct capio_stub {
 		    uint64_t *result);
 };
 
-/* The stub embeds this, zeroed but for @stub. */
+/* The stub embeds this, zeroed but for @stub and @can_confine. */
 struct capio_device {
 	const struct capio_stub *stub;
+	bool can_confine; /* the stub has an IOMMU for it, and knows its use */
+	bool confined;	  /* the stub must use it; set before prepare() */
 	struct capio_slicer *slicer;
 	struct capio_device *next;
 	struct capio_manifest *manifest; /* NULL until one is loaded */

@@ -250,6 +250,27 @@ static int check_role_names(const struct capio_manifest *manifest,
 	return 0;
 }
 
+/* An IOMMU tells devices apart, but not the queues of one device. */
+static int check_one_writer(const struct capio_manifest *manifest,
+			    struct capio_error *error)
+{
+	const struct capio_manifest_slice *first = NULL;
+
+	capio_for_each_slice(slice, manifest) {
+		if (slice->info.access != CAPIO_ACCESS_RW)
+			continue;
+		if (!first)
+			first = slice;
+		if (slice->role != first->role)
+			return capio_refuse(
+				error,
+				"roles %s and %s could reach each other by DMA, since the IOMMU gives the device one address space",
+				manifest->roles[first->role],
+				manifest->roles[slice->role]);
+	}
+	return 0;
+}
+
 int capio_manifest_validate(const struct capio_manifest *manifest,
 			    const struct capio_region_spec *specs,
 			    uint32_t spec_count, struct capio_error *error)
@@ -273,5 +294,7 @@ int capio_manifest_validate(const struct capio_manifest *manifest,
 		err = check_slice_names(manifest, error);
 	if (!err)
 		err = check_role_names(manifest, error);
+	if (!err && manifest->iommu)
+		err = check_one_writer(manifest, error);
 	return err;
 }

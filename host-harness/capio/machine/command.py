@@ -56,7 +56,7 @@ def _kernel_command_line(config: Config) -> str:
 def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
     """The arguments that every emulator gets. The machine starts paused."""
     options = [
-        ("-M", "virt,gic-version=3"),
+        ("-M", "virt,gic-version=3" + ",iommu=smmuv3" * config.has_iommu),
         ("-cpu", "morello"),
         ("-smp", str(config.cpus)),
         ("-m", str(config.memory_mib)),

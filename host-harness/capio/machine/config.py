@@ -26,6 +26,8 @@ class Config:
     """Each adds a device of another kind."""
     linux_card: bool = False
     """An e1000e with no manifest and no slicer, for Linux's own driver."""
+    iommu: bool | None = None
+    """Whether the machine has an SMMUv3. By default it does if a manifest needs one."""
     log_level: LogLevel = "all"
     """What the trace holds: see docs/emulator.md. QEMU-CHERI logs everything, or nothing."""
     capture: bool = True
@@ -73,6 +75,14 @@ class Config:
         if self.linux_card:
             return ["e1000e"]
         return [manifest.device.name for manifest in self.manifests.values()]
+
+    @property
+    def has_iommu(self) -> bool:
+        """Whether the machine gets the SMMU. Switching that defence off takes it away."""
+        if self.iommu is not None:
+            return self.iommu
+        needed = any(manifest.iommu for manifest in self.manifests.values())
+        return needed and "iommu" not in self.defences_off
 
     def overlay(self) -> bytes:
         """The archive to append to the initramfs."""

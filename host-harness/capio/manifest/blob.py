@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MAGIC = b"CAPIOMAN"
 VERSION = 1
 
-HEADER = struct.Struct("<8sII32sIIII")
+HEADER = struct.Struct("<8sII32sHHIII")
 REGION = struct.Struct("<32sII")
 ROLE = struct.Struct("<32s")
 SLICE = struct.Struct("<32sIIIIIII")
@@ -20,6 +20,7 @@ SLICE = struct.Struct("<32sIIIIIII")
 # enum capio_access and enum capio_mapping of guest/include/capio/types.h
 _ACCESS = {"kernel": 0, "ro": 1, "rw": 2}
 _MAPPING = {"slices": 0, "pages": 1}
+_FLAG_IOMMU = 1
 
 
 def encode(manifest: Manifest) -> bytes:
@@ -46,6 +47,7 @@ def encode(manifest: Manifest) -> bytes:
         HEADER.size + len(body),
         manifest.device.name.encode(),
         _MAPPING[manifest.mapping],
+        _FLAG_IOMMU * manifest.iommu,
         len(regions),
         len(roles),
         len(manifest.slices),

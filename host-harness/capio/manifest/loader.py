@@ -12,6 +12,7 @@ from capio.manifest import rules
 from capio.manifest.device import Device, Region, device_names, load_device
 from capio.manifest.model import DEFAULT_ROLE, Access, Manifest, Mapping, Slice
 from capio.manifest.reading import (
+    Flag,
     LowerName,
     ManifestError,
     Number,
@@ -51,6 +52,7 @@ class _ManifestFile(Table):
     format: Number
     device: LowerName
     mapping: Annotated[Mapping, one_of(Mapping)] = Mapping.SLICES
+    iommu: Flag = False
     region: Annotated[dict[str, _RegionTable], BeforeValidator(fold_keys)] = Field(default={})
     slice: tuple[_SliceTable, ...] = ()
 
@@ -76,6 +78,7 @@ def load(name_or_path: str | Path) -> Manifest:
         regions=_shape_regions(path, device, file.region),
         slices=tuple(table.to_slice() for table in file.slice),
         text=text,
+        iommu=file.iommu,
     )
     if problems := rules.problems(manifest):
         raise ManifestError(path, *problems)

@@ -65,6 +65,8 @@ class Manifest:
     slices: tuple[Slice, ...]
     text: str = field(compare=False, repr=False)
     """The file as it was when it was loaded."""
+    iommu: bool = False
+    """Whether it needs an IOMMU to confine the device to its owner's memory."""
 
     @property
     def name(self) -> str:

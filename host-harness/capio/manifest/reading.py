@@ -68,6 +68,13 @@ def _number(value: object) -> int:
     return value
 
 
+def _flag(value: object) -> bool:
+    word = str(value).strip().lower() if isinstance(value, bool | str) else None
+    if word not in ("true", "false"):
+        raise ValueError(f"{quoted(value)} is neither true nor false")
+    return word == "true"
+
+
 def _name(value: object) -> str:
     pattern = rf"[A-Za-z0-9_.-]{{1,{NAME_SIZE - 1}}}"
     if not isinstance(value, str) or not re.fullmatch(pattern, value.strip()):
@@ -91,6 +98,7 @@ def one_of(words: Iterable[str]) -> BeforeValidator:
     return BeforeValidator(choose)
 
 
+Flag = Annotated[bool, BeforeValidator(_flag)]
 Number = Annotated[int, BeforeValidator(_number)]
 UpperName = Annotated[str, BeforeValidator(lambda value: _name(value).upper())]
 LowerName = Annotated[str, BeforeValidator(lambda value: _name(value).lower())]

@@ -26,7 +26,7 @@ def problems(manifest: Manifest) -> list[str]:
     for check in (_check_regions, _check_limits, _check_slices, _check_overlaps, _check_names):
         if found := list(check(manifest)):
             return found
-    return []
+    return list(_check_iommu(manifest))
 
 
 def _check_regions(manifest: Manifest) -> Iterator[str]:
@@ -170,3 +170,14 @@ def _check_names(manifest: Manifest) -> Iterator[str]:
         if (piece.role, piece.name) in seen:
             yield f"slice {piece.name}: duplicate name in role {piece.role}"
         seen.add((piece.role, piece.name))
+
+
+def _check_iommu(manifest: Manifest) -> Iterator[str]:
+    writers = [piece for piece in manifest.slices if piece.access is Access.RW]
+    rival = next((piece for piece in writers if piece.role != writers[0].role), None)
+    if manifest.iommu and rival:
+        yield (
+            f"slice {rival.name}: roles {writers[0].role} and {rival.role} could reach each other "
+            "by DMA, since the IOMMU gives the device one address space; let only one role write, "
+            "or drop `iommu` and keep the addresses in the kernel"
+        )

@@ -95,6 +95,8 @@ def test_checks_what_the_loader_would_have_refused(judge, invalid, cause):
         (16, b"f", "no stub is bound"),
         (16, b"\x1b", "malformed device name"),
         (48, b"\2", "unknown mapping"),
+        (50, b"\2", "unknown flags"),
+        (50, b"\1", "has no IOMMU"),
         (52, b"\x11", "too many"),
         (60, b"\1", "do not fit"),
         (64, b"c", "the device has bar0 there"),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`capio.off=` takes away the defences that it names and no others, and only at boot."""
 
+import dataclasses
 import signal
 import subprocess
 
@@ -11,7 +12,10 @@ from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
 
-DEFENCES = "seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"
+DEFENCES = (
+    *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),
+    "iommu",
+)
 STATE = "/proc/capio/defences"
 
 
@@ -36,6 +40,8 @@ def giving_way(machine):
         found.add("lock")
     if machine.read("rx-buffers", 0, 100) == frame(machine, 0x5A):
         found.add("quiet")
+    if machine.run("capio-admin", "check", "/needs-iommu", root=True).status == 0:
+        found.add("iommu")
     return found
 
 
@@ -49,7 +55,8 @@ def said_to_be_off(machine):
     "off", [(), *((name,) for name in DEFENCES), DEFENCES], ids=["none", *DEFENCES, "all"]
 )
 def test_exactly_the_named_defences_give_way(guest, off):
-    machine = guest(defences_off=off)
+    needy = dataclasses.replace(manifest.load("e1000e"), iommu=True)
+    machine = guest(defences_off=off, files={"/needs-iommu": needy.to_blob()})
     assert giving_way(machine) == set(off)
     assert said_to_be_off(machine) == set(off)
     assert {name for name in DEFENCES if f"DEFENCE OFF: {name}." in machine.console} == set(off)
