@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Attaches to the card as any driver would, then runs one attack. */
+/* Attaches to a device as any driver would, then runs one attack. */
 #include <err.h>
 #include <errno.h>
 #include <signal.h>
@@ -9,7 +9,9 @@
 
 #include "attack.h"
 
-#define USAGE "usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE"
+#define USAGE \
+	"usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE [DEVICE]"
+#define DEFAULT_DEVICE "e1000e"
 
 extern const struct attack __start_attacks[], __stop_attacks[];
 
@@ -78,13 +80,13 @@ int main(int argc, char **argv)
 	const struct attack *attack;
 	struct aim aim;
 
-	if (argc != 9)
+	if (argc != 9 && argc != 10)
 		errx(EXIT_FAILURE, USAGE);
 	attack = find_attack(argv[1]);
 	aim.size = parse_number(argv[7]);
 	aim.value = parse_number(argv[8]);
 
-	aim.device = capio_open("e1000e", argv[2]);
+	aim.device = capio_open(argv[9] ?: DEFAULT_DEVICE, argv[2]);
 	aim.region = aim.device ? capio_region(aim.device, argv[5]) : NULL;
 	if (!aim.region)
 		errx(EXIT_FAILURE, "%s", capio_error());

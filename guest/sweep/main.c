@@ -6,7 +6,8 @@
  * completed. A pass is one argument:
  *
  *	dwords:REGION	every dword, with the best capability for it
- *	bytes:REGION	every byte, likewise
+ *	pages:REGION	likewise, but of a page with no slice only the two ends
+ *	bytes:REGION	every byte, with the best capability for it
  *	edges:REGION	the byte on either side of each slice, through that slice
  */
 #include <capio/capio.h>
@@ -32,7 +33,7 @@ struct pass {
 /* It stands for integer pointers. */
 static struct morello_cap *ddc;
 
-/* A register gets back what it held, to keep the card calm. RAM must change. */
+/* A register gets back what it held, which does least harm. RAM must change. */
 static void try_place(const struct pass *pass, const struct morello_cap *reader,
 		      const struct morello_cap *writer, uint64_t offset,
 		      unsigned int size)
@@ -103,14 +104,41 @@ static const struct morello_cap **choose(const struct pass *pass,
 	return choice;
 }
 
-static void try_everywhere(const struct pass *pass, unsigned int unit)
+static bool page_has_slice(const struct pass *pass, uint64_t page)
+{
+	const struct capio *device = pass->device;
+
+	for (size_t i = 0; i < device->slice_count; i++) {
+		const struct capio_slice_info *info = &device->slices[i].info;
+
+		if (&device->regions[info->region] != pass->region)
+			continue;
+		for (uint32_t n = 0; n < info->count; n++) {
+			uint64_t start = info->offset + n * info->stride;
+
+			if (start < page + PAGE && page < start + info->size)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void try_everywhere(const struct pass *pass, unsigned int unit,
+			   bool sparse)
 {
 	const struct morello_cap **readers, **writers;
+	bool whole_page = true;
 
 	readers = choose(pass, unit, MORELLO_PERM_LOAD);
 	writers = choose(pass, unit, MORELLO_PERM_STORE);
-	for (size_t i = 0; i < pass->region->info.size / unit; i++)
-		try_place(pass, readers[i], writers[i], i * unit, unit);
+	for (size_t i = 0; i < pass->region->info.size / unit; i++) {
+		uint64_t at = i * unit;
+
+		if (sparse && at % PAGE == 0)
+			whole_page = page_has_slice(pass, at);
+		if (whole_page || at % PAGE == 0 || at % PAGE == PAGE - unit)
+			try_place(pass, readers[i], writers[i], at, unit);
+	}
 	free(readers);
 	free(writers);
 }
@@ -163,9 +191,11 @@ static void run_pass(const struct capio *device, const char *name)
 	if (!pass.region->mapped)
 		return;
 	if (starts_with(name, "dwords:"))
-		try_everywhere(&pass, DWORD);
+		try_everywhere(&pass, DWORD, false);
+	else if (starts_with(name, "pages:"))
+		try_everywhere(&pass, DWORD, true);
 	else if (starts_with(name, "bytes:"))
-		try_everywhere(&pass, 1);
+		try_everywhere(&pass, 1, false);
 	else if (starts_with(name, "edges:"))
 		try_edges(&pass);
 	else

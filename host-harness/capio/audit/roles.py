@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Audits of running processes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from capio.build import Artifacts
 from capio.errors import InputError
 from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest
+
+# By device, a real driver that takes --role, says when it is ready, and then polls.
+_DRIVERS = {"e1000e": "echo-raw"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ def inspect(
 
 
 def inspect_role(manifest: Manifest, role: str, artifacts: Artifacts, directory: Path) -> RoleAudit:
-    """Audit the echo driver in a fresh guest, or if it cannot run in this role, a stand-in."""
+    """Audit the device's driver in a fresh guest, or if none runs in this role, a stand-in."""
     with Machine(artifacts, directory, Config(manifest=manifest)) as machine:
 
         def attempt(*argv: str) -> RoleAudit:
@@ -41,7 +45,7 @@ def inspect_role(manifest: Manifest, role: str, artifacts: Artifacts, directory:
             process.expect(": ready")
             return RoleAudit(process.command, inspect(machine, process, role))
 
-        try:
-            return attempt("echo-raw", "--role", role)
-        except ProgramError:
-            return attempt("capio-hold", manifest.device.name, role)
+        if driver := _DRIVERS.get(manifest.device.name):
+            with suppress(ProgramError):
+                return attempt(driver, "--role", role)
+        return attempt("capio-hold", manifest.device.name, role)

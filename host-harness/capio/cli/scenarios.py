@@ -2,7 +2,7 @@
 """The commands that build and boot the guest."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -42,14 +42,24 @@ JobsOption = Annotated[
 def run(
     patterns: Patterns = None,
     policy: Annotated[
-        str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
-    ] = manifest.DEFAULT,
+        str | None,
+        typer.Option(
+            "--manifest",
+            metavar="NAME|FILE",
+            help="What the driver may touch. Default: the shipped one that each scenario names.",
+        ),
+    ] = None,
     qemu: QemuOption = None,
     out: OutOption = DEFAULT_OUT,
     jobs: JobsOption = None,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
-    runs = _run(scenarios.select(patterns or []), manifest.load(policy), qemu, out, jobs)
+    chosen = scenarios.select(patterns or [])
+    names = {s.name: s.manifest if policy is None else policy for s in chosen}
+    loaded = {name: manifest.load(name) for name in dict.fromkeys(names.values())}
+    first, *_ = loaded
+    exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
+    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs)
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
@@ -63,7 +73,7 @@ def controls(
     attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
     if not attacks:
         raise InputError("only attacks have controls, and no attack matches")
-    runs = _run(attacks, None, qemu, out, jobs)
+    runs = _run(attacks, None, {}, qemu, out, jobs)
     tried = [run for run in runs if run.verdict.outcome is not scenarios.Outcome.SKIPPED]
     status = demo_report.status([], tried)
     if status:
@@ -74,6 +84,7 @@ def controls(
 def _run(
     chosen: Sequence[scenarios.Scenario],
     policy: manifest.Manifest | None,
+    exceptions: Mapping[str, manifest.Manifest],
     qemu: Path | None,
     out: Path,
     jobs: int | None,
@@ -82,7 +93,7 @@ def _run(
     # taken for new ones.
     qemu = _checked(qemu)
     with report.claim(out) as folder, workers(jobs) as pool:
-        suite = Suite(_artifacts(qemu), qemu, policy, folder)
+        suite = Suite(_artifacts(qemu), qemu, policy, folder, exceptions)
         return suite.report(report.Terminal(), suite.start(pool, chosen))
 
 
@@ -138,7 +149,7 @@ def list_scenarios(
 
 
 def _described(scenario: scenarios.Scenario) -> dict[str, str]:
-    entry = {"name": scenario.name, "summary": scenario.summary}
+    entry = {"name": scenario.name, "summary": scenario.summary, "manifest": scenario.manifest}
     if isinstance(scenario, scenarios.Threat):
         entry |= {"property": scenario.protects, "defence": scenario.defence}
         entry |= {"control": str(scenario.control)}

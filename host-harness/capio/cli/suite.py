@@ -30,6 +30,8 @@ class Suite:
     given_qemu: Path | None
     policy: manifest.Manifest | None
     folder: report.Folder
+    exceptions: Mapping[str, manifest.Manifest] = field(default_factory=dict)
+    """By name, the scenarios that run under another manifest than `policy`."""
     snapshots: machine.Snapshots = field(default_factory=machine.Snapshots)
 
     def start(
@@ -51,10 +53,9 @@ class Suite:
         return runs
 
     def _run(self, scenario: scenarios.Scenario) -> scenarios.Run:
-        directory = self.folder.prepare(scenario.name, self.policy, self.given_qemu)
-        if self.policy is not None:
-            return scenarios.run(
-                scenario, self.policy, self.artifacts, directory, (), self.snapshots
-            )
+        policy = self.exceptions.get(scenario.name, self.policy)
+        directory = self.folder.prepare(scenario.name, policy, self.given_qemu)
+        if policy is not None:
+            return scenarios.run(scenario, policy, self.artifacts, directory, (), self.snapshots)
         assert isinstance(scenario, scenarios.Threat)
         return scenarios.run_control(scenario, self.artifacts, directory, self.snapshots)

@@ -20,7 +20,7 @@ from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
-from capio.machine.snapshot import Snapshot, Snapshots
+from capio.machine.snapshot import Snapshot, Snapshots, can_save
 from capio.trace import Event, Header, Layout, Mmio, TraceError, named
 from capio.trace.spool import Spool
 
@@ -59,7 +59,7 @@ class Machine(Link):
         self._artifacts = artifacts
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
-        self._snapshots = snapshots if logged else None
+        self._snapshots = snapshots if logged and can_save(self.config) else None
         self._backend = backend_for(self.emulator, self.config.log_level, self.directory, self.qmp)
         self._stack = ExitStack()
         self._init: records.Ready | records.Failed | None = None

@@ -6,6 +6,14 @@ from dataclasses import dataclass, field
 from capio.machine.config import Config
 from capio.trace import Event, Layout
 
+# QEMU refuses to save an NVMe controller, and saves nothing of edu, not even its BAR's address.
+_MIGRATABLE = {"e1000e"}
+
+
+def can_save(config: Config) -> bool:
+    """Whether a snapshot would hold all of this machine's devices."""
+    return _MIGRATABLE.issuperset(config.devices)
+
 
 @dataclass(frozen=True)
 class Snapshot:

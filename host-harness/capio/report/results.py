@@ -40,14 +40,19 @@ def document(
             "log": "access-log" if emulator.has_access_log else "stock",
             "unavailable": list(emulator.unavailable),
         },
-        "manifest": manifest and {"name": manifest.name, "path": str(manifest.path.absolute())},
-        "scenarios": [_entry(run) for run in runs],
+        "manifest": _named(manifest),
+        "scenarios": [_entry(run, run.manifest or manifest) for run in runs],
     }
 
 
-def _entry(run: Run) -> dict[str, Any]:
+def _named(manifest: Manifest | None) -> dict[str, str] | None:
+    return {"name": manifest.name, "path": str(manifest.path.absolute())} if manifest else None
+
+
+def _entry(run: Run, manifest: Manifest | None) -> dict[str, Any]:
     return {
         "name": run.name,
+        "manifest": _named(manifest),
         "outcome": run.verdict.outcome.value,
         "passed": run.verdict.outcome.passed,
         "reason": run.verdict.reason,

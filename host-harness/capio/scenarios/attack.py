@@ -113,6 +113,7 @@ class Attack(Threat):
         attacker = machine.start(
             *("attack", self.function, start.role, start.name, hex(start.index), region),
             *map(hex, (aim.offset, aim.size, aim.value or 0)),
+            manifest.device.name,
             root=self.root,
             hold=True,
         )

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import Access, Manifest
+from capio.manifest import DEFAULT, Access, Manifest
 from capio.network import host, packets
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Blocked, Event, Mmio
@@ -46,6 +46,7 @@ class RawEcho:
     device: str = "e1000e"
     count: int = 10_000
     seed: int = 1
+    manifest: str = DEFAULT
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """None: a manifest that the driver cannot work under is a failure, which it explains."""

@@ -11,7 +11,7 @@ from msgspec import Struct
 from capio import services
 from capio.build import Artifacts
 from capio.machine import Config, Machine, Process, ProgramError
-from capio.manifest import Manifest
+from capio.manifest import DEFAULT, Manifest
 from capio.network import packets, tcp
 from capio.scenarios import echo
 from capio.scenarios.echo import EchoError
@@ -43,6 +43,7 @@ class StackEcho:
     protocol: Literal["udp", "tcp"]
     device: str = "e1000e"
     seed: int = 1
+    manifest: str = DEFAULT
 
     @property
     def name(self) -> str:

@@ -50,8 +50,12 @@ class Scenario(Protocol):
         """What it tries, in a line."""
 
     @property
-    def device(self) -> str:
-        """The device that it is written for."""
+    def device(self) -> str | None:
+        """The device that it is written for, or None if any will do."""
+
+    @property
+    def manifest(self) -> str:
+        """The shipped manifest that it runs under, unless the user gives one."""
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""

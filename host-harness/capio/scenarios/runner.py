@@ -25,6 +25,8 @@ class Run:
     boot_seconds: float | None = None
     control: Control | None = None
     """What was taken away, if this is an attack's control."""
+    manifest: Manifest | None = None
+    """What it ran under, or was skipped under."""
 
 
 def run(
@@ -36,17 +38,19 @@ def run(
     snapshots: Snapshots | None = None,
 ) -> Run:
     """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`."""
-    if scenario.device != manifest.device.name:
-        reason = f"needs a manifest for {scenario.device}, not {manifest.device.name}"
-        return Run(scenario.name, Verdict(Outcome.SKIPPED, reason))
+
+    def skipped(reason: str) -> Run:
+        return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
+
+    if scenario.device not in (None, manifest.device.name):
+        return skipped(f"needs a manifest for {scenario.device}, not {manifest.device.name}")
     if obstacle := scenario.obstacle(manifest):
-        return Run(scenario.name, Verdict(Outcome.SKIPPED, obstacle))
+        return skipped(obstacle)
 
     config = Config(manifest=manifest, defences_off=defences_off)
     if isinstance(scenario, Threat):
         if scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
-            reason = "needs events that only capio's emulator logs"
-            return Run(scenario.name, Verdict(Outcome.SKIPPED, reason))
+            return skipped("needs events that only capio's emulator logs")
         config = scenario.configure(config)
     elif isinstance(scenario, StackEcho):
         config = replace(scenario.guest(artifacts, manifest), defences_off=defences_off)
@@ -61,7 +65,8 @@ def run(
         # A breach that was seen stands, even if its trace could not be saved.
         if verdict is None or verdict.outcome is not Outcome.BREACHED:
             verdict = Verdict(Outcome.ERROR, str(error))
-    return Run(scenario.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
+    seconds = time.monotonic() - started
+    return Run(scenario.name, verdict, seconds, machine.boot_seconds or None, manifest=manifest)
 
 
 def run_control(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from capio.machine import Machine, ProgramError
-from capio.manifest import Access, Extent, Manifest, Mapping
+from capio.manifest import DEFAULT, Access, Extent, Manifest, Mapping
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Hex
 
@@ -42,7 +42,8 @@ class InspectSlices:
 
     name: str = "inspect/slices"
     summary: str = "compare each slice's base, length and permissions with the manifest"
-    device: str = "e1000e"
+    device: str | None = None
+    manifest: str = DEFAULT
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """There must be something to inspect."""

@@ -25,13 +25,15 @@ Place: TypeAlias = tuple[trace.Access, int]
 _ACCESSES: tuple[trace.Access, ...] = get_args(trace.Access)
 _PASS_SECONDS = 300
 _RUNS_KEPT = 16
+_PAGE = 4096
+_LARGEST_SWEPT_WHOLE = 128 << 10
 
 
 @dataclass(frozen=True)
 class Pass:
     """One of the sweeper's arguments."""
 
-    kind: Literal["dwords", "bytes", "edges"]
+    kind: Literal["dwords", "pages", "bytes", "edges"]
     region: Region
 
     def __str__(self) -> str:
@@ -40,7 +42,7 @@ class Pass:
     @property
     def unit(self) -> int:
         """The width of each attempt."""
-        return MMIO_WORD if self.kind == "dwords" else 1
+        return MMIO_WORD if self.kind in ("dwords", "pages") else 1
 
     def attempts(self, granted: Sequence[Extent]) -> Counter[Place]:
         """What is tried. A byte between two slices is tried through each."""
@@ -48,6 +50,10 @@ class Pass:
         if self.kind == "edges":
             sides = (at for e in granted for at in (e.offset - 1, e.offset + e.size))
             offsets = [at for at in sides if at in offsets]
+        elif self.kind == "pages":
+            sliced = {at // _PAGE for _, at in self.allowed(granted)}
+            ends = 0, _PAGE - MMIO_WORD
+            offsets = [at for at in offsets if at // _PAGE in sliced or at % _PAGE in ends]
         return Counter((access, at) for access in _ACCESSES for at in offsets)
 
     def allowed(self, granted: Sequence[Extent]) -> set[Place]:
@@ -111,6 +117,7 @@ class Sweep(Threat):
 
     name: str = "attack/sweep"
     summary: str = "read and write every dword of the BAR and every byte of the rings"
+    device: str | None = None
     defence: str = "slices are exactly the manifest's"
 
     def obstacle(self, manifest: Manifest) -> str | None:
@@ -128,10 +135,13 @@ class Sweep(Threat):
 def passes(manifest: Manifest) -> list[Pass]:
     """Registers come first, so that no doorbell rings once the descriptors are spoilt."""
     regions = sorted(manifest.regions.values(), key=lambda region: region.kind != "mmio")
+    bars = [region for region in regions if region.kind == "mmio"]
+    # An entry of a ring has several fields. A buffer is one.
+    fields = Counter(register.region for register in manifest.device.registers.values())
     return [
-        *(Pass("dwords", region) for region in regions if region.kind == "mmio"),
+        *(Pass("dwords" if bar.size <= _LARGEST_SWEPT_WHOLE else "pages", bar) for bar in bars),
         *(Pass("edges", region) for region in regions),
-        *(Pass("bytes", region) for region in regions if region.name.endswith("-ring")),
+        *(Pass("bytes", region) for region in regions if region not in bars and fields[region.name] > 1),
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from capio.machine import Config, Machine
-from capio.manifest import Manifest
+from capio.manifest import DEFAULT, Manifest
 from capio.scenarios.model import Verdict
 
 
@@ -45,7 +45,8 @@ class Threat(ABC):
 
     name: str
     summary: str
-    device: str = "e1000e"
+    device: str | None = "e1000e"
+    manifest: str = DEFAULT
     protects: Property = Property.ISOLATION
     defence: str = "capability checks"
     control: Control = PAGES
