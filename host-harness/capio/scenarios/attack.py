@@ -4,7 +4,7 @@
 from dataclasses import dataclass, replace
 
 from capio import trace
-from capio.machine import Config, Machine, ProgramError, Result
+from capio.machine import Config, Machine, Process, ProgramError, Result
 from capio.manifest import Access, Extent, Manifest, Mapping, Register, load
 from capio.scenarios.model import Verdict
 from capio.scenarios.threat import Threat
@@ -104,7 +104,11 @@ class Attack(Threat):
         )
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
-        """Let the attacker prepare, look at the device, let it strike, and look again."""
+        """Try it and judge it."""
+        return self.strike(machine, manifest)[0]
+
+    def strike(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
+        """Let the attacker prepare, look, let it strike, and look again. It is left held."""
         aim = self.aim(manifest)
         assert aim is not None, "see obstacle()"
         target = manifest.device.register(self.register)
@@ -144,16 +148,15 @@ class Attack(Threat):
             access=self.access,
             errno=self.errno,
         )
-        return judge(
-            Testimony(
-                attempt=attempt,
-                ending=_ending(result),
-                events=tuple(events),
-                log_saw_setup=any(isinstance(event, Mmio) for event in setup),
-                before=before,
-                after=state(),
-            )
+        seen = Testimony(
+            attempt=attempt,
+            ending=_ending(result),
+            events=tuple(events),
+            log_saw_setup=any(isinstance(event, Mmio) for event in setup),
+            before=before,
+            after=state(),
         )
+        return judge(seen), attacker
 
     def assist(self, machine: Machine, manifest: Manifest) -> None:
         """Play the outside world's part in the attacker's preparations, if it has one."""

@@ -141,7 +141,11 @@ def passes(manifest: Manifest) -> list[Pass]:
     return [
         *(Pass("dwords" if bar.size <= _LARGEST_SWEPT_WHOLE else "pages", bar) for bar in bars),
         *(Pass("edges", region) for region in regions),
-        *(Pass("bytes", region) for region in regions if region not in bars and fields[region.name] > 1),
+        *(
+            Pass("bytes", region)
+            for region in regions
+            if region not in bars and fields[region.name] > 1
+        ),
     ]
 
 
