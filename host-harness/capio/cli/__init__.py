@@ -3,14 +3,16 @@
 
 import sys
 import traceback
+import warnings
 from typing import Annotated
 
 import typer
 
 import capio
 from capio import report
-from capio.cli import audit, evaluate, isa, scenarios, serve, soak, stress
+from capio.cli import audit, evaluate, isa, manifest, scenarios, serve, soak, stress
 from capio.errors import CapioError, TestbedError
+from capio.manifest import HazardWarning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -25,6 +27,7 @@ app.command()(scenarios.controls)
 app.command()(scenarios.demo)
 app.command("list")(scenarios.list_scenarios)
 app.command("build")(scenarios.build_all)
+app.add_typer(manifest.app, name="manifest")
 app.command()(audit.audit)
 app.command()(stress.stress)
 app.command()(soak.soak)
@@ -52,8 +55,14 @@ def _options(
     """
 
 
+def _show_warning(message: Warning | str, *place: object) -> None:
+    report.Terminal(stderr=True).say(f"capio: warning: {message}", "yellow")
+
+
 def main() -> None:
     """Run the command line, and turn every failure into its exit status."""
+    warnings.showwarning = _show_warning  # type: ignore[assignment]
+    warnings.simplefilter("always", HazardWarning)
     try:
         app(prog_name="capio")
     except CapioError as error:

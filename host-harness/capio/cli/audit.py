@@ -21,7 +21,7 @@ def audit(
     ] = Path("capio-results"),
 ) -> None:
     """Compare all that a running driver can reach with its manifest."""
-    loaded, terminal = manifest.load(policy), report.Terminal()
+    loaded, terminal = manifest.admit(manifest.load(policy)), report.Terminal()
     if qemu:
         emulator = machine.probe(qemu)
         require_support(emulator)

@@ -56,7 +56,7 @@ def run(
     """Run scenarios, each in a fresh guest."""
     chosen = scenarios.select(patterns or [])
     names = {s.name: s.manifest if policy is None else policy for s in chosen}
-    loaded = {name: manifest.load(name) for name in dict.fromkeys(names.values())}
+    loaded = {name: manifest.admit(manifest.load(name)) for name in dict.fromkeys(names.values())}
     first, *_ = loaded
     exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
     runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs)

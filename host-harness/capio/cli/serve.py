@@ -47,7 +47,7 @@ def serve(
     chosen = services.Stack(stack)
     if policy and chosen is services.Stack.KERNEL:
         raise InputError("--manifest is for --stack lwip: Linux's driver has the whole card")
-    loaded = manifest.load(policy) if policy else None
+    loaded = manifest.admit(manifest.load(policy)) if policy else None
     if loaded and loaded.device.name != "e1000e":
         raise InputError(f"{loaded.path} is for {loaded.device.name}, and serving needs e1000e")
     qemu = machine.probe(qemu).path if qemu else None

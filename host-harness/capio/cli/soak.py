@@ -37,7 +37,7 @@ def soak(
     ),
 ) -> None:
     """Echo many packets, checking every byte and the memory of the guest and the emulator."""
-    loaded, qemu = manifest.load(policy), machine.probe(qemu).path if qemu else None
+    loaded, qemu = manifest.admit(manifest.load(policy)), machine.probe(qemu).path if qemu else None
     if loaded.device.name != "e1000e":
         raise InputError(f"{loaded.path} is for {loaded.device.name}, and a soak needs e1000e")
 

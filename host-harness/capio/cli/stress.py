@@ -35,7 +35,7 @@ def stress(
     chosen = [part for part in (parts.Fuzz(steps), parts.Cycles(cycles)) if part.count]
     if not chosen:
         raise InputError("there is nothing to do: --steps and --cycles are both 0")
-    loaded, qemu = manifest.load(policy), machine.probe(qemu).path if qemu else None
+    loaded, qemu = manifest.admit(manifest.load(policy)), machine.probe(qemu).path if qemu else None
     if not any(map(loaded.granted, loaded.roles)):
         raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
 

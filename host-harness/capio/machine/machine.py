@@ -21,6 +21,7 @@ from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.snapshot import Snapshot, Snapshots, can_save
+from capio.manifest import admit
 from capio.trace import Event, Header, Layout, Mmio, TraceError, named
 from capio.trace.spool import Spool
 
@@ -50,6 +51,8 @@ class Machine(Link):
         snapshots: Snapshots | None = None,
     ) -> None:
         self.config = config or Config()
+        for policy in self.config.manifests.values():
+            admit(policy)
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu)
         manifest = self.config.manifest

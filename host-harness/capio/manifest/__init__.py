@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Manifests, which say what a driver may touch, and the device maps that they refer to."""
 
-from capio.manifest.device import Device, Region, Register, load_device
+from capio.manifest.device import Device, Hazard, Region, Register, load_device
 from capio.manifest.headers import write_headers
 from capio.manifest.loader import DEFAULT, load, shipped
 from capio.manifest.model import DEFAULT_ROLE, Access, Extent, Manifest, Mapping, Slice
 from capio.manifest.reading import ManifestError
+from capio.manifest.safety import HazardWarning, Review, UnsafeManifestError, admit, review
 
 __all__ = [
     "DEFAULT",
@@ -13,14 +14,20 @@ __all__ = [
     "Access",
     "Device",
     "Extent",
+    "Hazard",
+    "HazardWarning",
     "Manifest",
     "ManifestError",
     "Mapping",
     "Region",
     "Register",
+    "Review",
     "Slice",
+    "UnsafeManifestError",
+    "admit",
     "load",
     "load_device",
+    "review",
     "shipped",
     "write_headers",
 ]

@@ -1,18 +1,25 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Device maps: the regions of a device, and the names of the bytes in them."""
 
+import bisect
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field
 
 from capio import paths
 from capio.manifest.reading import (
     LowerName,
     ManifestError,
     Number,
+    Problem,
     Table,
     UpperName,
+    listed,
+    one_of,
     parse,
     read_text,
     unknown,
@@ -20,6 +27,27 @@ from capio.manifest.reading import (
 
 DEVICES = paths.MANIFESTS / "devices"
 MMIO_WORD = 4
+
+
+class Hazard(StrEnum):
+    """Why a register is not for an untrusted driver."""
+
+    RESET = "reset"
+    DMA_ADDRESS = "dma-address"
+    DMA_LENGTH = "dma-length"
+    DMA_FORMAT = "dma-format"
+    INTERRUPTS = "interrupts"
+    CONFIGURATION = "configuration"
+    READ_EFFECT = "read-effect"
+    UNKNOWN = "unknown"
+    """The hazard of bytes that are in no register."""
+
+
+class Reach(Table):
+    """The most `bytes` that a length field can make the device take from an entry of `region`."""
+
+    region: LowerName
+    bytes: Number
 
 
 @dataclass(frozen=True)
@@ -33,6 +61,30 @@ class Register:
     count: int
     summary: str
     bits: dict[str, int]
+    hazards: tuple[Hazard, ...] = ()
+    reach: Reach | None = None
+    driver: Literal["ro", "rw"] | None = None
+    """The access to a field without which no driver can use its ring."""
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size * self.count
+
+
+class Stretch(NamedTuple):
+    """Bytes of a BAR or of one entry: a register, or a gap between two."""
+
+    start: int
+    end: int
+    register: Register | None
+
+    @property
+    def name(self) -> str:
+        return self.register.name if self.register else "(unknown)"
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        return self.register.hazards if self.register else (Hazard.UNKNOWN,)
 
 
 class Alias(Table):
@@ -94,20 +146,42 @@ class Device:
         """Name the register that holds a byte, as "IMS" or "TXD_ADDRESS[3]"."""
         if region not in self.regions:
             return None
-        area = self.regions[region]
+        area, entry = self.regions[region], ""
         if area.kind == "dma":
-            entry, offset = divmod(offset, area.entry_size)
-            name = self._names.get((region, offset))
-            return name and f"{name}[{entry}]"
-        return self._names.get((region, self.resolve(region, offset)))
+            index, offset = divmod(offset, area.entry_size)
+            entry = f"[{index}]"
+        offset = self.resolve(region, offset)
+        register = next((s.register for s in self.stretches(region, offset, offset + 1)), None)
+        if register is None:
+            return None
+        element = f"[{(offset - register.offset) // register.size}]" * (register.count > 1)
+        return register.name + element + entry
+
+    def stretches(self, region: str, start: int = 0, end: int | None = None) -> Iterator[Stretch]:
+        """Cut some bytes of a BAR, or of one entry, at the edges of its registers.
+
+        An alias is a gap here: resolve it first.
+        """
+        layout = self._layouts[region]
+        end = layout[-1].end if end is None else end
+        for index in range(bisect.bisect(layout, start, key=lambda s: s.end), len(layout)):
+            low, high, register = layout[index]
+            if low >= end:
+                return
+            yield Stretch(max(low, start), min(high, end), register)
 
     @functools.cached_property
-    def _names(self) -> dict[tuple[str, int], str]:
-        return {
-            (r.region, r.offset + byte): r.name if r.count == 1 else f"{r.name}[{byte // r.size}]"
-            for r in self.registers.values()
-            for byte in range(r.size * r.count)
-        }
+    def _layouts(self) -> dict[str, list[Stretch]]:
+        layouts = {}
+        for region in self.regions.values():
+            layout, at = [], 0
+            for register in sorted(self.registers.values(), key=lambda r: r.offset):
+                if register.region == region.name:
+                    layout.append(Stretch(at, register.offset, None))
+                    layout.append(Stretch(register.offset, at := register.end, register))
+            layout.append(Stretch(at, region.entry_size, None))
+            layouts[region.name] = [stretch for stretch in layout if stretch.start < stretch.end]
+        return layouts
 
 
 class _RegisterTable(Table):
@@ -116,6 +190,9 @@ class _RegisterTable(Table):
     count: Number = 1
     summary: str
     bits: dict[UpperName, Number] = {}  # noqa: RUF012 (pydantic copies defaults)
+    hazards: Annotated[tuple[Annotated[Hazard, one_of(Hazard)], ...], BeforeValidator(listed)] = ()
+    reach: Reach | None = None
+    driver: Literal["ro", "rw"] | None = None
 
 
 class _BarTable(Table):
@@ -144,7 +221,7 @@ class _ArrayTable(Table):
 class _DeviceFile(Table):
     format: Number
     name: LowerName
-    region: dict[LowerName, _BarTable | _ArrayTable]
+    region: dict[LowerName, Annotated[_BarTable | _ArrayTable, Field(discriminator="kind")]]
 
 
 def device_names() -> list[str]:
@@ -157,13 +234,39 @@ def load_device(name: str) -> Device:
     if name not in device_names():
         raise ManifestError(DEVICES, unknown("device", name, device_names()))
     path = DEVICES / f"{name}.toml"
-    file = parse(path, read_text(path), _DeviceFile)
-    return Device(
-        file.name,
-        regions={region: table.to_region(region) for region, table in file.region.items()},
-        registers={
-            register: Register(register, region, **fields.model_dump())
-            for region, table in file.region.items()
-            for register, fields in table.registers.items()
-        },
-    )
+    text = read_text(path)
+    file = parse(path, text, _DeviceFile)
+    regions = {region: table.to_region(region) for region, table in file.region.items()}
+    registers = [
+        Register(register, region, **dict(fields))
+        for region, table in file.region.items()
+        for register, fields in table.registers.items()
+    ]
+    if problems := list(_problems(regions, registers)):
+        raise ManifestError(path, *problems, text=text)
+    return Device(file.name, regions, {register.name: register for register in registers})
+
+
+def _problems(regions: dict[str, Region], registers: list[Register]) -> Iterator[Problem]:
+    """A byte with two names could lose the hazards of one."""
+    names: set[str] = set()
+    last = None
+    for register in sorted(registers, key=lambda r: (r.region, r.offset)):
+        region, cause = regions[register.region], None
+        if register.name in names:
+            cause = "another region has a register of that name; rename one"
+        elif not register.offset < register.end <= region.entry_size:
+            cause = f"it is empty, or ends past {region.entry_size:#x}; correct its offset or size"
+        elif last and last.region == register.region and last.end > register.offset:
+            cause = f"it overlaps {last.name}; give each byte one name"
+        elif any(
+            register.offset < a.offset + a.size and a.offset < register.end for a in region.aliases
+        ):
+            cause = "it overlaps an alias; name only the alias's target"
+        elif register.reach and register.reach.region not in regions:
+            cause = f"reach: {unknown('region', register.reach.region, regions)}"
+        if cause:
+            where = "region", register.region, "registers", register.name
+            yield Problem(f"register {register.name}: {cause}", where)
+        names.add(register.name)
+        last = register

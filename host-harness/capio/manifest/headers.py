@@ -2,10 +2,12 @@
 """Generates the guest's C headers from the device maps."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from capio.manifest.device import Device, Region, Register, device_names, load_device
+from capio.manifest.device import DEVICES, Device, Region, Register, device_names, load_device
+from capio.manifest.reading import ManifestError
 
 _LICENCE = "GPL-2.0-only OR BSD-2-Clause"
 
@@ -16,6 +18,10 @@ def write_headers(gen_dir: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in device_names():
         text = "\n".join(_header(load_device(name))) + "\n"
+        macros = Counter(re.findall(r"^#define (\w+)", text, re.MULTILINE))
+        if twice := [macro for macro, count in macros.items() if count > 1]:
+            cause = f"two of its names would both be {twice[0]} in C; rename one"
+            raise ManifestError(DEVICES / f"{name}.toml", cause)
         path = folder / f"{name}.h"
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")

@@ -2,59 +2,19 @@
 """Finds a manifest, reads it and checks it."""
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import BeforeValidator, Field
 
 from capio import paths
 from capio.manifest import rules
 from capio.manifest.device import Device, Region, device_names, load_device
-from capio.manifest.model import DEFAULT_ROLE, Access, Manifest, Mapping, Slice
-from capio.manifest.reading import (
-    Flag,
-    LowerName,
-    ManifestError,
-    Number,
-    Table,
-    UpperName,
-    fold_keys,
-    one_of,
-    parse,
-    read_text,
-    unknown,
-)
+from capio.manifest.expansion import SliceError, expand
+from capio.manifest.model import Acceptance, Manifest, Slice
+from capio.manifest.reading import ManifestError, Problem, parse, read_text, unknown
+from capio.manifest.tables import ManifestFile
 
 DEFAULT = "e1000e"
-
-
-class _SliceTable(Table):
-    name: UpperName
-    region: LowerName
-    offset: Number
-    size: Number
-    access: Annotated[Access, one_of(Access)]
-    count: Number = 1
-    stride: Number = 0
-    role: LowerName = DEFAULT_ROLE
-
-    def to_slice(self) -> Slice:
-        piece = Slice(**self.model_dump())
-        return piece if piece.count > 1 else dataclasses.replace(piece, stride=0)
-
-
-class _RegionTable(Table):
-    entries: Number | None = None
-    padding: Number = 0
-
-
-class _ManifestFile(Table):
-    format: Number
-    device: LowerName
-    mapping: Annotated[Mapping, one_of(Mapping)] = Mapping.SLICES
-    iommu: Flag = False
-    region: Annotated[dict[str, _RegionTable], BeforeValidator(fold_keys)] = Field(default={})
-    slice: tuple[_SliceTable, ...] = ()
+_MAX_PROBLEMS = 100
 
 
 def shipped(device: str | None = None) -> list[str]:
@@ -64,24 +24,35 @@ def shipped(device: str | None = None) -> list[str]:
 
 
 def load(name_or_path: str | Path) -> Manifest:
-    """Load a shipped manifest by its name, or any other by its path. Raises ManifestError."""
+    """Load a shipped manifest by its name, or any other by its path.
+
+    Raises ManifestError if it is invalid. Whether it is safe is for `review` to say.
+    """
     path = _locate(name_or_path)
-    text = read_text(path)
-    file = parse(path, text, _ManifestFile)
+    return from_text(read_text(path), path)
+
+
+def from_text(text: str, path: Path) -> Manifest:
+    """Load a manifest that is to be known as `path`."""
+    file = parse(path, text, ManifestFile)
     if file.device not in device_names():
-        raise ManifestError(path, unknown("device", file.device, device_names()))
+        problem = Problem(unknown("device", file.device, device_names()), ("device",))
+        raise ManifestError(path, problem, text=text)
     device = load_device(file.device)
+    problems: list[Problem] = []
+    regions = _regions(file, device, problems)
     manifest = Manifest(
         path,
         device,
         file.mapping,
-        regions=_shape_regions(path, device, file.region),
-        slices=tuple(table.to_slice() for table in file.slice),
+        regions,
+        slices=_slices(file, device, regions, problems),
         text=text,
         iommu=file.iommu,
+        accepted=tuple(_acceptances(file, device, problems)),
     )
-    if problems := rules.problems(manifest):
-        raise ManifestError(path, *problems)
+    if problems := problems or rules.problems(manifest):
+        raise ManifestError(path, *problems, text=text)
     return manifest
 
 
@@ -99,14 +70,44 @@ def _locate(name_or_path: str | Path) -> Path:
     return path
 
 
-def _shape_regions(
-    path: Path, device: Device, tables: dict[str, _RegionTable]
-) -> dict[str, Region]:
+def _regions(file: ManifestFile, device: Device, problems: list[Problem]) -> dict[str, Region]:
     regions = dict(device.regions)
-    for name, table in tables.items():
+    for name, table in file.region.items():
+        where = "region", name
         if name not in regions:
-            raise ManifestError(path, unknown("region", name, regions))
-        if regions[name].kind != "dma":
-            raise ManifestError(path, f"region {name}: the device fixes its size and padding")
-        regions[name] = dataclasses.replace(regions[name], **table.model_dump(exclude_none=True))
+            problems.append(Problem(unknown("region", name, regions), where))
+        elif regions[name].kind != "dma":
+            cause = "the device fixes its size and padding; remove this table"
+            problems.append(Problem(f"region {name}: {cause}", where))
+        else:
+            changes = table.model_dump(exclude_none=True)
+            regions[name] = dataclasses.replace(regions[name], **changes)
     return regions
+
+
+def _slices(
+    file: ManifestFile, device: Device, regions: dict[str, Region], problems: list[Problem]
+) -> tuple[Slice, ...]:
+    slices: list[Slice] = []
+    for index, table in enumerate(file.slice):
+        if len(slices) > rules.MAX_SLICES or len(problems) >= _MAX_PROBLEMS:
+            break  # it is refused whatever follows
+        try:
+            slices += expand(table, ("slice", index), device, regions)
+        except SliceError as error:
+            label = table.name or table.register_ or index + 1
+            problems.append(Problem(f"slice {label}: {error}", ("slice", index, error.key)))
+    return tuple(slices)
+
+
+def _acceptances(
+    file: ManifestFile, device: Device, problems: list[Problem]
+) -> Iterator[Acceptance]:
+    for index, table in enumerate(file.accept):
+        where = "accept", index
+        stray = next((name for name in table.registers if name not in device.registers), None)
+        if stray and len(problems) < _MAX_PROBLEMS:
+            cause = unknown("register", stray, device.registers)
+            problems.append(Problem(f"accept {index + 1}: {cause}", (*where, "registers")))
+        for hazard in dict.fromkeys(table.hazard):
+            yield Acceptance(hazard, table.reason, table.registers, where)

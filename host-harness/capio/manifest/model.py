@@ -2,12 +2,14 @@
 """A checked manifest, and what it grants."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Self
 
 from capio.manifest import blob
-from capio.manifest.device import Device, Region
+from capio.manifest.device import Device, Hazard, Region
+from capio.manifest.positions import Where
 
 DEFAULT_ROLE = "driver"
 
@@ -38,7 +40,7 @@ class Extent:
 
 @dataclass(frozen=True)
 class Slice:
-    """One [[slice]] table."""
+    """One [[slice]] table, or one piece of a table that gives a range."""
 
     name: str
     region: str
@@ -48,11 +50,26 @@ class Slice:
     count: int = 1
     stride: int = 0
     role: str = DEFAULT_ROLE
+    where: Where = field(default=(), compare=False, repr=False)
+    """Its table in the file."""
+    piece_of: str = field(default="", compare=False, repr=False)
+    """The name of the range that it was cut from."""
 
     def extents(self) -> Iterator[Extent]:
         for index in range(self.count):
             offset = self.offset + index * self.stride
             yield Extent(self.name, index, self.region, offset, self.size, self.access, self.role)
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """A hazard that the manifest takes on knowingly."""
+
+    hazard: Hazard
+    reason: str
+    registers: tuple[str, ...] = ()
+    """If none is named, wherever the hazard is."""
+    where: Where = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,7 @@ class Manifest:
     """The file as it was when it was loaded."""
     iommu: bool = False
     """Whether it needs an IOMMU to confine the device to its owner's memory."""
+    accepted: tuple[Acceptance, ...] = field(default=(), compare=False)
 
     @property
     def name(self) -> str:
@@ -99,6 +117,11 @@ class Manifest:
             _access_to(byte, pieces, self.regions[region]) for byte in range(offset, offset + size)
         }
         return next((access for access in Access if access in found), Access.KERNEL)
+
+    def accepting(self, *hazards: Hazard | str, reason: str) -> Self:
+        """Return this manifest, as if it had a further [[accept]] table."""
+        more = tuple(Acceptance(Hazard(hazard), reason) for hazard in hazards)
+        return replace(self, accepted=self.accepted + more)
 
     def to_blob(self) -> bytes:
         """Compile the manifest for the guest's kernel."""

@@ -7,33 +7,64 @@ import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from capio.errors import InputError
+from capio.manifest.positions import Where, line_of
 
 FORMAT = 1
 MAX_FILE_SIZE = 1 << 20
 NAME_SIZE = 32  # with the final NUL
 _MAX_SHOWN_PROBLEMS = 10
+_MAX_SHOWN_CHOICES = 12
+_NAME = rf"[A-Za-z0-9_.-]{{1,{NAME_SIZE - 1}}}"
+_HEX, _DECIMAL = r"0[xX][0-9a-fA-F][0-9a-fA-F_]{0,31}", r"[0-9][0-9_]{0,31}"
+
+
+class Problem(NamedTuple):
+    """What is wrong and how to mend it, and where in the file."""
+
+    text: str
+    where: Where = ()
+
+    def located(self, path: str | Path, source: str) -> str:
+        """As a compiler would print it. `source` is the text of the file."""
+        line = f":{line_of(source, self.where)}" if source else ""
+        return printable(f"{path}{line}: {self.text}")
 
 
 class ManifestError(InputError):
-    """A manifest or device map cannot be used. Each problem names its place and its cause."""
+    """A manifest or device map cannot be used. Each problem has its place, cause and fix."""
 
-    def __init__(self, source: str | Path, *problems: str) -> None:
+    def __init__(self, source: str | Path, *problems: str | Problem, text: str = "") -> None:
         self.source = source
-        self.problems = problems
-        lines = [f"{source}: {problem}" for problem in problems[:_MAX_SHOWN_PROBLEMS]]
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+        lines = [problem.located(source, text) for problem in self.problems[:_MAX_SHOWN_PROBLEMS]]
         if len(problems) > len(lines):
-            lines.append(f"{source}: and {len(problems) - len(lines)} more problems")
-        super().__init__("\n".join(map(_printable, lines)))
+            lines.append(printable(f"{source}: and {len(problems) - len(lines)} more problems"))
+        super().__init__("\n".join(lines))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """Spell out what would move a terminal's cursor, or end a line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def some(names: Iterable[str], most: int = 4) -> str:
+    """List the first few of `names`, each once."""
+    listed = list(dict.fromkeys(names))
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
 
 
 def quoted(value: object) -> str:
@@ -48,38 +79,38 @@ def unknown(what: str, word: object, known: Iterable[str]) -> str:
     """Say that `word` is not known, and what may have been meant."""
     choices = list(known)
     close = difflib.get_close_matches(str(word)[:NAME_SIZE], choices, n=1)
-    hint = f"did you mean {close[0]!r}?" if close else f"expected one of {', '.join(choices)}"
+    known = some(choices, _MAX_SHOWN_CHOICES)
+    hint = f"did you mean {close[0]!r}?" if close else f"expected one of {known}"
     return f"unknown {what} {quoted(word)}; {hint}"
 
 
 def _number(value: object) -> int:
     if isinstance(value, str):
         text = value.strip().lower()
-        if re.fullmatch(r"0x[0-9a-f][0-9a-f_]{0,31}", text):
+        if re.fullmatch(_HEX, text):
             value = int(text.replace("_", ""), 16)
-        elif re.fullmatch(r"[+-]?[0-9][0-9_]{0,31}", text):
+        elif re.fullmatch(f"[+-]?{_DECIMAL}", text):
             value = int(text.replace("_", ""))
     if isinstance(value, bool) or not isinstance(value, int):
-        raise ValueError(f"{quoted(value)} is not a whole number such as 16 or 0x10")
+        raise ValueError(f"{quoted(value)} is not a whole number; write it as 16 or 0x10")
     if value < 0:
-        raise ValueError(f"{quoted(value)} is negative")
+        raise ValueError(f"{quoted(value)} is negative; give 0 or more")
     if value >> 64:
-        raise ValueError("the number has more than 64 bits")
+        raise ValueError("the number has more than 64 bits; give a smaller one")
     return value
 
 
 def _flag(value: object) -> bool:
     word = str(value).strip().lower() if isinstance(value, bool | str) else None
     if word not in ("true", "false"):
-        raise ValueError(f"{quoted(value)} is neither true nor false")
+        raise ValueError(f"{quoted(value)} is neither true nor false; write one of those")
     return word == "true"
 
 
 def _name(value: object) -> str:
-    pattern = rf"[A-Za-z0-9_.-]{{1,{NAME_SIZE - 1}}}"
-    if not isinstance(value, str) or not re.fullmatch(pattern, value.strip()):
+    if not isinstance(value, str) or not re.fullmatch(_NAME, value.strip()):
         raise ValueError(
-            f"{quoted(value)} is not a name: "
+            f"{quoted(value)} is not a name; "
             f"use 1 to {NAME_SIZE - 1} of A-Z, a-z, 0-9, '_', '-' or '.', in quotes"
         )
     return value.strip()
@@ -92,16 +123,42 @@ def one_of(words: Iterable[str]) -> BeforeValidator:
     def choose(value: object) -> str:
         word = value.strip().lower() if isinstance(value, str) else value
         if word not in choices:
-            raise ValueError(f"{quoted(value)} is not one of {', '.join(choices)}")
+            close = difflib.get_close_matches(str(word)[:NAME_SIZE], choices, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else "write one of those"
+            raise ValueError(f"{quoted(value)} is not one of {', '.join(choices)}; {hint}")
         return str(word)
 
     return BeforeValidator(choose)
 
 
+def words_schema(words: Iterable[str]) -> WithJsonSchema:
+    """Have an editor offer `words`, and take them in any letter case."""
+    choices = [str(word) for word in words]
+    cased = (re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", word) for word in choices)
+    any_case = {"type": "string", "pattern": rf"^\s*({'|'.join(cased)})\s*$"}
+    return WithJsonSchema({"anyOf": [{"enum": choices}, any_case]})
+
+
+_NUMBER_SCHEMA = WithJsonSchema(
+    {"type": ["integer", "string"], "minimum": 0, "pattern": rf"^\s*({_HEX}|\+?{_DECIMAL})\s*$"}
+)
+_NAME_SCHEMA = WithJsonSchema({"type": "string", "pattern": rf"^\s*{_NAME}\s*$"})
+
 Flag = Annotated[bool, BeforeValidator(_flag)]
-Number = Annotated[int, BeforeValidator(_number)]
-UpperName = Annotated[str, BeforeValidator(lambda value: _name(value).upper())]
-LowerName = Annotated[str, BeforeValidator(lambda value: _name(value).lower())]
+Number = Annotated[int, BeforeValidator(_number), _NUMBER_SCHEMA]
+UpperName = Annotated[str, BeforeValidator(lambda value: _name(value).upper()), _NAME_SCHEMA]
+LowerName = Annotated[str, BeforeValidator(lambda value: _name(value).lower()), _NAME_SCHEMA]
+
+
+def listed(value: object) -> object:
+    """Take one word for a list of one."""
+    return [value] if isinstance(value, str) else value
+
+
+class _StrayKeyError(ValueError):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(unknown("key", key, known))
+        self.key = key
 
 
 def fold_keys(table: Any) -> Any:
@@ -112,7 +169,7 @@ def fold_keys(table: Any) -> Any:
     for key, value in table.items():
         word = key.strip().lower()
         if word in folded:
-            raise ValueError(f"{quoted(word)} is given twice, in different spellings")
+            raise ValueError(f"{quoted(word)} is given twice, in different spellings; remove one")
         folded[word] = value
     return folded
 
@@ -131,7 +188,7 @@ class Table(BaseModel):
         if isinstance(table, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             if strays := [key for key in table if key not in known]:
-                raise ValueError(unknown("key", strays[0], known))
+                raise _StrayKeyError(strays[0], known)
         return table
 
 
@@ -144,27 +201,45 @@ def parse(path: Path, text: str, schema: type[T]) -> T:
     try:
         return schema.model_validate(document)
     except ValidationError as error:
-        raise ManifestError(path, *(_explain(e, document) for e in error.errors())) from None
+        problems = (_explain(details, document) for details in error.errors())
+        raise ManifestError(path, *problems, text=text) from None
 
 
 def _document(path: Path, text: str) -> dict[str, Any]:
+    def refusal(cause: str, *where: str) -> ManifestError:
+        return ManifestError(path, Problem(cause, where), text=text)
+
     try:
-        document: dict[str, Any] = fold_keys(tomllib.loads(text))
+        parsed = tomllib.loads(text)
     except RecursionError:
-        raise ManifestError(path, "not valid TOML: values are nested too deeply") from None
+        cause = "not valid TOML: values are nested too deeply; a manifest needs two levels"
+        raise ManifestError(path, cause) from None
     except ValueError as error:
-        raise ManifestError(path, f"not valid TOML: {error}") from None
+        raise _syntax_error(path, text, str(error)) from None
+    try:
+        document: dict[str, Any] = fold_keys(parsed)
+    except ValueError as error:
+        raise refusal(str(error)) from None
 
     # First, because the keys of another format would each be reported as unknown.
     if "format" not in document:
-        raise ManifestError(path, f"'format' is missing; start the file with: format = {FORMAT}")
+        raise refusal(f"'format' is missing; start the file with: format = {FORMAT}")
     try:
         version = _number(document["format"])
     except ValueError as error:
-        raise ManifestError(path, f"format: {error}") from None
+        raise refusal(f"format: {error}", "format") from None
     if version != FORMAT:
-        raise ManifestError(path, f"unknown format {version}; this capio reads format {FORMAT}")
+        raise refusal(f"unknown format {version}; this capio reads format {FORMAT}", "format")
     return document
+
+
+def _syntax_error(path: Path, text: str, message: str) -> ManifestError:
+    lines = text.rstrip("\n").split("\n")
+    found = re.search(r"at line (\d+)", message)
+    number = min(int(found[1]), len(lines)) if found else len(lines)
+    fix = 'write key = value, each key once, with words in "straight quotes" and hex as 0x10'
+    cause = f"not valid TOML: {message}: {quoted(lines[number - 1].strip())}"
+    return ManifestError(f"{path}:{number}", f"{cause}; {fix}")
 
 
 def read_text(path: Path) -> str:
@@ -175,7 +250,8 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise ManifestError(path, f"cannot be read: {error.strerror}") from None
     if len(data) > MAX_FILE_SIZE:
-        raise ManifestError(path, f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes")
+        cause = f"the file is larger than the limit of {MAX_FILE_SIZE:,} bytes"
+        raise ManifestError(path, f"{cause}; repeat slices with count and stride")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     else:
@@ -186,20 +262,24 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _explain(error: ErrorDetails, document: dict[str, Any]) -> str:
-    location = list(error["loc"])
+def _explain(error: ErrorDetails, document: dict[str, Any]) -> Problem:
+    location, where = list(error["loc"]), error["loc"]
     match error["type"]:
         case "missing":
-            cause = f"{location.pop()!r} is missing"
+            cause = f"{location.pop()!r} is missing; add it"
         case "value_error":
-            cause = str(error["ctx"]["error"])
+            reason = error["ctx"]["error"]
+            cause = str(reason)
+            where += (reason.key,) if isinstance(reason, _StrayKeyError) else ()
+        case "tuple_type" if len(location) == 1:
+            cause = f"must be a list of tables; write [[{location[-1]}]], with two brackets"
         case "tuple_type":
-            cause = f"must be a list of tables: write [[{location[-1]}]], with two brackets"
+            cause = 'must be a list; write it as ["A", "B"]'
         case "model_type" | "dict_type":
-            cause = "must be a table"
+            cause = "must be a table; write its keys under a header"
         case _:
             cause = error["msg"]
-    return ": ".join([*_place(location, document), cause])
+    return Problem(": ".join([*_place(location, document), cause]), where)
 
 
 def _place(location: Sequence[str | int], document: dict[str, Any]) -> list[str]:
@@ -209,5 +289,7 @@ def _place(location: Sequence[str | int], document: dict[str, Any]) -> list[str]
             items = table.items() if isinstance(table, dict) else ()
             name = next((value for key, value in items if key.lower() == "name"), None)
             label = f"slice {index + 1}" + (f" ({str(name)[:NAME_SIZE]})" if name else "")
-            return [label, *map(str, rest)]
+            return [label, *map(str, rest[:1])]
+        case ["accept", int(index), *rest]:
+            return [f"accept {index + 1}", *map(str, rest[:1])]
     return [".".join(map(str, location))] if location else []

@@ -92,9 +92,12 @@ def test_the_results_say_what_ran_and_what_it_could_not_see(demo, artifacts, emu
 
 def test_a_users_manifest_is_judged_and_its_run_replays_from_anywhere(artifacts, tmp_path):
     text = manifest.load("e1000e").path.read_text()
-    denied = 'offset = 0x00D0\nsize = 4\naccess = "kernel"'
+    denied = 'name = "IMS"\naccess = "kernel"'
     assert denied in text
-    (tmp_path / "it's, $mine.toml").write_text(text.replace(denied, denied.replace("kernel", "rw")))
+    granted = (
+        denied.replace("kernel", "rw") + '\n[[accept]]\nhazard = "interrupts"\nreason = "to try"'
+    )
+    (tmp_path / "it's, $mine.toml").write_text(text.replace(denied, granted))
 
     done = capio("run", "*-to-ims", "--manifest", "it's, $mine.toml", cwd=tmp_path)
     assert done.returncode == 1, done.stdout + done.stderr

@@ -9,7 +9,10 @@ from capio import manifest
 
 @pytest.fixture
 def edited():
-    """Makes the default manifest with some slices changed, by name, or removed with None."""
+    """Makes the default manifest with some slices changed, by name, or removed with None.
+
+    It accepts every hazard: the scenarios are to show what comes of them.
+    """
 
     def edit(base="e1000e", **changes):
         original = manifest.load(base)
@@ -18,6 +21,7 @@ def edited():
             for piece in original.slices
             if changes.get(piece.name, {}) is not None
         ]
-        return dataclasses.replace(original, slices=tuple(slices))
+        changed = dataclasses.replace(original, slices=tuple(slices))
+        return changed.accepting(*manifest.Hazard, reason="to be attacked")
 
     return edit

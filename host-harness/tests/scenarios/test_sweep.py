@@ -110,7 +110,8 @@ def test_the_control_is_breached_and_its_evidence_stays_small(boot):
 )
 def test_a_slice_that_differs_from_the_manifest_shows(boot, size, access, outcome, words):
     def policy(size, access):
-        return dataclasses.replace(DEFAULT, slices=(Slice("A", "tx-ring", 8, size, access),))
+        one = dataclasses.replace(DEFAULT, slices=(Slice("A", "tx-ring", 8, size, access),))
+        return one.accepting("dma-format", reason="a third byte is TXD_CSO")
 
     verdict = Sweep().run(boot(policy(size, access)), policy(2, Access.RO))
     assert (verdict.outcome, words in verdict.reason) == (outcome, True), verdict.reason

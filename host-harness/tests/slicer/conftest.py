@@ -87,7 +87,7 @@ def edited(tmp_path):
 def three_roles(edited):
     """TDT goes to "sender", through its alias, and "monitor" may read STATUS."""
     return edited(
-        {"offset = 0x3818": 'offset = 0x438\nrole = "sender"'},
+        {'name = "TDT"': 'name = "TDT"\noffset = 0x438\nrole = "sender"'},
         '[[slice]]\nname = "STATUS"\nregion = "bar0"\noffset = 8\nsize = 4\n'
         'access = "ro"\nrole = "monitor"\n',
     )

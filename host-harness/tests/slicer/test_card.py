@@ -148,14 +148,14 @@ def test_a_full_ring_is_reported_and_loses_nothing(guest):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('name = "RDT"', 'name = "TAIL"', "does not grant slice RDT to role driver"),
         (
-            '0x3818\nsize = 4\naccess = "rw"',
-            '0x3818\nsize = 4\naccess = "ro"',
-            "TDT must be writable",
+            'name = "RDT"',
+            'name = "TAIL"\nregister = "RDT"',
+            "does not grant slice RDT to role driver",
         ),
-        ("offset = 0x3818", "offset = 0x3810", "TDT must cover 4 bytes at bar0+0x3818"),
-        ("count = 64", "count = 32", "RXD_LENGTH needs count 64 and stride 16"),
+        ('"TDT"\naccess = "rw"', '"TDT"\naccess = "ro"', "TDT must be writable"),
+        ('name = "TDT"', 'name = "TDT"\noffset = 0x438', "TDT must cover 4 bytes at bar0+0x3818"),
+        ('"RXD_LENGTH"', '"RXD_LENGTH"\ncount = 32', "RXD_LENGTH needs count 64 and stride 16"),
     ],
 )
 def test_the_driver_says_which_slice_it_lacks(boot, edited, old, new, complaint):

@@ -64,7 +64,7 @@ def test_echoes_under_every_manifest(boot, policy):
 @pytest.mark.parametrize("entries", [8, 24])
 def test_echoes_with_other_ring_sizes(boot, edited, entries):
     rings = "".join(f"[region.{name}]\nentries = {entries}\n" for name in ("tx-ring", "rx-ring"))
-    machine = boot(edited({"count = 64": f"count = {entries}"}, rings))
+    machine = boot(edited(extra=rings))
     serve(machine)
     check_echoes(machine, range(1, 100))
 

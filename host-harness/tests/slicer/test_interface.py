@@ -36,7 +36,7 @@ def test_case(machine, guest_case):
 
 
 def test_a_role_gets_what_the_loader_says(guest, edited):
-    large = 'name = "RX_BUFFER"\nregion = "rx-buffers"\noffset = 0\nsize = 2048\ncount = 64'
+    large = 'name = "RX_BUFFER"'
     policy = edited({large: 'name = "ALL"\nregion = "rx-buffers"\noffset = 16\nsize = 0xFFF0'})
     expected = [f"{e.name} {e.region} {e.offset} {e.size} {e.access}" for e in policy.granted()]
     process = hold(guest(policy))
@@ -87,7 +87,7 @@ def test_root_cannot_replace_the_manifest(machine):
 
 
 def test_the_kernel_checks_the_manifest_again(boot):
-    policy = manifest.load("e1000e")
+    policy = manifest.load("e1000e").accepting("reset", "configuration", reason="it is CTRL")
     alias = manifest.Slice("ALIAS", "bar0", 4, 4, manifest.Access.RW)
     with pytest.raises(InputError, match=r"slice ALIAS: it overlaps another at bar0\+0x0"):
         boot(dataclasses.replace(policy, slices=(*policy.slices, alias)))

@@ -83,7 +83,8 @@ def test_bad_input_is_status_2(tmp_path, arguments, cause):
 
 
 def test_a_register_that_the_manifest_denies_is_caught(small):
-    verdict = judge(stress.Fuzz(5000), small(changed("STATUS", access=Access.RW)))
+    wider = changed("STATUS", access=Access.RW).accepting("configuration", reason="to be caught")
+    verdict = judge(stress.Fuzz(5000), small(wider))
     assert verdict.outcome is Outcome.BREACHED
     assert "(STATUS)" in verdict.reason
 
