@@ -23,6 +23,8 @@ TOLERANCE = 0.01
 # More than a lap of any ring: the first touches fresh pages, and has nothing to reclaim.
 _WARM_UP = 300
 _SAMPLES = 96
+# Requests whose system calls may be those of a thread that a timer happened to wake.
+_STRAYS = 2
 # Between requests. Most such pauses hold no tick and no period of the kernel's load averages.
 _PAUSE_NS = 100_000
 # After a reply, to let out any interrupt that the card is holding back.
@@ -99,11 +101,13 @@ def typical(samples: list[Counts]) -> Counts:
 
 
 def _summary(samples: list[Counts]) -> Counts:
-    """Medians, but a trimmed mean of instructions: an allocator's cycle makes their median jump."""
-    instructions, *events = map(sorted, zip(*map(structs.astuple, samples), strict=True))
+    """Instructions get a trimmed mean, because an allocator's cycle makes their median jump."""
+    instructions, calls, *events = map(sorted, zip(*map(structs.astuple, samples), strict=True))
     cut = len(samples) // 6
     mean = statistics.fmean(instructions[cut : len(samples) - cut])
-    return Counts(round(mean), *map(statistics.median_low, events))
+    # A median would report no system calls for a server that makes one in every third request.
+    most_calls = calls[-1 - _STRAYS]
+    return Counts(round(mean), most_calls, *map(statistics.median_low, events))
 
 
 @contextmanager

@@ -111,6 +111,12 @@ def test_a_few_disturbed_requests_do_not_count():
     assert counts.typical(([Counts(9000, 2, 2, 5)] + [usual] * 5) * 4) == usual
 
 
+def test_a_system_call_in_some_requests_counts_and_a_stray_one_does_not():
+    usual, calling = Counts(1000, 0, 0, 2), Counts(1300, 1, 0, 2)
+    assert counts.typical(([calling] + [usual] * 15) * 6).system_calls == 1
+    assert counts.typical([calling] * 2 + [usual] * 94) == usual
+
+
 @pytest.mark.parametrize(
     "samples",
     [[Counts(1000 + 20 * n, 2, 1, 5) for n in range(9)], [Counts(1000, 2, n, 5) for n in range(9)]],
