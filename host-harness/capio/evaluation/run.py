@@ -26,6 +26,11 @@ from capio.scenarios.echo import EchoError
 COUNTED_PAYLOADS = (64, MAX_PAYLOAD)
 """The same in a quick and a full run, so that either can be compared with the other."""
 
+_STOCK_MODERATION = (
+    "off in the driver, but this emulator's card may keep interrupts 128 µs apart all the same, "
+    "which slows the baseline alone"
+)
+
 _Case = TypeVar("_Case")
 _Bench = AbstractContextManager[Callable[[int], Round]]
 
@@ -60,6 +65,11 @@ class Plan:
     def versions(self) -> dict[str, str]:
         ours = {"capio": capio.__version__, "emulator": probe(self.artifacts.qemu).version}
         return ours | self.artifacts.versions | (self.program.versions if self.program else {})
+
+    def baseline_settings(self) -> dict[str, str]:
+        if probe(self.artifacts.qemu).has_access_log:
+            return services.BASELINE_SETTINGS
+        return services.BASELINE_SETTINGS | {"interrupt moderation": _STOCK_MODERATION}
 
     def key(self) -> str:
         """Equal for two runs only if their samples may be mixed."""
@@ -104,7 +114,7 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
         machine=host.describe(),
         busy_cores=max(steps.busy_cores, default=None),
         versions=plan.versions(),
-        baseline_settings=services.BASELINE_SETTINGS,
+        baseline_settings=plan.baseline_settings(),
         settings=settings,
         skipped={str(part): why for part, why in plan.skipped.items()},
         targets=targets.assess(echoed, cached, counted, cost),

@@ -69,8 +69,11 @@ def _timed(
         return Target(name, paper, wording)
     found = summarise(pool(settings))
     ours, noise = ((found[one].percent_lower or {})[metric] for one in (server, Server.TWIN))
-    verdict = judge(ours, noise, goal)
-    return Target(name, paper, wording, verdict, ours.value, _lower(ours), _lower(noise))
+    verdict, figure = judge(ours, noise, goal), _lower(ours)
+    # A lost echo has no time at all, and memcached's has that of our timeout.
+    if lost := found[server].lost + found[Server.KERNEL].lost:
+        verdict, figure = "unclear", f"{figure}, {lost:,} lost"
+    return Target(name, paper, wording, verdict, ours.value, figure, _lower(noise))
 
 
 def _lower(percent: Estimate) -> str:

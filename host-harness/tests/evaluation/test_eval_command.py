@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -151,6 +152,16 @@ def test_a_damaged_step_is_measured_again(tmp_path):
     assert journal.step("one", list[int], lambda: [3]) == [1, 2]
     (tmp_path / "one.json").write_text("[1,")
     assert journal.step("one", list[int], lambda: [3]) == [3]
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_only_our_emulator_is_said_to_have_moderation_off(monkeypatch, ours):
+    monkeypatch.setattr(run, "probe", lambda path: SimpleNamespace(has_access_log=ours))
+    plan = run.Plan(
+        command="", parts=[], skipped={}, settings=model.QUICK,
+        artifacts=SimpleNamespace(qemu="qemu"), program=None,
+    )  # fmt: skip
+    assert ("128 µs" not in plan.baseline_settings()["interrupt moderation"]) == ours
 
 
 def test_another_build_or_setting_is_another_run(artifacts, tmp_path):

@@ -47,12 +47,12 @@ def test_a_slow_round_widens_the_interval_but_cancels_in_a_ratio():
     assert ours.improvement(kernel, "mean") == Estimate(75, 75, 75)
 
 
-def rounds(**microseconds):
-    return {Server[name]: [Block([1000 * n] * 5, 1)] * 3 for name, n in microseconds.items()}
+def rounds(lost=0, **microseconds):
+    return {Server[name]: [Block([1000 * n] * 5, lost)] * 3 for name, n in microseconds.items()}
 
 
 def test_pooling_keeps_every_sample_and_loss():
-    found = summarise(pool([rounds(KERNEL=100, RAW=10), rounds(KERNEL=300, RAW=30)]))
+    found = summarise(pool([rounds(1, KERNEL=100, RAW=10), rounds(1, KERNEL=300, RAW=30)]))
     assert (found[Server.RAW].samples, found[Server.RAW].lost) == (30, 6)
     assert found[Server.KERNEL].microseconds["mean"].value == 200
     assert found[Server.RAW].percent_lower["p99"].value == 90
@@ -70,6 +70,14 @@ def test_pooling_keeps_every_sample_and_loss():
 )
 def test_a_target_holds_only_beyond_doubt(ours, noise, verdict):
     assert targets.judge(Estimate(*ours), Estimate(noise, noise, noise), 50) == verdict
+
+
+@pytest.mark.parametrize("loser", [Server.RAW, Server.KERNEL])
+def test_a_lost_datagram_on_either_side_leaves_a_target_unclear(loser):
+    case = rounds(KERNEL=100, TWIN=100, RAW=10, LWIP=10)
+    case[loser][0] = Block(case[loser][0].nanoseconds, 2)
+    raw = targets.assess({(0, 64): case}, {}, {}, None)[0]
+    assert (raw.verdict, raw.ours) == ("unclear", "90% lower (90 to 90), 2 lost")
 
 
 def test_each_target_takes_its_own_cases_and_the_worst_payload():
