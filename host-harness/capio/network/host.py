@@ -3,7 +3,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from capio.network import packets, tcp
 from capio.network.packets import Endpoint, Packet
@@ -15,6 +15,9 @@ HOST = Endpoint.parse(HOST_MAC, HOST_ADDRESS, 40000)
 PORTS = range(1024, 65536)
 
 _SEQUENCE_HZ = 250_000  # RFC 9293, 3.4.1
+# lwIP ignores a SYN from a port that it has in TIME-WAIT, for 120 s. So a host's first port comes
+# from the clock: past those of a host before it, and not round to them again within that time.
+_PORTS_HZ = 500
 
 
 class Host:
@@ -31,12 +34,15 @@ class Host:
         self._frames: list[bytes] = []
         self._changed: set[tcp.Connection] = set()
         self._timed: set[tcp.Connection] = set()
-        self._ports = itertools.cycle(PORTS)
+        self._ports: Iterator[int] | None = None
         self._ident = 0
         self._partial: Packet | None = None
 
     def connect(self, now: float) -> tcp.Connection:
         """Open a connection."""
+        if self._ports is None:
+            first = int(now * _PORTS_HZ) % len(PORTS)
+            self._ports = itertools.cycle(itertools.chain(PORTS[first:], PORTS[:first]))
         port = next(port for port in self._ports if port not in self.connections)
         connection = tcp.Connection(HOST.at(port), self._guest, int(now * _SEQUENCE_HZ))
         self.connections[port] = connection

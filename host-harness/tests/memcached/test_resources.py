@@ -5,6 +5,8 @@ import socket
 import struct
 from contextlib import ExitStack
 
+from capio import services
+from capio.machine import Machine
 from capio.services import Stack
 
 RESET_ON_CLOSE = (socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -86,3 +88,20 @@ def test_a_card_that_is_taken_is_named(serve):
         assert second.status != 0
         assert "e1000e" in second.stderr
         assert server.answers()
+
+
+def test_a_second_offer_is_not_held_up_by_the_connections_of_the_first(artifacts, tmp_path):
+    """memcached closes first, so lwIP keeps the connection in TIME-WAIT."""
+    config = services.configure(artifacts, Stack.LWIP, "memcached", offered=True, silence=60)
+    with Machine(artifacts, tmp_path, config) as machine:
+        services.start(machine, Stack.LWIP, "memcached")
+        for _ in range(2):
+            with (
+                services.offer(machine, "memcached") as port,
+                socket.create_connection(("127.0.0.1", port), 60) as client,
+                client.makefile("rb") as replies,
+            ):
+                client.sendall(b"version\r\nquit\r\n")
+                assert replies.read().startswith(b"VERSION")
+                client.shutdown(socket.SHUT_WR)
+                machine.run("true").check()  # time for the FIN to get through
