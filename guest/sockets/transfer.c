@@ -21,6 +21,9 @@ static ssize_t receive_stream(struct socket *socket, struct msghdr *message,
 
 	message->msg_namelen = 0;
 	for (;;) {
+		/* An error must last until a call can return it. */
+		if (done && socket->error && !socket->received.size)
+			return done;
 		result = stream_receive(socket, &to, flags);
 		if (result > 0) {
 			done += result;
@@ -67,6 +70,8 @@ static ssize_t send_stream(struct socket *socket, const struct msghdr *message,
 	ssize_t done = 0, result;
 
 	do {
+		if (done && socket->error)
+			return done;
 		result = stream_send(socket, &from);
 		if (result >= 0)
 			done += result;

@@ -154,6 +154,9 @@ SCRIPTS = {
         *CONNECTED, reset, "poll c 0 -1", STATE, "read c 1", STATE, "read c 1", "write c 1",
         "peer c", f"get c {SOL_SOCKET} {SO_ERROR}",
     ),
+    "a-reset-that-cuts-a-read-short": (
+        *CONNECTED, send(b"half"), reset, "poll c 0 -1", f"recv c 8 {MSG_WAITALL}", "read c 1",
+    ),
     "a-reset-as-an-option": (
         *CONNECTED, reset, "poll c 0 -1", *[f"get c {SOL_SOCKET} {SO_ERROR}"] * 2,
     ),
