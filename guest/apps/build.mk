@@ -2,7 +2,8 @@
 
 $(call program,bin/capio-admin,$(wildcard apps/capio-admin/*.c),$(LIBCAPIO))
 $(call program,bin/capio-hold,$(wildcard apps/capio-hold/*.c),$(LIBCAPIO))
-$(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c),$(LIBE1000E) $(LIBCAPIO))
+$(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,\
+	$(LIBE1000E) $(LIBCAPIO))
 
 $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))

@@ -3,8 +3,8 @@
 $(call library,$(LIBE1000E),drivers/e1000e/e1000e.c drivers/e1000e/slices.c)
 
 # The same echo server and driver on plain pointers, to measure what slices cost.
-$(call program,bin/echo-plain,$(wildcard apps/echo-raw/*.c) drivers/e1000e/e1000e-plain.c \
-	drivers/e1000e/pointers.c,$(LIBCAPIO))
+$(call program,bin/echo-plain,$(wildcard apps/echo-raw/*.c) apps/common/options.c \
+	drivers/e1000e/e1000e-plain.c drivers/e1000e/pointers.c,$(LIBCAPIO))
 
 $(O)/obj/drivers/e1000e/e1000e-plain.o: drivers/e1000e/e1000e.c Makefile
 	@mkdir -p $(@D)
