@@ -81,7 +81,8 @@ class Review:
                 said.append(Problem(f"warning: {text}", acceptance.where))
             if idle or not found:
                 scope = f" in {some(idle)}" if idle else ""
-                text = f"accepting {hazard}{scope} accepts nothing that is granted; remove it"
+                cause = "it is not granted, or is accepted already"
+                text = f"accepting {hazard}{scope} accepts nothing: {cause}; remove it"
                 said.append(Problem(f"warning: {text}", acceptance.where))
         return said
 
@@ -89,17 +90,13 @@ class Review:
 def review(manifest: Manifest) -> Review:
     """Find the hazards that a manifest grants."""
     result = Review(manifest, [], {acceptance: [] for acceptance in manifest.accepted})
-    by_hazard = {h: [a for a in result.accepted if a.hazard is h] for h in Hazard}
+    takers: dict[tuple[Hazard, str | None], list[Finding]] = {}
+    for acceptance, found in result.accepted.items():
+        for register in acceptance.registers or (None,):
+            takers.setdefault((acceptance.hazard, register), found)
     for finding in _findings(manifest):
-        takers = [
-            acceptance
-            for acceptance in by_hazard[finding.hazard]
-            if not acceptance.registers or finding.register in acceptance.registers
-        ]
-        for acceptance in takers:
-            result.accepted[acceptance].append(finding)
-        if not takers:
-            result.unaccepted.append(finding)
+        anywhere = takers.get((finding.hazard, None), result.unaccepted)
+        takers.get((finding.hazard, finding.register), anywhere).append(finding)
     return result
 
 
