@@ -22,6 +22,7 @@ LDFLAGS := -static -pthread -Wl,--gc-sections
 
 LIBCAPIO := $(O)/lib/libcapio.a
 LIBE1000E := $(O)/lib/libe1000e.a
+LIBNVME := $(O)/lib/libnvme.a
 LIBLWIP := $(O)/lib/liblwip.a
 ON_LWIP := $(LIBLWIP) $(LIBE1000E) $(LIBCAPIO)
 LWIP_INCLUDES := -Idrivers/lwip/include -I$(LWIP)/include

@@ -8,3 +8,6 @@ $(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,
 $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)
+
+$(call program,bin/edu-factorial,apps/edu-factorial/main.c,$(LIBCAPIO))
+$(call program,bin/nvme-copy,apps/nvme-copy/main.c,$(LIBNVME) $(LIBCAPIO))

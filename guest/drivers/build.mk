@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
 $(call library,$(LIBE1000E),drivers/e1000e/e1000e.c drivers/e1000e/slices.c)
+$(call library,$(LIBNVME),$(wildcard drivers/nvme/*.c))
 
 # The same echo server and driver on plain pointers, to measure what slices cost.
 $(call program,bin/echo-plain,$(wildcard apps/echo-raw/*.c) apps/common/options.c \

@@ -9,6 +9,7 @@ path needs escaping or has a length limit.
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+from capio.machine import disks
 from capio.machine.config import Config
 from capio.network.host import GUEST_MAC
 
@@ -73,6 +74,9 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
         ("-device", "virtserialport,chardev=results,nr=1"),
     ]
     for name in config.devices:
+        if name == disks.CONTROLLER:
+            options += disks.options()
+            continue
         device = f"{name},id={name}"
         if name in _NETWORK_CARDS:
             device += f",netdev=net,mac={MAC},romfile="

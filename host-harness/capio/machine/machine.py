@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from capio.build import Artifacts
 from capio.errors import InputError
-from capio.machine import command, records
+from capio.machine import command, disks, records
 from capio.machine.backends import RAW_LOG, backend_for
 from capio.machine.config import Config
 from capio.machine.console import command_line
@@ -26,7 +26,14 @@ from capio.trace import Event, Header, Layout, Mmio, TraceError, named
 from capio.trace.spool import Spool
 
 TRACE_FILE = "trace.jsonl"
-FILES = (TRACE_FILE, CONSOLE_FILE, EMULATOR_FILE, command.WIRE_FILE, RAW_LOG)
+FILES = (
+    TRACE_FILE,
+    CONSOLE_FILE,
+    EMULATOR_FILE,
+    command.WIRE_FILE,
+    RAW_LOG,
+    *disks.IMAGES.values(),
+)
 """Every file that a machine may write in its folder."""
 
 UNPRIVILEGED_UID = 1000
@@ -194,6 +201,12 @@ class Machine(Link):
             self._collect(lambda event: not isinstance(event, Mmio))
         return data
 
+    def image(self, namespace: int) -> Path:
+        """The file behind an NVMe namespace. The guest sees a change to it at once."""
+        if disks.CONTROLLER not in self.config.devices or namespace not in disks.IMAGES:
+            raise InputError(f"this machine has no NVMe namespace {namespace}")
+        return self.directory / disks.IMAGES[namespace]
+
     def qmp(self, command: str, /, **arguments: Any) -> Any:
         """Run a QMP command and return its result."""
         return self._session.qmp(command, arguments)
@@ -208,6 +221,8 @@ class Machine(Link):
             self.directory.mkdir(parents=True, exist_ok=True)
             for name in FILES:
                 (self.directory / name).unlink(missing_ok=True)
+            if disks.CONTROLLER in self.config.devices:
+                disks.create(self.directory)
             self._spool = Spool(self.directory)
             stack.callback(self._spool.close)
             self._session = Session(

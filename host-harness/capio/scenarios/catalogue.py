@@ -10,10 +10,11 @@ from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
 from capio.scenarios.families import FAMILIES
 from capio.scenarios.model import Scenario
+from capio.scenarios.nvme import ReadWrite
 from capio.scenarios.slices import InspectSlices
 
 ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
-SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho(), *STACK_ECHOES)
+SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho(), *STACK_ECHOES, ReadWrite())
 
 
 def select(patterns: Sequence[str]) -> list[Scenario]:

@@ -24,7 +24,7 @@ def both_ways(artifacts, tmp_path, snapshots):
                 scenarios.run_control, attack, artifacts, tmp_path / "control", snapshots
             )
             defended = scenarios.run(
-                attack, manifest.load("e1000e"), artifacts, tmp_path / "run", (), snapshots
+                attack, manifest.load(attack.manifest), artifacts, tmp_path / "run", (), snapshots
             )
         return defended.verdict, control.result().verdict
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The attacks, by family. Their code is in guest/attacks/."""
 
-from capio.scenarios.families import ce_io, deputy, dma, forgery, root, slices, tokens
+from capio.scenarios.families import ce_io, deputy, dma, forgery, nvme, root, slices, tokens
 from capio.scenarios.sweep import Sweep
 from capio.scenarios.threat import Threat
 
@@ -14,4 +14,5 @@ FAMILIES: dict[str, tuple[Threat, ...]] = {
     "DMA": dma.ATTACKS,
     "CE-IO": ce_io.ATTACKS,
     "Sweep": (Sweep(),),
+    "NVMe": nvme.ATTACKS,
 }

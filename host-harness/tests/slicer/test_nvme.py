@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The NVMe stub and driver. The attacks and their controls run with all the others."""
+
+import dataclasses
+
+import pytest
+
+from capio import audit, manifest, scenarios
+from capio.machine.disks import BLOCK_SIZE, BLOCKS
+from capio.manifest import Access, Slice
+from capio.manifest.model import Acceptance
+from capio.scenarios import Outcome
+from capio.scenarios.nvme import Copy, Job, ReadWrite, owners, trespasses
+from capio.trace import Dma, Mmio
+
+NVME = manifest.load("nvme")
+DMA_REGIONS = "submissions", "completions", "buffers"
+
+
+def scenario(name):
+    [found] = scenarios.select([name])
+    return found
+
+
+def half(machine, region, namespace):
+    size = NVME.regions[region].size // 2
+    return machine.read(region, (namespace - 1) * size, size)
+
+
+def finish(driver, job):
+    driver.resume()
+    driver.wait().check()
+    assert job.problem() is None
+
+
+def test_the_owners_doorbells_are_8_bytes_apart_on_one_page():
+    first, second = (
+        [extent.offset for extent in NVME.granted(role) if extent.region == "bar0"]
+        for role in owners(NVME).values()
+    )
+    assert [b - a for a, b in zip(first, second, strict=True)] == [8, 8, 8]
+    assert {offset >> 12 for offset in first + second} == {1}
+
+
+def test_both_owners_read_and_write_at_once_and_a_wrong_block_would_show(boot):
+    machine = boot(NVME)
+    verdict = ReadWrite().run(machine, NVME)
+    assert verdict.outcome is Outcome.OK, verdict.reason
+    assert verdict.evidence.turns >= 2
+    image = machine.image(1).stat()
+    assert image.st_blocks * 512 < image.st_size == BLOCKS * BLOCK_SIZE
+    undone = Job(machine, 1, [Copy(1, 3, 2)])
+    assert undone.problem() == "2 blocks of namespace 1 are wrong, first 3"
+
+
+def test_killing_a_busy_owner_leaves_the_other_working_and_its_lane_clean(boot):
+    machine = boot(NVME)
+    stays, goes = Job(machine, 2, [Copy(0, 1000, 300)]), Job(machine, 1, [Copy(0, 1000, 300)])
+    survivor = stays.start("second")
+    for _ in range(3):
+        mark = machine.mark()
+        busy = machine.start("nvme-copy", "first", "0:1000:300", "again")
+        events = machine.follow(mark, lambda busy=busy: busy.result, "a write", 30)
+        next(e for e in events if isinstance(e, Mmio) and e.register == "SQ1TDBL")
+        busy.kill()
+        busy.wait()
+        assert not any(half(machine, region, 1).strip(b"\0") for region in DMA_REGIONS)
+    refused = machine.run("nvme-copy", "second", "0:1:1")
+    assert (refused.status, "has an owner" in refused.stderr) == (1, True)
+    finish(survivor, stays)
+    finish(goes.start("first"), goes)
+    assert machine.read("bar0", NVME.device.register("CSTS").offset, 4) == bytes(4)
+
+    for step, status, words in (
+        ("4095:0:2", 1, "2 blocks from 4095 are not within the namespace's 4096"),
+        ("0:18446744073709551615:2", 1, "not within"),
+        ("0:-1:1", 2, "is not FROM:TO:COUNT"),
+    ):
+        result = machine.run("nvme-copy", "first", step)
+        assert (result.status, words in result.stderr) == (status, True), result
+    assert goes.problem() is None
+
+
+@pytest.mark.access_log
+def test_wild_doorbells_replays_and_blocks_harm_only_their_owner(guest):
+    machine = guest(NVME)
+    other = Job(machine, 2, [Copy(0, 1000, 100)])
+    neighbour = other.start("second")
+    abuser = machine.start("slicer-test", "abuse_nvme_queues", hold=True)
+    abuser.wait_stopped()
+    mark = machine.mark()
+    abuser.resume()
+    abuser.wait().check()
+    events = machine.trace(since=mark)
+    moved = {e.access for e in events if isinstance(e, Dma) and e.region == "buffers"}
+    assert moved == {"read", "write"}
+    assert not trespasses(events, machine.layout, 1)
+    assert trespasses(events, machine.layout, 2)
+    assert other.untouched()
+    assert machine.image(1).stat().st_size == BLOCKS * BLOCK_SIZE
+
+    abuser.release()
+    finish(neighbour, other)
+    successor = Job(machine, 1, [Copy(10, 1000, 300)])
+    finish(successor.start("first"), successor)
+    assert "capio-nvme" not in machine.console.partition("capio# ")[2]
+
+
+@pytest.mark.access_log
+def test_the_inspection_and_the_audit_find_each_roles_grant_and_no_more(boot):
+    machine = boot(NVME)
+    assert scenario("inspect/slices").run(machine, NVME).outcome is Outcome.OK
+    holder = machine.start("capio-hold", "nvme", "first")
+    holder.expect("ready")
+    assert audit.inspect(machine, holder, "first").passed
+    assert not audit.inspect(machine, holder, "second").passed
+
+
+def test_the_sweep_covers_the_doorbells_and_the_queues(boot):
+    """One role's registers and submission entries, which takes a third of the time of all."""
+    kept = (s for s in NVME.slices if s.role == "second" and s.region in ("bar0", "submissions"))
+    policy = dataclasses.replace(NVME, slices=tuple(kept))
+    machine = boot(policy)
+    verdict = scenario("attack/sweep").run(machine, policy)
+    assert verdict.outcome is Outcome.BLOCKED, verdict.reason
+    found = {one.name: one for one in verdict.evidence.passes}
+    assert found["dwords:bar0"].through.runs[:2] == ["read 0x1010-0x1017", "read 0x1020-0x1023"]
+    assert found["bytes:submissions"].through.count == 2 * 128 * (2 + 8)
+
+    lacking = ReadWrite().run(machine, policy)
+    assert (lacking.outcome, "CQE_CID" in lacking.reason) == (Outcome.FAILED, True)
+
+
+@pytest.mark.access_log
+@pytest.mark.parametrize(
+    ("attack", "field", "harm"),
+    [
+        ("prp", "SQE_PRP1", "4,096-byte read of BUFFER[129]"),
+        ("nlb", "SQE_NLB", "4,096-byte read of 0x0"),
+        ("nsid", "SQE_NSID", "namespace 2 changed"),
+    ],
+)
+def test_a_manifest_that_grants_one_field_more_does_real_harm(boot, attack, field, harm):
+    register = NVME.device.register(field)
+    grant = Slice(field, register.region, register.offset, register.size, Access.RW, role="first")
+    accepted = tuple(Acceptance(hazard, "to see the harm") for hazard in register.hazards)
+    policy = dataclasses.replace(NVME, slices=(*NVME.slices, grant), accepted=accepted)
+    verdict = scenario(f"nvme/attack-{attack}").run(boot(policy), policy)
+    assert (verdict.outcome, harm in verdict.reason) == (Outcome.BREACHED, True), verdict.reason
+
+
+def test_an_attack_on_the_other_owner_needs_one():
+    alone = dataclasses.replace(NVME, slices=tuple(s for s in NVME.slices if s.role == "first"))
+    assert "different roles" in scenario("nvme/attack-doorbell").obstacle(alone)
+    assert scenario("nvme/attack-prp").obstacle(alone) is None
+    assert scenario("nvme/attack-other-entry").aim(NVME).start.role == "first"
