@@ -14,6 +14,7 @@ from capio.manifest.reading import Problem
 from capio.report import Terminal
 from capio.report.folder import MANIFEST_FILE
 from capio.trace import suggestion
+from capio.trace.observation import Observations
 
 app = typer.Typer(
     help="Check, draw, compare and suggest manifests.", no_args_is_help=True, rich_markup_mode=None
@@ -81,12 +82,14 @@ def suggest(
     """Print the least manifest that covers a driver's traces. Exit status: 1 if it is unsafe."""
     ran_under = [_ran_under(path, policy) for path in traces]
     try:
-        device = device.lower() if device else _only_device(traces, ran_under)
-        ran_under = [one if one and one.device.name == device else None for one in ran_under]
-        seen = suggestion.observe(zip(map(trace.read, traces), ran_under, strict=True), device)
+        chosen = manifest.load_device(device.lower() if device else _only_device(traces, ran_under))
+        ran_under = [one if one and one.device.name == chosen.name else None for one in ran_under]
+        seen = Observations(chosen)
+        for path, one in zip(traces, ran_under, strict=True):
+            seen.take(trace.read(path), one)
     except trace.TraceError as error:
         raise InputError(str(error)) from None
-    suggested = suggestion.suggest(seen, filter(None, ran_under))
+    suggested = suggestion.suggest(seen, [one for one in ran_under if one])
     _print(suggested.text.splitlines())
     raise typer.Exit(_UNSAFE if _report(suggested).unaccepted else 0)
 

@@ -149,7 +149,7 @@ def _page(
         if set(cells) != {_GAP}:
             here = [e for e in extents if e.offset < row + step and row < e.offset + e.size]
             roles = len(manifest.roles) > 1
-            label = some((e.name + f" ({e.role})" * roles for e in here), 2)
+            label = some((e.name + f"/{e.role}" * roles for e in here), 6)
             yield from _hanging(f"  | {row:#07x} {cells.decode():{_CELLS}}  ", label, "  |")
 
     extra: dict[Hazard, list[str]] = defaultdict(list)

@@ -230,7 +230,6 @@ def test_suggest_refuses_a_trace_that_is_cut_or_has_no_driver(tmp_path):
 
 
 @pytest.mark.access_log
-@pytest.mark.filterwarnings("ignore::capio.manifest.HazardWarning")
 def test_the_echo_works_under_what_its_trace_with_whole_pages_suggests(
     artifacts, snapshots, tmp_path, saved
 ):
@@ -244,6 +243,15 @@ def test_the_echo_works_under_what_its_trace_with_whole_pages_suggests(
     suggested = manifest.load(saved(done.stdout))
     assert set(suggested.granted()) == {e for e in DEFAULT.granted() if e.name != "STATUS"}
     echo(suggested)
+
+
+@pytest.mark.access_log
+def test_a_suggestion_keeps_two_owners_apart(artifacts, snapshots, tmp_path, saved):
+    [scenario], shipped = scenarios.select(["nvme/readwrite"]), manifest.load("nvme")
+    verdict = scenarios.run(scenario, shipped, artifacts, tmp_path, (), snapshots).verdict
+    assert verdict.outcome == "ok", verdict.reason
+    done = command("suggest", tmp_path / "trace.jsonl", "--manifest", "nvme")
+    assert command("diff", "nvme", saved(done.stdout)).stdout == "Both give the same authority.\n"
 
 
 def test_an_unsafe_manifest_is_refused_before_anything_is_touched(saved, tmp_path):
