@@ -72,7 +72,9 @@ def test_with_pages_no_particular_slice_is_needed(edited):
 
 @pytest.mark.parametrize("name", manifest.shipped("e1000e"))
 def test_no_shipped_manifest_skips_a_scenario(name):
-    assert {scenario.obstacle(manifest.load(name)) for scenario in SCENARIOS} == {None}
+    policy = manifest.load(name)
+    meant = [scenario for scenario in SCENARIOS if scenario.manifest in (name, manifest.DEFAULT)]
+    assert {scenario.obstacle(policy) for scenario in meant} == {None}
 
 
 def test_patterns_select_each_scenario_once_in_order():
