@@ -103,6 +103,13 @@ int nvme_controller_init(struct nvme_controller *controller)
 	return 0;
 }
 
+static bool is_healthy(const struct nvme_controller *controller)
+{
+	u32 status = readl(controller->pci.bar + NVME_CSTS);
+
+	return (status & (NVME_CSTS_RDY | NVME_CSTS_CFS)) == NVME_CSTS_RDY;
+}
+
 static u16 status_of(const u8 *completion)
 {
 	return le16_to_cpu(
@@ -123,6 +130,11 @@ static int execute(struct nvme_controller *controller,
 
 	if (!controller->enabled)
 		return -EIO;
+	if (!is_healthy(controller)) {
+		pci_err(controller->pci.dev, "it has failed, or was reset\n");
+		nvme_disable(controller);
+		return -EIO;
+	}
 	controller->admin_commands++;
 	nvme_encode(controller->admin->submissions[slot], &command);
 	writel(next, controller->pci.bar + NVME_SQ0TDBL);

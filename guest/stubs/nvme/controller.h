@@ -34,7 +34,7 @@ int nvme_enable(struct nvme_controller *controller);
 /* Deletes every queue, and ends all DMA. */
 void nvme_disable(struct nvme_controller *controller);
 
-/* A controller that does not answer one of these is disabled. */
+/* A controller that has failed, or does not answer one of these, is disabled. */
 
 /* Fails unless the namespace has plain blocks of NVME_BLOCK_SIZE. */
 int nvme_count_blocks(struct nvme_controller *controller, u32 nsid,

@@ -52,3 +52,21 @@ def test_a_given_manifest_skips_what_is_for_another_device(artifacts, tmp_path):
         ("ok", "edu"),
         ("skipped", "edu"),
     ]
+
+
+def test_each_scenario_gets_its_own_manifest_and_old_images_go(artifacts, tmp_path, monkeypatch):
+    def pretend(scenario, policy, *rest):
+        return scenarios.Run(scenario.name, scenarios.Verdict(Outcome.OK, ""), manifest=policy)
+
+    def run(*patterns):
+        assert CliRunner().invoke(cli.app, ["run", *patterns, f"--out={tmp_path}"]).exit_code == 0
+        document = json.loads((tmp_path / "results.json").read_text())
+        return [entry["manifest"]["name"] for entry in (document, *document["scenarios"])]
+
+    monkeypatch.setattr(scenarios, "run", pretend)
+    assert run("echo/raw", "nvme/readwrite") == ["e1000e", "e1000e", "nvme"]
+    folder = tmp_path / "nvme/readwrite"
+    assert (folder / "manifest.toml").read_text() == manifest.load("nvme").text
+    (folder / "namespace1.img").touch()
+    assert run("nvme/attack-prp") == ["nvme", "nvme"]
+    assert not folder.exists()

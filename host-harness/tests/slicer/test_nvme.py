@@ -6,6 +6,7 @@ import dataclasses
 import pytest
 
 from capio import audit, manifest, scenarios
+from capio.errors import InputError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS
 from capio.manifest import Access, Slice
 from capio.manifest.model import Acceptance
@@ -14,6 +15,7 @@ from capio.scenarios.nvme import Copy, Job, ReadWrite, owners, trespasses
 from capio.trace import Dma, Mmio
 
 NVME = manifest.load("nvme")
+ALONE = dataclasses.replace(NVME, slices=tuple(s for s in NVME.slices if s.role == "first"))
 DMA_REGIONS = "submissions", "completions", "buffers"
 
 
@@ -149,8 +151,27 @@ def test_a_manifest_that_grants_one_field_more_does_real_harm(boot, attack, fiel
     assert (verdict.outcome, harm in verdict.reason) == (Outcome.BREACHED, True), verdict.reason
 
 
+def test_after_a_reset_behind_its_back_the_stub_serves_new_owners(boot):
+    pages = manifest.load("nvme-page")
+    machine = boot(pages)
+    jobs = {role: Job(machine, n, [Copy(0, 9, 3)]) for n, role in owners(pages).items()}
+    stranded = jobs["second"].start("second")
+    verdict, attacker = scenario("nvme/attack-reset").strike(machine, pages)
+    assert verdict.outcome is Outcome.BREACHED
+    attacker.release()
+    successor = jobs["first"].start("first")
+    stranded.kill()
+    stranded.wait()
+    finish(successor, jobs["first"])
+    finish(jobs["second"].start("second"), jobs["second"])
+
+
+def test_a_manifest_that_counts_on_the_iommu_is_refused(boot):
+    with pytest.raises(InputError, match="the stub of nvme has no IOMMU"):
+        boot(dataclasses.replace(ALONE, iommu=True))
+
+
 def test_an_attack_on_the_other_owner_needs_one():
-    alone = dataclasses.replace(NVME, slices=tuple(s for s in NVME.slices if s.role == "first"))
-    assert "different roles" in scenario("nvme/attack-doorbell").obstacle(alone)
-    assert scenario("nvme/attack-prp").obstacle(alone) is None
+    assert "different roles" in scenario("nvme/attack-doorbell").obstacle(ALONE)
+    assert scenario("nvme/attack-prp").obstacle(ALONE) is None
     assert scenario("nvme/attack-other-entry").aim(NVME).start.role == "first"
