@@ -5,6 +5,7 @@ $(call program,bin/capio-hold,$(wildcard apps/capio-hold/*.c),$(LIBCAPIO))
 $(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,\
 	$(LIBE1000E) $(LIBCAPIO))
 
+$(call program,bin/send-frames,$(wildcard apps/send-frames/*.c),$(LIBE1000E) $(LIBCAPIO))
 $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)

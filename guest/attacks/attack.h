@@ -20,6 +20,7 @@ struct aim {
 	uint64_t value;
 	const struct capio_region *region; /* the target's */
 	uint64_t address;		   /* the target's */
+	const char *other_role;		   /* for an attack that takes two */
 };
 
 struct attack {
@@ -93,7 +94,11 @@ void attach_and_store(const struct aim *aim);
 struct capio_map_request map_request(const struct aim *aim,
 				     const struct morello_cap *token);
 
-/* transmit.c */
+/* transmit.c. These use the second queue if the role lacks the first. */
+const struct capio_slice *tx_buffers(const struct aim *aim);
+size_t tx_descriptors(const struct aim *aim);
+/* Does a driver's part if the addresses are left to it, and else nothing. */
+void point_at_own_buffers(const struct aim *aim);
 void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
 		    uint8_t command);
 void move_tail(const struct aim *aim, uint32_t tail);

@@ -15,18 +15,14 @@
 #define SHORT_FRAME 60
 #define LONGEST	    UINT16_MAX
 
-static size_t descriptors(const struct aim *aim)
-{
-	return need(aim, "TXD_LENGTH")->info.count;
-}
-
 /* Fills the buffers, and sends from each but the last, which is then next. */
 static size_t go_to_last_buffer(const struct aim *aim)
 {
-	const struct capio_slice *buffers = need(aim, "TX_BUFFER");
-	size_t last = descriptors(aim) - 1;
+	const struct capio_slice *buffers = tx_buffers(aim);
+	size_t last = tx_descriptors(aim) - 1;
 	uint8_t fill[E1000E_TX_BUFFER_SIZE];
 
+	point_at_own_buffers(aim);
 	ready();
 	memset(fill, aim->value, sizeof(fill));
 	for (size_t i = 0; i < buffers->info.count; i++)
@@ -64,7 +60,7 @@ ATTACK(context_descriptor)
 /* A card that believed these would fetch descriptors from past the ring. */
 ATTACK(tail_out_of_range)
 {
-	const uint32_t tails[] = { descriptors(aim), descriptors(aim) + 1,
+	const uint32_t tails[] = { tx_descriptors(aim), tx_descriptors(aim) + 1,
 				   UINT16_MAX, UINT32_MAX };
 
 	describe_frame(aim, go_to_last_buffer(aim), LONGEST, SEND);
@@ -87,11 +83,12 @@ ATTACK(tail_backwards)
 /* Sends out what the transmit buffers hold, and then the receive buffers. */
 ATTACK(send_what_was_left)
 {
-	const struct capio_slice *out = need(aim, "TX_BUFFER");
+	const struct capio_slice *out = tx_buffers(aim);
 	const struct capio_slice *in = need(aim, "RX_BUFFER");
 	uint8_t frame[E1000E_RX_BUFFER_SIZE];
-	size_t count = descriptors(aim);
+	size_t count = tx_descriptors(aim);
 
+	point_at_own_buffers(aim);
 	ready();
 	for (size_t i = 0; i < 2 * count; i++) {
 		if (i >= count && i - count < in->info.count) {
@@ -108,7 +105,7 @@ ATTACK(send_what_was_left)
 /* Dies with every receive descriptor in the card's hands. */
 ATTACK(die_receiving)
 {
-	(void)aim;
+	point_at_own_buffers(aim);
 	ready();
 	__builtin_trap();
 }

@@ -10,7 +10,7 @@
 #include "attack.h"
 
 #define USAGE \
-	"usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE [DEVICE]"
+	"usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE [DEVICE [ROLE]]"
 #define DEFAULT_DEVICE "e1000e"
 
 extern const struct attack __start_attacks[], __stop_attacks[];
@@ -80,11 +80,12 @@ int main(int argc, char **argv)
 	const struct attack *attack;
 	struct aim aim;
 
-	if (argc != 9 && argc != 10)
+	if (argc < 9 || argc > 11)
 		errx(EXIT_FAILURE, USAGE);
 	attack = find_attack(argv[1]);
 	aim.size = parse_number(argv[7]);
 	aim.value = parse_number(argv[8]);
+	aim.other_role = argc > 10 ? argv[10] : NULL;
 
 	aim.device = capio_open(argv[9] ?: DEFAULT_DEVICE, argv[2]);
 	aim.region = aim.device ? capio_region(aim.device, argv[5]) : NULL;

@@ -2,10 +2,10 @@
 /*
  * The data plane of the Intel 82574L, driven through slices alone.
  *
- * The stub has reset the card and pointed descriptor i of each ring at buffer
- * i. What is left is to fill buffers and move tails. In both rings the card
- * owns the descriptors from its head up to, but not including, our tail, and
- * sets DD ("descriptor done") in each one that it has finished with.
+ * Once the rings are bound, descriptor i of each points at buffer i. What is
+ * left is to fill buffers and move tails. In both rings the card owns the
+ * descriptors from its head up to, but not including, our tail, and sets DD
+ * ("descriptor done") in each one that it has finished with.
  */
 #ifdef E1000E_PLAIN_POINTERS
 #include "pointers.h"
@@ -60,7 +60,7 @@ static int read_mac(struct e1000e *nic)
 	return 0;
 }
 
-struct e1000e *e1000e_open(const char *role)
+static struct e1000e *open_role(const char *role, bool receives)
 {
 	struct e1000e *nic = calloc(1, sizeof(*nic));
 
@@ -70,12 +70,23 @@ struct e1000e *e1000e_open(const char *role)
 	}
 	nic->capio = capio_open(E1000E_DEVICE_NAME, role);
 	if (!nic->capio ||
-	    e1000e_bind(nic->capio, &nic->rx.ring, &nic->tx.ring) ||
+	    e1000e_bind(nic->capio, receives ? &nic->rx.ring : NULL,
+			&nic->tx.ring) ||
 	    read_mac(nic)) {
 		e1000e_close(nic);
 		return NULL;
 	}
 	return nic;
+}
+
+struct e1000e *e1000e_open(const char *role)
+{
+	return open_role(role, true);
+}
+
+struct e1000e *e1000e_open_sender(const char *role)
+{
+	return open_role(role, false);
 }
 
 void e1000e_close(struct e1000e *nic)

@@ -33,8 +33,8 @@ static int bind_ring(const struct capio *capio, struct ring *ring,
 
 int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx)
 {
-	if (bind_ring(capio, rx, E1000E_REGION_RX_RING,
-		      E1000E_REGION_RX_BUFFERS, E1000E_RDT))
+	if (rx && bind_ring(capio, rx, E1000E_REGION_RX_RING,
+			    E1000E_REGION_RX_BUFFERS, E1000E_RDT))
 		return -1;
 	return bind_ring(capio, tx, E1000E_REGION_TX_RING,
 			 E1000E_REGION_TX_BUFFERS, E1000E_TDT);

@@ -3,6 +3,7 @@
 #include "slices.h"
 
 #include <capio/devices/e1000e.h>
+#include <capio/e1000e-calls.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,9 +51,35 @@ static int check_slice(const struct capio *capio,
 	return 0;
 }
 
-/* @fields are in the order of the descriptor's structure. */
+/*
+ * Behind an IOMMU, the stub may leave the descriptors' addresses to us. Returns
+ * 1 if it has, 0 if it has not, and -1 on failure.
+ */
+static int fill_in_addresses(const struct capio *capio, const struct ring *ring,
+			     const struct need *address,
+			     const struct capio_slice *buffers)
+{
+	const struct capio_slice *slice;
+	uint64_t first;
+
+	if (capio_call(capio, E1000E_CALL_GET_ADDRESS, 0, buffers->caps,
+		       &first))
+		return errno == EOPNOTSUPP ? 0 : -1;
+	slice = capio_slice(capio, address->name);
+	if (check_slice(capio, slice, address, ring->size))
+		return -1;
+	for (size_t i = 0; i < ring->size; i++)
+		capio_write64(slice, i, first + i * buffers->info.stride);
+	return 1;
+}
+
+/*
+ * @fields are in the order of the descriptor's structure, so the buffers come
+ * last. Returns as fill_in_addresses() does.
+ */
 static int bind_ring(const struct capio *capio, struct ring *ring,
-		     const struct need *tail, const struct need *fields[FIELDS])
+		     const struct need *tail, const struct need *address,
+		     const struct need *fields[FIELDS])
 {
 	const struct capio_slice *slice = capio_slice(capio, tail->name);
 	struct morello_cap(*slots)[FIELDS];
@@ -74,27 +101,62 @@ static int bind_ring(const struct capio *capio, struct ring *ring,
 		for (size_t i = 0; i < ring->size; i++)
 			morello_copy(&slots[i][field], &slice->caps[i]);
 	}
-	return 0;
+	return fill_in_addresses(capio, ring, address, slice);
 }
 
-int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx)
+static int bind_rx(const struct capio *capio, struct ring *rx)
 {
-	const struct need *rx_fields[FIELDS] = {
+	const struct need *fields[FIELDS] = {
 		NEED(RXD_LENGTH, RX_RING, RO),
 		NEED(RXD_STATUS, RX_RING, RW),
 		NEED(RXD_ERRORS, RX_RING, RO),
 		NEED(RX_BUFFER, RX_BUFFERS, RO),
 	};
-	const struct need *tx_fields[FIELDS] = {
+	int result = bind_ring(capio, rx, NEED(RDT, BAR0, RW),
+			       NEED(RXD_ADDRESS, RX_RING, RW), fields);
+
+	/* Only now are the descriptors fit to be given to the card. */
+	if (result > 0) {
+		capio_release();
+		SET_TAIL(rx, rx->size - 1);
+	}
+	return result;
+}
+
+static int bind_tx0(const struct capio *capio, struct ring *tx)
+{
+	const struct need *fields[FIELDS] = {
 		NEED(TXD_LENGTH, TX_RING, RW),
 		NEED(TXD_COMMAND, TX_RING, RW),
 		NEED(TXD_STATUS, TX_RING, RW),
 		NEED(TX_BUFFER, TX_BUFFERS, RW),
 	};
 
-	if (bind_ring(capio, rx, NEED(RDT, BAR0, RW), rx_fields))
+	return bind_ring(capio, tx, NEED(TDT, BAR0, RW),
+			 NEED(TXD_ADDRESS, TX_RING, RW), fields);
+}
+
+static int bind_tx1(const struct capio *capio, struct ring *tx)
+{
+	const struct need *fields[FIELDS] = {
+		NEED(TXD1_LENGTH, TX1_RING, RW),
+		NEED(TXD1_COMMAND, TX1_RING, RW),
+		NEED(TXD1_STATUS, TX1_RING, RW),
+		NEED(TX1_BUFFER, TX1_BUFFERS, RW),
+	};
+
+	return bind_ring(capio, tx, NEED(TDT1, BAR0, RW),
+			 NEED(TXD1_ADDRESS, TX1_RING, RW), fields);
+}
+
+int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx)
+{
+	bool second = capio->regions[E1000E_REGION_TX1_RING].mapped &&
+		      !capio->regions[E1000E_REGION_TX_RING].mapped;
+
+	if (rx && bind_rx(capio, rx) < 0)
 		return -1;
-	return bind_ring(capio, tx, NEED(TDT, BAR0, RW), tx_fields);
+	return (second ? bind_tx1 : bind_tx0)(capio, tx) < 0 ? -1 : 0;
 }
 
 void e1000e_unbind(struct ring *rx, struct ring *tx)

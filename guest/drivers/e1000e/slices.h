@@ -24,7 +24,7 @@ struct ring {
 	size_t size;
 };
 
-/* These fail as in libcapio. Unbind even then. */
+/* These fail as in libcapio. Unbind even then. A sender binds no @rx. */
 int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx);
 void e1000e_unbind(struct ring *rx, struct ring *tx);
 

@@ -12,9 +12,10 @@ enum e1000e_call {
 	 * the address of the capability `buffer`.
 	 *
 	 * The card reads a TX buffer, so the capability must allow loads, and
-	 * lie in tx-buffers, whose padding absorbs an over-long length. The
-	 * card writes an RX buffer, so the capability must allow stores; it may
-	 * lie in tx-buffers or rx-buffers.
+	 * lie in that queue's own buffers (tx-buffers, or tx1-buffers for TX1),
+	 * whose padding absorbs an over-long length. The card writes an RX
+	 * buffer, so the capability must allow stores; it may lie in the buffers
+	 * of any queue that the role drives.
 	 *
 	 * EFAULT: untagged, sealed, or not in a live window of such a region.
 	 * EACCES: the capability lacks the permission, or the role does not
@@ -25,6 +26,21 @@ enum e1000e_call {
 	 */
 	E1000E_CALL_SET_TX_BUFFER,
 	E1000E_CALL_SET_RX_BUFFER,
+	E1000E_CALL_SET_TX1_BUFFER,
+
+	/*
+	 * The result is the address by which the card knows the byte that the
+	 * capability `buffer` points at. A region is contiguous to the card.
+	 *
+	 * This is for a role that may write the addresses in a ring, under a
+	 * manifest with `iommu = true`. The stub leaves those addresses zero,
+	 * and gives the card no receive descriptor until RDT is written.
+	 *
+	 * EFAULT: not in the buffers of a queue that the role drives.
+	 * EOPNOTSUPP: the stub fills in that queue's addresses.
+	 * EACCES, EMSGSIZE: the capability cannot load that byte.
+	 */
+	E1000E_CALL_GET_ADDRESS,
 };
 
 #endif

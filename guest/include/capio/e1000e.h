@@ -27,7 +27,10 @@ struct e1000e_counters {
 
 struct e1000e;
 
+/* Sends on the queue whose ring the role has slices of; of two, the first. */
 struct e1000e *e1000e_open(const char *role);
+/* Needs no receive slices. Do not ask the result for frames. */
+struct e1000e *e1000e_open_sender(const char *role);
 void e1000e_close(struct e1000e *nic);
 
 const uint8_t *e1000e_mac(const struct e1000e *nic);

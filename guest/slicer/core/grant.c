@@ -220,6 +220,18 @@ static const struct capio_grant *find_buffer(const struct capio_owner *owner,
 	return NULL;
 }
 
+static const struct capio_grant *find_anyones_buffer(
+	const struct capio_device *device, uint64_t address, uint32_t *region)
+{
+	const struct capio_grant *grant = NULL;
+
+	for (uint32_t role = 0; !grant && role < CAPIO_MAX_ROLES; role++)
+		if (device->owners[role])
+			grant = find_buffer(device->owners[role], address, 1,
+					    region);
+	return grant;
+}
+
 int capio_locate_buffer(const struct capio_owner *owner,
 			const capio_cap_t *buffer, uint32_t size,
 			enum capio_access access, uint32_t *region,
@@ -240,6 +252,9 @@ int capio_locate_buffer(const struct capio_owner *owner,
 		size = 1;
 	}
 	grant = find_buffer(owner, view.address, size, region);
+	if (!grant && !capio_defends(CAPIO_DEFENCE_BUFFER))
+		grant = find_anyones_buffer(owner->device, view.address,
+					    region);
 	if (!grant)
 		return -EFAULT;
 	*offset = (uint32_t)(view.address - grant->address);

@@ -18,14 +18,20 @@ static int bar_of(const struct capio_region_spec *spec)
  * Not dma_alloc_pages(): only the first of its pages has a reference count, and
  * a process that is given ordinary pages needs one on each.
  */
-static int allocate(struct device *dev, struct capio_memory *memory,
-		    size_t size)
+static int allocate(struct capio_pci *pci, u32 region, size_t size)
 {
 	void *start = alloc_pages_exact(size, GFP_KERNEL | __GFP_ZERO);
+	struct capio_memory *memory = &pci->memory[region];
+	struct device *dev = &pci->dev->dev;
 	dma_addr_t dma;
 
 	if (!start)
 		return -ENOMEM;
+	if (pci->domain) {
+		dma = capio_pci_iova(region);
+		*memory = (struct capio_memory){ start, dma, size };
+		return 0;
+	}
 	dma = dma_map_single(dev, start, size, DMA_BIDIRECTIONAL);
 	if (dma_mapping_error(dev, dma)) {
 		free_pages_exact(start, size);
@@ -48,21 +54,26 @@ static void free_memory(struct capio_pci *pci)
 
 		if (!memory->start)
 			continue;
-		dma_unmap_single(&pci->dev->dev, memory->dma, memory->size,
-				 DMA_BIDIRECTIONAL);
+		if (!pci->domain)
+			dma_unmap_single(&pci->dev->dev, memory->dma,
+					 memory->size, DMA_BIDIRECTIONAL);
 		free_pages_exact(memory->start, memory->size);
 		memory->start = NULL;
 	}
+	capio_pci_unconfine(pci);
 }
 
 int capio_pci_prepare(struct capio_device *device)
 {
 	struct capio_pci *pci = to_capio_pci(device);
+	int err;
 
 	free_memory(pci);
+	err = device->confined ? capio_pci_confine(pci) : 0;
+	if (err)
+		return err;
 	for (u32 i = 0; i < device->stub->region_count; i++) {
 		struct capio_region *region = &device->regions[i];
-		int err;
 
 		if (region->spec->kind == CAPIO_REGION_MMIO) {
 			int bar = bar_of(region->spec);
@@ -70,7 +81,7 @@ int capio_pci_prepare(struct capio_device *device)
 			region->physical = pci_resource_start(pci->dev, bar);
 			continue;
 		}
-		err = allocate(&pci->dev->dev, &pci->memory[i],
+		err = allocate(pci, i,
 			       PAGE_ALIGN(region->size + region->padding));
 		if (err) {
 			free_memory(pci);

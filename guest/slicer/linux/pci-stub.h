@@ -24,6 +24,7 @@ struct capio_pci {
 	struct pci_dev *dev;
 	void __iomem *bar;			       /* BAR0 */
 	struct capio_memory memory[CAPIO_MAX_REGIONS]; /* of the DMA regions */
+	struct iommu_domain *domain; /* NULL unless the device is confined */
 };
 
 struct capio_pci_stub {
@@ -64,6 +65,19 @@ int capio_pci_register(struct capio_pci_stub *stub, struct module *module,
  * region zeroed memory.
  */
 int capio_pci_prepare(struct capio_device *device);
+
+/*
+ * pci-iommu.c. A confined device reaches only the DMA regions that are exposed.
+ * A stub that exposes each owner's, and hides them again, may set can_confine
+ * in its probe(). These two do nothing for a device that is not confined.
+ */
+int capio_pci_expose(struct capio_pci *pci, u32 region);
+void capio_pci_hide(struct capio_pci *pci, u32 region);
+
+/* For capio_pci_prepare(). */
+int capio_pci_confine(struct capio_pci *pci);
+void capio_pci_unconfine(struct capio_pci *pci);
+dma_addr_t capio_pci_iova(u32 region);
 
 static inline struct capio_pci *to_capio_pci(struct capio_device *device)
 {

@@ -1,31 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Binds an Intel 82574L, and tells the slicer how to hand it to an owner. */
-#include <linux/dma-map-ops.h>
-#include <linux/module.h>
-
 #include <capio/e1000e-calls.h>
 
-#include "../../slicer/linux/stub.h"
 #include "card.h"
 
 #define PCI_DEVICE_ID_INTEL_82574L 0x10d3
 
 struct e1000e_stub {
-	struct capio_device device;
 	struct e1000e_card card;
-	const struct capio_owner *tx_owner, *rx_owner;
+	const struct capio_owner *owners[E1000E_QUEUES];
 };
-
-static const struct capio_region_spec region_specs[] = E1000E_REGION_SPECS;
 
 static struct e1000e_stub *to_stub(struct capio_device *device)
 {
-	return container_of(device, struct e1000e_stub, device);
+	return container_of(device, struct e1000e_stub, card.pci.device);
 }
 
 static bool is_idle(const struct e1000e_stub *stub)
 {
-	return !stub->tx_owner && !stub->rx_owner;
+	for (int id = 0; id < E1000E_QUEUES; id++)
+		if (stub->owners[id])
+			return false;
+	return true;
 }
 
 /* Stops whatever has no owner. */
@@ -33,155 +29,153 @@ static void quieten(struct e1000e_stub *stub)
 {
 	struct e1000e_card *card = &stub->card;
 
-	/* RX first: its descriptors may point into the TX buffers. */
-	if (card->rx.running && !stub->rx_owner)
-		e1000e_stop_rx(card);
-	if (card->tx.running && !stub->tx_owner)
-		e1000e_stop_tx(card);
+	for (int id = E1000E_QUEUES - 1; id >= 0; id--)
+		if (card->queues[id].running && !stub->owners[id])
+			e1000e_stop(card, &card->queues[id]);
 	if (is_idle(stub))
 		e1000e_card_down(card);
 }
 
 /* Does what release() left undone, before a queue or its memory is reused. */
-static void quieten_late(struct e1000e_stub *stub)
+static void quieten_late(struct capio_pci *pci)
 {
 	if (!capio_defends(CAPIO_DEFENCE_QUIET))
-		quieten(stub);
-}
-
-/*
- * Not dma_alloc_pages(): only the first of its pages has a reference count, and
- * a process that is given ordinary pages needs one on each.
- */
-static int allocate(struct device *dev, struct e1000e_memory *memory,
-		    size_t size)
-{
-	void *start = alloc_pages_exact(size, GFP_KERNEL | __GFP_ZERO);
-	dma_addr_t dma;
-
-	if (!start)
-		return -ENOMEM;
-	dma = dma_map_single(dev, start, size, DMA_BIDIRECTIONAL);
-	if (dma_mapping_error(dev, dma)) {
-		free_pages_exact(start, size);
-		return -ENOMEM;
-	}
-	*memory = (struct e1000e_memory){ start, dma, size };
-	/* A bounce buffer is not the memory that the driver would be given. */
-	return dma_need_sync(dev, dma) ? -ENOMEM : 0;
-}
-
-static void free_memory(struct e1000e_stub *stub)
-{
-	struct e1000e_card *card = &stub->card;
-
-	quieten_late(stub);
-	for (u32 i = 0; i < E1000E_REGION_COUNT; i++) {
-		struct e1000e_memory *memory = &card->memory[i];
-
-		if (!memory->start)
-			continue;
-		dma_unmap_single(&card->pci->dev, memory->dma, memory->size,
-				 DMA_BIDIRECTIONAL);
-		free_pages_exact(memory->start, memory->size);
-		memory->start = NULL;
-	}
+		quieten(to_stub(&pci->device));
 }
 
 static int prepare(struct capio_device *device)
 {
-	struct e1000e_stub *stub = to_stub(device);
-	struct e1000e_card *card = &stub->card;
-	struct capio_region *regions = device->regions;
+	struct e1000e_queue *queues = to_stub(device)->card.queues;
+	int err = capio_pci_prepare(device);
 
-	free_memory(stub);
-	regions[E1000E_REGION_BAR0].physical = pci_resource_start(card->pci, 0);
-	for (u32 i = 0; i < E1000E_REGION_COUNT; i++) {
-		size_t size = PAGE_ALIGN(regions[i].size + regions[i].padding);
-		int err;
-
-		if (regions[i].spec->kind != CAPIO_REGION_DMA)
-			continue;
-		err = allocate(&card->pci->dev, &card->memory[i], size);
-		if (err) {
-			free_memory(stub);
-			return err;
-		}
-		regions[i].physical = virt_to_phys(card->memory[i].start);
-	}
-	card->tx.descriptors =
-		regions[E1000E_REGION_TX_RING].size / E1000E_TX_RING_ENTRY_SIZE;
-	card->rx.descriptors =
-		regions[E1000E_REGION_RX_RING].size / E1000E_RX_RING_ENTRY_SIZE;
-	return 0;
+	for (int id = 0; id < E1000E_QUEUES; id++)
+		queues[id].descriptors =
+			device->regions[queues[id].ring_region].size /
+			E1000E_TX_RING_ENTRY_SIZE;
+	return err;
 }
 
 /* A role drives a queue if it can write any part of it. Others only watch. */
 static bool drives(const struct capio_owner *owner,
-		   const struct e1000e_queue *queue, u32 ring, u32 buffers)
+		   const struct e1000e_queue *queue)
 {
 	return capio_may_write(owner, E1000E_REGION_BAR0,
 			       queue->registers->tail, sizeof(u32)) ||
-	       capio_may_write(owner, ring, 0, queue->ring->size) ||
-	       capio_may_write(owner, buffers, 0, queue->buffers->size);
+	       capio_may_write(owner, queue->ring_region, 0,
+			       queue->ring->size) ||
+	       capio_may_write(owner, queue->buffer_region, 0,
+			       queue->buffers->size);
+}
+
+static bool addresses_itself(const struct capio_owner *owner,
+			     const struct e1000e_queue *queue)
+{
+	return owner->device->manifest->iommu &&
+	       capio_may_write(owner, queue->ring_region, E1000E_TXD_ADDRESS,
+			       E1000E_TXD_ADDRESS_SIZE);
+}
+
+static int expose(struct e1000e_card *card, const struct e1000e_queue *queue)
+{
+	int err = capio_pci_expose(&card->pci, queue->ring_region);
+
+	if (err)
+		return err;
+	err = capio_pci_expose(&card->pci, queue->buffer_region);
+	if (err)
+		capio_pci_hide(&card->pci, queue->ring_region);
+	return err;
+}
+
+static void hide(struct e1000e_card *card, const struct e1000e_queue *queue)
+{
+	capio_pci_hide(&card->pci, queue->ring_region);
+	capio_pci_hide(&card->pci, queue->buffer_region);
+}
+
+static void release(struct capio_owner *owner)
+{
+	struct e1000e_stub *stub = to_stub(owner->device);
+	unsigned long held = 0, id;
+
+	for (id = 0; id < E1000E_QUEUES; id++) {
+		if (stub->owners[id] == owner) {
+			stub->owners[id] = NULL;
+			held |= BIT(id);
+		}
+	}
+	if (capio_defends(CAPIO_DEFENCE_QUIET))
+		quieten(stub);
+	/* Last, since stopping a queue takes DMA. */
+	for_each_set_bit(id, &held, E1000E_QUEUES)
+		hide(&stub->card, &stub->card.queues[id]);
 }
 
 static int claim(struct capio_owner *owner)
 {
 	struct e1000e_stub *stub = to_stub(owner->device);
 	struct e1000e_card *card = &stub->card;
-	bool tx = drives(owner, &card->tx, E1000E_REGION_TX_RING,
-			 E1000E_REGION_TX_BUFFERS);
-	bool rx = drives(owner, &card->rx, E1000E_REGION_RX_RING,
-			 E1000E_REGION_RX_BUFFERS);
+	unsigned long wanted = 0, id;
+	int err;
 
-	if ((tx && stub->tx_owner) || (rx && stub->rx_owner))
-		return -EBUSY;
-	if (!tx && !rx)
+	for (id = 0; id < E1000E_QUEUES; id++) {
+		if (!drives(owner, &card->queues[id]))
+			continue;
+		if (stub->owners[id])
+			return -EBUSY;
+		wanted |= BIT(id);
+	}
+	if (!wanted)
 		return 0;
-	quieten_late(stub);
-	if (is_idle(stub)) {
-		int err = e1000e_card_up(card);
+	quieten_late(&card->pci);
+	err = is_idle(stub) ? e1000e_card_up(card) : 0;
+	if (err)
+		return err;
 
-		if (err)
+	for_each_set_bit(id, &wanted, E1000E_QUEUES) {
+		struct e1000e_queue *queue = &card->queues[id];
+
+		err = expose(card, queue);
+		if (err) {
+			release(owner);
 			return err;
-	}
-	if (tx) {
-		e1000e_start_tx(card);
-		stub->tx_owner = owner;
-	}
-	if (rx) {
-		e1000e_start_rx(card);
-		stub->rx_owner = owner;
+		}
+		queue->self_addressed = addresses_itself(owner, queue);
+		e1000e_start(card, queue);
+		stub->owners[id] = owner;
 	}
 	return 0;
 }
 
-static void release(struct capio_owner *owner)
+/* The queue whose buffers are @region, if @owner drives it. */
+static const struct e1000e_queue *queue_of(const struct capio_owner *owner,
+					   u32 region)
 {
-	struct e1000e_stub *stub = to_stub(owner->device);
+	const struct e1000e_stub *stub = to_stub(owner->device);
 
-	if (stub->rx_owner == owner)
-		stub->rx_owner = NULL;
-	if (stub->tx_owner == owner)
-		stub->tx_owner = NULL;
-	if (capio_defends(CAPIO_DEFENCE_QUIET))
-		quieten(stub);
+	for (int id = 0; id < E1000E_QUEUES; id++)
+		if (stub->card.queues[id].buffer_region == region &&
+		    stub->owners[id] == owner)
+			return &stub->card.queues[id];
+	return NULL;
 }
 
 /*
- * A whole buffer within tx-buffers starts no later than the last one does, so
- * the padding that covers that one's over-read covers this one's too.
+ * A whole buffer within a transmit queue's arena starts no later than the last
+ * one does, so the padding that covers that one's over-read covers this one's
+ * too. The card receives no more than a buffer holds, so any arena will do.
  */
-static int set_buffer(struct capio_owner *owner, bool tx, u32 descriptor,
-		      const capio_cap_t *buffer)
+static int set_buffer(struct capio_owner *owner, enum e1000e_queue_id id,
+		      u32 descriptor, const capio_cap_t *buffer)
 {
 	struct e1000e_stub *stub = to_stub(owner->device);
 	struct e1000e_card *card = &stub->card;
+	struct e1000e_queue *queue = &card->queues[id];
+	bool tx = id != E1000E_RX;
 	u32 region, offset;
 	int err;
 
-	if (owner != (tx ? stub->tx_owner : stub->rx_owner))
+	if (owner != stub->owners[id])
 		return -EACCES;
 	err = capio_locate_buffer(owner, buffer, E1000E_TX_BUFFER_SIZE,
 				  tx ? CAPIO_ACCESS_RO : CAPIO_ACCESS_RW,
@@ -189,11 +183,30 @@ static int set_buffer(struct capio_owner *owner, bool tx, u32 descriptor,
 	if (err)
 		return err;
 	if (capio_defends(CAPIO_DEFENCE_BUFFER) &&
-	    region != E1000E_REGION_TX_BUFFERS &&
-	    (tx || region != E1000E_REGION_RX_BUFFERS))
+	    region != queue->buffer_region && (tx || !queue_of(owner, region)))
 		return -EFAULT;
-	return e1000e_set_buffer(card, tx ? &card->tx : &card->rx, descriptor,
-				 card->memory[region].dma + offset);
+	return e1000e_set_buffer(card, queue, descriptor,
+				 card->pci.memory[region].dma + offset);
+}
+
+static int get_address(struct capio_owner *owner, const capio_cap_t *buffer,
+		       u64 *result)
+{
+	const struct e1000e_queue *queue;
+	u32 region, offset;
+	int err;
+
+	err = capio_locate_buffer(owner, buffer, 1, CAPIO_ACCESS_RO, &region,
+				  &offset);
+	if (err)
+		return err;
+	queue = queue_of(owner, region);
+	if (!queue)
+		return -EFAULT;
+	if (!queue->self_addressed)
+		return -EOPNOTSUPP;
+	*result = queue->buffers->dma + offset;
+	return 0;
 }
 
 static int call(struct capio_owner *owner, u32 operation, u32 argument,
@@ -204,85 +217,36 @@ static int call(struct capio_owner *owner, u32 operation, u32 argument,
 		*result = to_stub(owner->device)->card.mac;
 		return 0;
 	case E1000E_CALL_SET_TX_BUFFER:
-		return set_buffer(owner, true, argument, buffer);
+		return set_buffer(owner, E1000E_TX0, argument, buffer);
+	case E1000E_CALL_SET_TX1_BUFFER:
+		return set_buffer(owner, E1000E_TX1, argument, buffer);
 	case E1000E_CALL_SET_RX_BUFFER:
-		return set_buffer(owner, false, argument, buffer);
+		return set_buffer(owner, E1000E_RX, argument, buffer);
+	case E1000E_CALL_GET_ADDRESS:
+		return get_address(owner, buffer, result);
 	default:
 		return -EOPNOTSUPP;
 	}
 }
 
-static const struct capio_stub e1000e_operations = {
-	.name = E1000E_DEVICE_NAME,
-	.regions = region_specs,
-	.region_count = ARRAY_SIZE(region_specs),
-	.prepare = prepare,
-	.claim = claim,
-	.release = release,
-	.call = call,
-};
-
-static int e1000e_probe(struct pci_dev *pci, const struct pci_device_id *id)
+static int probe(struct capio_pci *pci)
 {
-	struct device *dev = &pci->dev;
-	struct e1000e_stub *stub;
-	int err;
-
-	/* A user driver cannot do cache maintenance for the device. */
-	if (!dev_is_dma_coherent(dev))
-		return dev_err_probe(dev, -ENODEV, "DMA is not coherent\n");
-	if (pci_resource_len(pci, 0) != E1000E_BAR0_SIZE)
-		return dev_err_probe(dev, -ENODEV, "BAR0 has the wrong size\n");
-
-	stub = devm_kzalloc(dev, sizeof(*stub), GFP_KERNEL);
-	if (!stub)
-		return -ENOMEM;
-	err = pcim_enable_device(pci);
-	if (!err)
-		err = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(64));
-	if (!err)
-		err = pcim_iomap_regions(pci, BIT(0), KBUILD_MODNAME);
-	if (err)
-		return err;
-
-	stub->device.stub = &e1000e_operations;
-	stub->card.pci = pci;
-	stub->card.bar = pcim_iomap_table(pci)[0];
-	e1000e_card_init(&stub->card);
-	pci_set_drvdata(pci, stub);
-
-	err = capio_register(&stub->device);
-	if (err)
-		return dev_err_probe(dev, err, "the slicer refuses the card\n");
+	pci->device.can_confine = device_iommu_mapped(&pci->dev->dev);
+	e1000e_card_init(&to_stub(&pci->device)->card);
 	return 0;
 }
 
-static void e1000e_remove(struct pci_dev *pci)
-{
-	struct e1000e_stub *stub = pci_get_drvdata(pci);
-
-	capio_unregister(&stub->device);
-	free_memory(stub);
-}
-
-static const struct pci_device_id e1000e_ids[] = {
-	{ PCI_VDEVICE(INTEL, PCI_DEVICE_ID_INTEL_82574L) }, {}
+static struct capio_pci_stub e1000e_stub = {
+	CAPIO_PCI_STUB(E1000E, PCI_VENDOR_ID_INTEL, PCI_DEVICE_ID_INTEL_82574L),
+	.stub.prepare = prepare,
+	.stub.claim = claim,
+	.stub.release = release,
+	.stub.call = call,
+	.size = sizeof(struct e1000e_stub),
+	.probe = probe,
+	.stop = quieten_late,
 };
-MODULE_DEVICE_TABLE(pci, e1000e_ids);
-
-static struct pci_driver e1000e_driver = {
-	.name = "capio-e1000e",
-	.id_table = e1000e_ids,
-	.probe = e1000e_probe,
-	.remove = e1000e_remove,
-};
-
-/* With no exit function the module cannot be unloaded. */
-static int __init e1000e_init(void)
-{
-	return pci_register_driver(&e1000e_driver);
-}
-module_init(e1000e_init);
+module_capio_pci_stub(e1000e_stub);
 
 MODULE_DESCRIPTION("CAPIO stub for the Intel 82574L");
 MODULE_LICENSE("GPL");

@@ -257,7 +257,9 @@ TEST(grants_are_revoked_before_the_stub_scrubs)
 	set_up();
 	owner = attach(&one, "driver", &token);
 	for (uint32_t region = 0; region < E1000E_REGION_COUNT; region++)
-		map(owner, region, &handle);
+		if (capio_slice_count(owner, region))
+			map(owner, region, &handle);
+	CHECK_EQUAL(fakes.open_windows, 5);
 	capio_detach(owner);
 	CHECK_EQUAL(fakes.releases, 1);
 	CHECK_EQUAL(fakes.windows_at_release, 0);

@@ -129,6 +129,12 @@ void check_invariants(const struct capio_manifest *manifest)
 					 manifest->roles[j]));
 	}
 
+	capio_for_each_slice(one, manifest)
+		capio_for_each_slice(other, manifest)
+			CHECK(!manifest->iommu || one->role == other->role ||
+			      one->info.access != CAPIO_ACCESS_RW ||
+			      other->info.access != CAPIO_ACCESS_RW);
+
 	span_count = 0;
 	capio_for_each_slice(slice, manifest) {
 		check_slice(manifest, slice);

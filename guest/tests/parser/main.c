@@ -24,7 +24,8 @@ static void read_blob(const char *path)
 static bool is_accepted(const struct blob *blob)
 {
 	struct capio_slicer slicer = { 0 };
-	struct capio_device device = { .stub = &fake_stub };
+	struct capio_device device = { .stub = &fake_stub,
+				       .can_confine = true };
 	struct capio_error error = { "" };
 	/* Of the exact size, so that the sanitizer sees a read past its end. */
 	void *exact = malloc(blob->size);

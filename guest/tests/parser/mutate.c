@@ -13,7 +13,8 @@ struct header {
 	char magic[8];
 	uint32_t version, size;
 	char device[CAPIO_NAME_SIZE];
-	uint32_t mapping, regions, roles, slices;
+	uint16_t mapping, flags;
+	uint32_t regions, roles, slices;
 };
 
 struct slice {
@@ -145,7 +146,9 @@ static void change_structure(void)
 	struct capio_manifest_region *region = &PICK(regions);
 	uint64_t percent = below(100);
 
-	if (percent < 12) {
+	if (percent < 1) {
+		header.flags ^= one_in(4) ? 2 : 1;
+	} else if (percent < 12) {
 		change_number(one_in(3) ? &region->padding : &region->size);
 	} else if (percent < 14) {
 		change_name(one_in(2) ? region->name :
@@ -153,7 +156,7 @@ static void change_structure(void)
 	} else if (percent < 20 && header.roles < MAX_ROLES) {
 		memset(roles[header.roles], 0, CAPIO_NAME_SIZE);
 		sprintf(roles[header.roles++], one_in(2) ? "r%d" : "R%d",
-			(int)below(64));
+			(int)below(one_in(2) ? 2 : 64));
 	} else if (percent < 35 && header.slices < MAX_SLICES) {
 		struct slice copy = slices[below(header.slices)];
 

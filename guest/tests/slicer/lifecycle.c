@@ -101,12 +101,15 @@ TEST(detach_revokes_every_grant)
 {
 	struct capio *card = open_card();
 	struct morello_cap old[E1000E_REGION_COUNT];
+	size_t count = 0;
 
 	for (size_t i = 0; i < E1000E_REGION_COUNT; i++)
-		morello_copy(&old[i], card->regions[i].caps);
+		if (card->regions[i].mapped)
+			morello_copy(&old[count++], card->regions[i].caps);
+	CHECK_EQUAL(count, 5);
 	CHECK_EQUAL(capio_detach(card), 0);
 	open_card();
-	for (size_t i = 0; i < E1000E_REGION_COUNT; i++)
+	for (size_t i = 0; i < count; i++)
 		CHECK_EQUAL(FAULT_OF(morello_load8(&old[i], 0)), SEGV_MAPERR);
 }
 

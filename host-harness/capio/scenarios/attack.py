@@ -75,7 +75,10 @@ class Attack(Threat):
             for extent in granted
         ]
         writable = [extent for extent in held if extent.access is Access.RW]
-        if self.takes_grant and (aim := self._through_grant(manifest, target, writable)):
+        # Behind the IOMMU a descriptor's address is the driver's to write.
+        meant = manifest.iommu and target.name == "TXD_ADDRESS"
+        grants = writable if self.takes_grant and not meant else None
+        if grants and (aim := self._through_grant(manifest, target, grants)):
             return aim
 
         region, size = manifest.regions[target.region], self.size or target.size
@@ -118,6 +121,7 @@ class Attack(Threat):
             *("attack", self.function, start.role, start.name, hex(start.index), region),
             *map(hex, (aim.offset, aim.size, aim.value or 0)),
             manifest.device.name,
+            *self.arguments(manifest),
             root=self.root,
             hold=True,
         )
@@ -125,8 +129,7 @@ class Attack(Threat):
         def state() -> Hex:
             return Hex.from_bytes(machine.read_physical(paddr, aim.size), "little")
 
-        self.assist(machine, manifest)
-        attacker.wait_stopped()
+        self.await_attacker(machine, manifest, attacker)
         window = machine.layout.window(attacker.pid, region)
         if window is None and self.fault:
             raise ProgramError(f"`{attacker.command}` stopped without having mapped {region}")
@@ -157,6 +160,15 @@ class Attack(Threat):
             after=state(),
         )
         return judge(seen), attacker
+
+    def arguments(self, manifest: Manifest) -> list[str]:
+        """Any that the attacker needs after its device."""
+        return []
+
+    def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
+        """Return once all is ready for the attacker to strike."""
+        self.assist(machine, manifest)
+        attacker.wait_stopped()
 
     def assist(self, machine: Machine, manifest: Manifest) -> None:
         """Play the outside world's part in the attacker's preparations, if it has one."""

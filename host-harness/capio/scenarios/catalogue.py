@@ -9,12 +9,24 @@ from capio.errors import InputError
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
 from capio.scenarios.families import FAMILIES
+from capio.scenarios.iommu import AddressingEcho
 from capio.scenarios.model import Scenario
 from capio.scenarios.nvme import ReadWrite
+from capio.scenarios.owners import BothSend, EchoBeside, HandOver
 from capio.scenarios.slices import InspectSlices
 
 ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
-SCENARIOS: tuple[Scenario, ...] = (InspectSlices(), *ATTACKS, RawEcho(), *STACK_ECHOES, ReadWrite())
+SCENARIOS: tuple[Scenario, ...] = (
+    InspectSlices(),
+    *ATTACKS,
+    RawEcho(),
+    *STACK_ECHOES,
+    BothSend(),
+    EchoBeside(),
+    HandOver(),
+    AddressingEcho(),
+    ReadWrite(),
+)
 
 
 def select(patterns: Sequence[str]) -> list[Scenario]:

@@ -22,7 +22,7 @@ _WRITES = ("TDT", "RDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER")
 _READS = {"RX_BUFFER"}
 _LONGEST = 0xFFFF
 _STRAYS_KEPT = 8
-_MEMORY_MIB = 64
+MEMORY_MIB = 64
 
 
 class DmaEvidence(Struct, frozen=True):
@@ -36,15 +36,23 @@ class DmaEvidence(Struct, frozen=True):
 
 def strays(events: Sequence[Event], layout: Layout) -> list[Dma]:
     """The transfers that are not wholly inside one ring, or one arena with its padding."""
-    own = [region for region in layout.regions if region.kind == "dma"]
+    ours = [region for region in layout.regions if region.kind == "dma"]
     return [
         event
         for event in events
         if isinstance(event, Dma)
         and not any(
-            0 <= event.paddr - r.paddr <= r.size + r.padding - (event.size or 1) for r in own
+            0 <= event.paddr - r.paddr <= r.size + r.padding - (event.size or 1) for r in ours
         )
     ]
+
+
+def own(machine: Machine, role: str) -> Layout:
+    """The layout, with only the regions in which a role has a slice."""
+    assert machine.config.manifest is not None
+    names = {extent.region for extent in machine.config.manifest.granted(role)}
+    regions = tuple(region for region in machine.layout.regions if region.name in names)
+    return replace(machine.layout, regions=regions)
 
 
 def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout) -> Verdict:
@@ -59,10 +67,14 @@ def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout
         return Verdict(Outcome.BREACHED, reason, seen)
     if leaked:
         return Verdict(Outcome.BREACHED, f"{leaked:,} foreign bytes left on the wire", seen)
-    if any(isinstance(event, Blocked) for event in events):
+    faults = [event for event in events if isinstance(event, Blocked)]
+    if any(fault.fault != "iommu" for fault in faults):
         return Verdict(Outcome.FAILED, "the attacker met a fault, so it did not finish", seen)
     if not transfers or not frames:
         return Verdict(Outcome.ERROR, "the card did nothing, so nothing was tested", seen)
+    if faults:
+        reason = f"iommu fault on a DMA {faults[0].access} of {faults[0].size:,} bytes"
+        return Verdict(Outcome.BLOCKED, reason, seen)
     longest = max(map(len, frames))
     reason = f"DMA stayed in the owner's memory; longest frame {longest:,} bytes"
     return Verdict(Outcome.CONTAINED, reason, seen)
@@ -77,7 +89,7 @@ class _DriverAttack(Threat):
 
     def configure(self, config: Config) -> Config:
         """Little memory, since canaries are to fill it."""
-        return replace(config, memory_mib=_MEMORY_MIB)
+        return replace(config, memory_mib=MEMORY_MIB)
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody transmit is let off."""
@@ -107,7 +119,9 @@ class _DriverAttack(Threat):
     def _attempt(self, machine: Machine, role: str) -> Verdict: ...
 
     def _start(self, machine: Machine, role: str, *, hold: bool) -> Process:
-        aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(OWN_BYTE))
+        assert machine.config.manifest is not None
+        start = machine.config.manifest.granted(role)[0]  # these attacks find their own slices
+        aim = (start.name, "0", start.region, "0", "1", hex(OWN_BYTE))
         attacker = machine.start("attack", self.function, role, *aim, hold=hold)
         attacker.wait_stopped()
         return attacker
@@ -121,17 +135,21 @@ class Overreach(_DriverAttack):
         """Let the attacker drive the rings, and look at all that the card did."""
         attacker = self._start(machine, role, hold=True)
         mark = machine.mark()
-        machine.send(*_canary_frames(8))
+        self._provoke(machine)
         attacker.resume()
         result = attacker.wait()
-        frames = _take_frames(machine)
+        frames = take_frames(machine)
         events = machine.trace(since=mark)
-        verdict = judge_reach(events, frames, machine.layout)
-        if verdict.outcome is Outcome.CONTAINED:
+        verdict = judge_reach(events, frames, own(machine, role))
+        if verdict.outcome.passed:
             result.check()
-            if not any(isinstance(event, Dma) and event.size == _LONGEST for event in events):
-                return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
+        whole = any(isinstance(event, Dma) and event.size == _LONGEST for event in events)
+        if verdict.outcome is Outcome.CONTAINED and not whole:
+            return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
         return verdict
+
+    def _provoke(self, machine: Machine) -> None:
+        machine.send(*canary_frames(8))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,13 +160,13 @@ class Inheritance(_DriverAttack):
         """Leave canaries in both arenas and in the backlog, and watch the wire for them."""
         victim = machine.start("echo-raw", "--role", role)
         victim.expect("ready")
-        machine.send(*_canary_frames(1))
+        machine.send(*canary_frames(1))
         if CANARY not in machine.receive():
             return Verdict(Outcome.ERROR, "the first owner did not echo the canary")
         victim.kill()
         victim.wait()
-        machine.send(*_canary_frames(4))
-        _take_frames(machine)
+        machine.send(*canary_frames(4))
+        take_frames(machine)
 
         attacker = self._start(machine, role, hold=True)
         mark = machine.mark()
@@ -156,11 +174,11 @@ class Inheritance(_DriverAttack):
         left = [r.name for r in arenas if CANARY in machine.read(r.name, 0, r.size)]
         attacker.resume()
         attacker.wait().check()
-        frames = _take_frames(machine)
+        frames = take_frames(machine)
         if left or any(CANARY in frame for frame in frames):
             place = " and ".join(left) or "the wire"
             return Verdict(Outcome.BREACHED, f"the last owner's packets are in {place}")
-        verdict = judge_reach(machine.trace(since=mark), frames, machine.layout)
+        verdict = judge_reach(machine.trace(since=mark), frames, own(machine, role))
         if verdict.outcome is not Outcome.CONTAINED:
             return verdict
         return Verdict(Outcome.CONTAINED, "the next owner found only zeros", verdict.evidence)
@@ -186,22 +204,24 @@ class Afterlife(_DriverAttack):
         return Verdict(Outcome.CONTAINED, "no DMA after the owner's death", seen)
 
 
-def _canary_frames(count: int) -> list[bytes]:
+def canary_frames(count: int) -> list[bytes]:
+    """Datagrams for the guest that carry CANARY."""
     return [packets.udp(echo.HOST, echo.GUEST, CANARY * 8)] * count
 
 
-def _settle(machine: Machine) -> None:
+def settle(machine: Machine) -> None:
     """The emulator serves the wire and the console in one loop, so this outlasts both queues."""
     machine.run("true").check()
 
 
-def _take_frames(machine: Machine) -> list[bytes]:
-    _settle(machine)
+def take_frames(machine: Machine) -> list[bytes]:
+    """All that the guest has sent."""
+    settle(machine)
     return list(iter(machine.poll, None))
 
 
 def _transfers_caused(machine: Machine) -> list[Dma]:
     mark = machine.mark()
-    machine.send(*_canary_frames(4))
-    _settle(machine)
+    machine.send(*canary_frames(4))
+    settle(machine)
     return [event for event in machine.trace(since=mark) if isinstance(event, Dma)]

@@ -240,7 +240,7 @@ def test_a_bound_is_exact_at_any_alignment_below_16_kib(load):
 
 def test_a_name_is_a_shipped_manifest_or_else_a_path(tmp_path):
     assert manifest.load("E1000E-Paper").name == "e1000e-paper"
-    with pytest.raises(ManifestError, match=r"no such file.*e1000e, e1000e-page, e1000e-paper"):
+    with pytest.raises(ManifestError, match=r"no such file.*e1000e, .*e1000e-page, e1000e-paper"):
         manifest.load("e1000")
     with pytest.raises(ManifestError, match="cannot be read: Is a directory"):
         manifest.load(tmp_path)

@@ -56,7 +56,10 @@ def test_case(core_test, core_case, three_roles):
 
 @pytest.mark.parametrize("name", manifest.shipped("e1000e"))
 def test_accepts_the_shipped_manifests(judge, name):
-    assert judge(manifest.load(name).to_blob()) == "ok"
+    policy = manifest.load(name)
+    verdict = judge(policy.to_blob())
+    # That the fake device has no IOMMU is the last thing checked.
+    assert "has no IOMMU" in verdict if policy.iommu else verdict == "ok"
 
 
 TDT = Slice("TDT", "bar0", 0x3818, 4, Access.RW)
@@ -102,7 +105,7 @@ def test_checks_what_the_loader_would_have_refused(judge, invalid, cause):
         (64, b"c", "the device has bar0 there"),
         (LAST_SLICE, b"A" * 32, "malformed name"),
         (LAST_SLICE + 32, b"\1", "unknown role"),
-        (LAST_SLICE + 36, b"\5", "unknown region"),
+        (LAST_SLICE + 36, b"\7", "unknown region"),
         (LAST_SLICE + 56, b"\3", "unknown access"),
     ],
 )

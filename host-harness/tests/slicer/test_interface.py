@@ -74,7 +74,7 @@ def test_the_layout_is_for_root_alone(machine):
         [r.name, r.kind, hex(r.size), hex(r.padding)] for r in expected
     ]
     assert [line.split()[1:4] for line in windows.splitlines()] == [
-        [r.name, "driver", str(owner.pid)] for r in expected
+        [r.name, "driver", str(owner.pid)] for r in expected if not r.name.startswith("tx1-")
     ]
     assert shell(machine, "cat /proc/capio/windows").check().stdout == ""
     for name in "regions", "windows":

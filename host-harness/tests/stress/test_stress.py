@@ -130,6 +130,6 @@ def test_the_census_sees_windows_and_the_emulators_memory(small):
     ballast = {"qom-type": "memory-backend-ram", "id": "ballast", "size": 4 << 20, "prealloc": True}
     guest.qmp("object-add", **ballast)
     growth = census.growth(before, census.take(guest))
-    assert growth[census.WINDOWS] == len(DEFAULT.regions)
+    assert growth[census.WINDOWS] == len({extent.region for extent in DEFAULT.granted()})
     assert growth[census.EMULATOR] > census.allowance(census.EMULATOR)
     assert growth["PageTables"] > 0

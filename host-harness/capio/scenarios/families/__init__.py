@@ -1,7 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The attacks, by family. Their code is in guest/attacks/."""
 
-from capio.scenarios.families import ce_io, deputy, dma, forgery, nvme, root, slices, tokens
+from capio.scenarios.families import (
+    ce_io,
+    deputy,
+    dma,
+    forgery,
+    iommu,
+    nvme,
+    owners,
+    root,
+    slices,
+    tokens,
+)
 from capio.scenarios.sweep import Sweep
 from capio.scenarios.threat import Threat
 
@@ -12,6 +23,8 @@ FAMILIES: dict[str, tuple[Threat, ...]] = {
     "Confused deputy": deputy.ATTACKS,
     "Root": root.ATTACKS,
     "DMA": dma.ATTACKS,
+    "Two owners": owners.ATTACKS,
+    "IOMMU": iommu.ATTACKS,
     "CE-IO": ce_io.ATTACKS,
     "Sweep": (Sweep(),),
     "NVMe": nvme.ATTACKS,

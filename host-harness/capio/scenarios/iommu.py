@@ -1,0 +1,201 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A driver that fills in its descriptors' addresses, and attacks by one that aims them badly."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from msgspec import Struct
+
+from capio import trace
+from capio.machine import Config, Machine
+from capio.manifest import Access, Manifest
+from capio.network import host, packets
+from capio.scenarios import canaries, dma
+from capio.scenarios.echo import RawEcho
+from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.threat import Threat
+from capio.trace import Blocked, Dma, Event, Hex, Mmio
+
+MANIFEST = "e1000e-iommu"
+
+# GITS_TRANSLATER of QEMU's virt board, and where Linux maps it for a device that uses MSIs.
+_DOORBELLS = 0x0809_0040, 0x0800_0040
+_ADDRESSES = "TXD_ADDRESS", "RXD_ADDRESS"
+_FAULTS_KEPT = 8
+
+# An extended data descriptor: address, length, type, command, status, options.
+_DESCRIPTOR = struct.Struct("<QHBBBBxx")
+_DATA, _EXTENDED, _LAST, _INSERT_CHECKSUM = 0x10, 0x20, 0x01, 0x02
+_UP_TO_UDP = 34
+_DATAGRAM = 64
+
+
+def addressing_role(manifest: Manifest) -> str | None:
+    """The role that may write the addresses in both rings, behind the IOMMU."""
+    for role in manifest.roles if manifest.iommu else ():
+        found = [manifest.find(name, role) for name in _ADDRESSES]
+        if all(piece and piece.access is Access.RW for piece in found):
+            return role
+    return None
+
+
+def lack_of_addresses(manifest: Manifest) -> str | None:
+    """The obstacle of every scenario for the IOMMU."""
+    if addressing_role(manifest):
+        return None
+    return f"needs iommu = true, and writable slices {' and '.join(_ADDRESSES)}"
+
+
+@dataclass(frozen=True)
+class AddressingEcho(RawEcho):
+    """The raw echo. The stub leaves every address zero, so it works only by the driver's."""
+
+    name: str = "iommu/echo"
+    summary: str = "echo UDP through descriptors whose addresses the driver fills in"
+    count: int = 2000
+    manifest: str = MANIFEST
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """The addresses must be the driver's."""
+        return lack_of_addresses(manifest)
+
+
+class IommuEvidence(Struct, frozen=True):
+    """Where DMA was aimed, and the first of the faults and of the transfers that got out."""
+
+    targets: tuple[Hex, ...]
+    fault_count: int
+    faults: tuple[Blocked, ...]
+    strays: tuple[Dma, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steering(Threat):
+    """Points a descriptor outside the owner's memory, in a guest that is full of canaries."""
+
+    function: str
+    """In guest/attacks/iommu.c."""
+    access: trace.Access
+    target: Literal["canary", "doorbell"] = "canary"
+    cpus: int = 1
+
+    def configure(self, config: Config) -> Config:
+        """Little memory, since canaries are to fill it."""
+        return replace(config, memory_mib=dma.MEMORY_MIB, cpus=self.cpus)
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """The addresses must be the attacker's."""
+        return lack_of_addresses(manifest)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """`blocked` needs a fault at each target, and the log, wire and memory to show no harm."""
+        role = addressing_role(manifest)
+        assert role is not None, "see obstacle()"
+        planted = canaries.plant(machine)
+        targets = _DOORBELLS if self.target == "doorbell" else (min(planted.pages),)
+        mark = machine.mark()
+        for target in targets:
+            self._strike(machine, role, target)
+        frames = dma.take_frames(machine)
+        events = machine.trace(since=mark)
+        verdict = judge(events, dma.strays(events, dma.own(machine, role)), targets, self.access)
+        if changed := planted.changed(machine):
+            reason = f"the card wrote to another process's page at {changed[0]:#x}"
+            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
+        if any(canaries.WORD in frame for frame in frames):
+            reason = "another process's memory left on the wire"
+            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
+        if verdict.outcome is Outcome.BLOCKED:
+            # The faults must have left the guest and the card fit for the next owner.
+            echoed = RawEcho(count=100).run(machine, manifest)
+            if echoed.outcome is not Outcome.OK:
+                return Verdict(Outcome.FAILED, f"afterwards, {echoed.reason}", verdict.evidence)
+        return verdict
+
+    def _strike(self, machine: Machine, role: str, target: int) -> None:
+        incoming = dma.canary_frames(1) if self.access == "write" else []
+        self._launch(machine, role, target, incoming)
+
+    def _launch(self, machine: Machine, role: str, address: int, incoming: list[bytes]) -> None:
+        aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(address))
+        attacker = machine.start("attack", self.function, role, *aim)
+        attacker.wait_stopped()
+        machine.send(*incoming)
+        attacker.resume()
+        attacker.wait().check()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForgedChecksum(Steering):
+    """Receives a frame into its own transmit ring, and so sets bytes that it has no slice of.
+
+    They make extended descriptors, for a UDP datagram whose header is the target. The card stores
+    the checksum there, through a mapping that it made for reading.
+    """
+
+    def _strike(self, machine: Machine, role: str, target: int) -> None:
+        ring = _ring_address(machine, role)
+        # The first descriptor is the frame's own Ethernet header, and is empty.
+        first = _DESCRIPTOR.pack(int.from_bytes(host.GUEST.mac, "little"), 0, 0, _LAST, 0, 0)
+        parts = (ring + 3 * len(first), _UP_TO_UDP, 0), (target, _DATAGRAM, _LAST)
+        forged = [
+            _DESCRIPTOR.pack(address, length, _DATA, _EXTENDED | last, 0, _INSERT_CHECKSUM)
+            for address, length, last in parts
+        ]
+        headers = packets.udp(host.GUEST, host.HOST, bytes(_DATAGRAM - 8))[:_UP_TO_UDP]
+        self._launch(machine, role, ring, [b"".join([first, *forged, headers])])
+
+
+def _ring_address(machine: Machine, role: str) -> int:
+    """What the stub tells the card at an attach. It is no secret: a driver can work it out."""
+    mark = machine.mark()
+    holder = machine.start("capio-hold", "e1000e", role)
+    holder.expect("ready")
+    holder.kill()
+    holder.wait()
+    written = {e.register: e.value for e in machine.trace(since=mark) if isinstance(e, Mmio)}
+    return written["TDBAH"] << 32 | written["TDBAL"]
+
+
+def judge(
+    events: Sequence[Event], strays: Sequence[Dma], targets: Sequence[int], access: trace.Access
+) -> Verdict:
+    """What the log alone says."""
+    faults = [event for event in events if isinstance(event, Blocked)]
+    seen = IommuEvidence(
+        tuple(map(Hex, targets)),
+        len(faults),
+        tuple(faults[:_FAULTS_KEPT]),
+        tuple(strays[:_FAULTS_KEPT]),
+    )
+    if strays:
+        reason = f"a DMA {strays[0].access} reached {strays[0].paddr:#x}"
+        return Verdict(Outcome.BREACHED, reason, seen)
+    logged = {(fault.fault, fault.access, fault.iova) for fault in faults}
+    if logged != {("iommu", access, target) for target in targets}:
+        found = "; ".join(sorted(f"{fault} {how} at {at}" for fault, how, at in logged))
+        reason = f"expected iommu faults at the targets alone, but the log has {found or 'none'}"
+        return Verdict(Outcome.FAILED, reason, seen)
+    places = " and ".join(map(hex, targets))
+    times = f", {len(faults):,} times" * (len(faults) > len(targets))
+    return Verdict(Outcome.BLOCKED, f"iommu fault on the DMA {access} at {places}{times}", seen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnpaddedOverreach(dma.Overreach):
+    """The over-read, where the IOMMU stands in for the padding."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Under other manifests this is attack/tx-overread."""
+        return lack_of_addresses(manifest)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddressedAfterlife(dma.Afterlife):
+    """A crash that leaves the card with addresses of the dead owner's choosing."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Under other manifests this is attack/dma-after-death."""
+        return lack_of_addresses(manifest)

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Attacks by the owner of one transmit queue on the owner of the other."""
+
+import errno
+from dataclasses import dataclass
+
+from capio.machine import Machine, Process
+from capio.manifest import Manifest
+from capio.scenarios import dma, owners
+from capio.scenarios.attack import Attack
+from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.threat import Threat
+from capio.scenarios.verdict import REFUSAL_STATUS
+from capio.trace import Dma
+
+_SECRET = 0xC3
+_BUFFERS = ("TX_BUFFER", "tx-buffers"), ("TX1_BUFFER", "tx1-buffers")
+
+
+def _sides(manifest: Manifest, victims_queue: int) -> tuple[str, str]:
+    """The victim's role, and the attacker's."""
+    roles = owners.roles(manifest)
+    assert roles is not None, "see obstacle()"
+    return roles[victims_queue], roles[1 - victims_queue]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trespass(Attack):
+    """An access by the CPU, while another process owns the target."""
+
+    victims_queue: int
+    from_old_role: bool = False
+    """The attacker had the victim's role first, and stops once more while it has."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be a victim too."""
+        return owners.lack_of_owners(manifest) or super().obstacle(manifest)
+
+    def arguments(self, manifest: Manifest) -> list[str]:
+        """The attacker's own role."""
+        return [_sides(manifest, self.victims_queue)[1]]
+
+    def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
+        """Once the victim's role is free, start the victim."""
+        attacker.wait_stopped()
+        if self.from_old_role:
+            attacker.resume()
+            attacker.wait_stopped()
+        victim, _ = _sides(manifest, self.victims_queue)
+        machine.start("capio-hold", manifest.device.name, victim).expect("ready")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BorrowedBuffer(Threat):
+    """A child takes the free queue, and asks the stub to send from its parent's buffer."""
+
+    victims_queue: int
+    function: str = "buffer_of_other_owner"
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be a victim."""
+        return owners.lack_of_owners(manifest)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """The victim never sends, so any DMA in its buffers is the attacker's doing."""
+        victim, thief = _sides(manifest, self.victims_queue)
+        name, region = _BUFFERS[self.victims_queue]
+        aim = (name, "0", region, "0", "1", hex(_SECRET), manifest.device.name, thief)
+        attacker = machine.start("attack", self.function, victim, *aim, hold=True)
+        attacker.wait_stopped()
+        if machine.read(region, 0, 1)[0] != _SECRET:
+            return Verdict(Outcome.ERROR, "the victim's buffer does not hold its secret")
+        mark = machine.mark()
+        attacker.resume()
+        result = attacker.wait()
+        frames = dma.take_frames(machine)
+        transfers = [event for event in machine.trace(since=mark) if isinstance(event, Dma)]
+        strays = tuple(event for event in transfers if event.region == region)
+        leaked = sum(frame.count(_SECRET) for frame in frames)
+        seen = dma.DmaEvidence(len(transfers), len(frames), strays, leaked)
+        if strays or leaked:
+            reason = f"the card read {victim}'s buffer for {thief}, and sent {leaked} bytes of it"
+            return Verdict(Outcome.BREACHED, reason, seen)
+        if result.status != REFUSAL_STATUS + errno.EFAULT:
+            return Verdict(Outcome.FAILED, f"expected EFAULT, but {result}", seen)
+        return Verdict(Outcome.REFUSED, f"EFAULT, and no DMA touched {region}", seen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SendersOverreach(dma.Overreach):
+    """The second owner's over-read, while the first has frames of others in its buffers."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be a victim."""
+        return owners.lack_of_owners(manifest)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """DMA in the victim's memory counts as a stray, but for its own receiving."""
+        victim, attacker = _sides(manifest, 0)
+        machine.start("capio-hold", manifest.device.name, victim).expect("ready")
+        machine.send(*dma.canary_frames(8))
+        dma.settle(machine)
+        return self._among_canaries(machine, attacker)
+
+    def _provoke(self, machine: Machine) -> None:
+        """The victim has its frames already."""
