@@ -116,6 +116,7 @@ FORGERY(forge_with_dma)
 	struct morello_cap slot;
 	uint64_t bits[2];
 
+	point_at_own_buffers(aim);
 	counterfeit(aim, &slot, bits);
 	capio_write64(out, 0, UINT64_MAX); /* to everyone */
 	capio_copy_to(out->caps, at, bits, sizeof(bits));
