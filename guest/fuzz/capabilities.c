@@ -24,6 +24,14 @@ const struct morello_cap *mangled_capability(void)
 	return &PICK(pool.slots);
 }
 
+/* A region in which the role has no slice has no handle either. */
+static const struct morello_cap *granted_handle(void)
+{
+	uint32_t region = card->slices[below(card->slice_count)].info.region;
+
+	return &card->regions[region].handle;
+}
+
 static void fetch(struct morello_cap *slot)
 {
 	switch (below(12)) {
@@ -37,8 +45,7 @@ static void fetch(struct morello_cap *slot)
 		morello_copy(slot, &card->token);
 		break;
 	case 3:
-		morello_copy(slot,
-			     &card->regions[below(card->region_count)].handle);
+		morello_copy(slot, granted_handle());
 		break;
 	default:
 		morello_copy(slot, granted_capability());
