@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from capio import build, machine, manifest, report, scenarios
+from capio.scenarios.sweep import Sweep
 
 
 @contextmanager
@@ -37,7 +38,11 @@ class Suite:
     def start(
         self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
     ) -> dict[str, Future[scenarios.Run]]:
-        return {scenario.name: pool.submit(self._run, scenario) for scenario in chosen}
+        """The sweep is far the longest. Begun last, it would leave the other cores idle."""
+        chosen = list(chosen)
+        order = sorted(chosen, key=lambda scenario: not isinstance(scenario, Sweep))
+        coming = {scenario.name: pool.submit(self._run, scenario) for scenario in order}
+        return {scenario.name: coming[scenario.name] for scenario in chosen}
 
     def report(
         self, terminal: report.Terminal, coming: Mapping[str, Future[scenarios.Run]]

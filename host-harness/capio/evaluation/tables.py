@@ -66,6 +66,8 @@ def safety(result: Result) -> Table:
                 f"{median:+.1%} (quartiles {low:+.1%} to {high:+.1%})",
             ]
         )
+        busy = f"{cost.harness_load:.0%} of the time"
+        table.rows.append(["the harness was busy, and could limit that rate", "", "", busy])
     return table
 
 

@@ -2,13 +2,14 @@
 """Counts for real guests, and the targets that rest on them."""
 
 import functools
+import json
 from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
 
-from capio import errors, services
-from capio.evaluation import counts, safety
+from capio import errors, paths, services
+from capio.evaluation import compare, counts, result, safety
 from capio.evaluation.counts import Counts
 from capio.machine import Machine, MachineError
 from capio.network import packets
@@ -43,6 +44,18 @@ def test_counts_repeat_in_another_guest(artifacts, tmp_path, measured, stack):
 def test_a_packet_costs_our_stacks_two_tail_writes_and_no_kernel(measured, stack):
     cost = measured(stack)
     assert (cost.system_calls, cost.interrupts, cost.mmio) == (0, 0, 2)
+
+
+@ours
+@pytest.mark.parametrize("stack", Stack)
+def test_no_count_has_grown_since_it_was_published(artifacts, measured, stack):
+    """Renew them with `capio eval --out results`."""
+    path = paths.ROOT / "results" / result.FILE
+    if not json.loads(path.read_text())["versions"].items() >= artifacts.versions.items():
+        pytest.skip("the published counts are for another compiler or other sources")
+    name = f"{stack}/64"
+    published = {name: result.read_counts(path)[name]}
+    assert compare.regressions(published, {name: measured(stack)}) == []
 
 
 @ours
