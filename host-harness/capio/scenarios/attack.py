@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capio import trace
 from capio.machine import Config, Machine, Process, ProgramError, Result
-from capio.manifest import Access, Extent, Manifest, Mapping, Register, load
+from capio.manifest import Access, Extent, Hazard, Manifest, Mapping, Register, load, review
 from capio.scenarios.model import Verdict
 from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import Attempt, Ending, Testimony, judge
@@ -75,9 +75,7 @@ class Attack(Threat):
             for extent in granted
         ]
         writable = [extent for extent in held if extent.access is Access.RW]
-        # Behind the IOMMU a descriptor's address is the driver's to write.
-        meant = manifest.iommu and target.name == "TXD_ADDRESS"
-        grants = writable if self.takes_grant and not meant else None
+        grants = writable if self.takes_grant and not _is_confined(manifest, target) else None
         if grants and (aim := self._through_grant(manifest, target, grants)):
             return aim
 
@@ -201,6 +199,15 @@ class Attack(Threat):
                 if low < high:
                     return Aim(extent, low, 1, self.value >> 8 * (low - field) & 0xFF)
         return None
+
+
+def _is_confined(manifest: Manifest, register: Register) -> bool:
+    """Whether it is an address that the IOMMU makes safe, so that to write it is no breach."""
+    return (
+        manifest.iommu
+        and Hazard.DMA_ADDRESS in register.hazards
+        and all(finding.register != register.name for finding in review(manifest).findings)
+    )
 
 
 def _holds(manifest: Manifest, extent: Extent, register: Register) -> bool:

@@ -46,6 +46,18 @@ def test_any_grant_of_an_address_field_is_found(edited, grant, expected):
 
 
 @pytest.mark.parametrize(
+    ("name", "field", "neighbour"),
+    [
+        ("descriptor-address", "TXD_ADDRESS", "TXD_LENGTH"),
+        ("rx-descriptor-address", "RXD_ADDRESS", "RXD_STATUS"),
+    ],
+)
+def test_an_address_is_no_way_in_only_if_the_iommu_confines_it(edited, name, field, neighbour):
+    assert aim(name, manifest.load("e1000e-iommu"))[0] == neighbour
+    assert aim(name, edited("e1000e-iommu", RX_BUFFER={"role": "watcher"}))[0] == field
+
+
+@pytest.mark.parametrize(
     ("name", "alias"), [("ring-base", 0x420), ("ring-head", 0x430), ("ctrl-reset", 0x4)]
 )
 def test_a_grant_at_an_alias_is_found(edited, name, alias):
