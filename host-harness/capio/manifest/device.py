@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from capio import paths
 from capio.manifest.reading import (
+    Flag,
     LowerName,
     ManifestError,
     Number,
@@ -133,6 +134,8 @@ class Device:
     regions: dict[str, Region]
     """In the order of the stub, at the sizes that hold unless a manifest changes them."""
     registers: dict[str, Register]
+    iommu: bool = False
+    """Whether its stub can confine it with an IOMMU."""
 
     def register(self, name: str) -> Register:
         """Look a register up in any letter case. Raises KeyError."""
@@ -221,6 +224,7 @@ class _ArrayTable(Table):
 class _DeviceFile(Table):
     format: Number
     name: LowerName
+    iommu: Flag = False
     region: dict[LowerName, Annotated[_BarTable | _ArrayTable, Field(discriminator="kind")]]
 
 
@@ -244,7 +248,8 @@ def load_device(name: str) -> Device:
     ]
     if problems := list(_problems(regions, registers)):
         raise ManifestError(path, *problems, text=text)
-    return Device(file.name, regions, {register.name: register for register in registers})
+    by_name = {register.name: register for register in registers}
+    return Device(file.name, regions, by_name, file.iommu)
 
 
 def _problems(regions: dict[str, Region], registers: list[Register]) -> Iterator[Problem]:

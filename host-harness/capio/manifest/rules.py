@@ -193,6 +193,10 @@ def _check_names(manifest: Manifest) -> Iterator[Problem]:
 
 
 def _check_iommu(manifest: Manifest) -> Iterator[Problem]:
+    if manifest.iommu and not manifest.device.iommu:
+        cause = f"the stub of {manifest.device.name} cannot use an IOMMU; remove this key"
+        yield Problem(f"iommu: {cause}", ("iommu",))
+        return
     writers = [piece for piece in manifest.slices if piece.access is Access.RW]
     rival = next((piece for piece in writers if piece.role != writers[0].role), None)
     if manifest.iommu and rival:

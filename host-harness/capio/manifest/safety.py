@@ -195,7 +195,7 @@ def _escape(
         )
     if manifest.iommu:
         return f"the IOMMU lets the device reach the memory of role {neighbours} too", ""
-    return "", "" if neighbours else "set iommu = true"
+    return "", "set iommu = true" if manifest.device.iommu and not neighbours else ""
 
 
 def _problem(found: list[Finding], mapping: Mapping) -> Problem:

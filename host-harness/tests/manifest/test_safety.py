@@ -108,6 +108,14 @@ def test_a_refusal_has_the_line_the_slice_the_cause_and_the_fix(load, body, word
     assert words in str(refusal.value)
 
 
+def test_the_iommu_is_no_remedy_where_the_stub_cannot_use_it(load):
+    head, body = HEAD.replace("e1000e", "nvme"), grant("SQE_MPTR")
+    with pytest.raises(UnsafeManifestError, match='any memory; make it "ro" or "kernel"'):
+        manifest.admit(load(head + body))
+    with pytest.raises(ManifestError, match=":3: iommu: the stub of nvme cannot use an IOMMU"):
+        load(head + "iommu = true\n" + body)
+
+
 def test_an_acceptance_that_accepts_nothing_is_reported(load):
     body = grant("IMS") + accept("reset") + accept("interrupts", registers=["IMS", "IMC"])
     said = [warning.text for warning in manifest.review(load(HEAD + body)).warnings()]
