@@ -60,6 +60,8 @@ def run(
     first, *_ = loaded
     exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
     runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs)
+    if all(run.verdict.outcome is scenarios.Outcome.SKIPPED for run in runs):
+        raise InputError("every scenario was skipped, so nothing was tested")
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 

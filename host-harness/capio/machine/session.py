@@ -20,6 +20,7 @@ from capio.machine.console import Console
 from capio.machine.errors import EmulatorExitError, MachineError, PanicError, SilenceError
 from capio.machine.lifeline import tethered
 from capio.machine.reactor import Reactor
+from capio.machine.silence import Silence
 from capio.machine.stream import Stream
 from capio.machine.wire import Wire
 
@@ -99,20 +100,22 @@ class Session:
         """Serve the connections until `condition` holds (True) or the time is up (False)."""
         if self.failure is not None:
             raise self.failure
-        quiet_since = time.monotonic()
-        deadline = quiet_since + timeout
+        quiet = Silence(self.pid)
+        deadline = time.monotonic() + timeout
         expired = False
         while not condition():
             self._check_alive(what)
             if expired:
                 return False
             if self._reactor.turn(min(deadline - time.monotonic(), _TICK)):
-                quiet_since = time.monotonic()
-            elif self.console.at_prompt and time.monotonic() - quiet_since > self._silence / 5:
+                quiet.reset()
+            elif condition():
+                break
+            elif self.console.at_prompt and quiet.seconds() > self._silence / 5:
                 # A guest with nothing to say still answers an empty line. A hung one does not.
                 self.console.nudge()
-                quiet_since = time.monotonic()
-            elif time.monotonic() - quiet_since > self._silence:
+                quiet.reset()
+            elif quiet.seconds() > self._silence:
                 self.fail(
                     SilenceError,
                     f"the guest was silent for {self._silence:g} s while waiting for {what}",

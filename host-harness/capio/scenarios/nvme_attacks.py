@@ -60,8 +60,10 @@ class NvmeAttack(Attack):
         if harm:
             reasons = [verdict.reason] * (verdict.outcome is Outcome.BREACHED) + harm
             return Verdict(Outcome.BREACHED, ", and ".join(reasons), verdict.evidence)
-        if not (neighbour and verdict.outcome.passed):
+        if not verdict.outcome.passed:
             return verdict
+        if not neighbour:
+            return replace(verdict, reason=f"{verdict.reason}; no other owner was at work")
 
         attacker.release()
         neighbour.resume()

@@ -171,3 +171,8 @@ def test_build_says_where_things_are(artifacts):
     done = capio("build")
     assert done.returncode == 0
     assert str(artifacts.kernel) in done.stdout
+
+
+def test_a_run_that_tests_nothing_is_not_green(artifacts, tmp_path):
+    done = capio("run", "nvme/*", "--manifest", "e1000e", "--out", tmp_path)
+    assert (done.returncode, "nothing was tested" in done.stderr) == (2, True)
