@@ -69,12 +69,12 @@ class Host:
         if packet is None:
             if packets.asks_for(frame, HOST):
                 self._frames.append(packets.arp_reply(HOST, GUEST))
-        elif (packet.source, packet.target) != (GUEST.ip, HOST.ip):
-            pass
-        elif packet.protocol == packets.TCP:
-            return self._take_segment(packet, now)
-        elif packet.protocol == packets.UDP:
-            self._take_fragment(packet)
+        elif (packet.source, packet.target) == (GUEST.ip, HOST.ip):
+            whole = self._reassemble(packet)
+            if whole and whole.protocol == packets.TCP:
+                return self._take_segment(whole, now)
+            if whole and whole.protocol == packets.UDP:
+                self._take_datagram(whole)
         return None
 
     @property
@@ -111,16 +111,23 @@ class Host:
             self._frames.append(tcp.refusal(segment).frame(HOST, GUEST))
         return None
 
-    def _take_fragment(self, packet: Packet) -> None:
-        """Fragments come in order and one datagram at a time, since nothing lies between us."""
+    def _reassemble(self, packet: Packet) -> Packet | None:
+        """Fragments come in order and one packet at a time, since nothing lies between us.
+
+        TCP comes in fragments too: that is how QEMU 7.0's card does segmentation offload.
+        """
         if packet.offset:
             start, self._partial = self._partial, None
             if start is None or (start.ident, len(start.body)) != (packet.ident, packet.offset):
-                return
+                return None
             packet = start._replace(body=start.body + packet.body, more=packet.more)
         if packet.more:
             self._partial = packet
-        elif (datagram := packets.parse_udp(packet)) is None:
+            return None
+        return packet
+
+    def _take_datagram(self, packet: Packet) -> None:
+        if (datagram := packets.parse_udp(packet)) is None:
             self.damaged += 1
         elif datagram[0] == self._guest.port:
             self._on_datagram(*datagram[1:])

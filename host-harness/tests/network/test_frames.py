@@ -44,6 +44,14 @@ def test_long_datagrams_are_cut_and_joined_as_scapy_does():
     assert got == [(9, payload)]
 
 
+def test_a_segment_in_fragments_is_joined():
+    host = Host(7, lambda *datagram: None)
+    connection = host.connect(0)
+    *parts, last = fragment(TO_HOST / TCP(sport=7, dport=connection.local.port) / bytes(4000), 1456)
+    assert [host.take(padded(part), 0) for part in parts] == [None, None]
+    assert (host.take(padded(last), 0), host.damaged) == (connection, 0)
+
+
 def test_no_damaged_byte_of_a_segment_or_datagram_gets_through():
     for layer, parse in (TCP(), tcp.parse), (UDP(), packets.parse_udp):
         frame = bytes(TO_HOST / layer / (b"payload" * 5))
