@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """An audit as a table, and as audit.json."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from capio.audit.verdict import Audit, Row
 from capio.build import Artifacts
 from capio.errors import InputError, TestbedError
 from capio.manifest import Device, Manifest
+from capio.report.folder import lock
 from capio.report.terminal import Terminal, plain
 
 FORMAT = 1
@@ -130,17 +130,10 @@ def _role(command: str, audit: Audit) -> dict[str, Any]:
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Lock a folder against other runs, and remove the last audit.json but nothing else."""
-    with ExitStack() as stack:
+    with lock(folder):
         try:
             (folder / LOG_FOLDER).mkdir(parents=True, exist_ok=True)
-            lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if not os.access(folder, os.W_OK):
-                raise InputError(f"cannot put results in {folder}: it is not writable")
             _remove_last(folder / AUDIT_FILE)
-        except BlockingIOError:
-            raise InputError(f"another run is writing its results to {folder}") from None
         except OSError as error:
             raise InputError(f"cannot put results in {folder}: {error}") from error
         yield

@@ -8,13 +8,11 @@ import typer
 
 from capio import build, machine, manifest, report
 from capio.audit import inspect_role, output, require_support
-from capio.cli.options import QemuOption
+from capio.cli.options import ManifestOption, QemuOption
 
 
 def audit(
-    policy: Annotated[
-        str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
-    ] = manifest.DEFAULT,
+    policy: ManifestOption = manifest.DEFAULT,
     qemu: QemuOption = None,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Where audit.json and the logs go.")

@@ -20,3 +20,6 @@ QemuOption = Annotated[
         "The word cheribuild finds the one that cheribuild installed.",
     ),
 ]
+ManifestOption = Annotated[
+    str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
+]

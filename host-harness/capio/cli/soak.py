@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from capio import build, machine, manifest, report, services
-from capio.cli.options import QemuOption
+from capio.cli.options import ManifestOption, QemuOption
 from capio.cli.stress import show_progress
 from capio.errors import InputError
 from capio.stress.soak import Soak, SoakEvidence
@@ -28,9 +28,7 @@ def soak(
         list[_Stack] | None, typer.Option("--stack", help="Default: one after the other.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the payloads.")] = 1,
-    policy: Annotated[
-        str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
-    ] = manifest.DEFAULT,
+    policy: ManifestOption = manifest.DEFAULT,
     qemu: QemuOption = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")] = Path(
         "capio-results/soak"

@@ -10,7 +10,7 @@ import typer
 from capio import build, machine, manifest, report
 from capio import stress as parts
 from capio.build.progress import Progress
-from capio.cli.options import QemuOption
+from capio.cli.options import ManifestOption, QemuOption
 from capio.errors import InputError
 from capio.scenarios import Run
 
@@ -23,9 +23,7 @@ def stress(
         int, typer.Option(min=0, metavar="N", help="Times to kill the driver and start it again.")
     ] = 50,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the random choices.")] = 1,
-    policy: Annotated[
-        str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
-    ] = manifest.DEFAULT,
+    policy: ManifestOption = manifest.DEFAULT,
     qemu: QemuOption = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")] = Path(
         "capio-results/stress"
