@@ -19,3 +19,7 @@ class TestbedError(CapioError):
 
     __test__ = False  # pytest would take the name for a test class
     exit_status = 3
+
+
+class HazardWarning(UserWarning):
+    """A guest runs under a manifest that accepts hazards."""

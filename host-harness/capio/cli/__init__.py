@@ -9,37 +9,21 @@ from typing import Annotated
 import typer
 
 import capio
-from capio import report
-from capio.cli import audit, evaluate, isa, manifest, scenarios, serve, soak, stress
-from capio.errors import CapioError, TestbedError
-from capio.manifest import HazardWarning
+from capio.cli.commands import SETTINGS, Group
+from capio.errors import CapioError, HazardWarning, TestbedError
+from capio.text import PlainConsole
 
 app = typer.Typer(
+    cls=Group,
     no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
+    **SETTINGS,
 )
-
-app.command()(scenarios.run)
-app.command()(scenarios.controls)
-app.command()(scenarios.demo)
-app.command("list")(scenarios.list_scenarios)
-app.command("build")(scenarios.build_all)
-app.add_typer(manifest.app, name="manifest")
-app.command()(audit.audit)
-app.command()(stress.stress)
-app.command()(soak.soak)
-app.command()(serve.serve)
-app.command("eval")(evaluate.evaluate)
-app.command()(isa.conformance)
-app.command()(isa.differential)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        report.Terminal().say(f"capio {capio.__version__}")
+        PlainConsole().say(f"capio {capio.__version__}")
         raise typer.Exit
 
 
@@ -56,7 +40,7 @@ def _options(
 
 
 def _show_warning(message: Warning | str, *place: object) -> None:
-    report.Terminal(stderr=True).say(f"capio: warning: {message}", "yellow")
+    PlainConsole(stderr=True).say(f"capio: warning: {message}", "yellow")
 
 
 def main() -> None:
@@ -66,8 +50,8 @@ def main() -> None:
     try:
         app(prog_name="capio")
     except CapioError as error:
-        report.Terminal(stderr=True).say(f"capio: {error}", "red")
+        PlainConsole(stderr=True).say(f"capio: {error}", "red")
         sys.exit(error.exit_status)
     except Exception:  # Python's own status for a crash is 1, which means a breach
-        report.Terminal(stderr=True).say(traceback.format_exc())
+        PlainConsole(stderr=True).say(traceback.format_exc())
         sys.exit(TestbedError.exit_status)

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from capio import build, machine, manifest, report
+from capio import machine, manifest, report
 from capio.audit import inspect_role, output, require_support
-from capio.cli.options import ManifestOption, QemuOption
+from capio.cli.options import ManifestOption, QemuOption, artifacts_for
 
 
 def audit(
@@ -25,8 +25,7 @@ def audit(
         require_support(emulator)
         qemu = emulator.path
     with output.claim(out):
-        with build.display() as progress:
-            artifacts = build.ensure(qemu=qemu, progress=progress)
+        artifacts = artifacts_for(qemu)
         results = []
         for role in loaded.roles:
             with terminal.working():

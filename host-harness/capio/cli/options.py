@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from capio import machine
+from capio import build, machine
 from capio.machine.emulator import ENVIRONMENT_VARIABLE
 
 QemuOption = Annotated[
@@ -23,3 +23,14 @@ QemuOption = Annotated[
 ManifestOption = Annotated[
     str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
 ]
+
+
+def checked(qemu: Path | None) -> Path | None:
+    """The emulator that the user gave, once it is known to have Morello."""
+    return machine.probe(qemu).path if qemu else None
+
+
+def artifacts_for(qemu: Path | None) -> build.Artifacts:
+    """Build what the cache lacks, showing progress."""
+    with build.display() as progress:
+        return build.ensure(qemu=qemu, progress=progress)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The commands that build and boot the guest."""
+"""The commands that run and list scenarios."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from capio import build, machine, manifest, report, scenarios
-from capio.cli.options import QemuOption
+from capio import manifest, report, scenarios
+from capio.cli.options import QemuOption, artifacts_for, checked
 from capio.cli.suite import Suite, workers
 from capio.errors import InputError
 from capio.report import attacks as attacks_report
@@ -93,21 +93,21 @@ def _run(
 ) -> list[scenarios.Run]:
     # A typing mistake must not cost the last results. A failed build must not leave them to be
     # taken for new ones.
-    qemu = _checked(qemu)
+    qemu = checked(qemu)
     with report.claim(out) as folder, workers(jobs) as pool:
-        suite = Suite(_artifacts(qemu), qemu, policy, folder, exceptions)
+        suite = Suite(artifacts_for(qemu), qemu, policy, folder, exceptions)
         return suite.report(report.Terminal(), suite.start(pool, chosen))
 
 
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show five attacks blocked by slices, and succeeding with pages."""
-    terminal, qemu = report.Terminal(), _checked(qemu)
+    terminal, qemu = report.Terminal(), checked(qemu)
     with ExitStack() as stack:
         folders = {
             name: stack.enter_context(report.claim(out / name))
             for name in (manifest.DEFAULT, CONTROL_MANIFEST)
         }
-        artifacts, pool = _artifacts(qemu), stack.enter_context(workers(None))
+        artifacts, pool = artifacts_for(qemu), stack.enter_context(workers(None))
         sliced, paged = (
             Suite(artifacts, qemu, manifest.load(name), folder) for name, folder in folders.items()
         )
@@ -156,20 +156,3 @@ def _described(scenario: scenarios.Scenario) -> dict[str, str]:
         entry |= {"property": scenario.protects, "defence": scenario.defence}
         entry |= {"control": str(scenario.control)}
     return entry
-
-
-def build_all(qemu: QemuOption = None) -> None:
-    """Build the emulator and the guest, unless they are cached."""
-    artifacts, terminal = _artifacts(_checked(qemu)), report.Terminal()
-    terminal.say(f"emulator   {artifacts.qemu}")
-    terminal.say(f"kernel     {artifacts.kernel}")
-    terminal.say(f"initramfs  {artifacts.initramfs}")
-
-
-def _checked(qemu: Path | None) -> Path | None:
-    return machine.probe(qemu).path if qemu else None
-
-
-def _artifacts(qemu: Path | None) -> build.Artifacts:
-    with build.display() as progress:
-        return build.ensure(qemu=qemu, progress=progress)

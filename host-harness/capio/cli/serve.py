@@ -13,8 +13,8 @@ from typing import Annotated
 
 import typer
 
-from capio import build, machine, manifest, report, services
-from capio.cli.options import QemuOption
+from capio import machine, manifest, report, services
+from capio.cli.options import QemuOption, artifacts_for
 from capio.errors import InputError, TestbedError
 from capio.report.folder import lock
 from capio.services.ports import ADDRESS
@@ -58,8 +58,7 @@ def serve(
         if out:
             cleanup.enter_context(lock(out))
         folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
-        with build.display() as progress:
-            artifacts = build.ensure(qemu=qemu, progress=progress)
+        artifacts = artifacts_for(qemu)
         config = services.configure(artifacts, chosen, service, loaded, offered=True)
         guest = cleanup.enter_context(machine.Machine(artifacts, folder, config))
         server = services.start(guest, chosen, service)

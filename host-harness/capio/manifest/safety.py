@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from capio.errors import HazardWarning
 from capio.manifest.device import Hazard, Register, Stretch
 from capio.manifest.model import Acceptance, Access, Manifest, Mapping, Slice
 from capio.manifest.positions import Where
@@ -29,10 +30,6 @@ _warning = threading.Lock()
 
 class UnsafeManifestError(ManifestError):
     """A valid manifest grants a hazard that it does not accept."""
-
-
-class HazardWarning(UserWarning):
-    """A guest runs under a manifest that accepts hazards."""
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,23 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Results on a terminal. Text from a user or a guest is never markup or an escape sequence."""
+"""Results on a terminal."""
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from capio.scenarios import Outcome, Run
+from capio.text import PlainConsole, plain
+
+__all__ = ["Terminal", "outcome_text", "plain", "tally"]
 
 _OUTCOME_WIDTH = max(map(len, Outcome))
 
 
-class Terminal(Console):
-    """A console that interprets nothing in a string."""
-
-    def __init__(self, *, stderr: bool = False) -> None:
-        super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-    def on_broken_pipe(self) -> None:
-        """Go on in silence: rich would exit with status 1, which means a breach."""
-        with suppress(SystemExit):
-            super().on_broken_pipe()
-
-    def working(self) -> AbstractContextManager[object]:
-        """A spinner for the length of a block, unless the output is a log."""
-        return self.status("running") if self.is_interactive else nullcontext()
-
-    def say(self, text: str, style: str = "") -> None:
-        """Print text unwrapped, so that a path in it can be copied."""
-        self.print(plain(text, style), soft_wrap=True)
+class Terminal(PlainConsole):
+    """A console that can show a scenario's result."""
 
     def show(self, run: Run, name_width: int = 0) -> None:
         """Print a scenario's name, outcome and reason, in columns that line up across calls."""
@@ -46,12 +31,6 @@ class Terminal(Console):
         self.print(line)
         if quotes_logs:
             self.say("    " + reason.replace("\n", "\n    "))
-
-
-def plain(text: str, style: str = "") -> Text:
-    """`text` with its control and direction characters spelt out."""
-    shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-    return Text("".join(shown), style)
 
 
 def outcome_text(outcome: Outcome) -> Text:

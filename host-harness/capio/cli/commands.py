@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The table of subcommands. Each is imported only when it is asked for, so it starts quickly."""
+
+from collections.abc import Iterator, MutableMapping
+from pkgutil import resolve_name
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+SETTINGS: dict[str, Any] = {
+    "add_completion": False,
+    "pretty_exceptions_enable": False,
+    "rich_markup_mode": None,
+}
+
+# A function, or a `typer.Typer` for a command that has subcommands.
+_TARGETS = {
+    "run": "scenarios:run",
+    "controls": "scenarios:controls",
+    "demo": "scenarios:demo",
+    "list": "scenarios:list_scenarios",
+    "build": "build:build_all",
+    "manifest": "manifest:app",
+    "audit": "audit:audit",
+    "stress": "stress:stress",
+    "soak": "soak:soak",
+    "serve": "serve:serve",
+    "eval": "evaluate:evaluate",
+    "conformance": "isa:conformance",
+    "differential": "isa:differential",
+}
+
+
+class _Commands(MutableMapping[str, Any]):
+    def __init__(self) -> None:
+        self._known: dict[str, Any] = dict(_TARGETS)
+
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(target := self._known[name], str):
+            self._known[name] = _command(name, resolve_name(f"capio.cli.{target}"))
+        return self._known[name]
+
+    def __setitem__(self, name: str, command: Any) -> None:
+        self._known[name] = command
+
+    def __delitem__(self, name: str) -> None:
+        del self._known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+
+class Group(TyperGroup):
+    """The top-level command."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        added, self.commands = self.commands, _Commands()
+        self.commands.update(added)
+
+
+def _command(name: str, target: Any) -> Any:
+    parent = typer.Typer(**SETTINGS)
+    if isinstance(target, typer.Typer):
+        parent.add_typer(target, name=name)
+    else:
+        parent.command(name)(target)
+    return typer.main.get_group(parent).commands[name]
