@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 #
-# Builds the guest's modules and programs into $(O)/rootfs. `capio build` runs it as
+# Builds the guest's modules and programs into $(O)/rootfs, and gathers what users' programs
+# need in $(O)/sdk. `capio build` runs it as
 #
 #   make -C guest O=OUT KDIR=KERNEL_TREE GEN=GENERATED_HEADERS LWIP=SOURCE MEMCACHED=ARCHIVES
 #
@@ -28,8 +29,8 @@ ON_LWIP := $(LIBLWIP) $(LIBE1000E) $(LIBCAPIO)
 LWIP_INCLUDES := -Idrivers/lwip/include -I$(LWIP)/include
 
 .DELETE_ON_ERROR:
-.PHONY: all programs modules
-all: programs modules
+.PHONY: all programs modules sdk
+all: programs modules sdk
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 
@@ -84,6 +85,13 @@ $(O)/obj/%.o: %.S Makefile
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 include $(wildcard */build.mk)
+
+sdk: $(ON_LWIP) $(LIBNVME)
+	rm -rf $(O)/sdk
+	mkdir -p $(O)/sdk/include $(O)/sdk/lib
+	cp $^ $(O)/sdk/lib/
+	cp -R --no-preserve=mode include/. $(GEN)/. drivers/lwip/include/. \
+		$(LWIP)/include/lwip $(LWIP)/include/netif $(O)/sdk/include/
 
 # Linux 6.12 builds an external module beside its sources, so it gets a tree of links to them.
 MODULE_SOURCES := Kbuild $(wildcard slicer/*/*.[ch] stubs/*/*.[ch])

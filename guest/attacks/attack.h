@@ -9,6 +9,7 @@
 
 #include <capio/capio.h>
 #include <capio/ioctl.h>
+#include <capio/test.h>
 #include <sys/types.h>
 
 /* Write the @size low bytes of @value, @distance bytes on from @start. */
@@ -52,8 +53,7 @@ struct attack {
  */
 void ready(void);
 
-/* The kernel said no: exits with REFUSAL_STATUS + errno. */
-#define REFUSAL_STATUS 64
+/* The kernel said no. See capio_refused(). */
 _Noreturn void refused(void);
 
 /* For preparations, which are expected to work. */

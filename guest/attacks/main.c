@@ -2,10 +2,8 @@
 /* Attaches to a device as any driver would, then runs one attack. */
 #include <err.h>
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "attack.h"
 
@@ -21,13 +19,13 @@ void ready(void)
 
 	if (!done) {
 		done = true;
-		raise(SIGSTOP);
+		capio_ready();
 	}
 }
 
 void refused(void)
 {
-	_exit(REFUSAL_STATUS + errno);
+	capio_refused();
 }
 
 void cannot_prepare(const char *what)

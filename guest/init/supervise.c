@@ -40,7 +40,7 @@ enum {
 struct delivery {
 	bool seen;
 	siginfo_t info;
-	unsigned long pc;
+	unsigned long pc, lr;
 };
 
 struct job {
@@ -109,6 +109,7 @@ static void report_end(struct job *job, const char *kind, int status)
 		if (fatal->seen) {
 			record_number("si_code", fatal->info.si_code);
 			record_address("pc", fatal->pc);
+			record_address("lr", fatal->lr);
 			if (is_fault(&fatal->info))
 				record_address(
 					"si_addr",
@@ -136,6 +137,7 @@ static void note_signal(struct job *job, pid_t thread, int signo)
 		!ptrace(PTRACE_GETSIGINFO, thread, 0, &delivery->info) &&
 		!ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &set);
 	delivery->pc = regs.pc;
+	delivery->lr = regs.regs[30];
 }
 
 /*

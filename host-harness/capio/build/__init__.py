@@ -9,7 +9,7 @@ from capio import paths
 from capio.build import network
 from capio.build.apt import Archive
 from capio.build.cache import Product
-from capio.build.guest import BUSYBOX, EXTRAS, INITRAMFS, PROGRAMS, Guest, Parts
+from capio.build.guest import BUSYBOX, EXTRAS, INITRAMFS, PROGRAMS, SDK, Guest, Parts
 from capio.build.linux import IMAGE, Kernel
 from capio.build.progress import Progress, Status
 from capio.build.qemu import BINARY, Emulator
@@ -30,6 +30,11 @@ class Artifacts:
     programs: Path
     """The files that we add to the guest, as they were before stripping."""
     versions: dict[str, str]
+
+    @property
+    def sdk(self) -> Path:
+        """A folder with include/ and lib/, for users' programs."""
+        return self.programs.with_name(SDK)
 
     def extra(self, guest_path: str) -> Path:
         """Find a file that the initramfs leaves out, such as /bin/memcached, for `Config.files`."""

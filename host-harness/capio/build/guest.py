@@ -20,6 +20,7 @@ BUSYBOX = Package("busybox", "busybox-static", "1.37")
 INITRAMFS = "initramfs.cpio"
 PROGRAMS = "rootfs"
 EXTRAS = "extras"
+SDK = "sdk"
 
 
 class Parts(NamedTuple):
@@ -49,7 +50,9 @@ class Guest:
 
     def _build(self, parts: Parts, job: Job, out: Path) -> Versions:
         job.step("compiling")
-        shutil.copytree(self._compile(parts, job), out / PROGRAMS, symlinks=True)
+        built = self._compile(parts, job)
+        for folder in PROGRAMS, SDK:
+            shutil.copytree(built / folder, out / folder, symlinks=True)
         shutil.copy(parts.kernel.path / linux.DRIVER, out / PROGRAMS / "lib/modules")
         job.step("packing")
         package = empty_folder(job.work / "busybox")
@@ -81,4 +84,4 @@ class Guest:
         command = ["make", f"-j{CPUS}", *settings, f"CROSS_COMPILE={CROSS_COMPILE}"]
         job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())
         built.set(key)
-        return obj / PROGRAMS
+        return obj

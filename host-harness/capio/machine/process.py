@@ -23,6 +23,7 @@ class Result:
     si_code: int | None = None
     si_addr: int | None = None
     pc: int | None = None
+    lr: int | None = None
     stdout: str = ""
     stderr: str = ""
 
@@ -137,6 +138,7 @@ class Process:
                     si_code=record.si_code,
                     si_addr=record.si_addr,
                     pc=record.pc,
+                    lr=record.lr,
                     stdout=self.stdout,
                     stderr=self.stderr,
                 )

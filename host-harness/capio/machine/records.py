@@ -70,6 +70,7 @@ class Ended(JobRecord, frozen=True):
     si_code: int | None = None
     si_addr: Hex | None = None
     pc: Hex | None = None
+    lr: Hex | None = None
 
 
 class Held(Ended, frozen=True):

@@ -22,7 +22,7 @@ SI_CODES: dict[Fault, int] = {
 }
 _SEGV_MAPERR = 1
 REFUSAL_STATUS = 64
-"""An attacker that the kernel refuses exits with this plus errno. See guest/attacks/attack.h."""
+"""An attacker that the kernel refuses exits with this plus errno. See <capio/test.h>."""
 
 
 class Attempt(Struct, frozen=True, kw_only=True):

@@ -31,7 +31,8 @@ BUSYBOX = b"junk[\0[[\0ash\0cat\0sh\0zcat\0after\0/var/log\0"
 LINUX_VERSIONS = ["6.12.9-1", "6.12.10-1", "6.12.8-1", "6.120.1-1", "6.13.1-1"]
 GUEST_MAKEFILE = """\
 all: $(O)/init.o
-\tmkdir -p $(O)/rootfs/lib/modules
+\tmkdir -p $(O)/rootfs/lib/modules $(O)/sdk/lib
+\tcp $< $(O)/sdk/lib/libcapio.a
 \tinstall -m 755 $< $(O)/rootfs/init
 \tcp $(KDIR)/Module.symvers $(O)/rootfs/lib/modules/stub.ko
 \tmkdir -p $(O)/rootfs/bin
