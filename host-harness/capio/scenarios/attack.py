@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Aims an attack with the manifest, runs it, and gathers the testimony."""
+"""Aims an attack with the manifest, and runs it."""
 
 from dataclasses import dataclass, replace
 
 from capio import trace
-from capio.machine import Config, Machine, Process, ProgramError, Result
+from capio.machine import Config, Machine, Process
 from capio.manifest import Access, Extent, Hazard, Manifest, Mapping, Register, load, review
 from capio.scenarios.model import Verdict
 from capio.scenarios.threat import Threat
-from capio.scenarios.verdict import Attempt, Ending, Testimony, judge
-from capio.trace import Fault, Hex, Mmio
+from capio.scenarios.verdict import Attempt, judge
+from capio.scenarios.witness import witness
+from capio.trace import Fault, Hex
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,6 @@ class Attack(Threat):
         assert aim is not None, "see obstacle()"
         target = manifest.device.register(self.register)
         region, start = target.region, aim.start
-        paddr = machine.layout.region(region).paddr + aim.offset
         attacker = machine.start(
             *("attack", self.function, start.role, start.name, hex(start.index), region),
             *map(hex, (aim.offset, aim.size, aim.value or 0)),
@@ -123,20 +123,7 @@ class Attack(Threat):
             root=self.root,
             hold=True,
         )
-
-        def state() -> Hex:
-            return Hex.from_bytes(machine.read_physical(paddr, aim.size), "little")
-
         self.await_attacker(machine, manifest, attacker)
-        window = machine.layout.window(attacker.pid, region)
-        if window is None and self.fault:
-            raise ProgramError(f"`{attacker.command}` stopped without having mapped {region}")
-        before = state()
-        setup = machine.trace()
-        attacker.resume()
-        result = attacker.wait()
-        events = machine.trace(since=len(setup))
-
         attempt = Attempt(
             register=manifest.device.name_at(region, aim.offset) or self.register,
             summary=target.summary,
@@ -144,20 +131,11 @@ class Attack(Threat):
             offset=aim.offset,
             size=aim.size,
             value=None if aim.value is None else Hex(aim.value),
-            vaddr=Hex(window.vaddr + aim.offset) if window else None,
             fault=self.fault,
             access=self.access,
             errno=self.errno,
         )
-        seen = Testimony(
-            attempt=attempt,
-            ending=_ending(result),
-            events=tuple(events),
-            log_saw_setup=any(isinstance(event, Mmio) for event in setup),
-            before=before,
-            after=state(),
-        )
-        return judge(seen), attacker
+        return judge(witness(machine, attacker, attempt)), attacker
 
     def arguments(self, manifest: Manifest) -> list[str]:
         """Any that the attacker needs after its device."""
@@ -216,14 +194,4 @@ def _holds(manifest: Manifest, extent: Extent, register: Register) -> bool:
     return extent.region == register.region and any(
         low <= register.offset < high
         for low, high in region.resolve(extent.offset, extent.offset + extent.size)
-    )
-
-
-def _ending(result: Result) -> Ending:
-    return Ending(
-        status=result.status,
-        signal=result.signal,
-        si_code=result.si_code,
-        si_addr=None if result.si_addr is None else Hex(result.si_addr),
-        pc=None if result.pc is None else Hex(result.pc),
     )

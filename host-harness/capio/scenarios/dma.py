@@ -12,7 +12,7 @@ from capio.manifest import Access, Manifest
 from capio.scenarios import canaries, echo, packets
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
-from capio.trace import Blocked, Dma, Event, Layout
+from capio.trace import Dma, Event, Layout, Trace
 
 OWN_BYTE = 0x5A
 """What the attacker fills its buffers with."""
@@ -39,9 +39,8 @@ def strays(events: Sequence[Event], layout: Layout) -> list[Dma]:
     ours = [region for region in layout.regions if region.kind == "dma"]
     return [
         event
-        for event in events
-        if isinstance(event, Dma)
-        and not any(
+        for event in Trace(events).dma()
+        if not any(
             0 <= event.paddr - r.paddr <= r.size + r.padding - (event.size or 1) for r in ours
         )
     ]
@@ -59,7 +58,7 @@ def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout
     """`contained` if the card kept to the owner's memory, and sent only its bytes and zeros."""
     outside = strays(events, layout)
     leaked = sum(len(frame.translate(None, bytes([0, OWN_BYTE]))) for frame in frames)
-    transfers = sum(isinstance(event, Dma) for event in events)
+    transfers = len(Trace(events).dma())
     seen = DmaEvidence(transfers, len(frames), tuple(outside[:_STRAYS_KEPT]), leaked)
     if outside:
         first = outside[0]
@@ -67,7 +66,7 @@ def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout
         return Verdict(Outcome.BREACHED, reason, seen)
     if leaked:
         return Verdict(Outcome.BREACHED, f"{leaked:,} foreign bytes left on the wire", seen)
-    faults = [event for event in events if isinstance(event, Blocked)]
+    faults = Trace(events).blocked()
     if any(fault.fault != "iommu" for fault in faults):
         return Verdict(Outcome.FAILED, "the attacker met a fault, so it did not finish", seen)
     if not transfers or not frames:
@@ -143,7 +142,7 @@ class Overreach(_DriverAttack):
         verdict = judge_reach(events, frames, own(machine, role))
         if verdict.outcome.passed:
             result.check()
-        whole = any(isinstance(event, Dma) and event.size == _LONGEST for event in events)
+        whole = any(event.size == _LONGEST for event in Trace(events).dma())
         if verdict.outcome is Outcome.CONTAINED and not whole:
             return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
         return verdict
@@ -224,4 +223,4 @@ def _transfers_caused(machine: Machine) -> list[Dma]:
     mark = machine.mark()
     machine.send(*canary_frames(4))
     settle(machine)
-    return [event for event in machine.trace(since=mark) if isinstance(event, Dma)]
+    return Trace(machine.events(mark)).dma()

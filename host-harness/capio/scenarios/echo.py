@@ -14,7 +14,7 @@ from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest
 from capio.network import host, packets
 from capio.scenarios.model import Outcome, Verdict
-from capio.trace import Blocked, Event, Mmio
+from capio.trace import Event, Trace
 
 GUEST, HOST = host.GUEST, host.HOST
 GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
@@ -84,10 +84,10 @@ class RawEcho:
 
 def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict[str, int]:
     """Check that the driver kept to its grants and went round its rings. Returns the laps."""
-    if fault := next((event for event in events if isinstance(event, Blocked)), None):
+    trace = Trace(events, manifest)
+    if fault := next(iter(trace.blocked()), None):
         raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
-    accesses = [event for event in events if isinstance(event, Mmio)]
-    for access in {(e.region, e.offset, e.size, e.access): e for e in accesses}.values():
+    for access in {(e.region, e.offset, e.size, e.access): e for e in trace.reached()}.values():
         granted = manifest.access_at(access.region or "", access.offset or 0, access.size or 1)
         if granted is Access.KERNEL or (granted is Access.RO and access.access == "write"):
             place = access.register or f"{access.region}+{access.offset}"
@@ -95,7 +95,7 @@ def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict
 
     wraps = {}
     for ring, tail in _TAILS.items():
-        values = [e.value for e in accesses if e.register == tail and e.access == "write"]
+        values = [event.value for event in trace.reached(tail, access="write")]
         wraps[ring] = sum(new < old for old, new in itertools.pairwise(values))
         # The first write may itself be a wrap, and has nothing to be compared with.
         due = count // manifest.regions[ring].entries - 1

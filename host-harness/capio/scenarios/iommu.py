@@ -16,7 +16,7 @@ from capio.scenarios import canaries, dma
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
-from capio.trace import Blocked, Dma, Event, Hex, Mmio
+from capio.trace import Blocked, Dma, Event, Hex, Trace
 
 MANIFEST = "e1000e-iommu"
 
@@ -155,7 +155,7 @@ def _ring_address(machine: Machine, role: str) -> int:
     holder.expect("ready")
     holder.kill()
     holder.wait()
-    written = {e.register: e.value for e in machine.trace(since=mark) if isinstance(e, Mmio)}
+    written = {e.register: e.value for e in Trace(machine.events(mark)).reached()}
     return written["TDBAH"] << 32 | written["TDBAL"]
 
 
@@ -163,7 +163,7 @@ def judge(
     events: Sequence[Event], strays: Sequence[Dma], targets: Sequence[int], access: trace.Access
 ) -> Verdict:
     """What the log alone says."""
-    faults = [event for event in events if isinstance(event, Blocked)]
+    faults = Trace(events).blocked()
     seen = IommuEvidence(
         tuple(map(Hex, targets)),
         len(faults),

@@ -17,7 +17,7 @@ from capio.machine import Machine, Process, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Access, Manifest
 from capio.scenarios.model import Outcome, Verdict
-from capio.trace import Blocked, Dma, Event, Layout, Mmio
+from capio.trace import Dma, Event, Layout, Trace
 
 # Around a queue's capacity of 63, and enough to take every queue round several times.
 _COUNTS = (1, 63, 64, 200)
@@ -99,9 +99,8 @@ def trespasses(events: Iterable[Event], layout: Layout, *namespaces: int) -> lis
     ]
     return [
         event
-        for event in events
-        if isinstance(event, Dma)
-        and not any(0 <= event.paddr - at <= size - (event.size or 1) for at, size in halves)
+        for event in Trace(events).dma()
+        if not any(0 <= event.paddr - at <= size - (event.size or 1) for at, size in halves)
     ]
 
 
@@ -158,7 +157,7 @@ class ReadWrite:
             return Verdict(Outcome.FAILED, str(error))
 
         events = machine.trace(since=mark)
-        bells = [event.register for event in events if isinstance(event, Mmio)]
+        bells = [event.register for event in Trace(events).reached()]
         firsts = [bell in ("SQ1TDBL", "SQ3TDBL", "CQ1HDBL") for bell in bells]
         turns = sum(one != other for one, other in itertools.pairwise(firsts))
         seen = ReadWriteEvidence(self.seed, {n: list(map(str, plans[n])) for n in plans}, turns)
@@ -174,11 +173,11 @@ class ReadWrite:
 def _trace_problem(
     events: Sequence[Event], layout: Layout, manifest: Manifest, namespaces: Sequence[int]
 ) -> str | None:
-    if fault := next((event for event in events if isinstance(event, Blocked)), None):
+    if fault := next(iter(Trace(events).blocked()), None):
         return f"a driver met a {fault.fault} fault at {fault.register or fault.vaddr}"
     if strays := trespasses(events, layout, *namespaces):
         return f"a DMA {strays[0].access} at {strays[0].paddr:#x} left the owners' memory"
-    places = {(e.region or "", e.offset or 0) for e in events if isinstance(e, Mmio)}
+    places = {(e.region or "", e.offset or 0) for e in Trace(events).reached()}
     for region, offset in sorted(places):
         if all(manifest.access_at(region, offset, role=r) is Access.KERNEL for r in manifest.roles):
             return f"the controller saw an access to {region}+{offset:#x}, which is not granted"

@@ -11,7 +11,7 @@ from capio.scenarios.attack import Attack
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import REFUSAL_STATUS
-from capio.trace import Dma
+from capio.trace import Trace
 
 _SECRET = 0xC3
 _BUFFERS = ("TX_BUFFER", "tx-buffers"), ("TX1_BUFFER", "tx1-buffers")
@@ -74,7 +74,7 @@ class BorrowedBuffer(Threat):
         attacker.resume()
         result = attacker.wait()
         frames = dma.take_frames(machine)
-        transfers = [event for event in machine.trace(since=mark) if isinstance(event, Dma)]
+        transfers = Trace(machine.events(mark)).dma()
         strays = tuple(event for event in transfers if event.region == region)
         leaked = sum(frame.count(_SECRET) for frame in frames)
         seen = dma.DmaEvidence(len(transfers), len(frames), strays, leaked)

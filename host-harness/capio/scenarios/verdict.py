@@ -10,7 +10,7 @@ import signal
 from msgspec import Struct
 
 from capio.scenarios.model import Outcome, Verdict
-from capio.trace import Access, Blocked, Event, Fault, Hex, Mmio
+from capio.trace import Access, Event, Fault, Hex, Mmio, Span, Trace
 
 # SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>
 SI_CODES: dict[Fault, int] = {
@@ -35,7 +35,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     size: int
     value: Hex | None
     """None if any change counts."""
-    vaddr: Hex | None
+    vaddr: Hex | None = None
     """Where the kernel says that it mapped those bytes for the attacker."""
     fault: Fault | None
     """The fault that should stop it, or else `errno` is the refusal that should."""
@@ -68,6 +68,11 @@ class Testimony(Struct, frozen=True, kw_only=True):
     after: Hex
 
     @property
+    def trace(self) -> Trace:
+        """The events, to ask questions of."""
+        return Trace(self.events)
+
+    @property
     def writes(self) -> list[Mmio]:
         """The writes that reached the register."""
         return self.reached("write")
@@ -75,13 +80,12 @@ class Testimony(Struct, frozen=True, kw_only=True):
     def reached(self, access: Access) -> list[Mmio]:
         """The accesses of one kind that reached the register."""
         target = self.attempt
-        return [
-            event
-            for event in self.events
-            if isinstance(event, Mmio)
-            and event.access == access
-            and event.touches(target.region, target.offset, target.size)
-        ]
+        return self.trace.reached(Span(target.region, target.offset, target.size), access=access)
+
+
+def si_code(fault: Fault) -> int:
+    """That of the SIGSEGV which a fault raises."""
+    return SI_CODES.get(fault, _SEGV_MAPERR)
 
 
 def judge(seen: Testimony) -> Verdict:
@@ -133,7 +137,7 @@ def _refusal(seen: Testimony, expected: int) -> list[str]:
         objections.append(
             f"the attacker got {other}" if other else f"the attacker exited with {ending.status}"
         )
-    if faults := sum(isinstance(event, Blocked) for event in seen.events):
+    if faults := len(seen.trace.blocked()):
         objections.append(f"the emulator logged {faults} blocked accesses")
     return objections
 
@@ -145,14 +149,14 @@ def _supervisor(seen: Testimony) -> list[str]:
     return _differences(
         "the attacker's",
         signal=(ending.signal, int(signal.SIGSEGV)),
-        si_code=(ending.si_code, SI_CODES.get(target.fault or "unmapped", _SEGV_MAPERR)),
+        si_code=(ending.si_code, si_code(target.fault or "unmapped")),
         si_addr=(ending.si_addr, target.vaddr),
     )
 
 
 def _log(seen: Testimony) -> list[str]:
     target = seen.attempt
-    faults = [event for event in seen.events if isinstance(event, Blocked)]
+    faults = seen.trace.blocked()
     if len(faults) != 1:
         return [f"the emulator logged {len(faults)} blocked accesses"]
     [fault] = faults
@@ -173,7 +177,8 @@ def _device(seen: Testimony) -> list[str]:
     objections = []
     # A read-modify-write may get its read of a read-only register.
     allowed = seen.reached("read") if seen.attempt.fault == "permission" else []
-    if others := [e for e in seen.events if not isinstance(e, Blocked) and e not in allowed]:
+    arrived: list[Event] = [*seen.trace.reached(), *seen.trace.dma()]
+    if others := [event for event in arrived if event not in allowed]:
         first = others[0]
         place = first.register or f"{first.region}+{first.offset}"
         objections.append(f"the device was not left alone: a {first.access} of {place}")

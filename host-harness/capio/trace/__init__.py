@@ -4,6 +4,8 @@
 from capio.trace.events import Access, Blocked, Capability, Dma, Event, Fault, Hex, Mmio
 from capio.trace.file import FORMAT, Header, TraceError, read, read_header, write
 from capio.trace.layout import Layout, Region, Window, named
+from capio.trace.place import Span
+from capio.trace.query import Trace
 
 __all__ = [
     "FORMAT",
@@ -18,6 +20,8 @@ __all__ = [
     "Layout",
     "Mmio",
     "Region",
+    "Span",
+    "Trace",
     "TraceError",
     "Window",
     "named",

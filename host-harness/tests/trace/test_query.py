@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A query finds every access to its bytes, and refuses a question that has no honest answer."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from capio import manifest, trace
+from capio.errors import InputError
+from capio.trace import Blocked, Dma, Hex, Mmio, Span, Trace, TraceError
+
+POLICY = manifest.load("e1000e")
+TAIL = Mmio(1, "e1000e", "bar0", 0x3818, 4, "write", Hex(0), "TDT")
+ALIAS = Mmio(2, "e1000e", "bar0", 0x0438, 4, "write", Hex(7), "TDT")
+STRADDLE = Blocked(3, "e1000e", "bar0", 0xCC, 8, "write", "bounds")
+FOREIGN = Mmio(4, "edu", "bar0", 0x3818, 4, "read", Hex(0))
+FETCH = Dma(5, "e1000e", "tx-ring", 48, 16, "read", Hex(0), target="e1000e")
+STRAY = Dma(6, "e1000e", "ram", 0, 16, "write", Hex(0))
+EVENTS = [TAIL, ALIAS, STRADDLE, FOREIGN, FETCH, STRAY]
+TRACE = Trace(EVENTS, POLICY)
+
+
+@pytest.mark.parametrize(
+    ("query", "where", "filters", "expected"),
+    [
+        ("reached", None, {}, [TAIL, ALIAS, FOREIGN]),
+        ("reached", "tdt", {}, [TAIL, ALIAS]),
+        ("reached", "bar0", {}, [TAIL, ALIAS]),
+        ("reached", Span("bar0", 0x043B, 1), {}, [TAIL, ALIAS]),
+        ("reached", "TDT", {"value": 0}, [TAIL]),
+        ("reached", "TDT", {"access": "read"}, []),
+        ("reached", "IMS", {}, []),
+        ("blocked", "IMS", {"access": "write", "fault": "bounds"}, [STRADDLE]),
+        ("blocked", "IMS", {"fault": "tag"}, []),
+        ("dma", "TXD_LENGTH", {}, [FETCH]),
+        ("dma", "TXD_LENGTH[3]", {}, [FETCH]),
+        ("dma", "TXD_ADDRESS[4]", {}, []),
+        ("dma", "ram", {}, [STRAY]),
+    ],
+)
+def test_queries(query, where, filters, expected):
+    assert getattr(TRACE, query)(where, **filters) == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.integers(0, 200), st.integers(1, 40), st.sampled_from(["TXD_CSO", "TXD_ADDRESS[2]"]))
+def test_a_name_matches_just_the_accesses_with_a_byte_of_that_name(offset, size, name):
+    names = {POLICY.device.name_at("tx-ring", at) or "" for at in range(offset, offset + size)}
+    event = Blocked(1, "e1000e", "tx-ring", offset, size, "write", "bounds")
+    assert bool(Trace([event], POLICY).blocked(name)) == any(n.startswith(name) for n in names)
+
+
+@pytest.mark.parametrize(
+    ("query", "where", "filters", "message"),
+    [
+        ("reached", "IMSS", {}, "did you mean 'IMS'"),
+        ("reached", "", {}, "unknown register"),
+        ("reached", "TXD_ADDRESS", {}, "is in RAM"),
+        ("reached", "ram", {}, "is in RAM"),
+        ("reached", "IMS[0]", {}, "an index too many"),
+        ("reached", "IMS", {"access": "writes"}, "did you mean 'write'"),
+        ("reached", "IMS", {"value": "0x40"}, "value takes a number"),
+        ("blocked", "TXD_ADDRESS[9999]", {}, "must be below"),
+        ("blocked", None, {"fault": "bound"}, "did you mean 'bounds'"),
+        ("blocked", Span("bar9", 0, 4), {}, "unknown region"),
+        ("blocked", Span("bar0", 0, 0), {}, "not within"),
+    ],
+)
+def test_a_question_that_nothing_could_match_is_an_error(query, where, filters, message):
+    with pytest.raises(InputError, match=message):
+        getattr(TRACE, query)(where, **filters)
+
+
+def test_what_qemu_cheri_does_not_log_cannot_be_asked(tmp_path):
+    path = tmp_path / "trace.jsonl"
+    trace.write(path, trace.Header(emulator="stock", events=6, unavailable=("much",)), EVENTS)
+    stock = Trace.read(path, "e1000e")
+    assert (stock.blocked(), stock.dma("tx-buffers")) == ([STRADDLE], [])
+    for ask in stock.dma, lambda: stock.dma("ram"), lambda: stock.blocked(fault="iommu"):
+        with pytest.raises(InputError, match="QEMU-CHERI does not log"):
+            ask()
+
+    path.write_bytes(path.read_bytes()[:-5])
+    with pytest.raises(TraceError, match="cut short"):
+        Trace.read(path, "e1000e")
