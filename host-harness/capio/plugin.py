@@ -1,18 +1,28 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""pytest fixtures that boot guests. Load with `pytest_plugins = ["capio.plugin"]`."""
+"""pytest fixtures that boot guests. See docs/plugin.md.
+
+pytest loads this module wherever capio is installed, so it imports nothing until a test needs it.
+"""
+
+from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pytest
 
-from capio import build, machine
-from capio.errors import CapioError
-from capio.machine import Config, Emulator, Machine, Snapshots
-from capio.manifest import DEFAULT, Manifest, load
+if TYPE_CHECKING:
+    from capio.build import Artifacts
+    from capio.machine import Emulator, Machine, Snapshots
+    from capio.manifest import Manifest
+    from capio.testing import Testbed
+
+__tracebackhide__ = True
+
+_TESTBED: pytest.StashKey[Testbed] = pytest.StashKey()
 
 
 class Boot(Protocol):
@@ -28,39 +38,91 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("access_log"):
+        from capio import machine
+
+        if (qemu := machine.from_environment()) and not machine.probe(qemu).has_access_log:
+            pytest.skip(f"{qemu} has no access log")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    yield
+    if testbed := item.stash.get(_TESTBED, None):
+        testbed._check()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and (testbed := item.stash.get(_TESTBED, None)):
+        for title, text in testbed._explain():
+            # As a part of the failure itself it reaches JUnit files too.
+            if add := getattr(report.longrepr, "addsection", None):
+                add(title, text)
+            else:
+                report.sections.append((title, text))
+    return report
+
+
 @pytest.fixture(scope="session")
-def artifacts() -> build.Artifacts:
+def artifacts(pytestconfig: pytest.Config) -> Artifacts:
     """The guest, built if need be, and the emulator: the one in CAPIO_QEMU, or else ours."""
+    from capio import build, machine
+    from capio.errors import CapioError
+
     try:
-        qemu = machine.from_environment()
-        return build.ensure(qemu=machine.probe(qemu).path if qemu else None)
+        with ExitStack() as stack:
+            # A first build takes minutes, and must not look like a hang.
+            if capture := pytestconfig.pluginmanager.get_plugin("capturemanager"):
+                stack.enter_context(capture.global_and_fixture_disabled())
+            progress = stack.enter_context(build.display())
+            qemu = machine.from_environment()
+            return build.ensure(qemu=machine.probe(qemu).path if qemu else None, progress=progress)
     except CapioError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 
 @pytest.fixture(scope="session")
-def emulator(artifacts: build.Artifacts) -> Emulator:
+def emulator(artifacts: Artifacts) -> Emulator:
     """What the emulator under test is."""
-    return machine.probe(artifacts.qemu)
+    from capio.machine import probe
 
-
-@pytest.fixture(autouse=True)
-def _skip_without_access_log(request: pytest.FixtureRequest) -> None:
-    if request.node.get_closest_marker("access_log"):
-        emulator: Emulator = request.getfixturevalue("emulator")
-        if not emulator.has_access_log:
-            pytest.skip(f"{emulator.path} has no access log")
+    return probe(artifacts.qemu)
 
 
 @pytest.fixture(scope="session")
 def snapshots() -> Snapshots:
     """Lets the session's guests boot once for each configuration."""
+    from capio.machine import Snapshots
+
     return Snapshots()
 
 
 @pytest.fixture
-def boot(artifacts: build.Artifacts, snapshots: Snapshots, tmp_path: Path) -> Iterator[Boot]:
+def testbed(
+    artifacts: Artifacts, snapshots: Snapshots, tmp_path: Path, request: pytest.FixtureRequest
+) -> Iterator[Testbed]:
+    """Compiles your C files, runs each in a fresh guest, and explains a failure."""
+    from capio.testing import Testbed
+
+    made = request.node.stash[_TESTBED] = Testbed(
+        artifacts, request.path.parent, tmp_path, snapshots
+    )
+    yield made
+    del request.node.stash[_TESTBED]
+    made._close()
+
+
+@pytest.fixture
+def boot(artifacts: Artifacts, snapshots: Snapshots, tmp_path: Path) -> Iterator[Boot]:
     """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
+    from capio.machine import Config, Machine
+    from capio.manifest import DEFAULT, load
+
     numbers = itertools.count(1)
 
     def boot(manifest: Manifest | Path | str | None = DEFAULT, **config: Any) -> Machine:
@@ -77,8 +139,10 @@ def boot(artifacts: build.Artifacts, snapshots: Snapshots, tmp_path: Path) -> It
 
 @pytest.fixture(scope="module")
 def shared_machine(
-    artifacts: build.Artifacts, tmp_path_factory: pytest.TempPathFactory
+    artifacts: Artifacts, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Machine]:
     """One guest without a device, for all the tests of a module."""
+    from capio.machine import Machine
+
     with Machine(artifacts, tmp_path_factory.mktemp("machine")) as guest:
         yield guest

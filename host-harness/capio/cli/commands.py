@@ -22,6 +22,9 @@ _TARGETS = {
     "list": "scenarios:list_scenarios",
     "build": "build:build_all",
     "manifest": "manifest:app",
+    "new": "new:new",
+    "cc": "cc:cc",
+    "pytest": "cc:run_pytest",
     "audit": "audit:audit",
     "stress": "stress:stress",
     "soak": "soak:soak",
@@ -30,6 +33,9 @@ _TARGETS = {
     "conformance": "isa:conformance",
     "differential": "isa:differential",
 }
+# These hand every argument on to another program.
+_WRAPPERS = {"cc", "pytest"}
+_VERBATIM = {"ignore_unknown_options": True, "allow_interspersed_args": False}
 
 
 class _Commands(MutableMapping[str, Any]):
@@ -68,5 +74,6 @@ def _command(name: str, target: Any) -> Any:
     if isinstance(target, typer.Typer):
         parent.add_typer(target, name=name)
     else:
-        parent.command(name)(target)
+        settings = _VERBATIM | {"help_option_names": ["--help"]} if name in _WRAPPERS else None
+        parent.command(name, context_settings=settings)(target)
     return typer.main.get_group(parent).commands[name]

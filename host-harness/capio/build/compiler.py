@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Compile users' programs for the guest."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from capio.build.inputs import CROSS_COMPILE
+from capio.errors import InputError, TestbedError
+
+COMPILER = f"{CROSS_COMPILE}gcc"
+_C_LIBRARY = "libc.a"
+# Each may use those after it.
+_LIBRARIES = ("lwip", "e1000e", "nvme", "capio")
+_NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
+
+
+def compile_flags(sdk: Path) -> list[str]:
+    """What every file is compiled with."""
+    return [
+        *("-O2", "-g", "-march=armv8.2-a", "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE="),
+        *("-isystem", str(sdk / "include")),
+    ]
+
+
+def link_flags(sdk: Path) -> list[str]:
+    """What follows a program's own objects. The guest has no dynamic linker."""
+    libraries = (f"-l{name}" for name in _LIBRARIES)
+    return ["-static", "-pthread", "-Wl,--gc-sections", f"-L{sdk / 'lib'}", *libraries]
+
+
+def find() -> str:
+    """The cross compiler. A machine that was set up from a bundle may have none."""
+    if compiler := shutil.which(COMPILER):
+        answer = subprocess.run([compiler, f"-print-file-name={_C_LIBRARY}"], capture_output=True)
+        if answer.stdout.startswith(b"/"):
+            return compiler
+    raise TestbedError(
+        f"compiling for the guest needs {COMPILER} and its C library. Install them with: "
+        "sudo apt-get install gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
+    )
+
+
+def command(sdk: Path, arguments: Sequence[str]) -> list[str]:
+    """The compiler's command line. `arguments` come after our flags, and so override them."""
+    # gcc takes a library for an input, so `-v` alone would try to link.
+    links = _NO_LINK.isdisjoint(arguments) and any(
+        word == "-" or not word.startswith("-") for word in arguments
+    )
+    return [find(), *compile_flags(sdk), *arguments, *(link_flags(sdk) if links else [])]
+
+
+def compile_program(sdk: Path, arguments: Sequence[str], folder: Path, output: Path) -> str:
+    """Compile and link, in `folder`. Returns the warnings. Errors raise InputError."""
+    done = subprocess.run(
+        command(sdk, [*arguments, "-o", str(output)]),
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        raise InputError(f"cannot compile {output.name}:\n{done.stderr.rstrip()}")
+    return done.stderr

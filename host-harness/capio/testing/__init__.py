@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""All that a test of your own driver or attack needs to import. See docs/plugin.md."""
+
+from capio.network import packets
+from capio.network.host import GUEST, HOST
+from capio.testing.program import Program
+from capio.testing.testbed import Testbed
+from capio.trace import Span, Trace
+
+__all__ = ["GUEST", "HOST", "Program", "Span", "Testbed", "Trace", "packets"]

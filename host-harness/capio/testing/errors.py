@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Makes an error point at the user's line, and tells a wrong result from a failed testbed."""
+
+import functools
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from capio.errors import CapioError
+from capio.machine import DeadlineError, ProgramError
+from capio.text import plain
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+__tracebackhide__ = True
+
+
+def public(method: Callable[_P, _T]) -> Callable[_P, _T]:
+    """What the program did wrong becomes an AssertionError. No error shows our own frames."""
+
+    @functools.wraps(method)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        try:
+            return method(*args, **kwargs)
+        except (ProgramError, DeadlineError) as error:
+            raise AssertionError(plain(str(error)).plain) from None
+        except CapioError as error:
+            raise error.with_traceback(None) from None
+
+    return call

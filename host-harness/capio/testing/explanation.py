@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What a failed test shows of a program: its end, its records, and the guest's last words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from capio import paths
+from capio.errors import CapioError
+from capio.testing.program import Program
+from capio.text import plain
+from capio.trace import Blocked, Event, Mmio, Trace
+from capio.trace.symbols import Frame, locate
+
+_FAULTS = 4
+_LAST_EVENTS = 8
+_LAST_LINES = 6
+
+
+def explain(program: Program, folder: Path) -> str:
+    """A text that is safe for a terminal. Files under `folder` go by their relative names."""
+    return plain("\n".join(_lines(program, folder)).expandtabs()).plain
+
+
+def _lines(program: Program, folder: Path) -> Iterator[str]:
+    machine, process = program.machine, program._process
+    try:
+        events = machine.trace(since=program._mark)
+        records = list(_records(events, program, folder))
+    except CapioError as error:
+        events, records = [], [f"none can be read: {error}".partition("\n")[0]]
+
+    result = process.result
+    yield f"`{process.command}` {result.ending if result else 'has not ended'}"
+    if result and result.pc is not None:
+        yield from _indented(_stack(locate(program.executable, result.pc, result.lr), folder))
+    yield f"Trace, {len(events):,} event{'s' * (len(events) != 1)}:"
+    yield from _indented(records or ["(empty)"])
+    for title, text in ("stdout", process.stdout), ("stderr", process.stderr):
+        yield from _tail(f"End of {title}", text)
+    try:
+        yield from _tail("End of the console", machine.console)
+    except OSError as error:
+        yield f"The console's log cannot be read: {error.strerror}"
+    if manifest := machine.config.manifest:
+        yield f"Manifest: {manifest.path}"
+    yield f"Logs: {machine.directory}"
+
+
+def _records(events: Sequence[Event], program: Program, folder: Path) -> Iterator[str]:
+    """The first faults, however long ago, and the last events."""
+    shown = {
+        event.seq: event for event in (*Trace(events).blocked()[:_FAULTS], *events[-_LAST_EVENTS:])
+    }
+    fatal = program.result and program.result.pc
+    last = events[0].seq - 1 if events else 0
+    for seq, event in sorted(shown.items()):
+        if seq > last + 1:
+            yield f"... {seq - last - 1:,} more"
+        last = seq
+        yield _describe(event)
+        if isinstance(event, Blocked):
+            yield from _indented(_capability(event))
+            if event.el == 0 and event.pc not in (None, fatal):
+                yield from _indented(_stack(locate(program.executable, event.pc or 0), folder))
+
+
+def _describe(event: Event) -> str:
+    where = event.region or "no device"
+    if event.offset is not None:
+        where += f"+{event.offset:#x}"
+    if event.register:
+        where = f"{event.register} ({where})"
+    what = f"{event.access} of {where}" + (f", size {event.size}" if event.size else "")
+    if isinstance(event, Blocked):
+        return f"#{event.seq} blocked {what}: {event.fault} fault"
+    if isinstance(event, Mmio):
+        return f"#{event.seq} reached {what}: {event.value:#x}" + ", by the kernel" * (
+            event.el == 1
+        )
+    return f"#{event.seq} dma     {what}"
+
+
+def _capability(event: Blocked) -> Iterator[str]:
+    if (cap := event.capability) and event.vaddr is not None:
+        state = "untagged " * (not cap.tag) + "sealed " * bool(cap.otype)
+        rights = ", ".join(p for p in cap.permissions if p in ("load", "store")) or "no access"
+        yield (
+            f"at {event.vaddr:#x}, through {state}{cap.register}: "
+            f"{cap.base:#x} to {cap.base + cap.length:#x}, {rights}"
+        )
+
+
+def _stack(frames: Sequence[Frame], folder: Path) -> Iterator[str]:
+    """Innermost first. The user's own lines are quoted."""
+    for frame in frames:
+        if frame.file is None:
+            yield f"in {frame.function}"
+        elif _is_ours(frame.file):
+            yield f"in {frame.function}, {frame.file.name}:{frame.line}"
+        else:
+            within = frame.file.is_relative_to(folder.resolve())
+            name = frame.file.relative_to(folder.resolve()) if within else frame.file
+            yield f"in {frame.function}, {name}:{frame.line}"
+            if source := frame.source():
+                yield f"    {source.strip()}"
+
+
+def _is_ours(file: Path) -> bool:
+    return file.is_relative_to(paths.cache_dir())
+
+
+def _tail(title: str, text: str) -> Iterator[str]:
+    if lines := [line for line in text.splitlines() if line.strip()][-_LAST_LINES:]:
+        yield f"{title}:"
+        yield from _indented(lines)
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {line}" for line in lines)
