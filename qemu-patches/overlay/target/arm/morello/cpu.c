@@ -5,7 +5,7 @@
 #include "qemu/osdep.h"
 #include "migration/vmstate.h"
 #include "system/ram-tags.h"
-#include "registers.h"
+#include "debug.h"
 
 /* A direct branch moves up to 128 MiB; at this exponent 512 MiB are safe. */
 #define EXPONENT_BEYOND_BRANCHES 16
@@ -22,6 +22,7 @@ void morello_init_cpu(ARMCPU *cpu)
     id->id_aa64pfr0 = FIELD_DP64(id->id_aa64pfr0, ID_AA64PFR0, CSV2, 2);
     id->id_aa64pfr1 = FIELD_DP64(id->id_aa64pfr1, ID_AA64PFR1, CE, 1);
     ram_tags_register_migration();
+    morello_add_debug_properties(cpu);
 }
 
 void morello_reset(CPUARMState *env)

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Capabilities as the monitor and the gdb stub show them.
+ * Capabilities as the monitor and the gdb stub show them, and stopping at their
+ * faults.
  */
 #include "qemu/osdep.h"
 #include "qemu/qemu-print.h"
+#include "qapi/visitor.h"
+#include "exec/cpu-common.h"
 #include "exec/gdbstub.h"
 #include "gdbstub/helpers.h"
-#include "registers.h"
+#include "system/runstate.h"
+#include "debug.h"
 
 /* Both views list the registers in use, then the capability system registers. */
 #define NUM_IN_USE (MORELLO_PCC + 1)
@@ -64,6 +68,72 @@ void morello_dump_state(CPUARMState *env, FILE *f)
     }
 }
 
+#define STOP_PROPERTY "stop-at-fault"
+
+/* The debugger's state, not the guest's: reset and migration leave it alone. */
+typedef struct FaultStop {
+    bool enabled;
+    const char *cause; /* NULL once the guest has been given the fault */
+    uint64_t pc;
+    MorelloAccess access;
+} FaultStop;
+
+static FaultStop *fault_stop(CPUState *cs)
+{
+    return object_property_find(OBJECT(cs), STOP_PROPERTY)->opaque;
+}
+
+static void visit_stop(Object *obj, Visitor *v, const char *name, void *opaque,
+                       Error **errp)
+{
+    FaultStop *stop = opaque;
+
+    visit_type_bool(v, name, &stop->enabled, errp);
+}
+
+static void release_stop(Object *obj, const char *name, void *opaque)
+{
+    g_free(opaque);
+}
+
+void morello_add_debug_properties(ARMCPU *cpu)
+{
+    object_property_add(OBJECT(cpu), STOP_PROPERTY, "bool", visit_stop,
+                        visit_stop, release_stop, g_new0(FaultStop, 1));
+}
+
+static bool is_stopped_at(const FaultStop *stop, CPUARMState *env)
+{
+    return stop->cause && stop->pc == env->pc;
+}
+
+bool morello_resumes_fault(CPUARMState *env, const MorelloAccess *access)
+{
+    FaultStop *stop = fault_stop(env_cpu(env));
+    bool again = is_stopped_at(stop, env) && stop->access.addr == access->addr;
+
+    stop->cause = NULL;
+    return again;
+}
+
+void morello_stop_at_fault(CPUARMState *env, const MorelloAccess *access,
+                           const char *cause)
+{
+    CPUState *cs = env_cpu(env);
+    FaultStop *stop = fault_stop(cs);
+
+    if (!stop->enabled) {
+        return;
+    }
+    stop->cause = cause;
+    stop->pc = env->pc;
+    stop->access = *access;
+    /* Unlike EXCP_DEBUG, this needs no gdb stub to be running yet. */
+    vm_stop(RUN_STATE_DEBUG);
+    cs->exception_index = EXCP_INTERRUPT;
+    cpu_loop_exit(cs);
+}
+
 /* A stock gdb knows no capability type, so each is a structure, decoded here. */
 static const char gdb_type[] = "<struct id=\"capability\">"
                                "<field name=\"address\" type=\"data_ptr\"/>"
@@ -75,6 +145,43 @@ static const char gdb_type[] = "<struct id=\"capability\">"
                                "<field name=\"high_bits\" type=\"uint64\"/>"
                                "</struct>";
 #define GDB_TYPE_BITS 320
+
+/* $fault: why the CPU has stopped, or all zeros if it is not at a fault. */
+static const char gdb_fault_type[] =
+    "<vector id=\"name\" type=\"uint8\" count=\"16\"/>"
+    "<struct id=\"fault\">"
+    "<field name=\"cause\" type=\"name\"/>"
+    "<field name=\"authority\" type=\"name\"/>"
+    "<field name=\"address\" type=\"data_ptr\"/>"
+    "<field name=\"size\" type=\"uint32\"/>"
+    "<field name=\"is_write\" type=\"uint32\"/>"
+    "</struct>";
+#define GDB_NAME_SIZE  16
+#define GDB_FAULT_BITS 384
+
+static void gdb_get_name(GByteArray *buf, const char *name)
+{
+    char padded[GDB_NAME_SIZE] = {};
+
+    g_strlcpy(padded, name, sizeof(padded));
+    g_byte_array_append(buf, (uint8_t *)padded, sizeof(padded));
+}
+
+static int gdb_read_fault(CPUState *cs, GByteArray *buf)
+{
+    const FaultStop *stop = fault_stop(cs);
+    const MorelloAccess *access = &stop->access;
+
+    if (!is_stopped_at(stop, cpu_env(cs))) {
+        return gdb_get_zeroes(buf, GDB_FAULT_BITS / 8);
+    }
+    gdb_get_name(buf, stop->cause);
+    gdb_get_name(buf, morello_reg_names[access->reg]);
+    gdb_get_reg64(buf, access->addr);
+    gdb_get_reg32(buf, access->size);
+    gdb_get_reg32(buf, morello_check_perms(access->kind) == CAP_PERM_STORE);
+    return GDB_FAULT_BITS / 8;
+}
 
 static int gdb_read_capability(CPUState *cs, GByteArray *buf, int i)
 {
@@ -91,10 +198,16 @@ static int gdb_read_capability(CPUState *cs, GByteArray *buf, int i)
     return GDB_TYPE_BITS / 8;
 }
 
-/* Read-only: a debugger cannot make a capability. */
-static int gdb_write_capability(CPUState *cs, uint8_t *buf, int i)
+static int gdb_read(CPUState *cs, GByteArray *buf, int i)
 {
-    return GDB_TYPE_BITS / 8;
+    return i < NUM_SHOWN ? gdb_read_capability(cs, buf, i) :
+                           gdb_read_fault(cs, buf);
+}
+
+/* Read-only: a debugger cannot make a capability. */
+static int gdb_write(CPUState *cs, uint8_t *buf, int i)
+{
+    return (i < NUM_SHOWN ? GDB_TYPE_BITS : GDB_FAULT_BITS) / 8;
 }
 
 void morello_register_gdb_regs(ARMCPU *cpu)
@@ -112,11 +225,13 @@ void morello_register_gdb_regs(ARMCPU *cpu)
     }
     gdb_feature_builder_append_tag(&builder, "</flags>");
     gdb_feature_builder_append_tag(&builder, gdb_type);
+    gdb_feature_builder_append_tag(&builder, gdb_fault_type);
     for (int i = 0; i < NUM_SHOWN; i++) {
         gdb_feature_builder_append_reg(&builder, shown_name(i), GDB_TYPE_BITS,
                                        i, "capability", "capability");
     }
+    gdb_feature_builder_append_reg(&builder, "fault", GDB_FAULT_BITS, NUM_SHOWN,
+                                   "fault", "system");
     gdb_feature_builder_end(&builder);
-    gdb_register_coprocessor(CPU(cpu), gdb_read_capability,
-                             gdb_write_capability, feature, 0);
+    gdb_register_coprocessor(CPU(cpu), gdb_read, gdb_write, feature, 0);
 }

@@ -7,7 +7,7 @@
 #include "exec/cpu-common.h"
 #include "exec/helper-proto.h"
 #include "system/access-log.h"
-#include "fault.h"
+#include "debug.h"
 
 /* The values are the fault status codes. */
 typedef enum CapFault {
@@ -142,8 +142,11 @@ static G_NORETURN void raise_fault(CPUARMState *env,
     if (access->ra) {
         cpu_restore_state(env_cpu(env), access->ra);
     }
-    if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
-        log_fault(env, access, fault);
+    if (!morello_resumes_fault(env, access)) {
+        if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
+            log_fault(env, access, fault);
+        }
+        morello_stop_at_fault(env, access, fault_names[fault]);
     }
     env->exception.vaddress = access->addr;
     if (kind == CHECK_FETCH) {
