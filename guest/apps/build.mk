@@ -2,6 +2,7 @@
 
 $(call program,bin/capio-admin,$(wildcard apps/capio-admin/*.c),$(LIBCAPIO))
 $(call program,bin/capio-hold,$(wildcard apps/capio-hold/*.c),$(LIBCAPIO))
+$(call program,bin/slice,$(wildcard apps/slice/*.c),$(LIBCAPIO))
 $(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,\
 	$(LIBE1000E) $(LIBCAPIO))
 

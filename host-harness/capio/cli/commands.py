@@ -25,6 +25,8 @@ _TARGETS = {
     "new": "new:new",
     "cc": "cc:cc",
     "pytest": "cc:run_pytest",
+    "shell": "shell:shell",
+    "learn": "learn:learn",
     "audit": "audit:audit",
     "stress": "stress:stress",
     "soak": "soak:soak",

@@ -4,7 +4,7 @@
 import re
 import shlex
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from capio.machine.errors import MachineError
 from capio.machine.reactor import Reactor
 
 # BusyBox's line editor drops what is typed past 1,022 characters.
-_MAX_LINE = 1000
+MAX_LINE = 1000
 _CHUNK = 4096
 _ANY_BYTES = "latin-1"
 _CURSOR_QUERY = "\x1b[6n"
@@ -31,9 +31,9 @@ def command_line(argv: Sequence[str]) -> str:
     if any("\0" in word for word in argv):
         raise InputError("an argument of a guest program cannot hold a NUL")
     line = " ".join(map(_quote, argv))
-    if len(line) > _MAX_LINE:
+    if len(line) > MAX_LINE:
         raise InputError(
-            f"a guest command can be {_MAX_LINE} characters long, and this one has {len(line)}: "
+            f"a guest command can be {MAX_LINE} characters long, and this one has {len(line)}: "
             "give the guest a script with `files`"
         )
     return line
@@ -56,8 +56,11 @@ class _Log:
     def __init__(self, path: Path) -> None:
         self._file = path.open("w", encoding=_ANY_BYTES, newline="")
         self._held = ""
+        self.reader: Callable[[bytes], None] | None = None
 
     def write(self, text: str) -> None:
+        if self.reader:
+            self.reader(text.encode(_ANY_BYTES))
         text = (self._held + text).replace(_CURSOR_QUERY, "").replace("\r", "")
         start = text.rfind(_CURSOR_QUERY[0])
         self._held = text[start:] if _CURSOR_QUERY.startswith(text[start:]) else ""
@@ -113,8 +116,19 @@ class Console:
         with suppress(ConnectionError):  # the next read finds the emulator gone
             self._spawn.sendline(line)
 
+    def hand_over(self, reader: Callable[[bytes], None]) -> None:
+        """Give the console to a person. `reader` gets all that it shows, and `press` types."""
+        self._log.reader = reader
+
+    def press(self, keys: bytes) -> None:
+        """Type anything, at any time."""
+        with suppress(ConnectionError):
+            self._connection.sendall(keys)
+
     def nudge(self) -> None:
         """Type an empty line. If all that comes of it is a new prompt, the log leaves that out."""
+        if self._log.reader:
+            return  # it would enter what a person has half typed
         self._nudged_at = self._log.size
         self.type("")
 

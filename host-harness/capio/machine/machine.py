@@ -14,7 +14,7 @@ from capio.errors import InputError
 from capio.machine import command, disks, records
 from capio.machine.backends import RAW_LOG, backend_for
 from capio.machine.config import Config
-from capio.machine.console import command_line
+from capio.machine.console import Console, command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
@@ -151,10 +151,19 @@ class Machine(Link):
         if not self._session.wait(condition, what, timeout):
             raise DeadlineError(f"gave up waiting for {what} after {timeout:g} s")
 
+    def serve(self, condition: Callable[[], object], what: str, timeout: float) -> bool:
+        """Like `wait_for`, but returns whether `condition` came to hold."""
+        return self._session.wait(condition, what, timeout)
+
     @property
     def console(self) -> str:
         """All that the console has shown."""
         return self._session.console.text
+
+    @property
+    def terminal(self) -> Console:
+        """The console itself, for a person to type at. `start` and `run` then cannot be used."""
+        return self._session.console
 
     # The view from outside
 

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * Claims a role, and runs commands on its capabilities. It checks no access
+ * itself: the processor does, and we live on after the SIGSEGV.
+ */
+#include <err.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "slice.h"
+
+#define USAGE "usage: slice [-d DEVICE] [-r ROLE] [-v] [COMMAND [; COMMAND]...]"
+#define PROMPT	   "slice> "
+#define BLANKS	   " \t\r"
+#define MAX_WORDS  8
+#define EXIT_USAGE 2
+
+enum {
+	FAILED = 1,
+	FAULTED
+};
+
+struct capio *device;
+
+static sigjmp_buf abandon;
+static siginfo_t fault;
+static bool verbose;
+
+void fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	putchar('\n');
+	siglongjmp(abandon, FAILED);
+}
+
+static void on_fault(int signo, siginfo_t *info, void *context)
+{
+	(void)signo, (void)context;
+	fault = *info;
+	siglongjmp(abandon, FAULTED);
+}
+
+static const char *fault_name(void)
+{
+	if (fault.si_signo == SIGBUS)
+		return "bus error";
+	switch (fault.si_code) {
+	case SEGV_CAPTAGERR:
+		return "tag fault";
+	case SEGV_CAPSEALEDERR:
+		return "seal fault";
+	case SEGV_CAPBOUNDSERR:
+		return "bounds fault";
+	case SEGV_CAPPERMERR:
+		return "permission fault";
+	default:
+		return "page fault";
+	}
+}
+
+bool attempt(char **words)
+{
+	switch (sigsetjmp(abandon, true)) {
+	case 0:
+		run_command(words);
+		return true;
+	case FAULTED:
+		printf("SIG%s: %s at %#lx\n", sigabbrev_np(fault.si_signo),
+		       fault_name(), (uintptr_t)fault.si_addr);
+	}
+	return false;
+}
+
+static bool run_text(char *text)
+{
+	char *words[MAX_WORDS + 1] = { NULL }, *rest;
+
+	text += strspn(text, BLANKS);
+	if (verbose && *text)
+		printf(PROMPT "%s\n", text);
+	/* No command takes this many, so a longer line is refused all the same. */
+	for (size_t i = 0; i < MAX_WORDS; i++)
+		words[i] = strtok_r(i ? NULL : text, BLANKS, &rest);
+	return !words[0] || attempt(words);
+}
+
+static bool run_line(char *line)
+{
+	bool succeeded = true;
+
+	while (line)
+		succeeded &= run_text(strsep(&line, ";\n"));
+	return succeeded;
+}
+
+static bool run_arguments(char **arguments)
+{
+	char *line;
+	size_t size;
+	FILE *joined = open_memstream(&line, &size);
+
+	if (!joined)
+		err(EXIT_FAILURE, "open_memstream");
+	for (; *arguments; arguments++)
+		fprintf(joined, "%s%s", *arguments, arguments[1] ? " " : "");
+	fclose(joined);
+	return run_line(line);
+}
+
+static bool run_input(void)
+{
+	bool interactive = isatty(STDIN_FILENO), succeeded = true;
+	char *line = NULL;
+	size_t size;
+
+	if (interactive)
+		printf("This process is the %s of the %s. Try: list, help, quit\n",
+		       device->role, device->device);
+	for (;;) {
+		if (interactive)
+			fputs(PROMPT, stdout);
+		fflush(stdout);
+		if (getline(&line, &size, stdin) < 0)
+			break;
+		succeeded &= run_line(line);
+	}
+	if (interactive)
+		putchar('\n');
+	return succeeded || interactive;
+}
+
+static const char *first_device(void)
+{
+	static char name[CAPIO_NAME_SIZE];
+	FILE *regions = fopen("/proc/capio/regions", "r");
+	bool found = regions && fscanf(regions, "%31s", name) == 1;
+
+	if (regions)
+		fclose(regions);
+	return found ? name : "e1000e";
+}
+
+int main(int argc, char **argv)
+{
+	struct sigaction action = { .sa_sigaction = on_fault,
+				    .sa_flags = SA_SIGINFO };
+	const char *name = NULL, *role = CAPIO_DEFAULT_ROLE;
+	bool succeeded;
+
+	for (int option; (option = getopt(argc, argv, "+d:r:vh")) != -1;) {
+		if (option == 'd') {
+			name = optarg;
+		} else if (option == 'r') {
+			role = optarg;
+		} else if (option == 'v') {
+			verbose = true;
+		} else if (option == 'h') {
+			puts(USAGE);
+			show_help();
+			return EXIT_SUCCESS;
+		} else {
+			errx(EXIT_USAGE, USAGE);
+		}
+	}
+	setlinebuf(stdout);
+	device = capio_open(name ?: first_device(), role);
+	if (!device)
+		errx(EXIT_USAGE, "%s", capio_error());
+	name_process_capabilities();
+	sigaction(SIGSEGV, &action, NULL);
+	sigaction(SIGBUS, &action, NULL);
+
+	succeeded = optind < argc ? run_arguments(argv + optind) : run_input();
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

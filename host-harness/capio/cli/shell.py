@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The command that gives a prompt in a guest."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capio import machine, manifest
+from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked
+from capio.errors import InputError
+from capio.teaching import guests
+from capio.teaching.debugger import Debugger, require_gdb
+from capio.teaching.keyboards import Keyboard, Script
+from capio.teaching.screen import Screen
+from capio.teaching.shell import Shell
+from capio.text import PlainConsole
+
+_LARGEST_FILES = 16 << 20
+
+
+def shell(
+    policy: ManifestOption = manifest.DEFAULT,
+    commands: Annotated[
+        list[str] | None,
+        typer.Option("--command", "-c", metavar="LINE", help="Type this line, and then leave."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", metavar="FILE", help="Put this file in the guest's /bin."),
+    ] = None,
+    allowed: Annotated[
+        bool, typer.Option("--allowed", help="Show the accesses that reach the device too.")
+    ] = False,
+    gdb: Annotated[
+        bool, typer.Option("--gdb", help="Stop in gdb-multiarch at each capability fault.")
+    ] = False,
+    gdb_commands: Annotated[
+        list[str] | None,
+        typer.Option("--ex", metavar="COMMAND", help="Have gdb run this at each fault."),
+    ] = None,
+    qemu: QemuOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the guest's logs here.")
+    ] = None,
+) -> None:
+    """Give a prompt in the guest, and show blocked accesses as they happen.
+
+    There, `slice` lists, inspects, narrows, reads and writes a driver's capabilities. Lines from
+    -c or a pipe are typed one at each prompt; the exit status is then 1 if the last one failed.
+    """
+    loaded = manifest.admit(manifest.load(policy))
+    added = _read(files or [])
+    qemu = checked(qemu)
+    gdb = gdb or bool(gdb_commands)
+    if gdb:
+        require_gdb()
+    if (gdb or allowed) and qemu and not machine.probe(qemu).has_access_log:
+        raise InputError(f"--gdb and --allowed need capio's own emulator, not {qemu}")
+    source = _source(commands)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the terminal gets its modes back
+        signal.signal(number, signal.default_int_handler)
+    with ExitStack() as cleanup:
+        if out:
+            from capio.report.folder import lock  # the reports' imports would delay every prompt
+
+            cleanup.enter_context(lock(out))
+        artifacts = artifacts_for(qemu)
+        guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added))
+        debugger = None
+        if gdb:
+            ours = [path for path in artifacts.programs.rglob("*") if path.is_file()]
+            debugger = Debugger(guest, [*(files or []), *ours], gdb_commands or [])
+        if isinstance(source, Keyboard):
+            _greet(loaded, debugger)
+        status = Shell(guest, source, _screen(), debugger, show_allowed=allowed).run()
+    if status and isinstance(source, Script):
+        raise typer.Exit(1)
+
+
+def _source(commands: list[str] | None) -> Keyboard | Script:
+    if commands:
+        return Script("\n".join(commands).split("\n"))
+    if sys.stdin.isatty():
+        return Keyboard(sys.stdin.fileno())
+    return Script(sys.stdin.buffer.read().decode(errors="surrogateescape").splitlines())
+
+
+def _read(files: list[Path]) -> dict[str, bytes]:
+    contents: dict[str, bytes] = {}
+    for path in files:
+        if (name := f"/bin/{path.name}") in contents:
+            raise InputError(f"two files would be the guest's {name}")
+        try:
+            with path.open("rb") as file:
+                contents[name] = file.read(_LARGEST_FILES + 1)
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if sum(map(len, contents.values())) > _LARGEST_FILES:
+        raise InputError(f"the guest has room for {_LARGEST_FILES >> 20} MiB of files")
+    return contents
+
+
+def _screen() -> Screen:
+    def write(text: str) -> None:
+        try:
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:  # nobody reads, so the rest goes unseen
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    terminal = sys.stdout.isatty()
+    return Screen(write, terminal=terminal, colour=terminal and not os.environ.get("NO_COLOR"))
+
+
+def _greet(policy: manifest.Manifest, debugger: Debugger | None) -> None:
+    console = PlainConsole()
+    console.say(f"A Morello guest, with its {policy.device.name} under {policy.name}.", "bold")
+    role = "" if manifest.DEFAULT_ROLE in policy.roles or not policy.roles else policy.roles[0]
+    tool = f"slice -r {role}" if role else "slice"
+    console.say(f"Type `{tool}` to hold a driver's capabilities. Leave with `exit` or Ctrl-].")
+    if debugger:
+        console.say("gdb opens here at each capability fault, unless another terminal runs:")
+        console.say(f"  {debugger.command}")

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Snapshots kept in the cache, so that a command need not boot what an earlier one has."""
+
+import hashlib
+import os
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from capio import paths
+from capio.build import Artifacts
+from capio.machine import command
+from capio.machine.config import Config
+from capio.machine.snapshot import Snapshot, Snapshots
+from capio.trace import Event, Layout
+from capio.trace.events import decode_hex, encode_hex
+
+_FORMAT = 1
+_CHECKSUM_SIZE = 4
+
+
+class _Contents(msgspec.Struct):
+    state: bytes
+    console: str
+    layout: Layout
+    events: tuple[Event, ...]
+
+
+class SavedSnapshots(Snapshots):
+    """Processes may share the folder. A file that is damaged or cannot be written costs a boot."""
+
+    def __init__(self, artifacts: Artifacts, folder: Path | None = None, kept: int = 8) -> None:
+        super().__init__(kept)
+        self._artifacts = artifacts
+        self._folder = folder or paths.cache_dir() / "snapshots"
+
+    def find(self, config: Config) -> Snapshot | None:
+        """The snapshot of this emulator, image and configuration, if a whole one is there."""
+        path = self._path(config)
+        try:
+            data = memoryview(path.read_bytes())
+            checksum, body = data[:_CHECKSUM_SIZE], data[_CHECKSUM_SIZE:]
+            if checksum != _checksum(body):
+                return None
+            saved = msgspec.msgpack.decode(body, type=_Contents, dec_hook=decode_hex)
+        except (OSError, msgspec.DecodeError):
+            return None
+        with suppress(OSError):  # a read-only cache is still good to read
+            os.utime(path)
+        return Snapshot(config, saved.state, saved.console, saved.layout, saved.events)
+
+    def add(self, snapshot: Snapshot) -> None:
+        """Keep this one, in place of the least recently used if there are too many."""
+        contents = _Contents(snapshot.state, snapshot.console, snapshot.layout, snapshot.events)
+        body = msgspec.msgpack.encode(contents, enc_hook=encode_hex)
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._folder) as draft:
+                draft.writelines([_checksum(body), body])
+                draft.flush()
+                Path(draft.name).replace(self._path(snapshot.config))
+                Path(draft.name).touch()  # for its owner to remove
+            by_last_use = sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+            for path in by_last_use[: -self._kept]:
+                path.unlink()
+
+    def _path(self, config: Config) -> Path:
+        built = self._artifacts
+        # Configurations are compared by what the emulator is given, so a file's contents count.
+        arguments = command.arguments(config, built.kernel, command.Descriptors(*range(6)))
+        files = [_identity(path) for path in (built.qemu, built.kernel, built.initramfs)]
+        key = hashlib.sha256(repr((_FORMAT, files, arguments, config.log_level)).encode())
+        key.update(config.overlay())
+        return self._folder / key.hexdigest()[:32]
+
+
+def _identity(path: Path) -> tuple[Path, int, int]:
+    status = path.stat()
+    return path.resolve(), status.st_size, status.st_mtime_ns
+
+
+def _checksum(body: bytes | memoryview) -> bytes:
+    return zlib.crc32(body).to_bytes(_CHECKSUM_SIZE)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Stops a guest at each capability fault, and runs gdb on it."""
+
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from capio import paths
+from capio.errors import InputError, TestbedError
+from capio.machine import Machine
+
+GDB = "gdb-multiarch"
+SCRIPT_FILE = "attach-gdb.py"
+SOCKET_FILE = "gdb.socket"
+
+_EXTENSION = Path(__file__).with_name("in_gdb.py")
+_CHARDEV = "gdb"
+
+
+def require_gdb() -> None:
+    """Raises InputError unless the debugger is installed."""
+    if shutil.which(GDB) is None:
+        raise InputError(f"--gdb needs {GDB}: sudo apt-get install {GDB}")
+
+
+class Debugger:
+    """The stub listens on a socket in the guest's folder, and on no port."""
+
+    def __init__(self, guest: Machine, programs: Sequence[Path], commands: Sequence[str]) -> None:
+        """`programs` have the symbols of what may run. gdb is given `commands` at each stop."""
+        self._guest = guest
+        self._commands = commands
+        self._script = guest.directory / SCRIPT_FILE
+        settings = {
+            "stub": str(guest.directory / SOCKET_FILE),
+            "programs": [str(path.absolute()) for path in programs],
+            "sources": str(paths.GUEST),
+        }
+        self._script.write_text(f"{_EXTENSION.read_text()}\n\nattach(**{settings!a})\n")
+
+        listen = f"gdbserver unix:{SOCKET_FILE},server=on,wait=off"
+        answer = guest.qmp("human-monitor-command", **{"command-line": listen})
+        if self._stub() is None:
+            raise TestbedError(f"the emulator's gdb stub did not start: {answer.strip()}")
+        for cpu in guest.qmp("query-cpus-fast"):
+            guest.qmp("qom-set", path=cpu["qom-path"], property="stop-at-fault", value=True)
+
+    @property
+    def command(self) -> str:
+        """What attaches from another terminal."""
+        return shlex.join([GDB, "-q", "-x", str(self._script)])
+
+    def is_wanted(self) -> bool:
+        """Whether the guest is at a fault, with no debugger of the user's to take it."""
+        if self._guest.qmp("query-status")["status"] != "debug":
+            return False
+        return (self._stub() or "").startswith("disconnected:")
+
+    def run(self, *, interactive: bool) -> None:
+        """Give gdb the terminal until it leaves. The guest then takes its fault, and goes on."""
+        argv = [GDB, "-q", "-x", str(self._script), "-ex", "python leave_on_continue()"]
+        argv += [word for command in self._commands for word in ("-ex", command)]
+        logged = self._guest.mark()
+        # Ctrl-C is for gdb. Unlike SIG_IGN, a handler is not inherited.
+        before = signal.signal(signal.SIGINT, lambda number, frame: None)
+        try:
+            if interactive:
+                status = subprocess.run(argv, check=False).returncode
+            else:
+                argv += ["-batch", "-nx"]
+                status = subprocess.run(argv, check=False, stdin=subprocess.DEVNULL).returncode
+        finally:
+            signal.signal(signal.SIGINT, before)
+        if status and not interactive:
+            raise InputError(f"{GDB} could not run its commands, and exited with status {status}")
+        # Detaching has resumed it, unless gdb died. It may be at the next fault already.
+        if not self._guest.qmp("query-status")["running"] and self._guest.mark() == logged:
+            self._guest.qmp("cont")
+
+    def _stub(self) -> str | None:
+        devices = self._guest.qmp("query-chardev")
+        return next((one["filename"] for one in devices if one["label"] == _CHARDEV), None)

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Joins a keyboard and a screen to a guest's console, and shows the emulator's log as it grows."""
+
+import shutil
+import time
+from contextlib import nullcontext, suppress
+
+from capio.machine import Machine
+from capio.machine.console import MAX_LINE
+from capio.teaching import guests
+from capio.teaching.debugger import Debugger
+from capio.teaching.keyboards import Keyboard, Script
+from capio.teaching.screen import CYAN, EXIT_TRAP, RED, Note, Screen
+from capio.trace import Blocked
+
+_KEY_SECONDS = 0.02
+_LOG_SECONDS = 0.1
+_SET_UP_SECONDS = 60
+_NOTES_AT_ONCE = 10
+
+
+class Shell:
+    """One sitting at a guest's prompt."""
+
+    def __init__(
+        self,
+        guest: Machine,
+        source: Keyboard | Script,
+        screen: Screen,
+        debugger: Debugger | None = None,
+        *,
+        show_allowed: bool = False,
+    ) -> None:
+        self._guest = guest
+        self._source = source
+        self._screen = screen
+        self._debugger = debugger
+        self._show_allowed = show_allowed
+        self._output = bytearray()
+        self._mark = guest.mark()
+        self._log_due = 0.0
+        self._answered = False
+
+    def run(self) -> int | None:
+        """Returns the exit status of the guest's shell, or None if the user did not end that."""
+        self._set_up()
+        source = self._source
+        with source.raw() if isinstance(source, Keyboard) else nullcontext(), suppress(EOFError):
+            while True:
+                self._show()
+                if self._screen.status is not None:
+                    break
+                self._type()
+                self._guest.serve(lambda: self._output, "the user", _KEY_SECONDS)
+        self._screen.leave_line()
+        return self._screen.status
+
+    def _set_up(self) -> None:
+        console = self._guest.terminal
+        # The serial line has no size. A script's lines are not to wrap at all.
+        columns, rows = shutil.get_terminal_size()
+        columns = columns if isinstance(self._source, Keyboard) else 2 * MAX_LINE
+        console.type(f"stty rows {rows} cols {columns}; {EXIT_TRAP}")
+        self._guest.wait_for(lambda: console.at_prompt, "the guest's shell", _SET_UP_SECONDS)
+        console.hand_over(self._output.extend)
+        self._output += self._guest.console.rpartition("\n")[2].encode()
+
+    def _type(self) -> None:
+        if isinstance(self._source, Keyboard):
+            self._guest.terminal.press(self._source.keys())
+        elif self._screen.at_prompt and not self._answered:
+            self._guest.terminal.press(self._source.next_line())
+            self._answered = True
+
+    def _show(self) -> None:
+        """Output is taken before the log is read, so a fault is shown before the next prompt."""
+        output = bytes(self._output)
+        self._output.clear()
+        ends_a_line = b"\n" in output
+        if not ends_a_line and time.monotonic() < self._log_due:
+            self._screen.show(output)
+            return
+        stopped = self._debugger is not None and self._debugger.is_wanted()
+        notes = self._notes()
+        if notes:  # the echo of the line that caused them may have come only now
+            output += self._output
+            self._output.clear()
+        self._screen.show(output, notes)
+        self._answered &= b"\n" not in output
+        self._log_due = time.monotonic() + _LOG_SECONDS
+        if stopped:
+            self._debug()
+
+    def _notes(self) -> list[Note]:
+        notes: list[Note] = []
+        more = 0
+        for event in self._guest.events(self._mark):
+            self._mark = event.seq
+            blocked = isinstance(event, Blocked)
+            if not blocked and not (self._show_allowed and guests.by_a_process(event)):
+                continue
+            if len(notes) < _NOTES_AT_ONCE:
+                notes.append((guests.describe(event), RED if blocked else CYAN))
+            else:
+                more += 1
+        return notes + [(f"and {more:,} more: --out DIR keeps them all", RED)] * bool(more)
+
+    def _debug(self) -> None:
+        assert self._debugger is not None
+        line = self._screen.leave_line()
+        if isinstance(self._source, Keyboard):
+            with self._source.lent():
+                self._debugger.run(interactive=True)
+        else:
+            self._debugger.run(interactive=False)
+        self._screen.show(line.encode())
