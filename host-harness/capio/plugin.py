@@ -6,7 +6,6 @@ pytest loads this module wherever capio is installed, so it imports nothing unti
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,10 +18,11 @@ if TYPE_CHECKING:
     from capio.machine import Emulator, Machine, Snapshots
     from capio.manifest import Manifest
     from capio.testing import Testbed
+    from capio.testing.launch import Guests
 
 __tracebackhide__ = True
 
-_TESTBED: pytest.StashKey[Testbed] = pytest.StashKey()
+_GUESTS: pytest.StashKey[Guests] = pytest.StashKey()
 
 
 class Boot(Protocol):
@@ -49,8 +49,8 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     yield
-    if testbed := item.stash.get(_TESTBED, None):
-        testbed._check()
+    if guests := item.stash.get(_GUESTS, None):
+        guests.check()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -58,8 +58,11 @@ def pytest_runtest_makereport(
     item: pytest.Item,
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and (testbed := item.stash.get(_TESTBED, None)):
-        for title, text in testbed._explain():
+    if report.failed and (guests := item.stash.get(_GUESTS, None)):
+        from capio.testing.explanation import explain
+
+        for launch in guests.launches:
+            title, text = f"capio: {launch.executable.name}", explain(launch, item.path.parent)
             # As a part of the failure itself it reaches JUnit files too.
             if add := getattr(report.longrepr, "addsection", None):
                 add(title, text)
@@ -103,38 +106,37 @@ def snapshots() -> Snapshots:
 
 
 @pytest.fixture
-def testbed(
+def _capio_guests(
     artifacts: Artifacts, snapshots: Snapshots, tmp_path: Path, request: pytest.FixtureRequest
-) -> Iterator[Testbed]:
-    """Compiles your C files, runs each in a fresh guest, and explains a failure."""
-    from capio.testing import Testbed
+) -> Iterator[Guests]:
+    from capio.testing.launch import Guests
 
-    made = request.node.stash[_TESTBED] = Testbed(
-        artifacts, request.path.parent, tmp_path, snapshots
-    )
-    yield made
-    del request.node.stash[_TESTBED]
-    made._close()
+    with Guests(artifacts, tmp_path, snapshots) as guests:
+        request.node.stash[_GUESTS] = guests
+        yield guests
+        del request.node.stash[_GUESTS]
 
 
 @pytest.fixture
-def boot(artifacts: Artifacts, snapshots: Snapshots, tmp_path: Path) -> Iterator[Boot]:
-    """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
-    from capio.machine import Config, Machine
-    from capio.manifest import DEFAULT, load
+def testbed(_capio_guests: Guests, request: pytest.FixtureRequest) -> Testbed:
+    """Compiles your C files, runs each in a fresh guest, and explains a failure."""
+    from capio.testing import Testbed
 
-    numbers = itertools.count(1)
+    return Testbed(_capio_guests, request.path.parent)
+
+
+@pytest.fixture
+def boot(_capio_guests: Guests) -> Boot:
+    """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
+    from capio.machine import Config
+    from capio.manifest import DEFAULT, load
 
     def boot(manifest: Manifest | Path | str | None = DEFAULT, **config: Any) -> Machine:
         if isinstance(manifest, Path | str):
             manifest = load(manifest)
-        directory = tmp_path / f"machine-{next(numbers)}"
-        return stack.enter_context(
-            Machine(artifacts, directory, Config(manifest=manifest, **config), snapshots)
-        )
+        return _capio_guests.boot(Config(manifest=manifest, **config))
 
-    with ExitStack() as stack:
-        yield boot
+    return boot
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from capio import paths
 from capio.errors import CapioError
-from capio.testing.program import Program
+from capio.testing.launch import Launch
 from capio.text import plain
 from capio.trace import Blocked, Event, Mmio, Trace
 from capio.trace.symbols import Frame, locate
@@ -16,23 +16,23 @@ _LAST_EVENTS = 8
 _LAST_LINES = 6
 
 
-def explain(program: Program, folder: Path) -> str:
+def explain(launch: Launch, folder: Path) -> str:
     """A text that is safe for a terminal. Files under `folder` go by their relative names."""
-    return plain("\n".join(_lines(program, folder)).expandtabs()).plain
+    return plain("\n".join(_lines(launch, folder)).expandtabs()).plain
 
 
-def _lines(program: Program, folder: Path) -> Iterator[str]:
-    machine, process = program.machine, program._process
+def _lines(launch: Launch, folder: Path) -> Iterator[str]:
+    machine, process = launch.machine, launch.process
     try:
-        events = machine.trace(since=program._mark)
-        records = list(_records(events, program, folder))
+        events = machine.trace(since=launch.mark)
+        records = list(_records(events, launch, folder))
     except CapioError as error:
         events, records = [], [f"none can be read: {error}".partition("\n")[0]]
 
     result = process.result
     yield f"`{process.command}` {result.ending if result else 'has not ended'}"
     if result and result.pc is not None:
-        yield from _indented(_stack(locate(program.executable, result.pc, result.lr), folder))
+        yield from _indented(_stack(locate(launch.executable, result.pc, result.lr), folder))
     yield f"Trace, {len(events):,} event{'s' * (len(events) != 1)}:"
     yield from _indented(records or ["(empty)"])
     for title, text in ("stdout", process.stdout), ("stderr", process.stderr):
@@ -46,12 +46,12 @@ def _lines(program: Program, folder: Path) -> Iterator[str]:
     yield f"Logs: {machine.directory}"
 
 
-def _records(events: Sequence[Event], program: Program, folder: Path) -> Iterator[str]:
+def _records(events: Sequence[Event], launch: Launch, folder: Path) -> Iterator[str]:
     """The first faults, however long ago, and the last events."""
     shown = {
         event.seq: event for event in (*Trace(events).blocked()[:_FAULTS], *events[-_LAST_EVENTS:])
     }
-    fatal = program.result and program.result.pc
+    fatal = launch.process.result and launch.process.result.pc
     last = events[0].seq - 1 if events else 0
     for seq, event in sorted(shown.items()):
         if seq > last + 1:
@@ -61,7 +61,7 @@ def _records(events: Sequence[Event], program: Program, folder: Path) -> Iterato
         if isinstance(event, Blocked):
             yield from _indented(_capability(event))
             if event.el == 0 and event.pc not in (None, fatal):
-                yield from _indented(_stack(locate(program.executable, event.pc or 0), folder))
+                yield from _indented(_stack(locate(launch.executable, event.pc or 0), folder))
 
 
 def _describe(event: Event) -> str:

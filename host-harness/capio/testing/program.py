@@ -3,15 +3,15 @@
 
 import signal
 import time
-from pathlib import Path
 from typing import SupportsBytes
 
 from capio.errors import InputError
-from capio.machine import DeadlineError, Machine, Process, ProgramError, Result
+from capio.machine import DeadlineError, ProgramError, Result
 from capio.machine.process import TIMEOUT
 from capio.network import packets
 from capio.scenarios.verdict import si_code
 from capio.testing.errors import public
+from capio.testing.launch import Launch
 from capio.trace import Fault, Trace, TraceError
 from capio.trace.query import check_choice
 
@@ -24,24 +24,22 @@ _SHOWN_BYTES = 64
 class Program:
     """What `Testbed.run`, `start` and `attack` give. It lasts until the end of the test."""
 
-    def __init__(self, machine: Machine, process: Process, executable: Path, mark: int) -> None:
-        self.machine = machine
+    def __init__(self, launch: Launch) -> None:
+        self.machine = launch.machine
         """The guest, for all that this class does not offer."""
-        self.executable = executable
+        self.executable = launch.executable
         """On the host, with its debug information."""
-        self._process = process
-        self._mark = mark
-        self._end_judged = False
+        self._launch = launch
 
     @property
     def stdout(self) -> str:
         """The standard output so far."""
-        return self._process.stdout
+        return self._launch.process.stdout
 
     @property
     def result(self) -> Result | None:
         """How it ended, or None while it runs."""
-        return self._process.result
+        return self._launch.process.result
 
     @property
     @public
@@ -55,7 +53,7 @@ class Program:
                 "nothing: does the program attach to the device?"
             )
         stock = not machine.emulator.has_access_log
-        return Trace(everything[self._mark :], machine.config.manifest, stock=stock)
+        return Trace(everything[self._launch.mark :], machine.config.manifest, stock=stock)
 
     @public
     def send(self, *frames: SupportsBytes) -> None:
@@ -93,7 +91,7 @@ class Program:
     ) -> None:
         """Fail unless it exits with `status`, or dies of a `fault` that the log confirms."""
         check_ending(status, fault)
-        result = self._wait(timeout)
+        result = self._launch.await_end(timeout)
         if fault is None:
             if result.status != status:
                 raise ProgramError(f"expected exit status {status}, but {result}")
@@ -106,27 +104,12 @@ class Program:
     @public
     def stop(self, timeout: float = TIMEOUT) -> None:
         """Send SIGTERM. Fail unless it dies of that, or exits with status 0."""
-        self._process.kill(signal.SIGTERM)
-        if (result := self._wait(timeout)).signal != signal.SIGTERM:
+        self._launch.process.kill(signal.SIGTERM)
+        if (result := self._launch.await_end(timeout)).signal != signal.SIGTERM:
             result.check()
 
     def __repr__(self) -> str:
         return f"<Program {self.executable.name}>"
-
-    def _wait(self, timeout: float) -> Result:
-        process = self._process
-        self.machine.wait_for(lambda: not process.running, f"`{process.command}` to end", timeout)
-        self._end_judged = True
-        if process.result is None:
-            raise ProgramError(f"`{process.command}` has stopped: call capio_ready() only once")
-        return process.result
-
-    def _check_unnoticed_end(self) -> None:
-        if self._end_judged:
-            return
-        self.machine.run("true")  # lets the news arrive
-        if not self._process.running:
-            self.wait()
 
 
 def check_ending(status: int, fault: Fault | None) -> None:

@@ -6,21 +6,20 @@ import os
 import struct
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from capio import manifest as manifests
-from capio.build import Artifacts, compiler
+from capio.build import compiler
 from capio.errors import InputError
-from capio.machine import Config, DeadlineError, Machine, ProgramError, Snapshots
+from capio.machine import Config
 from capio.machine.process import TIMEOUT
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
 from capio.scenarios.witness import witness
 from capio.testing import target as targets
 from capio.testing.errors import public
-from capio.testing.explanation import explain
+from capio.testing.launch import Guests, Launch
 from capio.testing.program import Program, check_ending
 from capio.testing.target import Expectation
 from capio.trace import Access, Fault, Span
@@ -61,25 +60,20 @@ class Testbed:
 
     __test__ = False  # pytest would take the name for a test class
 
-    def __init__(
-        self, artifacts: Artifacts, folder: Path, logs: Path, snapshots: Snapshots | None = None
-    ) -> None:
-        self._artifacts = artifacts
+    def __init__(self, guests: Guests, folder: Path) -> None:
+        self._guests = guests
         self._folder = folder
-        self._logs = logs
-        self._snapshots = snapshots
-        self._stack = ExitStack()
-        self._programs: list[Program] = []
         self._builds = itertools.count(1)
-        self._guests = itertools.count(1)
 
     @public
     def compile(self, source: Path | str, *more: Path | str) -> Path:
         """Link a program, as `capio cc` does. `more` is further sources, and flags."""
-        output = self._logs / f"build-{next(self._builds)}" / Path(source).stem
+        output = self._guests.logs / f"build-{next(self._builds)}" / Path(source).stem
         output.parent.mkdir(parents=True, exist_ok=True)
         words = [os.fspath(word) for word in (source, *more)]
-        if said := compiler.compile_program(self._artifacts.sdk, words, self._folder, output):
+        if said := compiler.compile_program(
+            self._guests.artifacts.sdk, words, self._folder, output
+        ):
             warnings.warn(said, CompilerWarning, stacklevel=3)
         return output
 
@@ -88,10 +82,10 @@ class Testbed:
         self, program: Path | str, *args: str, ready: str | None = None, **options: Unpack[Options]
     ) -> Program:
         """Start a driver, and return once it is ready. The test fails if it later crashes."""
-        started = self._prepare(program, args, ready, self._manifest(options), options)
+        launch = self._prepare(program, args, ready, self._manifest(options), options)
         if ready is None:
-            started._process.resume()
-        return started
+            launch.process.resume()
+        return Program(launch)
 
     @public
     def run(
@@ -124,26 +118,10 @@ class Testbed:
         attempt = targets.attempt(manifest, target, access, expect)
         attacker = self._prepare(program, args, None, manifest, options)
         timeout = options.get("timeout", TIMEOUT)
-        seen = witness(attacker.machine, attacker._process, attempt, timeout)
-        attacker._end_judged = True
+        seen = witness(attacker.machine, attacker.process, attempt, timeout)
+        attacker.judged = True
         targets.hold_to(expect, seen)
-        return attacker
-
-    @public
-    def _check(self) -> None:
-        """Fail if a program has crashed behind the test's back."""
-        for program in self._programs:
-            program._check_unnoticed_end()
-
-    def _explain(self) -> list[tuple[str, str]]:
-        """A title and a text for each program."""
-        return [
-            (f"capio: {program.executable.name}", explain(program, self._folder))
-            for program in self._programs
-        ]
-
-    def _close(self) -> None:
-        self._stack.close()
+        return Program(attacker)
 
     def _manifest(self, options: Options) -> Manifest:
         for name in options.keys() - Options.__optional_keys__:
@@ -161,7 +139,7 @@ class Testbed:
         ready: str | None,
         manifest: Manifest,
         options: Options,
-    ) -> Program:
+    ) -> Launch:
         """Boot, and run the program until it is ready. Unless `ready` is given, it is stopped."""
         is_source = Path(program).suffix in _SOURCES
         executable = self.compile(program) if is_source else self._folder / program
@@ -176,27 +154,11 @@ class Testbed:
             defences_off=options.get("defences_off", ()),
             files=files | {in_guest: _read_executable(executable)},
         )
-        directory = self._logs / f"guest-{next(self._guests)}"
-        machine = Machine(self._artifacts, directory, config, self._snapshots)
-        self._stack.enter_context(machine)
-
-        mark = machine.mark()
-        process = machine.start(in_guest, *args, root=options.get("root", False), hold=True)
-        started = Program(machine, process, executable, mark)
-        self._programs.append(started)
-        timeout = options.get("timeout", TIMEOUT)
-        try:
-            if ready is None:
-                process.wait_stopped(timeout)
-                started._mark = machine.mark()
-            else:
-                process.expect(ready, timeout)
-        except (ProgramError, DeadlineError):
-            started._end_judged = True
-            step = "call capio_ready()" if ready is None else f"print and flush {ready!r}"
-            why = f": {process.result}" if process.result else f" within {timeout:g} s"
-            raise ProgramError(f"the program did not {step}{why}") from None
-        return started
+        machine = self._guests.boot(config)
+        launch = Launch(machine, executable, [in_guest, *args], options.get("root", False))
+        self._guests.launches.append(launch)
+        launch.await_ready(ready, options.get("timeout", TIMEOUT))
+        return launch
 
 
 def _read(path: Path) -> bytes:

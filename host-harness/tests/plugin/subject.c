@@ -22,6 +22,11 @@ static __attribute__((noipa)) void overflow(const struct morello_cap *buffer)
 	puts("survived");
 }
 
+static void leave(int signo)
+{
+	_exit(getuid() ? 1 : signo);
+}
+
 static void fake_a_fault(void)
 {
 	siginfo_t info = { .si_signo = SIGSEGV, .si_code = SEGV_CAPBOUNDSERR };
@@ -61,6 +66,9 @@ int main(int argc, char **argv)
 		overflow(slot(nic, "TX_BUFFER"));
 	} else if (!strcmp(mode, "descriptor")) {
 		morello_store64(slot(nic, "TXD_LENGTH") + 3, -8, 1);
+	} else if (!strcmp(mode, "handled")) {
+		signal(SIGSEGV, leave);
+		morello_store32(slot(nic, "STATUS"), 0, 1);
 	} else if (!strcmp(mode, "tail")) {
 		morello_store32(slot(nic, "TDT"), 0, 0);
 	} else if (!strcmp(mode, "deputy")) {

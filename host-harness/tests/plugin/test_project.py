@@ -58,13 +58,13 @@ def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed
     assert "2 failed, 3 passed" in done.stdout, done.stdout + done.stderr
     wrong, crash = (node.text for node in ElementTree.parse(tmp_path / "junit.xml").iter("failure"))
     assert "assert not [write of IMS]" in wrong
-    assert "expected exit status 0, but `/test/attack` was killed by SIGSEGV" in crash
+    assert "unnoticed by the test, `/test/attack` was killed by SIGSEGV" in crash
     line = (folder / "attack.c").read_text().partition("= 0x40")[0].count("\n") + 1
     for text in wrong, crash, done.stdout:
         assert f"in main, attack.c:{line}\n      *(volatile uint32_t *)" in text
         assert "blocked write of IMS (bar0+0xd0)" in text
         assert "End of the console" in text
-    assert (tmp_path / "logs/test_wrong0/guest-1/trace.jsonl").is_file()
+    assert (tmp_path / "logs/test_wrong0/machine-1/trace.jsonl").is_file()
 
 
 def test_an_unrelated_run_loads_nothing_however_often_the_plugin_is_named(installed, tmp_path):

@@ -2,6 +2,7 @@
 """A user's test passes only if its program ran, and did what the test says."""
 
 import errno
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from capio.build import compiler
 from capio.errors import InputError, TestbedError
 from capio.machine import Machine
 from capio.testing import GUEST, HOST, Span, packets
+from capio.testing.explanation import explain
 from capio.testing.testbed import CompilerWarning
 from capio.trace import TraceError
 
@@ -82,11 +84,17 @@ def test_a_fault_in_a_library_is_explained_by_its_caller(testbed, subject):
         program.wait(fault="tag")
     with pytest.raises(AssertionError, match="expected exit status 0"):
         program.wait()
-    [(_, text)] = testbed._explain()
+    text = explain(program._launch, Path(__file__).parent)
     assert "in capio_copy_to" in text
     assert "in overflow, subject.c:21\n      capio_copy_to(buffer, 2048, frame.data, 1);" in text
     assert "blocked write of TX_BUFFER[1]" in text
     assert r"about to \x1b[2Joverflow" in text
+
+
+def test_a_fault_that_root_handles_still_has_its_line(testbed, subject):
+    program = testbed.run(subject, "handled", status=signal.SIGSEGV, root=True)
+    assert program.trace.blocked("STATUS", fault="permission")
+    assert 'morello_store32(slot(nic, "STATUS"), 0, 1);' in explain(program._launch, Path())
 
 
 def test_a_program_without_capio_ready_is_traced_from_its_start(testbed, subject, monkeypatch):
@@ -121,7 +129,7 @@ def test_a_program_without_capio_ready_is_traced_from_its_start(testbed, subject
 def test_bad_input_is_named_before_any_boot(testbed, tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
         testbed.attack(**{"program": "subject.c", "target": "IMS", "expect": "bounds"} | changes)
-    assert not list(tmp_path.glob("guest-*"))
+    assert not list(tmp_path.glob("machine-*"))
 
 
 def test_the_compilers_words_reach_the_user(testbed, tmp_path):
