@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Build the emulator: Debian's QEMU source with qemu-patches/ on it."""
 
+import os
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import astuple
@@ -11,7 +13,7 @@ from pathlib import Path
 from capio.build import inputs, tree
 from capio.build.apt import Archive, Package, only_file
 from capio.build.cache import Product, Versions
-from capio.build.files import Stamp, empty_folder
+from capio.build.files import Stamp, empty_folder, write
 from capio.build.job import CPUS, Job, environment
 from capio.build.session import Session
 
@@ -80,7 +82,11 @@ class Emulator:
         job.step("configuring")
         configured.clear()
         obj.mkdir(exist_ok=True)
-        tools = [f"--python={sys.executable}", "--cc=gcc", "--disable-download"]
+        # configure would split the interpreter's path at any space.
+        python = job.work / "python"
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n'
+        write(python, inputs.File(os.fsencode(script), executable=True))
+        tools = [f"--python={python}", "--cc=gcc", "--disable-download"]
         job.run([src / "configure", *tools, *self._arguments], cwd=obj)
         configured.set(key())
 
