@@ -3,7 +3,7 @@
 
 VENV := build/venv/bin
 
-.PHONY: build demo test lint mutants clean setup setup-dev
+.PHONY: build demo test lint lock mutants clean setup setup-dev
 
 build: setup
 	build/bin/capio build
@@ -22,6 +22,10 @@ mutants: build
 
 lint: setup-dev
 	ci/lint
+
+# After a change to pyproject.toml's dependencies. UPGRADE=1 also renews every pin.
+lock:
+	$(VENV)/python ci/lock.py $(if $(UPGRADE),--upgrade)
 
 setup:
 	@ci/setup

@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 
 from capio import build
+from capio.build import prebuilt
 
 
 def main(folder: Path) -> None:
     with build.display() as progress:
-        emulator = build.ensure_emulator(progress=progress)
+        emulator = prebuilt.executable(build.ensure_emulator(progress=progress))
     installed = folder / emulator.name
     if installed.exists() and filecmp.cmp(emulator, installed):
         return

@@ -6,18 +6,27 @@ from functools import partial
 from pathlib import Path
 
 from capio import paths
-from capio.build import network
+from capio.build import network, prebuilt
 from capio.build.apt import Archive
 from capio.build.cache import Product
 from capio.build.guest import BUSYBOX, EXTRAS, INITRAMFS, PROGRAMS, SDK, Guest, Parts
 from capio.build.linux import IMAGE, Kernel
 from capio.build.progress import Progress, Status
 from capio.build.qemu import BINARY, Emulator
-from capio.build.session import Session
+from capio.build.session import Lookup, NotCachedError, Session
 from capio.build.terminal import display
 from capio.errors import TestbedError
 
-__all__ = ["Artifacts", "Progress", "Status", "display", "ensure", "ensure_emulator"]
+__all__ = [
+    "Artifacts",
+    "Progress",
+    "Status",
+    "cached",
+    "display",
+    "ensure",
+    "ensure_emulator",
+    "parts",
+]
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,28 @@ class Artifacts:
 
 def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Artifacts:
     """Build whatever the cache lacks. With `qemu`, use that emulator and do not build ours."""
-    session = Session(paths.cache_dir(), ["guest"] if qemu else ["guest", "emulator"], progress)
+    return _obtain(Session(paths.cache_dir(), parts(qemu), progress), qemu)
+
+
+def cached(*, qemu: Path | None = None) -> Artifacts | None:
+    """What `ensure` would give, if that takes no building."""
+    try:
+        return _obtain(Lookup(paths.cache_dir(), (), None), qemu)
+    except NotCachedError:
+        return None
+
+
+def parts(qemu: Path | None) -> list[str]:
+    """The parts of prerequisites.txt that a build needs."""
+    return ["guest"] if qemu else ["guest", "emulator"]
+
+
+def _obtain(session: Session, qemu: Path | None) -> Artifacts:
+    if bundle := prebuilt.find():
+        versions = {k: v for k, v in bundle.versions.items() if not (qemu and k == "qemu")}
+        qemu = qemu or bundle.path / prebuilt.EMULATOR
+        return _artifacts(qemu, bundle.path / prebuilt.GUEST, versions)
+
     archive = Archive(session)
     kernel, guest = Kernel(paths.GUEST), Guest(paths.GUEST)
 
@@ -66,12 +96,16 @@ def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Art
         build_emulator = partial(Emulator(paths.QEMU_PATCHES).obtain, session, archive)
         emulator, image = session.side_by_side(build_emulator, build_guest)
         qemu, versions = emulator.path / BINARY, emulator.versions | image.versions
-    return Artifacts(
-        qemu, image.path / IMAGE, image.path / INITRAMFS, image.path / PROGRAMS, versions
-    )
+    return _artifacts(qemu, image.path, versions)
+
+
+def _artifacts(qemu: Path, guest: Path, versions: dict[str, str]) -> Artifacts:
+    return Artifacts(qemu, guest / IMAGE, guest / INITRAMFS, guest / PROGRAMS, versions)
 
 
 def ensure_emulator(*, progress: Progress | None = None) -> Path:
     """Build the emulator alone, if the cache lacks it, and return its path."""
+    if bundle := prebuilt.find():
+        return bundle.path / prebuilt.EMULATOR
     session = Session(paths.cache_dir(), ["emulator"], progress)
     return Emulator(paths.QEMU_PATCHES).obtain(session, Archive(session)).path / BINARY

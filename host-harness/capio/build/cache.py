@@ -22,10 +22,10 @@ from pathlib import Path
 from capio.build.files import empty_folder
 
 KEPT_PRODUCTS = 6
+VERSIONS_FILE = "versions.json"
 
 Versions = dict[str, str]
 
-_VERSIONS_FILE = "versions.json"
 _leases: dict[Path, int] = {}
 
 
@@ -52,7 +52,7 @@ class Component:
         path = self._products / key
         try:
             _lease(path)
-            versions = json.loads((path / _VERSIONS_FILE).read_bytes())
+            versions = json.loads((path / VERSIONS_FILE).read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
         with suppress(OSError):  # a read-only cache is still good to read
@@ -75,8 +75,12 @@ class Component:
     def publish(self, key: str, make: Callable[[Path], Versions]) -> Product:
         """Have `make` fill a folder, and turn that into a product. The caller holds the lock."""
         draft = empty_folder(self._folder / "draft")
-        versions = make(draft)
-        (draft / _VERSIONS_FILE).write_text(json.dumps(versions))
+        try:
+            versions = make(draft)
+        except Exception:
+            shutil.rmtree(draft, ignore_errors=True)
+            raise
+        (draft / VERSIONS_FILE).write_text(json.dumps(versions))
         for file in draft.rglob("*"):
             if file.is_file() and not file.is_symlink():
                 file.chmod(file.stat().st_mode & 0o555)
@@ -90,9 +94,16 @@ class Component:
         self._prune()
         return Product(path, versions)
 
+    def by_last_use(self) -> list[Path]:
+        """List the products' folders, the least recently used first."""
+        used = {}
+        for path in self._products.glob("*"):
+            with suppress(FileNotFoundError):  # just pruned
+                used[path] = path.stat().st_mtime_ns
+        return sorted(used, key=used.__getitem__)
+
     def _prune(self) -> None:
-        by_last_use = sorted(self._products.iterdir(), key=lambda path: path.stat().st_mtime_ns)
-        for path in by_last_use[:-KEPT_PRODUCTS]:
+        for path in self.by_last_use()[:-KEPT_PRODUCTS]:
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 if _try_lock(descriptor):

@@ -29,6 +29,10 @@ def choose() -> Mirrors:
     return Mirrors(main, security or _first(sources, f"({_RELEASES})-security"))
 
 
+def without_login(url: str) -> str:
+    return re.sub(r"//[^/]*@", "//", url)
+
+
 def _setting(name: str) -> str | None:
     value = os.environ.get(name)
     if value and not re.fullmatch(r"[a-z][a-z0-9+]*:[^\s#]+", value):

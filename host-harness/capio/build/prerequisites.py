@@ -28,10 +28,15 @@ def check(parts: Collection[str]) -> None:
                 [
                     "the build needs these, and cannot find them:",
                     *(f"    {evidence} (from {package})" for package, evidence in absent.items()),
-                    f"Install them with: sudo apt-get install {' '.join(absent)}",
+                    "A bundle of these sources needs none of them: see `capio build --from`.",
+                    f"Install them with: {remedy(absent)}",
                 ]
             )
         )
+
+
+def remedy(packages: Collection[str]) -> str:
+    return f"sudo apt-get install {' '.join(packages)}" if packages else ""
 
 
 def _present(evidence: str) -> bool:

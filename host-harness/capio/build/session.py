@@ -61,11 +61,7 @@ class Session:
 
     def _build(self, component: Component, key: str, recipe: Recipe) -> Product:
         prerequisites.check(self._parts)
-        if unusable := re.search(r"[^\w/.+@~-]", str(self.cache)):
-            raise InputError(
-                f"the cache is {str(self.cache)!r}, but Linux and QEMU cannot be built in a path "
-                f"that has {unusable[0]!r} in it: set CAPIO_CACHE to another folder"
-            )
+        check_path(self.cache)
         name = component.name
         with self.lock(component, Status(name, "waiting for another build", "waiting")) as lock:
             if product := component.find(key):
@@ -81,3 +77,22 @@ class Session:
                 raise
         self._progress(Status(name, "ready", "done"))
         return product
+
+
+class NotCachedError(Exception):
+    """A `Lookup` was asked for something that would have to be built."""
+
+
+class Lookup(Session):
+    """A session that only finds."""
+
+    def _build(self, component: Component, key: str, recipe: Recipe) -> Product:
+        raise NotCachedError
+
+
+def check_path(cache: Path) -> None:
+    if unusable := re.search(r"[^\w/.+@~-]", str(cache)):
+        raise InputError(
+            f"the cache is {str(cache)!r}, but Linux and QEMU cannot be built in a path "
+            f"that has {unusable[0]!r} in it: set CAPIO_CACHE to another folder"
+        )

@@ -1,13 +1,32 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`capio build`."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capio.build import prebuilt
 from capio.cli.options import QemuOption, artifacts_for, checked
 from capio.text import PlainConsole
 
 
-def build_all(qemu: QemuOption = None) -> None:
+def build_all(
+    qemu: QemuOption = None,
+    bundle: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="BUNDLE",
+            help="Take them from a file of `capio bundle`, with no network or compiler.",
+        ),
+    ] = None,
+) -> None:
     """Build the emulator and the guest, unless they are cached."""
-    artifacts, terminal = artifacts_for(checked(qemu)), PlainConsole()
+    qemu = checked(qemu)
+    if bundle:
+        prebuilt.install(bundle)
+    artifacts, terminal = artifacts_for(qemu), PlainConsole()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")
     terminal.say(f"initramfs  {artifacts.initramfs}")

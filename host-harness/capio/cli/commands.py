@@ -21,6 +21,8 @@ _TARGETS = {
     "demo": "scenarios:demo",
     "list": "scenarios:list_scenarios",
     "build": "build:build_all",
+    "bundle": "bundle:pack",
+    "doctor": "doctor:doctor",
     "manifest": "manifest:app",
     "new": "new:new",
     "cc": "cc:cc",

@@ -2,13 +2,14 @@
 """What a build makes, and what a change to each input makes it do again."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from capio import manifest
+from capio import build, manifest
 from capio.errors import InputError, TestbedError
 
 EVERYTHING = ["board.txt", "configure", "cpu.txt", "fault.txt", "init.txt", "sched.txt"]
@@ -216,3 +217,19 @@ def test_a_cache_that_cannot_be_made_is_named(sandbox):
     sandbox.cache.write_text("a file")
     with pytest.raises(TestbedError, match=f"cannot build in {sandbox.cache}.*Not a directory"):
         sandbox.ensure()
+
+
+def test_looking_in_the_cache_builds_nothing(sandbox):
+    built = sandbox.ensure()
+    assert build.cached() == built
+    sandbox.compiled()
+    sandbox.write("guest/init.txt", "changed\n")
+    assert (build.cached(), sandbox.compiled()) == (None, [])
+
+
+def test_configure_gets_a_python_whose_path_it_cannot_split(sandbox, monkeypatch):
+    sandbox.wrap("a user's python", 'echo "python $1"')
+    monkeypatch.setattr("sys.executable", str(sandbox.root / "bin/a user's python"))
+    sandbox.ensure()
+    given = re.search(r"--python=(\S+)", (sandbox.cache / "qemu/build.log").read_text())[1]
+    assert subprocess.check_output([given, "-B"]) == b"python -B\n"

@@ -25,7 +25,8 @@ other-package    emulator        no-such-emulator-command
 PYTHON = """\
 [ "$1" = --version ] && exec echo Python
 rm -rf build/venv && mkdir -p build/venv/bin && echo venv >>"$HOME/compiled"
-printf '#!/bin/sh\\necho pip >>"$HOME/compiled"\\ngate pip\\n' >build/venv/bin/pip
+printf '#!/bin/sh\\n[ "$4" = --no-index ] || echo pip >>"$HOME/compiled"\\n' >build/venv/bin/pip
+echo 'gate pip' >>build/venv/bin/pip
 chmod +x build/venv/bin/pip
 """
 
@@ -39,6 +40,7 @@ def test_everything_missing_is_named_before_anything_is_downloaded(sandbox, monk
     assert str(failure.value).splitlines()[1:] == [
         "    no-such-command (from first-package)",
         "    /no/such*/file.h (from second-package)",
+        "A bundle of these sources needs none of them: see `capio build --from`.",
         "Install them with: sudo apt-get install first-package second-package",
     ]
     assert sandbox.requests == []

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""`capio bundle`."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capio import build
+from capio.build import bundle, packing, prebuilt
+from capio.errors import InputError
+from capio.text import PlainConsole
+
+
+def pack(
+    file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("capio-bundle.tar.xz"),
+    key: Annotated[
+        bool,
+        typer.Option(
+            "--key", help="Only print the digest of capio's sources, to key a CI cache with."
+        ),
+    ] = False,
+) -> None:
+    """Pack the emulator and the guest, for `capio build --from` on another machine."""
+    terminal = PlainConsole()
+    if key:
+        terminal.say(prebuilt.key())
+        return
+    if file.exists() and not file.is_file():
+        raise InputError(f"cannot write the bundle: {file} is not a plain file")
+    if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+        raise InputError(
+            f"cannot write the bundle: {file.parent} is not a folder that you can write"
+        )
+    with build.display() as progress:
+        contents = packing.gather(progress)
+    with terminal.working():
+        bundle.write(contents, file)
+    data = file.read_bytes()
+    terminal.say(f"bundle  {file} ({len(data) / 1e6:.1f} MB)")
+    terminal.say(f"sha256  {hashlib.sha256(data).hexdigest()}")

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A user's machine: a wheel and a real bundle, with no checkout, compiler, apt or cache."""
+
+import json
+import subprocess
+import sys
+import tarfile
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from capio import paths
+from capio.build import bundle, packing, prebuilt
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a user's home")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-index"]
+    options = ["--no-deps", "--no-build-isolation", "--target", folder / "site"]
+    subprocess.run([*pip, *options, paths.ROOT], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def packed(home):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(bundle.COMPRESSION, "preset", 0)
+        bundle.write(packing.gather(), home / "my bundle")
+    return home / "my bundle"
+
+
+def capio(home, *arguments, **settings):
+    bare = {"HOME": str(home), "PATH": str(home / "bin"), "PYTHONPATH": str(home / "site")}
+    command = [sys.executable, "-m", "capio", *arguments]
+    return subprocess.run(command, cwd=home, env=bare | settings, capture_output=True, text=True)
+
+
+def test_the_doctor_names_what_a_bare_machine_lacks(home):
+    (home / "file").touch()
+    done = capio(home, "doctor", CAPIO_CACHE=str(home / "file"), CAPIO_QEMU=str(home / "file"))
+
+    assert done.returncode == 3
+    assert f"from {home}/site/capio/data" in done.stdout
+    lacking = {line.split()[1] for line in done.stdout.splitlines() if line.startswith("missing")}
+    assert lacking == {"cache", "tools", "emulator"}
+    assert "sudo apt-get install gcc-aarch64-linux-gnu" in done.stdout
+    assert {"gcc", "ninja-build"} < set(capio(home, "doctor", "--packages").stdout.split())
+
+
+def test_a_wheel_and_a_bundle_are_all_that_a_run_needs(home, packed):
+    installed = capio(home, "build", "--from", packed)
+    assert installed.returncode == 0, installed.stderr
+    examined = capio(home, "doctor")
+    assert (examined.returncode, "from a bundle" in examined.stdout) == (0, True)
+
+    ran = capio(home, "run", "attack/ctrl-to-ims")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    results = json.loads((home / "capio-results/results.json").read_text())
+    assert [entry["outcome"] for entry in results["scenarios"]] == ["blocked"]
+    assert results["emulator"]["path"].startswith(f"{home}/.cache/capio/bundle/")
+    assert {"bundle", "qemu", "linux"} < results["versions"].keys()
+
+    # The loader lists its choices, in place of running the first program that it is given.
+    script = prebuilt.LAUNCHER.data.decode().replace("exec", "LD_TRACE_LOADED_OBJECTS=1 exec", 1)
+    loaded = subprocess.check_output(["sh", "-c", script, results["emulator"]["path"]], text=True)
+    borrowed = [
+        line.split()[0] for line in loaded.splitlines() if "=>" in line and str(home) not in line
+    ]
+    assert set(borrowed) == {"libc.so.6", "libm.so.6"}
+
+
+def test_a_bundle_is_small_and_can_be_checked_without_capio(packed, tmp_path):
+    assert packed.stat().st_size <= 25 * 10**6
+    with tarfile.open(packed) as tar:
+        tar.extractall(tmp_path)
+    subprocess.run(["sha256sum", "--quiet", "--check", "SHA256SUMS"], cwd=tmp_path, check=True)
+
+    label = json.loads((tmp_path / "bundle.json").read_text())
+    notice = (tmp_path / "NOTICE").read_text()
+    shipped = label["versions"] | label["libraries"]
+    del shipped["guest-compiler"]
+    assert {"qemu", "linux", "busybox", "memcached", "libfdt1"} < shipped.keys()
+    for name, exact in shipped.items():
+        texts = [path.read_text() for path in (tmp_path / "licences" / name).iterdir()]
+        assert exact in notice
+        assert "copyright" in "".join(texts).lower()
+
+
+def test_the_locks_hold_every_dependency():
+    def pins(name):
+        lines = (paths.ROOT / "ci" / name).read_text().splitlines()
+        found = (line.split()[0].split("==") for line in lines if "==" in line)
+        return {canonicalize_name(package): version for package, version in found}
+
+    project = tomllib.loads((paths.ROOT / "pyproject.toml").read_text())["project"]
+    base, dev = pins("requirements.txt"), pins("requirements-dev.txt")
+    assert base | dev == pins("constraints.txt"), "run `make lock`"
+    wanted = [
+        (project["dependencies"], base),
+        (project["optional-dependencies"]["dev"], base | dev),
+    ]
+    for requirements, locked in wanted:
+        for each in map(Requirement, requirements):
+            assert locked[canonicalize_name(each.name)] in each.specifier
