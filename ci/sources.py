@@ -31,6 +31,7 @@ SOURCES = (
     "Makefile",
     "pyproject.toml",
     ".ci",
+    ".github",
     "ci",
     "guest",
     "host-harness",
