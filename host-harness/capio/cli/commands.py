@@ -19,6 +19,7 @@ _TARGETS = {
     "run": "scenarios:run",
     "controls": "scenarios:controls",
     "demo": "scenarios:demo",
+    "report": "report:report",
     "list": "scenarios:list_scenarios",
     "build": "build:build_all",
     "bundle": "bundle:pack",

@@ -15,8 +15,10 @@ from capio.cli.suite import Suite, workers
 from capio.errors import InputError
 from capio.report import attacks as attacks_report
 from capio.report import demo as demo_report
+from capio.report import folder as files
+from capio.report.shards import Shard
 
-DEFAULT_OUT = Path("capio-results")
+DEFAULT_OUT = files.DEFAULT
 CONTROL_MANIFEST = "e1000e-page"
 DEMO_ATTACKS = tuple(
     f"attack/{name}"
@@ -37,6 +39,10 @@ Patterns = Annotated[
 JobsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")
 ]
+ShardOption = Annotated[
+    str | None,
+    typer.Option(metavar="I/N", help="Run only share I of N. `capio report` merges the shares."),
+]
 
 
 def run(
@@ -52,6 +58,7 @@ def run(
     qemu: QemuOption = None,
     out: OutOption = DEFAULT_OUT,
     jobs: JobsOption = None,
+    shard: ShardOption = None,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     chosen = scenarios.select(patterns or [])
@@ -59,9 +66,7 @@ def run(
     loaded = {name: manifest.admit(manifest.load(name)) for name in dict.fromkeys(names.values())}
     first, *_ = loaded
     exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
-    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs)
-    if all(run.verdict.outcome is scenarios.Outcome.SKIPPED for run in runs):
-        raise InputError("every scenario was skipped, so nothing was tested")
+    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs, shard)
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
@@ -70,12 +75,13 @@ def controls(
     qemu: QemuOption = None,
     out: OutOption = DEFAULT_OUT / "controls",
     jobs: JobsOption = None,
+    shard: ShardOption = None,
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
     attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
     if not attacks:
         raise InputError("only attacks have controls, and no attack matches")
-    runs = _run(attacks, None, {}, qemu, out, jobs)
+    runs = _run(attacks, None, {}, qemu, out, jobs, shard)
     tried = [run for run in runs if run.verdict.outcome is not scenarios.Outcome.SKIPPED]
     status = demo_report.status([], tried)
     if status:
@@ -90,27 +96,43 @@ def _run(
     qemu: Path | None,
     out: Path,
     jobs: int | None,
+    share: str | None,
 ) -> list[scenarios.Run]:
+    def applies(scenario: scenarios.Scenario) -> bool:
+        under = exceptions.get(scenario.name, policy)
+        return under is None or (
+            scenario.device in (None, under.device.name) and not scenario.obstacle(under)
+        )
+
     # A typing mistake must not cost the last results. A failed build must not leave them to be
     # taken for new ones.
-    qemu = checked(qemu)
-    with report.claim(out) as folder, workers(jobs) as pool:
-        suite = Suite(artifacts_for(qemu), qemu, policy, folder, exceptions)
-        return suite.report(report.Terminal(), suite.start(pool, chosen))
+    shard = None if share is None else Shard.parse(share)
+    ours, names = shard.take(chosen, applies) if shard else chosen, [s.name for s in chosen]
+    terminal, qemu = report.Terminal(), checked(qemu)
+    with report.claim(out) as folder, report.reporting(out), workers(jobs) as pool:
+        built = artifacts_for(qemu)
+        suite = Suite(built, qemu, policy, folder, exceptions, shard=shard, selected=names)
+        runs = suite.report(terminal, suite.start(pool, ours))
+    terminal.say(f"Report: {out / report.PAGE_FILE}")
+    if all(run.verdict.outcome is scenarios.Outcome.SKIPPED for run in runs):
+        raise InputError("every scenario was skipped, so nothing was tested")
+    return runs
 
 
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show five attacks blocked by slices, and succeeding with pages."""
     terminal, qemu = report.Terminal(), checked(qemu)
     with ExitStack() as stack:
-        folders = {
-            name: stack.enter_context(report.claim(out / name))
+        stack.enter_context(files.lock(out))
+        ours, theirs = (
+            stack.enter_context(report.claim(out / name))
             for name in (manifest.DEFAULT, CONTROL_MANIFEST)
-        }
-        artifacts, pool = artifacts_for(qemu), stack.enter_context(workers(None))
-        sliced, paged = (
-            Suite(artifacts, qemu, manifest.load(name), folder) for name, folder in folders.items()
         )
+        stack.enter_context(report.reporting(out, ours.path, theirs.path))
+        artifacts, pool = artifacts_for(qemu), stack.enter_context(workers(None))
+        sliced = Suite(artifacts, qemu, manifest.load(manifest.DEFAULT), ours)
+        control = scenarios.Control(CONTROL_MANIFEST)
+        paged = Suite(artifacts, qemu, manifest.load(CONTROL_MANIFEST), theirs, control=control)
         shown = scenarios.select(["inspect/slices", *DEMO_ATTACKS, "echo/raw"])
         coming = sliced.start(pool, shown), paged.start(pool, scenarios.select(DEMO_ATTACKS))
 
@@ -123,6 +145,7 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
     terminal.line()
     terminal.print(demo_report.comparison(protected, exposed))
     terminal.say(demo_report.LEGEND)
+    terminal.say(f"Report: {out / report.PAGE_FILE}")
     status = demo_report.status(protected, exposed)
     if status:
         terminal.say("The demonstration did not go as it should: see above.", "bold red")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The command that echoes for a long time, and looks for corruption and leaks."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from capio import build, machine, manifest, report, services
-from capio.cli.options import ManifestOption, QemuOption
-from capio.cli.stress import show_progress
+from capio import manifest, services
+from capio.cli.endurance import Part, endure
+from capio.cli.options import ManifestOption, QemuOption, checked
 from capio.errors import InputError
+from capio.scenarios import Run
 from capio.stress.soak import Soak, SoakEvidence
 
 
@@ -35,24 +37,18 @@ def soak(
     ),
 ) -> None:
     """Echo many packets, checking every byte and the memory of the guest and the emulator."""
-    loaded, qemu = manifest.admit(manifest.load(policy)), machine.probe(qemu).path if qemu else None
+    loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
     if loaded.device.name != "e1000e":
         raise InputError(f"{loaded.path} is for {loaded.device.name}, and a soak needs e1000e")
 
-    terminal, runs = report.Terminal(), []
-    with report.claim(out) as folder:
-        with build.display() as progress:
-            artifacts = build.ensure(qemu=qemu, progress=progress)
-            for stack in dict.fromkeys(stacks or _Stack):
-                part = Soak(services.Stack(stack), packets, seed)
-                advance = partial(show_progress, progress, part.name, packets)
-                advance(0)
-                runs.append(part.run(loaded, artifacts, out / stack, advance))
-        folder.finish(report.document(runs, loaded, artifacts, machine.probe(artifacts.qemu)))
-    for run in runs:
-        terminal.show(run)
-        if isinstance(evidence := run.verdict.evidence, SoakEvidence):
-            changes = ", ".join(f"{name} {change:+,}" for name, change in evidence.growth.items())
-            terminal.say(f"  growth: {changes or 'none'}")
-    terminal.say(report.tally(runs, sum(run.seconds for run in runs), out))
-    raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
+    soaks = [
+        Soak(services.Stack(stack), packets, seed) for stack in dict.fromkeys(stacks or _Stack)
+    ]
+    parts = [Part(one.name, packets, partial(one.run, loaded)) for one in soaks]
+    endure(parts, loaded, qemu, out, _details)
+
+
+def _details(run: Run) -> Iterator[str]:
+    if isinstance(evidence := run.verdict.evidence, SoakEvidence):
+        changes = ", ".join(f"{name} {change:+,}" for name, change in evidence.growth.items())
+        yield f"growth: {changes or 'none'}"

@@ -3,13 +3,14 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from capio import build, machine, manifest, report, scenarios
+from capio.report.shards import Shard
 from capio.scenarios.sweep import Sweep
 
 
@@ -34,6 +35,11 @@ class Suite:
     exceptions: Mapping[str, manifest.Manifest] = field(default_factory=dict)
     """By name, the scenarios that run under another manifest than `policy`."""
     snapshots: machine.Snapshots = field(default_factory=machine.Snapshots)
+    control: scenarios.Control | None = None
+    """Given if `policy` is there to be breached."""
+    shard: Shard | None = None
+    selected: Sequence[str] = ()
+    """The names of what all the shards run."""
 
     def start(
         self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
@@ -53,7 +59,10 @@ class Suite:
                 runs.append(future.result())
                 terminal.show(runs[-1], max(map(len, coming)))
         emulator = machine.probe(self.artifacts.qemu)
-        self.folder.finish(report.document(runs, self.policy, self.artifacts, emulator))
+        document = report.document(runs, self.policy, self.artifacts, emulator)
+        if self.shard:
+            document |= {"shard": asdict(self.shard), "selected": self.selected}
+        self.folder.finish(document)
         terminal.say(report.tally(runs, time.monotonic() - started, self.folder.path))
         return runs
 
@@ -61,6 +70,7 @@ class Suite:
         policy = self.exceptions.get(scenario.name, self.policy)
         directory = self.folder.prepare(scenario.name, policy, self.given_qemu)
         if policy is not None:
-            return scenarios.run(scenario, policy, self.artifacts, directory, (), self.snapshots)
+            run = scenarios.run(scenario, policy, self.artifacts, directory, (), self.snapshots)
+            return replace(run, control=self.control)
         assert isinstance(scenario, scenarios.Threat)
         return scenarios.run_control(scenario, self.artifacts, directory, self.snapshots)

@@ -16,7 +16,11 @@ from capio.errors import InputError, TestbedError
 from capio.manifest import Manifest
 from capio.scenarios import SCENARIOS
 
+DEFAULT = Path("capio-results")
 RESULTS_FILE = "results.json"
+PAGE_FILE = "report.html"
+JUNIT_FILE = "junit.xml"
+UNFINISHED_FILE = "unfinished.txt"
 REPLAY_FILE = "replay.sh"
 MANIFEST_FILE = "manifest.toml"
 
@@ -41,14 +45,17 @@ class Folder:
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
             f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
         )
-        _write(self.path / scenario / REPLAY_FILE, script, 0o777)
-        if manifest:
-            _write(self.path / scenario / MANIFEST_FILE, manifest.text, 0o444)
-        return self.path / scenario
+        write(self.path / scenario / REPLAY_FILE, os.fsencode(script), 0o777)
+        return self.keep(scenario, manifest) if manifest else self.path / scenario
+
+    def keep(self, name: str, manifest: Manifest) -> Path:
+        """Make a folder for a guest's logs, with a copy of its manifest."""
+        write(self.path / name / MANIFEST_FILE, manifest.text, 0o444)
+        return self.path / name
 
     def finish(self, results: dict[str, Any]) -> None:
         """Write results.json, which exists only for a run that reached its end."""
-        _write(self.path / RESULTS_FILE, json.dumps(results, indent=2) + "\n", 0o666)
+        write(self.path / RESULTS_FILE, json.dumps(results, indent=2) + "\n")
 
 
 @contextmanager
@@ -81,7 +88,8 @@ def claim(path: Path) -> Iterator[Folder]:
 
 
 def _clear(path: Path) -> None:
-    (path / RESULTS_FILE).unlink(missing_ok=True)
+    for name in (RESULTS_FILE, PAGE_FILE, JUNIT_FILE, UNFINISHED_FILE):
+        (path / name).unlink(missing_ok=True)
     for scenario in SCENARIOS:
         folder = path / scenario.name
         # Every folder of ours has the script. Without it, the files are someone else's.
@@ -94,12 +102,13 @@ def _clear(path: Path) -> None:
             folder.parent.rmdir()
 
 
-def _write(path: Path, text: str, mode: int) -> None:
+def write(path: Path, content: str | bytes, mode: int = 0o666) -> None:
+    """Write a file, which appears whole or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(os.fsencode(text))
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
         partial.replace(path)
     except OSError as error:
         with suppress(OSError):

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """results.json, and the exit status that goes with it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -25,11 +26,16 @@ def exit_status(outcomes: Iterable[Outcome]) -> int:
 
 
 def document(
-    runs: Sequence[Run], manifest: Manifest | None, artifacts: Artifacts, emulator: Emulator
+    runs: Sequence[Run],
+    manifest: Manifest | None,
+    artifacts: Artifacts,
+    emulator: Emulator,
+    folders: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
-    """The content of results.json."""
+    """The content of results.json. A run's logs are under its name, or as `folders` says."""
     return {
         "format": FORMAT,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {
             "capio": capio.__version__,
             "emulator": emulator.version,
@@ -41,7 +47,10 @@ def document(
             "unavailable": list(emulator.unavailable),
         },
         "manifest": _named(manifest),
-        "scenarios": [_entry(run, run.manifest or manifest) for run in runs],
+        "scenarios": [
+            _entry(run, run.manifest or manifest, (folders or {}).get(run.name, run.name))
+            for run in runs
+        ],
     }
 
 
@@ -49,9 +58,10 @@ def _named(manifest: Manifest | None) -> dict[str, str] | None:
     return {"name": manifest.name, "path": str(manifest.path.absolute())} if manifest else None
 
 
-def _entry(run: Run, manifest: Manifest | None) -> dict[str, Any]:
+def _entry(run: Run, manifest: Manifest | None, folder: str) -> dict[str, Any]:
     return {
         "name": run.name,
+        "folder": folder,
         "manifest": _named(manifest),
         "outcome": run.verdict.outcome.value,
         "passed": run.verdict.outcome.passed,

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -55,6 +56,13 @@ def test_the_demo_holds_with_slices_and_is_breached_with_pages(demo):
         for name in ("inspect/slices", *ATTACKS, "echo/raw")
     }
     assert outcomes(out / "e1000e-page") == dict.fromkeys(ATTACKS, ("breached", False))
+
+
+def test_the_demos_reports_count_its_breaches_as_controls(demo):
+    totals = ElementTree.parse(demo[1] / "junit.xml").getroot().attrib
+    assert (totals["tests"], totals["failures"], totals["errors"]) == ("12", "0", "0")
+    page = (demo[1] / "report.html").read_text()
+    assert ("<h1>All held" in page, "10,000 echoes" in page) == (True, True)
 
 
 def test_the_demos_table_fits_a_terminal_and_has_every_attack(demo):
@@ -159,6 +167,7 @@ def test_a_failed_build_leaves_no_old_results_to_be_taken_for_new(tmp_path, monk
     done = capio("run", "--out", tmp_path)
     assert done.returncode not in (0, 1)
     assert not (tmp_path / "results.json").exists()
+    assert "/dev/null/cache" in ElementTree.parse(tmp_path / "junit.xml").find(".//error").text
 
 
 def test_list_names_the_scenarios():

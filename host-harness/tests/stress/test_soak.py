@@ -19,6 +19,8 @@ def test_a_short_soak_of_both_stacks(artifacts, tmp_path):
         ("soak/raw", 6000),
         ("soak/lwip", 6000),
     ]
+    assert 'href="./lwip/console.log"' in (tmp_path / "report.html").read_text()
+    assert 'tests="2" failures="0" errors="0"' in (tmp_path / "junit.xml").read_text()
 
 
 def test_memory_that_grows_meanwhile_fails_it(boot):

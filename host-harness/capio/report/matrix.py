@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The matrix of attack against protection."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from capio.report.summary import Case, Grade, Summary
+from capio.scenarios import ATTACKS, Threat
+from capio.scenarios.families import FAMILIES
+
+_KNOWN = {attack.name: attack for attack in ATTACKS}
+
+
+@dataclass(frozen=True)
+class Column:
+    """The controls; or a manifest, where "" is the one that each attack names."""
+
+    controls: bool
+    manifest: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    attack: Threat | None
+    """None if this capio does not know it."""
+    cells: dict[Column, Case]
+    """Of several runs in one cell, the worst."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    columns: dict[Column, str]
+    """With the one protection of all its cells, or else ""."""
+    families: dict[str, list[Row]]
+
+    def cases(self, family: str, column: Column) -> list[Case]:
+        """A family's cells in one column."""
+        return [row.cells[column] for row in self.families[family] if column in row.cells]
+
+
+def matrix(summary: Summary) -> Matrix:
+    """A row for each attack that was tried, with its control beside it."""
+    cells: dict[str, dict[Column, Case]] = defaultdict(dict)
+    protections: dict[Column, set[str]] = defaultdict(set)
+    for case in sorted(summary.cases, key=lambda case: list(Grade).index(case.grade)):
+        attack = _KNOWN.get(case.name)
+        if attack or case.is_control or "attack" in case.name:
+            usual = case.is_control or (attack and attack.manifest == case.manifest)
+            column = Column(case.is_control, "" if usual else case.manifest)
+            cells[case.name].setdefault(column, case)
+    tried = {
+        name: row
+        for name, row in cells.items()
+        if any(case.grade is not Grade.SKIP for case in row.values())
+    }
+    for row in tried.values():
+        for column, case in row.items():
+            protections[column].add(case.protection)
+
+    families = {
+        family: [Row(a.name, a, tried[a.name]) for a in attacks if a.name in tried]
+        for family, attacks in FAMILIES.items()
+    }
+    families["Others"] = [Row(name, None, row) for name, row in tried.items() if name not in _KNOWN]
+    columns = {
+        column: min(protections[column]) if len(protections[column]) == 1 else ""
+        for column in sorted(protections, key=lambda column: (column.controls, column.manifest))
+    }
+    return Matrix(columns, {family: rows for family, rows in families.items() if rows})

@@ -1,0 +1,237 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""report.html, in headless Chromium."""
+
+import re
+import shutil
+import struct
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from capio import manifest, trace
+from capio.network import host, packets
+from capio.scenarios import ATTACKS
+from capio.scenarios.families import FAMILIES
+from capio.trace import Blocked, Capability, Hex, Mmio
+
+WINDOW = 1 << 47
+OFFSETS = {"STATUS": 0x8, "IMS": 0xD0, "RCTL": 0x100, "TDH": 0x3810, "TDT": 0x3818}
+HOSTILE = "<script>document.title='x'</script><img src=//localhost/>\"'\u202e" + "w" * 300
+
+
+def at(register, size=4):
+    place = {"device": "e1000e", "region": "bar0", "offset": OFFSETS[register], "size": size}
+    return place | {"access": "write", "register": register}
+
+
+def fault(kind, register, through, size=4):
+    base = Hex(WINDOW + OFFSETS[through])
+    held = Capability("c0", kind != "tag", base, Hex(4), base, ("load",), 0)
+    address = Hex(WINDOW + OFFSETS[register])
+    return Blocked(seq=1, **at(register, size), fault=kind, vaddr=address, capability=held)
+
+
+def capture(round_trips):
+    """The replies come in another order than the requests."""
+    frames = []
+    for number, microseconds in enumerate(round_trips):
+        frames.append((number, packets.udp(host.HOST, host.GUEST, b"%d" % number)))
+        frames.append((number + microseconds, packets.udp(host.GUEST, host.HOST, b"%d" % number)))
+    return struct.pack("=I20x", 0xA1B2C3D4) + b"".join(
+        struct.pack("=IIII", *divmod(time, 10**6), len(frame), len(frame)) + frame
+        for time, frame in sorted(frames)
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(results, capio, tmp_path_factory):
+    out = tmp_path_factory.mktemp("a report #1")
+    traces = {
+        "attack/ctrl-to-ims blocked": [fault("bounds", "IMS", "TDT")],
+        "attack/wider-than-slice blocked": [fault("bounds", "TDT", "TDT", size=8)],
+        "attack/write-status blocked": [fault("permission", "STATUS", "STATUS")],
+        "attack/forge-slice blocked": [fault("tag", "IMS", "IMS")],
+        "attack/ring-head breached": [Mmio(seq=1, **at("TDH"), value=Hex(1), el=0)],
+        "attack/ring-base blocked": [fault("bounds", "RCTL", "TDT")],
+        "echo/raw ok": [
+            Mmio(seq=1, **at("RCTL"), value=Hex(1), el=1),
+            Mmio(seq=2, **at("TDT"), value=Hex(1), el=0),
+        ],
+    }
+    hostile = {"name": HOSTILE, "outcome": "error", "reason": HOSTILE, "evidence": [HOSTILE]}
+    results(out, *traces, hostile, versions={HOSTILE: HOSTILE})
+    control = {"name": "attack/ctrl-to-ims", "control": {"manifest": "e1000e-page"}}
+    results(out / "controls", control | {"outcome": "breached"})
+    for entry, events in traces.items():
+        logs = out / entry.split()[0]
+        logs.mkdir(parents=True)
+        (logs / "manifest.toml").write_text(manifest.load("e1000e").text)
+        trace.write(logs / "trace.jsonl", trace.Header(emulator="", events=len(events)), events)
+    cut = out / "attack/ring-base/trace.jsonl"
+    cut.write_text(cut.read_text().replace('"events":1', '"events":2'))
+    (out / "echo/raw/wire.pcap").write_bytes(capture([20_000, 3_000] + [150] * 98) + b"cut")
+    assert capio("report", out)[0] == 1
+    return out
+
+
+@pytest.fixture(scope="module")
+def tab():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        tab = browser.new_page(offline=True)
+        tab.set_default_timeout(120_000)
+        yield tab
+
+
+@pytest.fixture
+def page(tab, folder):
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.emulate_media(color_scheme="light")
+    tab.goto("about:blank")
+    tab.goto((folder / "report.html").as_uri())
+    return tab
+
+
+def test_it_needs_nothing_but_itself_and_runs_nothing(page, folder, tmp_path):
+    alone, heard = shutil.copy(folder / "report.html", tmp_path), []
+    page.on("request", lambda request: heard.append(request.url))
+    page.on("console", lambda message: heard.append(message.text))
+    page.goto(f"file://{alone}")
+    assert heard == [page.url]
+    assert page.title() == "1 breach · capio"
+    assert page.locator("script, img").count() == 0
+    assert HOSTILE.replace("\u202e", "\\u202e") in page.inner_text(".attention")
+
+
+def test_every_link_leads_somewhere(page, folder):
+    links = page.evaluate("[...document.links].map(a => [a.hash, a.pathname])")
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(e => '#' + e.id)")
+    assert len(ids) == len(set(ids))
+    assert {anchor for anchor, _ in links if anchor} <= set(ids)
+    files = {path for anchor, path in links if not anchor}
+    logs = [*folder.glob("attack/*/*"), *folder.glob("echo/*/*")]
+    assert files == {path.as_uri().removeprefix("file://") for path in logs}
+
+
+def test_the_matrix_has_each_attack_beside_its_control(page):
+    def cells(name):
+        return page.locator(".matrix tr", has_text=name).locator("td").all_inner_texts()[1:]
+
+    assert [cell.split()[0] for cell in cells("ctrl-to-ims")] == ["blocked", "breached"]
+    assert cells("ring-head") == ["breached", "not run"]
+    assert page.locator(".matrix .badge.fail").count() == 1
+
+
+def test_a_long_matrix_folds_all_but_its_breaches(page, results, capio, tmp_path):
+    outcomes = {attack.name: "blocked" for attack in ATTACKS} | {"attack/forge-slice": "breached"}
+    capio("report", results(tmp_path, *map(" ".join, outcomes.items())))
+    page.goto((tmp_path / "report.html").as_uri())
+    held, breached = (page.locator(".matrix tr", has_text=n) for n in ("ring-base", "forge-slice"))
+    assert (held.is_visible(), breached.is_visible()) == (False, True)
+    assert f"{len(FAMILIES['Slices'])} blocked" in page.locator(".family").first.inner_text()
+    page.locator(".family input").first.press("Space")
+    assert held.is_visible()
+
+
+def test_the_map_shows_grants_use_blocks_and_breaches(page):
+    tiles = dict(
+        page.locator(".map").first.evaluate(
+            "map => [...map.querySelectorAll('.tile')].map(t => [t.textContent, t.className])"
+        )
+    )
+    assert {name: tiles[name] for name in OFFSETS} == {
+        "STATUS": "tile ro hit",
+        "IMS": "tile kernel hit",
+        "RCTL": "tile kernel",  # touched only by the kernel, and in a trace that is cut
+        "TDH": "tile kernel used reached",
+        "TDT": "tile rw used hit",
+    }
+    assert (tiles["TXD_ADDRESS"], tiles["TXD_LENGTH"]) == ("tile kernel", "tile rw")
+    assert "cut short" in page.inner_text(".attention")
+
+
+def test_a_fault_is_drawn_where_it_was(page):
+    def drawn(name):
+        figure = page.locator(".fault", has_text=name)
+        boxes = (figure.locator(part).bounding_box() for part in (".bounds", ".tried"))
+        return *((box["x"], box["x"] + box["width"]) for box in boxes), figure.inner_text()
+
+    bounds, tried, text = drawn("ctrl-to-ims")
+    assert tried[0] < tried[1] < bounds[0] < bounds[1]
+    assert ("TDT" in text, "14,152 bytes below the base" in text) == (True, True)
+    bounds, tried, text = drawn("wider-than-slice")
+    assert tried == pytest.approx((bounds[0], 2 * bounds[1] - bounds[0]), abs=1)
+    assert "4 bytes past the top" in text
+    assert page.locator(".fault:has(.untagged) .name").all_inner_texts() == ["attack/forge-slice"]
+
+
+def test_latency_comes_from_the_capture(page):
+    assert page.locator(".series dd").all_inner_texts() == ["150 µs", "3 ms", "20 ms"]
+    assert page.locator(".axis span").all_inner_texts() == ["100 µs", "1 ms", "10 ms", "100 ms"]
+    bars = page.evaluate("[...document.querySelectorAll('rect')].map(r => r.x.baseVal.value)")
+    assert bars == pytest.approx([5.9, 49.2, 76.7], abs=1.4)
+
+
+def test_the_keyboard_reaches_a_breachs_logs_and_the_theme(page):
+    def tab_to(selector):
+        for _ in range(20):
+            page.keyboard.press("Tab")
+            if page.evaluate("s => document.activeElement.matches(s)", selector):
+                return
+        pytest.fail(f"Tab does not reach {selector}")
+
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    light = background()
+    tab_to(".theme input")
+    page.keyboard.press("ArrowLeft")
+    assert background() != light
+    tab_to(".attention a")
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("#case-"))
+    page.keyboard.press("Enter")
+    tab_to(".cases a")
+    assert page.evaluate("document.activeElement.href").endswith("ring-head/trace.jsonl")
+
+
+COLOURS = """() => {
+    const canvas = document.createElement('canvas').getContext('2d');
+    const rgba = colour => {
+        canvas.clearRect(0, 0, 1, 1);
+        canvas.fillStyle = colour;
+        canvas.fillRect(0, 0, 1, 1);
+        return [...canvas.getImageData(0, 0, 1, 1).data];
+    };
+    const behind = e => {
+        const colour = getComputedStyle(e).backgroundColor;
+        return colour == 'rgba(0, 0, 0, 0)' ? behind(e.parentElement) : colour;
+    };
+    const pairs = [...document.body.querySelectorAll('*')]
+        .filter(e => [...e.childNodes].some(n => n.nodeType == Node.TEXT_NODE && n.data.trim()))
+        .map(e => getComputedStyle(e).color + ';' + behind(e));
+    return [...new Set(pairs)].map(pair => pair.split(';').map(rgba));
+}"""
+
+
+def luminance(rgba):
+    linear = (c / 3294.6 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in rgba[:3])
+    return sum(c * weight for c, weight in zip(linear, (0.2126, 0.7152, 0.0722), strict=True))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_has_the_contrast_that_wcag_aa_asks(page, scheme):
+    page.emulate_media(color_scheme=scheme)
+    pairs = [[luminance(colour) + 0.05 for colour in pair] for pair in page.evaluate(COLOURS)]
+    assert min(max(pair) / min(pair) for pair in pairs) >= 4.5
+    ink, paper = pairs[0]
+    assert (ink < paper) == (scheme == "light")
+
+
+def test_a_phone_needs_no_sideways_scrolling(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Splitting a suite, running it side by side, and putting it together again."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from capio import trace
+from capio.report.shards import Shard, cost
+from capio.scenarios import SCENARIOS
+
+
+def split(count, scenarios=SCENARIOS, **options):
+    return [Shard(index, count).take(scenarios, **options) for index in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 7])
+def test_shards_are_whole_disjoint_balanced_and_blind_to_order(count):
+    shards = split(count)
+    assert sorted(s.name for shard in shards for s in shard) == sorted(s.name for s in SCENARIOS)
+    loads = [sum(map(cost, shard)) for shard in shards]
+    assert max(loads) - min(loads) <= 1
+    assert [shard[::-1] for shard in split(count, SCENARIOS[::-1])] == shards
+
+
+def test_no_shard_is_left_with_only_scenarios_that_will_be_skipped():
+    def applies(scenario):
+        return scenario.device == "nvme"
+
+    count = sum(map(applies, SCENARIOS))
+    shards = split(count, applies=applies)
+    assert [sum(map(applies, shard)) for shard in shards] == [1] * count
+    assert sum(map(len, shards)) == len(SCENARIOS)
+
+
+@pytest.mark.parametrize("command", ["run", "controls"])
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "1/0", "a/b", "", "1/2\n", "1/999"])
+def test_a_bad_shard_costs_no_results(capio, tmp_path, command, shard):
+    (tmp_path / "results.json").write_text("the last run's")
+    status, said = capio(command, "--shard", shard, "--out", tmp_path)
+    assert (status, "shard" in said) == (2, True)
+    assert (tmp_path / "results.json").read_text() == "the last run's"
+
+
+def test_shards_run_at_once_with_several_jobs_and_merge(artifacts, capio, tmp_path):
+    faults = {
+        "attack/ctrl-to-ims": "IMS",
+        "attack/write-status": "STATUS",
+        "attack/ring-base": "TDBAL",
+        "attack/ring-head": "TDH",
+    }
+    command = [sys.executable, "-m", "capio", "run", *faults, "--jobs", "2"]
+    runs = [
+        subprocess.Popen(
+            [*command, "--shard", f"{index}/2", "--out", f"shard {index}"],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONHASHSEED": str(index)},
+        )
+        for index in (1, 2)
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    for name, register in faults.items():
+        [path] = tmp_path.glob(f"*/{name}/trace.jsonl")
+        assert [e.register for e in trace.read(path) if isinstance(e, trace.Blocked)] == [register]
+    assert "Shard 2/2: all held" in (tmp_path / "shard 2/report.html").read_text()
+    assert len(json.loads((tmp_path / "shard 2/results.json").read_text())["scenarios"]) == 2
+
+    assert capio("report", tmp_path)[0] == 0
+    tests = ElementTree.parse(tmp_path / "junit.xml").iter("testcase")
+    assert sorted(test.get("name") for test in tests) == sorted(faults)
+
+    shutil.rmtree(tmp_path / "shard 2")
+    assert capio("report", tmp_path / "shard 1")[0] == 0
+    status, said = capio("report", tmp_path)
+    assert (status, "A shard is missing" in said) == (3, True)
+    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
+
+
+def test_a_shard_of_another_suite_fills_no_gap(results, capio, tmp_path):
+    def shard(index, name, policy):
+        keys = {"shard": {"index": index, "count": 2}, "selected": ["a", "b"], "manifest": policy}
+        results(tmp_path / f"{index}", f"{name} ok", **keys)
+
+    shard(1, "a", {"name": "mine"})
+    shard(2, "b", {"name": "yours"})
+    assert capio("report", tmp_path)[0] == 3
+    shard(2, "b", {"name": "mine"})
+    assert capio("report", tmp_path)[0] == 0
+
+
+def test_xdist_workers_boot_guests_at_once_that_do_not_hear_each_other(artifacts, tmp_path):
+    (tmp_path / "conftest.py").write_text('pytest_plugins = ["capio.plugin"]')
+    (tmp_path / "test_both.py").write_text(
+        """
+import pathlib, time
+from capio.scenarios import echo
+
+def test_it(boot, worker_id):
+    guest = boot()
+    server = guest.start("echo-raw")
+    server.expect("ready")
+    pathlib.Path(f"up-{worker_id}").touch()
+    deadline = time.monotonic() + 300
+    while len(list(pathlib.Path().glob("up-*"))) < 2:
+        assert time.monotonic() < deadline, "the other guest never came up"
+        time.sleep(0.1)
+    echo.Client(guest, server).exchange(iter([worker_id.encode()] * 20), 4)
+    assert guest.poll() is None
+"""
+    )
+    command = [sys.executable, "-m", "pytest", "-n", "2", "--dist", "each", "--basetemp", "logs"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "2 passed" in done.stdout) == (0, True), done.stdout + done.stderr
+    captures = [path.read_bytes() for path in tmp_path.rglob("wire.pcap")]
+    assert sorted((b"gw0" in data, b"gw1" in data) for data in captures) == [
+        (False, True),
+        (True, False),
+    ]
