@@ -15,7 +15,6 @@
 #include "slice.h"
 
 #define USAGE "usage: slice [-d DEVICE] [-r ROLE] [-v] [COMMAND [; COMMAND]...]"
-#define PROMPT	   "slice> "
 #define BLANKS	   " \t\r"
 #define MAX_WORDS  8
 #define EXIT_USAGE 2
@@ -118,24 +117,24 @@ static bool run_arguments(char **arguments)
 
 static bool run_input(void)
 {
-	bool interactive = isatty(STDIN_FILENO), succeeded = true;
+	bool succeeded = true;
 	char *line = NULL;
 	size_t size;
 
-	if (interactive)
-		printf("This process is the %s of the %s. Try: list, help, quit\n",
-		       device->role, device->device);
-	for (;;) {
-		if (interactive)
-			fputs(PROMPT, stdout);
-		fflush(stdout);
-		if (getline(&line, &size, stdin) < 0)
-			break;
+	while (getline(&line, &size, stdin) >= 0)
 		succeeded &= run_line(line);
-	}
-	if (interactive)
-		putchar('\n');
-	return succeeded || interactive;
+	return succeeded;
+}
+
+static bool run_terminal(void)
+{
+	char line[LINE_SIZE];
+
+	printf("This process is the %s of the %s. Try: list, help, quit\n",
+	       device->role, device->device);
+	while (prompt(line))
+		run_line(line);
+	return true;
 }
 
 static const char *first_device(void)
@@ -179,6 +178,9 @@ int main(int argc, char **argv)
 	sigaction(SIGSEGV, &action, NULL);
 	sigaction(SIGBUS, &action, NULL);
 
-	succeeded = optind < argc ? run_arguments(argv + optind) : run_input();
+	if (optind < argc)
+		succeeded = run_arguments(argv + optind);
+	else
+		succeeded = isatty(STDIN_FILENO) ? run_terminal() : run_input();
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -33,6 +33,13 @@ struct morello_cap *own_slot(const char *name);
 void name_process_capabilities(void);
 void list_named(void);
 
+/* prompt.c */
+#define PROMPT	  "slice> "
+#define LINE_SIZE 1024
+
+/* Returns false at the end of the input. */
+bool prompt(char line[LINE_SIZE]);
+
 /* show.c */
 void show_line(const char *name, const struct morello_cap *cap);
 void show_fields(const struct morello_cap *cap);

@@ -56,7 +56,8 @@ class Course:
         return done
 
     def _step(self, step: Step, position: str) -> bool:
-        self._heading(f"Experiment {position}, under the manifest {step.manifest}")
+        amended = ", amended" * bool(step.addition)
+        self._heading(f"Experiment {position}, under the manifest {step.manifest}{amended}")
         self._prose(step.setting)
         self._block([Text(f"slice> {command}", "cyan") for command in step.commands])
         several = len(step.commands) > 1 and not step.transmits
@@ -73,7 +74,7 @@ class Course:
             self._prose("The lesson cannot explain that: this testbed is not sound.", "red")
             return False
         self._prose(step.why[seen.outcome])
-        if self._pause("Press Enter to go on. ") == "q":
+        if self._pause("Press Enter to go on: ") == "q":
             raise KeyboardInterrupt
         return True
 
@@ -97,7 +98,7 @@ class Course:
             if marking.grade is Grade.EXACT:
                 return True
             again = shlex.join(["capio", "learn", "6", "--file", str(path)])
-            if self._pause(f"Edit {path} and press Enter, or type q to stop. ") in (None, "q"):
+            if self._pause(f"Edit {path} and press Enter, or type q to stop: ") in (None, "q"):
                 self._console.say(f"Not solved yet. After editing it, run: {again}")
                 return False
 

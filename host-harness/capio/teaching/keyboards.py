@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from capio.errors import InputError
 from capio.machine.console import MAX_LINE
 
-END_OF_FILE = b"\x04"
+_END_OF_FILE = b"\x04"  # Ctrl-D
+_DEEPEST_NESTING = 8
 _ESCAPE = b"\x1d"  # Ctrl-]
 # A paste goes in small pieces, so that the guest's echo is read in between.
 _CHUNK = 64
@@ -70,8 +71,10 @@ class Script:
                     "and no control character"
                 )
             typed.append(f"{line}\n".encode())
-        self._lines = iter(typed)
+        self._lines = iter(typed + [_END_OF_FILE] * _DEEPEST_NESTING)
 
     def next_line(self) -> bytes:
         """What to type at this prompt."""
-        return next(self._lines, END_OF_FILE)
+        if (line := next(self._lines, None)) is None:
+            raise InputError("the guest's shell does not end: leave its EXIT trap, and do not exec")
+        return line

@@ -256,7 +256,8 @@ _DMA = Lesson(
             addition=_SHORT_RING,
             transmits=True,
             setting="""So we stay within our slices. We fill in every descriptor (`[*]`) for a
-            short packet, but say that the last buffer holds 65,535 bytes. Then we send them.""",
+            short packet (command 1 ends one), but say that the last buffer holds 65,535 bytes.
+            Then we move TDT once round the ring, which sends them all.""",
             commands=_OVERREAD,
             choices=_REACH,
             why={

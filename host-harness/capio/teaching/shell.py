@@ -50,8 +50,7 @@ class Shell:
                 self._show()
                 if self._screen.status is not None:
                     break
-                self._type()
-                self._guest.serve(lambda: self._output, "the user", _KEY_SECONDS)
+                self._type(quiet=not self._guest.serve(self._has_output, "the user", _KEY_SECONDS))
         self._screen.leave_line()
         return self._screen.status
 
@@ -65,10 +64,14 @@ class Shell:
         console.hand_over(self._output.extend)
         self._output += self._guest.console.rpartition("\n")[2].encode()
 
-    def _type(self) -> None:
+    def _has_output(self) -> bool:
+        return bool(self._output)
+
+    def _type(self, *, quiet: bool) -> None:
+        """What looks like a prompt is one only if nothing follows it."""
         if isinstance(self._source, Keyboard):
             self._guest.terminal.press(self._source.keys())
-        elif self._screen.at_prompt and not self._answered:
+        elif quiet and self._screen.at_prompt and not self._answered:
             self._guest.terminal.press(self._source.next_line())
             self._answered = True
 

@@ -58,6 +58,18 @@ def test_a_fault_is_shown_while_the_user_types(at_terminal):
     shell.expect(r"\[emulator\] blocked: .*write of STATUS .*permission fault")
     shell.sendintr()  # ends cat, and not capio
     shell.expect_exact("capio# ")
+    shell.sendline("wait")  # for the role to be free
+    shell.expect(r"wait\r\n.*capio# ")
+    shell.sendline("slice")
+    shell.expect_exact("slice> ")
+    shell.sendline("read TDT+8x\x7f")
+    shell.expect_exact("SIGSEGV: bounds fault")
+    shell.expect_exact("slice> ")
+    shell.sendline("\x1b[A\x7f0 2")  # the line before, with another ending
+    shell.expect_exact("0x0000\r\n")
+    shell.expect_exact("slice> ")
+    shell.sendeof()
+    shell.expect_exact("capio# ")
     shell.sendline("exit 5")
     shell.expect(pexpect.EOF)
     assert shell.wait() == 0
