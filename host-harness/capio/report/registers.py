@@ -84,7 +84,8 @@ class Map:
 
     @property
     def tiles(self) -> list[Tile]:
-        return [t for area in self.areas.values() for row in area.rows.values() for t in row]
+        """Those of registers."""
+        return [t for area in self.areas.values() for t in area.tiles.values() if t.register]
 
     @property
     def notable(self) -> list[tuple[Region, Tile]]:
