@@ -31,6 +31,7 @@ def report(
         sys.stdout.buffer.write(markdown.render(summary).encode())
         raise typer.Exit(summary.status)
     with files.lock(folder):
+        files.refuse_foreign_reports(folder)
         publish(summary)
     terminal.say(f"{summary.headline}. {summary.sentence}", "red" if summary.status else "green")
     for gap in summary.gaps:

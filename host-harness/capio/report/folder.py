@@ -24,6 +24,10 @@ UNFINISHED_FILE = "unfinished.txt"
 REPLAY_FILE = "replay.sh"
 MANIFEST_FILE = "manifest.toml"
 
+# Other tools use these names too. Near its start, each of ours has this.
+_SIGNATURES = {PAGE_FILE: " · capio</title>", JUNIT_FILE: '<testsuites name="capio"'}
+_HEAD_BYTES = 1024
+
 
 class Folder:
     """A results folder that this process has claimed."""
@@ -80,11 +84,26 @@ def lock(path: Path) -> Iterator[None]:
 def claim(path: Path) -> Iterator[Folder]:
     """Lock a folder against other runs, and remove from it just what an earlier run wrote."""
     with lock(path):
+        refuse_foreign_reports(path)
         try:
             _clear(path)
         except OSError as error:
             raise InputError(f"cannot put results in {path}: {error}") from error
         yield Folder(path)
+
+
+def refuse_foreign_reports(path: Path) -> None:
+    """Raises InputError if writing reports in a folder would replace those of another tool."""
+    for name, signature in _SIGNATURES.items():
+        try:
+            if not (path / name).is_file():
+                continue
+            with (path / name).open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+        except OSError as error:
+            raise InputError(f"cannot read {path / name}: {error.strerror}") from error
+        if head and signature.encode() not in head:
+            raise InputError(f"{path / name} is not capio's: move it, or use another folder")
 
 
 def _clear(path: Path) -> None:

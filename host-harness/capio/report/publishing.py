@@ -8,7 +8,13 @@ from pathlib import Path
 
 from capio.errors import CapioError, TestbedError
 from capio.report import junit, reading
-from capio.report.folder import JUNIT_FILE, PAGE_FILE, UNFINISHED_FILE, write
+from capio.report.folder import (
+    JUNIT_FILE,
+    PAGE_FILE,
+    UNFINISHED_FILE,
+    refuse_foreign_reports,
+    write,
+)
 from capio.report.summary import Summary
 
 
@@ -26,6 +32,7 @@ def reporting(root: Path, *folders: Path) -> Iterator[None]:
 
     Until then the reports say that the run did not finish, which holds even after SIGKILL.
     """
+    refuse_foreign_reports(root)
     _unfinished(root, "it was killed, or is still going")
     try:
         yield

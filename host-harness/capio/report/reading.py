@@ -10,12 +10,27 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from capio.errors import InputError
 from capio.report.folder import RESULTS_FILE, UNFINISHED_FILE
 from capio.report.results import FORMAT
 from capio.report.shards import Shard
 from capio.scenarios import Control, Outcome
+
+# What `capio demo` ran while results had no `finished`, by folder and manifest. It cannot change.
+_DEMO_ATTACKS = frozenset(
+    f"attack/{name}"
+    for name in (
+        "ctrl-to-ims",
+        "write-status",
+        "integer-pointer",
+        "descriptor-address",
+        "forge-slice",
+    )
+)
+_SLICED, _PAGED = "e1000e", "e1000e-page"
+_UNDATED_DEMO = {_SLICED: _DEMO_ATTACKS | {"inspect/slices", "echo/raw"}, _PAGED: _DEMO_ATTACKS}
 
 
 class Named(Struct, frozen=True):
@@ -58,6 +73,38 @@ class Part:
 
 def read(folder: Path) -> Part:
     """The results in a folder. Raises InputError unless they are capio's, and whole."""
+    document = _load(folder)
+    if document.finished is None:
+        control = Control(_PAGED) if _holds_demo_controls(folder) else None
+        entries = [_completed(entry, control) for entry in document.scenarios]
+        document = replace(document, scenarios=entries)
+    return Part(folder, document)
+
+
+def _completed(entry: Entry, control: Control | None) -> Entry:
+    """Undated results do not mark the demo's controls, nor name a stress's or soak's folders."""
+    kind, _, part = entry.name.partition("/")
+    folder = part if kind in ("stress", "soak") else None
+    return replace(entry, control=entry.control or control, folder=entry.folder or folder)
+
+
+def _holds_demo_controls(folder: Path) -> bool:
+    """Both halves must be just as the demo left them, or a real breach could pass for a control."""
+
+    def is_half(name: str) -> bool:
+        document = _load(real.parent / name)
+        ran = sorted(entry.name for entry in document.scenarios)
+        found = document.finished, document.manifest, ran
+        return found == (None, Named(name), sorted(_UNDATED_DEMO[name]))
+
+    real = folder.resolve()
+    try:
+        return real.name == _PAGED and all(map(is_half, _UNDATED_DEMO))
+    except InputError:
+        return False
+
+
+def _load(folder: Path) -> Document:
     path = folder / RESULTS_FILE
     try:
         found = json.loads(path.read_bytes())
@@ -65,7 +112,7 @@ def read(folder: Path) -> Part:
             raise ValueError("it names no format")
         if found["format"] != FORMAT:
             raise InputError(f"{path} has format {found['format']}; this capio reads {FORMAT}")
-        return Part(folder, msgspec.convert(found, Document))
+        return msgspec.convert(found, Document)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, msgspec.ValidationError, RecursionError) as error:

@@ -112,11 +112,16 @@ class Summary:
     def gaps(self) -> list[str]:
         """Why the results cannot be called whole."""
         found = [
-            f"The run{'' if path == self.root else f' in {self.place(path)}'} did not finish: {why}"
-            for path, why in self.unfinished.items()
+            f"{self._run_in(path)} did not finish: {why}" for path, why in self.unfinished.items()
         ]
         found += [] if self.shard else self._missing_shards()
-        return found or ["No scenario ran, so nothing was tested."] * self._idle
+        if self._idle:
+            return found or ["No scenario ran, so nothing was tested."]
+        return found + [
+            f"{self._run_in(part.path)} tested nothing, since no scenario ran."
+            for part in self.parts
+            if all(entry.outcome is Outcome.SKIPPED for entry in part.document.scenarios)
+        ]
 
     @property
     def status(self) -> int:
@@ -169,6 +174,9 @@ class Summary:
     def place(self, path: Path) -> str:
         """A path as seen from the report."""
         return path.relative_to(self.root).as_posix()
+
+    def _run_in(self, path: Path) -> str:
+        return "The run" if path == self.root else f"The run in {self.place(path)}"
 
     @property
     def _idle(self) -> bool:

@@ -163,3 +163,48 @@ def test_a_report_that_cannot_be_written_does_not_outrank_a_breach(results, tmp_
     with pytest.raises(errors.TestbedError, match="disk full"):
         run("ok")
     assert totals(tmp_path) == (1, 0, 1, 0)
+
+
+def test_a_run_that_tested_nothing_is_not_covered_by_another(results, capio, tmp_path):
+    results(tmp_path / "busy", "a ok", "b skipped")
+    results(tmp_path / "idle", "c skipped")
+    status, said = capio("report", tmp_path)
+    assert (status, "idle tested nothing" in said, totals(tmp_path)) == (3, True, (4, 0, 1, 2))
+
+
+@pytest.mark.parametrize("name", ["report.html", "junit.xml"])
+def test_the_report_of_another_tool_is_kept(results, capio, tmp_path, name):
+    (results(tmp_path, "a ok") / name).write_text("<mine/>")
+    for command in ["report"], ["run", "--out"], ["demo", "--out"]:
+        status, said = capio(*command, tmp_path)
+        assert (status, f"{name} is not capio's" in said) == (2, True)
+        assert {path.name for path in tmp_path.iterdir() if path.is_file()} == {
+            name,
+            "results.json",
+        }
+    assert (tmp_path / name).read_text() == "<mine/>"
+
+
+def test_only_a_whole_undated_demo_has_its_breaches_taken_for_controls(results, capio, tmp_path):
+    names = "ctrl-to-ims", "write-status", "integer-pointer", "descriptor-address", "forge-slice"
+
+    def status(*more, outcome="breached", rest=("inspect/slices ok", "echo/raw ok"), **keys):
+        results(tmp_path / "e1000e", *(f"attack/{name} blocked" for name in names), *rest)
+        paged = [f"attack/{name} {outcome}" for name in names]
+        results(tmp_path / "e1000e-page", *paged, *more, manifest={"name": "e1000e-page"}, **keys)
+        return capio("report", tmp_path, "--markdown")[0]
+
+    assert status(outcome="blocked") == 1
+    assert status("attack/straddle breached") == 1
+    assert status(rest=()) == 1
+    assert status(finished="2026-01-01T00:00:00+00:00") == 1
+    assert status() == 0
+    (tmp_path / "e1000e/results.json").unlink()
+    assert capio("report", tmp_path)[0] == 1
+
+
+def test_an_undated_stress_has_its_logs_found(results, capio, tmp_path):
+    (results(tmp_path, "stress/fuzz error") / "fuzz").mkdir()
+    (tmp_path / "fuzz/console.log").write_text("a panic")
+    assert capio("report", tmp_path)[0] == 3
+    assert "a panic" in (tmp_path / "report.html").read_text()
