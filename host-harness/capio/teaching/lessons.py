@@ -150,7 +150,8 @@ _TAGS = Lesson(
             why={Outcome.WORKS: "Those instructions carry the tag along. Copying is allowed."},
         ),
         Step(
-            setting="`memcpy` copies the same 16 bytes one at a time, as a `char` loop would.",
+            setting="""This tool's `memcpy` copies the same 16 bytes one at a time, as a `char` loop
+            would. (That of a C library built for CHERI moves aligned ones as `copy` does.)""",
             commands=("inspect STATUS", "memcpy mine STATUS", "inspect mine", "read mine"),
             choices=_FAULTS,
             why={

@@ -16,6 +16,7 @@ _EXIT = re.compile(r"\x1b\[=(\d+)q")
 # Enough for line editing and vi. Nothing that makes a terminal answer, or outlasts the screen.
 _DRAWING = re.compile(r"\x1b\[[0-9;]*[A-DHJKfm]|[\a\b\t\n\r]")
 _LAYOUT = re.compile(r"[\t\n]")
+_STYLE = re.compile(r"\x1b\[[0-9;]*m")
 _PROMPT = re.compile(r"(capio[#>]|slice>) \Z")
 _LONGEST_LINE = 4096
 _ERASE_LINE, _RESET = "\r\x1b[K", "\x1b[0m"
@@ -37,6 +38,7 @@ class Screen:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._held = ""
         self._line = ""
+        self._styled = False
 
     @property
     def at_prompt(self) -> bool:
@@ -55,6 +57,9 @@ class Screen:
     def leave_line(self) -> str:
         """Get to the start of an empty line. Returns what is to be drawn again on coming back."""
         line, self._line = self._line, ""
+        if self._styled:  # or the guest could conceal the notes, and the user's next prompt
+            self._write(_RESET)
+            self._styled = False
         if line:
             self._write(_ERASE_LINE if self._terminal else "\n")
         return line
@@ -71,6 +76,7 @@ class Screen:
     def _draw(self, text: str) -> None:
         if text:
             self._write(text)
+            self._styled |= bool(_STYLE.search(text))
             self._line = (self._line + text).rpartition("\n")[2][-_LONGEST_LINE:]
 
     def _filtered(self, output: bytes) -> str:

@@ -36,3 +36,16 @@ def test_a_note_comes_before_the_next_prompt():
     shown.show(b"SIGSEGV\r\nslice> ", [("blocked", RED)])
     assert "".join(written) == "SIGSEGV\n[emulator] blocked\nslice> "
     assert shown.at_prompt
+
+
+@pytest.mark.parametrize("colour", [False, True])
+def test_the_guests_style_reaches_neither_a_note_nor_the_users_prompt(colour):
+    written = []
+    screen = Screen(written.append, terminal=True, colour=colour)
+    conceal, reset = "\x1b[8m", "\x1b[0m"
+    screen.show(conceal.encode())
+    screen.show(b"", [("blocked", "")])
+    screen.leave_line()
+    before, after = "".join(written).split("[emulator] blocked")
+    for text in before, after:
+        assert text.rindex(reset) > text.rindex(conceal)
