@@ -30,6 +30,7 @@ _TARGETS = {
     "pytest": "cc:run_pytest",
     "shell": "shell:shell",
     "learn": "learn:learn",
+    "trace": "trace:trace",
     "audit": "audit:audit",
     "stress": "stress:stress",
     "soak": "soak:soak",

@@ -5,6 +5,7 @@ from capio.machine.config import Config
 from capio.machine.emulator import Emulator, from_environment, locate, probe
 from capio.machine.errors import (
     DeadlineError,
+    DiskFullError,
     EmulatorExitError,
     LostInputError,
     MachineError,
@@ -22,6 +23,7 @@ __all__ = [
     "UNPRIVILEGED_UID",
     "Config",
     "DeadlineError",
+    "DiskFullError",
     "Emulator",
     "EmulatorExitError",
     "LostInputError",

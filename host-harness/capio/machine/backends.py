@@ -8,12 +8,13 @@ from typing import Any, Protocol
 from capio.errors import InputError
 from capio.machine.config import LogLevel
 from capio.machine.emulator import Emulator
+from capio.machine.session import Session
 from capio.trace import Event, Layout
 from capio.trace.access_log import AccessLog
+from capio.trace.live import RAW_LOG
 from capio.trace.stock_log import TRACE_EVENTS, StockLog
 
-RAW_LOG = "raw.log"
-
+_SYNC = "access-log-sync"
 # QEMU-CHERI aborts with more than one vCPU thread.
 _ONE_THREAD = ("-accel", "tcg,thread=single")
 
@@ -23,6 +24,9 @@ class Backend(Protocol):
 
     def arguments(self) -> list[str]:
         """What to add to the command line."""
+
+    def watch(self, session: Session) -> None:
+        """Keep the log on the disk current while the guest runs, and notice if that fails."""
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
         """All that has happened since the last call."""
@@ -37,8 +41,13 @@ class _Native:
     def arguments(self) -> list[str]:
         return ["-object", f"access-log,id=log,file={RAW_LOG},level={self._level}"]
 
+    def watch(self, session: Session) -> None:
+        # The emulator writes each blocked access at once, and timed guests log no more than that.
+        if self._level != "blocked":
+            session.repeat(_SYNC, lambda position: self._log.check(position["bytes"]))
+
     def new_events(self, layout: Layout) -> Iterator[Event]:
-        position = self._qmp("access-log-sync")
+        position = self._qmp(_SYNC)
         return self._log.read_to(position["records"], position["bytes"])
 
 
@@ -50,6 +59,9 @@ class _Stock:
         items = ",".join(["int", *(f"trace:{event}" for event in TRACE_EVENTS)])
         return [*_ONE_THREAD, "-d", items, "-D", RAW_LOG]
 
+    def watch(self, session: Session) -> None:
+        pass  # it writes each line at once, and tells nobody if that fails
+
     def new_events(self, layout: Layout) -> Iterator[Event]:
         return self._log.read_new(layout)
 
@@ -60,6 +72,9 @@ class _Unlogged:
 
     def arguments(self) -> list[str]:
         return [] if self._emulator.has_access_log else list(_ONE_THREAD)
+
+    def watch(self, session: Session) -> None:
+        pass
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
         raise InputError('a machine with log_level "none" has no trace')

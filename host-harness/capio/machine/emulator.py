@@ -5,7 +5,6 @@ import functools
 import os
 import re
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,7 +63,8 @@ def _probe(path: Path, _modified: int) -> Emulator:
 
 
 def _ask(path: Path, *arguments: str) -> str:
-    with tempfile.TemporaryFile() as output:
+    # In memory, or a full disk would make any emulator look like another program.
+    with os.fdopen(os.memfd_create("answer"), "r+b") as output:
         with tethered([str(path), *arguments], output=output) as child:
             try:
                 child.wait(_ANSWER_SECONDS)

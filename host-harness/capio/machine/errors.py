@@ -20,6 +20,10 @@ class EmulatorExitError(MachineError):
     """The emulator ended by itself."""
 
 
+class DiskFullError(TestbedError):
+    """There is no room for the logs. That is the host's failure, and says nothing of the guest."""
+
+
 class LostInputError(MachineError):
     """What the guest's shell got is not what was typed."""
 

@@ -10,9 +10,9 @@ from types import TracebackType
 from typing import Any, Self
 
 from capio.build import Artifacts
-from capio.errors import InputError
-from capio.machine import command, disks, records
-from capio.machine.backends import RAW_LOG, backend_for
+from capio.errors import InputError, TestbedError
+from capio.machine import command, disks, records, space
+from capio.machine.backends import backend_for
 from capio.machine.config import Config
 from capio.machine.console import Console, command_line
 from capio.machine.emulator import probe
@@ -22,16 +22,18 @@ from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.snapshot import Snapshot, Snapshots, can_save
 from capio.manifest import admit
-from capio.trace import Event, Header, Layout, Mmio, TraceError, named
+from capio.trace import Event, Header, Layout, Mmio, TraceError, live, named
+from capio.trace.live import LAYOUT_FILE, RAW_LOG
 from capio.trace.spool import Spool
 
-TRACE_FILE = "trace.jsonl"
+TRACE_FILE = live.TRACE_FILE
 FILES = (
     TRACE_FILE,
     CONSOLE_FILE,
     EMULATOR_FILE,
     command.WIRE_FILE,
     RAW_LOG,
+    LAYOUT_FILE,
     *disks.IMAGES.values(),
 )
 """Every file that a machine may write in its folder."""
@@ -78,7 +80,7 @@ class Machine(Link):
 
     def __enter__(self) -> Self:
         started = time.monotonic()
-        with ExitStack() as stack:
+        with ExitStack() as stack, self._blaming_the_disk():
             if snapshot := self._snapshots and self._snapshots.find(self.config):
                 self._launch(stack, "-incoming", "defer")
                 self._restore(snapshot)
@@ -96,7 +98,9 @@ class Machine(Link):
         traceback: TracebackType | None,
     ) -> None:
         """Write the trace if the machine still can. Otherwise the emulator's own log stays."""
-        with self._stack:
+        with self._stack, self._blaming_the_disk():
+            if isinstance(error, TestbedError):
+                space.blame(error, self.directory)
             if self._session.failure or not isinstance(error, Exception | None):
                 return
             if self.config.log_level == "none":
@@ -232,6 +236,8 @@ class Machine(Link):
                 (self.directory / name).unlink(missing_ok=True)
             if disks.CONTROLLER in self.config.devices:
                 disks.create(self.directory)
+            if self.config.log_level != "none":
+                stack.enter_context(live.holding(self.directory / RAW_LOG))
             self._spool = Spool(self.directory)
             stack.callback(self._spool.close)
             self._session = Session(
@@ -245,6 +251,7 @@ class Machine(Link):
             )
         except OSError as error:
             raise MachineError(f"cannot start the emulator: {error}") from error
+        self._backend.watch(self._session)
 
     def _boot(self) -> None:
         self.qmp("cont")
@@ -260,7 +267,7 @@ class Machine(Link):
     def _restore(self, snapshot: Snapshot) -> None:
         self._session.load_state(snapshot.state)
         self._session.console.resume(snapshot.console)
-        self.layout = snapshot.layout
+        self._set_layout(snapshot.layout)
         self._spool.extend(snapshot.events)
         self.qmp("cont")
 
@@ -282,11 +289,24 @@ class Machine(Link):
                 self._init = record
             case records.Layout():
                 newer = Layout.parse(record.regions, record.windows)
-                self.layout = self.layout.updated(newer)
+                self._set_layout(self.layout.updated(newer))
             case records.Accepted():
                 self._accepted = [records.raw(word) for word in record.argv]
             case records.JobRecord() if record.id in self._processes:
                 self._processes[record.id].update(record)
+
+    def _set_layout(self, layout: Layout) -> None:
+        if layout.regions != self.layout.regions and self.config.log_level != "none":
+            live.write_layout(self.directory, layout)
+        self.layout = layout
+
+    @contextmanager
+    def _blaming_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except (TestbedError, OSError) as error:
+            space.blame(error, self.directory)
+            raise
 
     @contextmanager
     def _paused(self) -> Iterator[None]:
@@ -311,3 +331,4 @@ class Machine(Link):
         )
         self._spool.save(self.directory / TRACE_FILE, header)
         (self.directory / RAW_LOG).unlink()
+        (self.directory / LAYOUT_FILE).unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from typing import IO, Any, NoReturn, TypeVar
 
 from qemu.qmp import ExecuteError, QMPClient, QMPError
 
+from capio.errors import TestbedError
 from capio.machine import command, records
 from capio.machine.config import Config
 from capio.machine.console import Console
@@ -29,6 +30,7 @@ EMULATOR_FILE = "emulator.log"
 
 _T = TypeVar("_T")
 _TICK = 0.1
+_REPEAT_SECONDS = 0.5
 _MIGRATION_TICK = 0.005
 _UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
@@ -61,6 +63,9 @@ class Session:
         self._directory = directory
         self._silence = config.silence
         self._on_record = on_record
+        self._repeated: tuple[str, Callable[[Any], None]] | None = None
+        self._asked: asyncio.Task[Any] | None = None
+        self._asked_at = time.monotonic()
         self._dump = stack.enter_context(_memory_file("dump"))
 
         with ExitStack() as theirs:
@@ -105,6 +110,7 @@ class Session:
         expired = False
         while not condition():
             self._check_alive(what)
+            self._keep_asking(what)
             if expired:
                 return False
             if self._reactor.turn(min(deadline - time.monotonic(), _TICK)):
@@ -126,6 +132,10 @@ class Session:
     def qmp(self, name: str, arguments: dict[str, Any]) -> Any:
         """Run a QMP command."""
         return self._await(self._qmp.execute(name, arguments), f"the monitor command {name}")
+
+    def repeat(self, name: str, take: Callable[[Any], None]) -> None:
+        """During every wait, run a QMP command twice a second, and give its answer to `take`."""
+        self._repeated = name, take
 
     def read_physical(self, paddr: int, size: int) -> bytes:
         """Read guest memory, or a device, as a bus master would."""
@@ -151,7 +161,8 @@ class Session:
 
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
-        self.failure = kind(message + _tail("The console ends", self.console.text))
+        console = _tail("The console ends", self.console.text)
+        self.failure = kind(f"{message}{console}\nThe logs are in {self._directory}")
         raise self.failure
 
     def _migrate(self, name: str) -> None:
@@ -178,6 +189,24 @@ class Session:
         except (QMPError, OSError, EOFError) as error:
             self.wait(lambda: False, what, _LAST_WORDS_SECONDS)  # most likely it is exiting
             self.fail(MachineError, f"the monitor failed while waiting for {what}: {error}")
+
+    def _keep_asking(self, what: str) -> None:
+        if self._repeated is None:
+            return
+        name, take = repeated = self._repeated
+        if self._asked is None:
+            if time.monotonic() - self._asked_at > _REPEAT_SECONDS:
+                self._asked = self._reactor.spawn(self._qmp.execute(name))
+        elif self._asked.done():
+            task, self._asked, self._asked_at = self._asked, None, time.monotonic()
+            self._repeated = None  # an error is raised once
+            try:
+                take(task.result())
+            except ExecuteError as error:
+                raise TestbedError(f"{name} failed while waiting for {what}: {error}") from error
+            except (QMPError, OSError, EOFError):
+                return  # it is exiting, which its console will tell
+            self._repeated = repeated
 
     def _check_alive(self, what: str) -> None:
         if self.console.panic is not None:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Follows the log that our emulator's `access-log` object writes."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,18 @@ class AccessLog:
         self._path = path
         self._records = 0
         self._bytes = 0
+        self._checked = 0
+
+    def check(self, length: int) -> None:
+        """Notice a cut without reading the events, given the `bytes` of each `access-log-sync`."""
+        with opened(self._path) as stream:
+            for end in filter(None, (self._checked, length)):
+                if os.pread(stream.fileno(), 1, end - 1) != b"\n":
+                    raise TraceError(
+                        f"{self._path} was cut while it was being written: "
+                        f"it has lost some of its first {end:,} bytes"
+                    )
+        self._checked = length
 
     def read_to(self, records: int, length: int) -> Iterator[Event]:
         """Yield the new events, up to the point that `access-log-sync` reported."""

@@ -16,7 +16,8 @@ from capio.errors import TestbedError
 from capio.trace.events import Event, Natural, decode_hex, encode_hex
 
 FORMAT = 1
-_MAX_LINE = 64 * 1024
+MAX_LINE = 64 * 1024
+_NEWLINE = ord("\n")
 
 _encoder = msgspec.json.Encoder(enc_hook=encode_hex)
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=decode_hex)
@@ -50,42 +51,58 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         raise TraceError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _line(stream: BinaryIO, path: Path, what: str) -> bytes:
-    line = stream.readline(_MAX_LINE)
+def _check_line(line: bytes, path: Path, what: str) -> None:
+    if b"\0" in line:  # a writer carries on at its old offset, and leaves a hole
+        raise TraceError(f"{path} was cut while it was being written: {what} is missing")
     if line.endswith(b"\n"):
-        return line
-    if len(line) == _MAX_LINE:
-        raise TraceError(f"{path}: {what} is longer than {_MAX_LINE} bytes")
+        return
+    if len(line) == MAX_LINE:
+        raise TraceError(f"{path}: {what} is longer than {MAX_LINE} bytes")
     raise TraceError(f"{path} is cut short: {what} is {'incomplete' if line else 'missing'}")
+
+
+def check_format(line: bytes, path: Path) -> None:
+    """Check that a first line names the format that we know."""
+    try:
+        version = msgspec.json.decode(line, type=_Versioned).format
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise TraceError(f"{path} does not start with a trace header: {error}") from error
+    if version != FORMAT:
+        raise TraceError(f"{path} has format {version}; this capio reads format {FORMAT}")
 
 
 def read_format_line(stream: BinaryIO, path: Path) -> bytes:
     """Read the first line, and check that it names the format that we know."""
-    line = _line(stream, path, "the header")
-    try:
-        version = msgspec.json.decode(line, type=_Versioned).format
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise TraceError(f"{path} does not start with a trace header: {error}") from error
-    if version != FORMAT:
-        raise TraceError(f"{path} has format {version}; this capio reads format {FORMAT}")
+    line = stream.readline(MAX_LINE)
+    _check_line(line, path, "the header")
+    check_format(line, path)
     return line
+
+
+def decode(line: bytes, path: Path, seq: int, last: int | None = None) -> Event:
+    """The event on a line, which must be whole and have the number `seq`."""
+    try:
+        event = _decoder.decode(line)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        _check_line(line, path, f"event {seq} of {last or 'the log'}")
+        raise TraceError(f"{path}: event {seq} is unreadable: {error}") from error
+    if line[-1] != _NEWLINE:
+        _check_line(line, path, f"event {seq} of {last or 'the log'}")
+    if event.seq != seq:
+        raise TraceError(f"{path} has a gap: expected event {seq}, found event {event.seq}")
+    return event
 
 
 def read_events(stream: BinaryIO, path: Path, after: int, last: int) -> Iterator[Event]:
     """Read exactly the events numbered `after` + 1 to `last`."""
     for seq in range(after + 1, last + 1):
-        try:
-            event = _decoder.decode(_line(stream, path, f"event {seq} of {last}"))
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise TraceError(f"{path}: event {seq} is unreadable: {error}") from error
-        if event.seq != seq:
-            raise TraceError(f"{path} has a gap: expected event {seq}, found event {event.seq}")
-        yield event
+        yield decode(stream.readline(MAX_LINE), path, seq, last)
 
 
-def _header(stream: BinaryIO, path: Path) -> Header:
+def decode_header(line: bytes, path: Path) -> Header:
+    """The header on a first line."""
     try:
-        return msgspec.json.decode(read_format_line(stream, path), type=Header)
+        return msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise TraceError(f"{path} has a bad header: {error}") from error
 
@@ -93,16 +110,21 @@ def _header(stream: BinaryIO, path: Path) -> Header:
 def read_header(path: Path) -> Header:
     """The header of the trace at `path`."""
     with opened(path) as stream:
-        return _header(stream, path)
+        return decode_header(read_format_line(stream, path), path)
+
+
+def read_counted(stream: BinaryIO, path: Path, count: int) -> Iterator[Event]:
+    """Read all that follows a header, which must be `count` events."""
+    yield from read_events(stream, path, 0, count)
+    if stream.read(1):
+        raise TraceError(f"{path} goes on after the {count} events that its header counts")
 
 
 def read(path: Path) -> Iterator[Event]:
     """Yield the events of a trace. It is known to be whole only once the iterator ends."""
     with opened(path) as stream:
-        count = _header(stream, path).events
-        yield from read_events(stream, path, 0, count)
-        if stream.read(1):
-            raise TraceError(f"{path} goes on after the {count} events that its header counts")
+        header = decode_header(read_format_line(stream, path), path)
+        yield from read_counted(stream, path, header.events)
 
 
 def encode(event: Event) -> bytes:

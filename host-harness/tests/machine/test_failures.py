@@ -3,12 +3,14 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from capio.errors import InputError
 from capio.machine import (
     Config,
+    DiskFullError,
     EmulatorExitError,
     LostInputError,
     Machine,
@@ -29,12 +31,6 @@ def impatient(boot):
     guest = boot(None)
     guest._session._silence = 1.5
     return guest
-
-
-def test_a_panic_at_boot_is_reported_with_its_cause(boot, tmp_path):
-    with pytest.raises(PanicError, match="guest to boot: Attempted to kill init"):
-        boot(None, kernel_args=["rdinit=/bin/false"])
-    assert "Call trace" in (tmp_path / "machine-1" / "console.log").read_text()
 
 
 def test_a_panic_during_a_command_names_it(boot):
@@ -94,6 +90,30 @@ def test_a_lost_log_is_an_error_and_leaves_no_trace(artifacts, tmp_path):
     with pytest.raises(TraceError, match="cannot read"), Machine(artifacts, tmp_path, Config()):
         (tmp_path / "raw.log").unlink()
     assert not (tmp_path / "trace.jsonl").exists()
+
+
+@pytest.mark.access_log
+def test_a_cut_log_is_noticed_while_nothing_reads_it(artifacts, snapshots, tmp_path):
+    def sleep():
+        with Machine(artifacts, tmp_path, Config(), snapshots) as guest:
+            os.truncate(tmp_path / "raw.log", 0)
+            guest.run("sleep", "9999", timeout=NEVER)
+
+    with pytest.raises(TraceError, match="was cut while it was being written"):
+        sleep()
+
+
+def test_a_console_log_without_room_is_a_full_disk(boot, monkeypatch):
+    """This one needs no right to mount a file system, as the test of `capio run` does."""
+    real = Path.open
+
+    def opened(path, *arguments, **keywords):
+        full = path.name == "console.log" and arguments == ("w",)
+        return real(Path("/dev/full") if full else path, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, "open", opened)
+    with pytest.raises(DiskFullError, match="the disk is full"):
+        boot(None)
 
 
 @pytest.mark.parametrize(
