@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+from qemu.qmp import ExecuteError
+
 from capio.errors import InputError
 from capio.machine.config import LogLevel
 from capio.machine.emulator import Emulator
+from capio.machine.errors import MachineError
 from capio.machine.session import Session
-from capio.trace import Event, Layout
+from capio.trace import Event, Layout, TraceError
 from capio.trace.access_log import AccessLog
 from capio.trace.live import RAW_LOG
 from capio.trace.stock_log import TRACE_EVENTS, StockLog
@@ -47,7 +50,12 @@ class _Native:
             session.repeat(_SYNC, lambda position: self._log.check(position["bytes"]))
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
-        position = self._qmp(_SYNC)
+        try:
+            position = self._qmp(_SYNC)
+        except MachineError as error:
+            if isinstance(error.__cause__, ExecuteError):  # it runs, but could not write its log
+                raise TraceError(str(error)) from error
+            raise
         return self._log.read_to(position["records"], position["bytes"])
 
 

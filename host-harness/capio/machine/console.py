@@ -11,8 +11,7 @@ from pathlib import Path
 import pexpect
 from pexpect.fdpexpect import fdspawn
 
-from capio.errors import InputError
-from capio.machine.errors import MachineError
+from capio.errors import InputError, TestbedError
 from capio.machine.reactor import Reactor
 
 # BusyBox's line editor drops what is typed past 1,022 characters.
@@ -65,6 +64,10 @@ class _Log:
         start = text.rfind(_CURSOR_QUERY[0])
         self._held = text[start:] if _CURSOR_QUERY.startswith(text[start:]) else ""
         self._file.write(text.removesuffix(self._held))
+
+    @property
+    def held(self) -> str:
+        return self._held
 
     @property
     def size(self) -> int:
@@ -132,8 +135,12 @@ class Console:
         self._nudged_at = self._log.size
         self.type("")
 
+    def save(self) -> str:
+        """The text, with the start of a request that the guest has yet to finish."""
+        return self.text + self._log.held
+
     def resume(self, text: str) -> None:
-        """Go on from the prompt at the end of an earlier console's `text`."""
+        """Go on from the prompt at the end of what an earlier console saved."""
         self._log.write(text.encode().decode(_ANY_BYTES))
         self._log.flush()
         self.at_prompt = True
@@ -161,4 +168,4 @@ class Console:
             self.ended = True
             self._reactor.on_readable(self._connection, None)
         except OSError as error:
-            raise MachineError(f"cannot write {self._path}: {error.strerror}") from error
+            raise TestbedError(f"cannot write {self._path}: {error.strerror}") from error

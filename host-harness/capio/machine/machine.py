@@ -22,7 +22,7 @@ from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.snapshot import Snapshot, Snapshots, can_save
 from capio.manifest import admit
-from capio.trace import Event, Header, Layout, Mmio, TraceError, live, named
+from capio.trace import Event, Header, Layout, Mmio, live, named
 from capio.trace.live import LAYOUT_FILE, RAW_LOG
 from capio.trace.spool import Spool
 
@@ -107,7 +107,7 @@ class Machine(Link):
                 return
             try:
                 self._save_trace()
-            except (MachineError, TraceError):
+            except TestbedError:
                 if error is None:
                     raise
 
@@ -262,7 +262,8 @@ class Machine(Link):
         if self._snapshots:
             with self._paused():
                 state, events = self._session.save_state(), tuple(self.events())
-            self._snapshots.add(Snapshot(self.config, state, self.console, self.layout, events))
+                console = self._session.console.save()
+            self._snapshots.add(Snapshot(self.config, state, console, self.layout, events))
 
     def _restore(self, snapshot: Snapshot) -> None:
         self._session.load_state(snapshot.state)

@@ -18,7 +18,7 @@ from capio.machine.snapshot import Snapshot, Snapshots
 from capio.trace import Event, Layout
 from capio.trace.events import decode_hex, encode_hex
 
-_FORMAT = 1
+_FORMAT = 2
 _CHECKSUM_SIZE = 4
 
 

@@ -234,7 +234,7 @@ class Session:
     def _disconnect(self) -> None:
         task = self._reactor.spawn(asyncio.wait_for(self._qmp.disconnect(), _LAST_WORDS_SECONDS))
         while not task.done():
-            with suppress(MachineError):
+            with suppress(TestbedError):
                 self._reactor.turn(_TICK)
 
 

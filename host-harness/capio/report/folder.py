@@ -13,6 +13,7 @@ from typing import Any
 
 from capio import machine
 from capio.errors import InputError, TestbedError
+from capio.machine import space
 from capio.manifest import Manifest
 from capio.scenarios import SCENARIOS
 
@@ -76,6 +77,7 @@ def lock(path: Path) -> Iterator[None]:
         except BlockingIOError:
             raise InputError(f"another run is writing its results to {path}") from None
         except OSError as error:
+            space.blame(error, path)
             raise InputError(f"cannot put results in {path}: {error}") from error
         yield
 
@@ -88,6 +90,7 @@ def claim(path: Path) -> Iterator[Folder]:
         try:
             _clear(path)
         except OSError as error:
+            space.blame(error, path)
             raise InputError(f"cannot put results in {path}: {error}") from error
         yield Folder(path)
 

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from capio.build import Artifacts
 from capio.errors import TestbedError
-from capio.machine import Config, Machine, MachineError
+from capio.machine import Config, DiskFullError, Machine, MachineError, space
 from capio.manifest import Manifest
 from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
 from capio.stress import census
@@ -190,14 +190,24 @@ def run(
     return Run(part.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
 
 
+def cut_short(error: Exception, machine: Machine) -> Verdict:
+    """A guest that goes wrong is a finding, unless the host could not keep its logs."""
+    try:
+        space.blame(error, machine.directory)
+    except DiskFullError as full:
+        return Verdict(Outcome.ERROR, str(full))
+    ours = isinstance(error, TestbedError) and not isinstance(error, MachineError)
+    return Verdict(Outcome.ERROR if ours else Outcome.FAILED, str(error))
+
+
 def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: Advance) -> Verdict:
     """Stress a booted guest. If that brings it down, it is a finding, not the testbed's fault."""
     trial = _Trial(machine, manifest, seed)
     try:
         verdict = part.drive(trial, advance)
         trial.check_aftermath()
-    except (_FindingError, MachineError) as error:
-        verdict = Verdict(Outcome.FAILED, str(error))
+    except (_FindingError, TestbedError) as error:
+        verdict = cut_short(error, machine)
     watch = trial.watch
     if watch.breaches:
         verdict = Verdict(Outcome.BREACHED, watch.breaches[0])

@@ -21,7 +21,7 @@ from capio.network import packets
 from capio.scenarios import Outcome, Run, Verdict, echo
 from capio.services import Service, Stack
 from capio.stress import census
-from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, Advance
+from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, Advance, cut_short
 from capio.trace import Blocked
 
 _WARM_UP = 2_000
@@ -95,7 +95,7 @@ class Soak:
                 advance(done + size)
             growth = census.growth(before, _census(machine, server))
         except (echo.EchoError, MachineError) as error:
-            return Verdict(Outcome.FAILED, str(error))
+            return cut_short(error, machine)
 
         evidence = SoakEvidence(self.seed, self.count, echoed, growth)
         problems = census.leaks(growth)

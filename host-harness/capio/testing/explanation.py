@@ -8,7 +8,7 @@ from capio import paths
 from capio.errors import CapioError
 from capio.testing.launch import Launch
 from capio.text import plain
-from capio.trace import Blocked, Event, Mmio, Trace
+from capio.trace import Blocked, Event, Mmio, Trace, listing
 from capio.trace.symbols import Frame, locate
 
 _FAULTS = 4
@@ -59,15 +59,14 @@ def _records(events: Sequence[Event], launch: Launch, folder: Path) -> Iterator[
         last = seq
         yield _describe(event)
         if isinstance(event, Blocked):
-            yield from _indented(_capability(event))
+            if attempt := listing.attempt(event):
+                yield from _indented([attempt])
             if event.el == 0 and event.pc not in (None, fatal):
                 yield from _indented(_stack(locate(launch.executable, event.pc or 0), folder))
 
 
 def _describe(event: Event) -> str:
-    where = event.region or "no device"
-    if event.offset is not None:
-        where += f"+{event.offset:#x}"
+    where = listing.place(event.region, event.offset) or "no device"
     if event.register:
         where = f"{event.register} ({where})"
     what = f"{event.access} of {where}" + (f", size {event.size}" if event.size else "")
@@ -78,16 +77,6 @@ def _describe(event: Event) -> str:
             event.el == 1
         )
     return f"#{event.seq} dma     {what}"
-
-
-def _capability(event: Blocked) -> Iterator[str]:
-    if (cap := event.capability) and event.vaddr is not None:
-        state = "untagged " * (not cap.tag) + "sealed " * bool(cap.otype)
-        rights = ", ".join(p for p in cap.permissions if p in ("load", "store")) or "no access"
-        yield (
-            f"at {event.vaddr:#x}, through {state}{cap.register}: "
-            f"{cap.base:#x} to {cap.base + cap.length:#x}, {rights}"
-        )
 
 
 def _stack(frames: Sequence[Frame], folder: Path) -> Iterator[str]:

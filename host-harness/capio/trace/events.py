@@ -102,3 +102,8 @@ class Blocked(_Event, frozen=True, tag="blocked"):
 
 
 Event: TypeAlias = Mmio | Dma | Blocked
+
+
+def owner(event: Event) -> str | None:
+    """The device whose region an event is in."""
+    return event.target if isinstance(event, Dma) else event.device

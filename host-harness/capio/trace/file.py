@@ -5,19 +5,24 @@ A verdict may rest on an event being absent, so anything that could hide an even
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+from msgspec.structs import replace
 
 from capio.errors import TestbedError
-from capio.trace.events import Event, Natural, decode_hex, encode_hex
+from capio.trace.events import Event, Hex, Natural, decode_hex, encode_hex
 
 FORMAT = 1
 MAX_LINE = 64 * 1024
 _NEWLINE = ord("\n")
+# An offset is a number until JSON's readers would round it, and a hex string from there on.
+_INEXACT = 1 << 53
+_HEX_OFFSET = re.compile(rb'"offset": ?"0x([0-9a-f]{14,16})"')
 
 _encoder = msgspec.json.Encoder(enc_hook=encode_hex)
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=decode_hex)
@@ -84,6 +89,9 @@ def decode(line: bytes, path: Path, seq: int, last: int | None = None) -> Event:
     try:
         event = _decoder.decode(line)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        numeric = _HEX_OFFSET.sub(lambda found: b'"offset":%d' % int(found[1], 16), line)
+        if numeric != line:
+            return decode(numeric, path, seq, last)
         _check_line(line, path, f"event {seq} of {last or 'the log'}")
         raise TraceError(f"{path}: event {seq} is unreadable: {error}") from error
     if line[-1] != _NEWLINE:
@@ -129,6 +137,8 @@ def read(path: Path) -> Iterator[Event]:
 
 def encode(event: Event) -> bytes:
     """An event as one line of a trace."""
+    if event.offset is not None and event.offset >= _INEXACT:
+        event = replace(event, offset=Hex(event.offset))
     return _encoder.encode(event) + b"\n"
 
 

@@ -3,9 +3,9 @@
 
 import functools
 
-from capio.trace.events import Blocked, Capability, Dma, Event, Mmio
+from capio.trace.events import Blocked, Dma, Event, Mmio, owner
 from capio.trace.selection import actor, kind, stem
-from capio.trace.source import map_of, owner
+from capio.trace.source import map_of
 
 HEADING = (
     f"{'Seq':>7}  {'Event':7} {'By':7} {'Access':6} {'Size':>4}  {'Register':16} {'Place':24} What"
@@ -34,6 +34,29 @@ def line(event: Event) -> str:
     return f"{event.seq:7}  {columns} {what}"
 
 
+def place(region: str | None, offset: int | None) -> str | None:
+    """For example "bar0+0xd0"."""
+    return region if region is None or offset is None else f"{region}+{offset:#x}"
+
+
+def attempt(event: Blocked) -> str | None:
+    """The address that was tried, and the capability that it was checked against."""
+    address = event.iova if event.vaddr is None else event.vaddr
+    if address is None:
+        return None
+    if not (cap := event.capability):
+        return f"at {address:#x}"
+    state = "untagged " * (not cap.tag) + "sealed " * bool(cap.otype)
+    rights = ", ".join(p for p in cap.permissions if p in ("load", "store")) or "no access"
+    top = cap.base + cap.length
+    text = f"at {address:#x}, through {state}{cap.register}: {cap.base:#x} to {top:#x}, {rights}"
+    if event.fault == "bounds" and address < cap.base:
+        return f"{text} (starts {cap.base - address:,} B below)"
+    if event.fault == "bounds" and (beyond := address + (event.size or 1) - top) > 0:
+        return f"{text} (ends {beyond:,} B above)"
+    return text
+
+
 @functools.lru_cache(maxsize=1 << 12)
 def _columns(
     event: str,
@@ -45,9 +68,8 @@ def _columns(
     region: str | None,
     offset: int | None,
 ) -> str:
-    place = region if region is None or offset is None else f"{region}+{offset:#x}"
-    place = " ".join(filter(None, [device, place])) or "-"
-    return f"{event:7} {by or '?':7} {access:6} {size or '?':>4}  {register or '-':16} {place:24}"
+    where = " ".join(filter(None, [device, place(region, offset)])) or "-"
+    return f"{event:7} {by or '?':7} {access:6} {size or '?':>4}  {register or '-':16} {where:24}"
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -64,22 +86,5 @@ def _value(device: str | None, name: str | None, offset: int | None, value: int)
 
 
 def _fault(event: Blocked) -> str:
-    text = f"{event.fault} fault"
-    if (address := event.iova if event.vaddr is None else event.vaddr) is not None:
-        text += f" at {address:#x}"
-    if event.pc is not None:
-        text += f", pc {event.pc:#x}"
-    return f"{text}: {_capability(event.capability, event)}" if event.capability else text
-
-
-def _capability(capability: Capability, event: Blocked) -> str:
-    base, top = capability.base, capability.base + capability.length
-    words = [capability.register, f"[{base:#x},{top:#x})", ",".join(capability.permissions)]
-    words += ["untagged"] * (not capability.tag)
-    words += [f"sealed with {capability.otype}"] * bool(capability.otype)
-    if event.fault == "bounds" and event.vaddr is not None:
-        if event.vaddr < base:
-            words.append(f"(starts {base - event.vaddr:,} B below)")
-        elif (beyond := event.vaddr + (event.size or 1) - top) > 0:
-            words.append(f"(ends {beyond:,} B above)")
-    return " ".join(filter(None, words))
+    pc = None if event.pc is None else f"pc {event.pc:#x}"
+    return ", ".join(filter(None, [f"{event.fault} fault", pc, attempt(event)]))

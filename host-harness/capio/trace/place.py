@@ -8,7 +8,7 @@ from typing import NamedTuple
 from capio.errors import InputError
 from capio.manifest import Manifest, Region
 from capio.manifest.reading import unknown
-from capio.trace.events import Dma, Event
+from capio.trace.events import Event, owner
 
 RAM = "ram"
 """What a trace calls memory that is in none of a device's regions."""
@@ -69,10 +69,10 @@ def matcher(where: str | Span, manifest: Manifest | None) -> tuple[str, Callable
         wanted = spans(manifest, where)
     region = manifest.regions[wanted[0].region]
     ranges = [piece for span in wanted for piece in _acted_on(region, span.offset, span.size)]
+    home = manifest.device.name, region.name
 
     def matches(event: Event) -> bool:
-        owner = event.target if isinstance(event, Dma) else event.device
-        if (owner, event.region) != (manifest.device.name, region.name) or event.offset is None:
+        if (owner(event), event.region) != home or event.offset is None:
             return False
         touched = _acted_on(region, event.offset, event.size or 1)
         return any(low < end and start < high for low, high in touched for start, end in ranges)

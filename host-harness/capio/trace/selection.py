@@ -9,8 +9,8 @@ from typing import TypeAlias
 from capio.errors import InputError
 from capio.manifest.device import MMIO_WORD, Device, device_names, load_device
 from capio.manifest.reading import unknown
-from capio.trace.events import Blocked, Dma, Event
-from capio.trace.source import map_of, owner
+from capio.trace.events import Blocked, Dma, Event, owner
+from capio.trace.source import map_of
 
 Test: TypeAlias = Callable[[Event], bool]
 

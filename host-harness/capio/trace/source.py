@@ -12,7 +12,7 @@ import msgspec
 from capio.errors import InputError
 from capio.manifest.device import Device, device_names, load_device
 from capio.trace import file, live
-from capio.trace.events import Dma, Event
+from capio.trace.events import Event, owner
 from capio.trace.file import TraceError
 from capio.trace.layout import named
 
@@ -28,11 +28,6 @@ class _Counted(msgspec.Struct):
 def map_of(device: str | None) -> Device | None:
     """The map of a device that an event names, if capio has one."""
     return load_device(device) if device and device in device_names() else None
-
-
-def owner(event: Event) -> str | None:
-    """The device whose region an event is in."""
-    return event.target if isinstance(event, Dma) else event.device
 
 
 def find(path: Path, wait: Callable[[], None] | None = None) -> Path:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from capio.trace.events import Event
+from capio.trace.events import Event, owner
 from capio.trace.selection import actor, fault, kind, stem
-from capio.trace.source import map_of, owner
+from capio.trace.source import map_of
 
 MAX_ROWS = 10_000
 

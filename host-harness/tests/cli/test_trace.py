@@ -79,9 +79,9 @@ def test_each_event_is_a_line_with_names(look, path):
         "2 mmio process write 4 TDT e1000e bar0+0x3818 0x1",
         "3 dma device read 16 TXD_ADDRESS[3] e1000e tx-ring+0x30 at 0x40001030",
         "4 dma device read 8 TXD_ADDRESS[4] e1000e tx-ring+0x40 at 0x40001040",
-        "5 blocked process write 4 IMS e1000e bar0+0xd0 bounds fault at 0xd0, pc 0x9: "
-        "c1 [0x3818,0x381c) store,load (starts 14,152 B below)",
-        "6 blocked device read 512 - nvme iommu fault at 0x5000",
+        "5 blocked process write 4 IMS e1000e bar0+0xd0 bounds fault, pc 0x9, at 0xd0, "
+        "through c1: 0x3818 to 0x381c, store, load (starts 14,152 B below)",
+        "6 blocked device read 512 - nvme iommu fault, at 0x5000",
         "7 mmio kernel read 8 - e1000e bar0+0xcc 0x0",
     ]
 

@@ -123,3 +123,16 @@ def test_a_spool_renumbers_and_reads_from_any_point(tmp_path):
     assert [(event.seq, type(event)) for event in spool.events(1)] == [(2, Blocked), (3, Mmio)]
     assert list(spool.events(3)) == []
     spool.close()
+
+
+@pytest.mark.parametrize(
+    ("offset", "written"),
+    [(2**53 - 1, 2**53 - 1), (2**53, "0x20000000000000"), (2**64 - 1, "0xffffffffffffffff")],
+)
+def test_an_offset_that_json_would_round_is_a_hex_string(path, offset, written):
+    events = [Dma(1, "edu", "unassigned", offset, 4, "write", Hex(offset))]
+    trace.write(path, Header(emulator="test", events=1), events)
+    assert json.loads(path.read_text().splitlines()[1])["offset"] == written
+    assert list(trace.read(path)) == events
+    path.write_text(path.read_text().replace('":', '": '))  # as the emulator spaces it
+    assert list(trace.read(path)) == events

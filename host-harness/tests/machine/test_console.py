@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The console's log, with no guest."""
+
+import socket
+from contextlib import closing
+
+import pytest
+
+from capio.machine.console import Console
+from capio.machine.reactor import Reactor
+
+QUERY = b"\x1b[6n"
+
+
+@pytest.mark.parametrize("split", range(len(QUERY)))
+def test_a_snapshot_within_the_cursor_query_leaves_none_of_it(tmp_path, split):
+    saved = ""
+    for data in (b"capio# " + QUERY[:split], QUERY[split:] + b"ls"):
+        ours, guest = socket.socketpair()
+        with ours, guest, closing(Reactor()) as reactor:
+            console = Console(ours, reactor, tmp_path / "console.log")
+            console.resume(saved)
+            guest.sendall(data)
+            assert reactor.turn(60)
+            saved = console.save()
+            console.close()
+    assert console.text == "capio# ls"

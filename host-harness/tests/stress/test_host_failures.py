@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A host that cannot keep logs or results has failed, and has found nothing about the guest."""
+
+import errno
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from capio import report, services
+from capio.machine import DiskFullError, SilenceError, space
+from capio.scenarios import Outcome
+from capio.stress.parts import cut_short
+from capio.stress.soak import Soak
+from capio.trace import TraceError
+
+
+def raising(error):
+    def fail(*arguments, **keywords):
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize(("full", "outcome"), [(False, Outcome.FAILED), (True, Outcome.ERROR)])
+def test_silence_is_a_finding_unless_the_disk_is_full(tmp_path, monkeypatch, full, outcome):
+    monkeypatch.setattr(space, "_is_full", lambda directory: full)
+    monkeypatch.setattr(services, "start", raising(SilenceError("silent")))
+    verdict = Soak(services.Stack.RAW, 1).judge(SimpleNamespace(directory=tmp_path), print)
+    assert (verdict.outcome, "the disk is full" in verdict.reason) == (outcome, full)
+
+
+def test_a_log_that_cannot_be_written_is_no_finding(tmp_path):
+    verdict = cut_short(TraceError("cannot write"), SimpleNamespace(directory=tmp_path))
+    assert verdict.outcome is Outcome.ERROR
+
+
+def test_no_room_for_the_results_folder_is_the_testbeds_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "mkdir", raising(OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(DiskFullError) as raised, report.claim(tmp_path / "out"):
+        pass
+    assert raised.value.exit_status == 3
