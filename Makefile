@@ -3,7 +3,7 @@
 
 VENV := build/venv/bin
 
-.PHONY: build demo test lint lock mutants clean setup setup-dev
+.PHONY: build demo test manual lint lock mutants clean setup setup-dev
 
 build: setup
 	build/bin/capio build
@@ -15,6 +15,10 @@ demo: build
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
 test: setup-dev build lint
 	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest --numprocesses=auto --dist=loadfile
+
+# PAGES="FILE ..." picks some.
+manual: setup-dev build
+	$(VENV)/python ci/manual.py $(PAGES)
 
 # MUTANTS="NAME ..." picks some.
 mutants: build

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Runs every `sh` block of the manual, as a reader would. docs/manual.md has the markers."""
+"""Runs every `sh` block of the manual, as a reader would. docs/building.md has the markers."""
 
 import argparse
 import contextlib
@@ -9,9 +9,11 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,12 +26,14 @@ from capio.text import PlainConsole
 
 ROOT = Path(__file__).resolve().parent.parent
 
+_PAGES = ("README.md", "docs/*.md", "cheribuild-config/*.md")
 _MARKER = re.compile(
     r"exit (?P<exit>\d+)|(?P<checkout>in checkout)|needs (?P<needs>\w+)"
-    r"|(?P<key>file|type|until|background): (?P<text>.+)"
+    r"|(?P<key>file|type|until|background|step): (?P<text>.+)"
 )
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\r\x01\x02]")
 _PROMPT = re.compile(r"[#$>:?)\]] \Z")
+_CI_TARGET = re.compile(r"^[^#\n]*(\bmake\b[^#\n]*\s(test|manual)\b|\.ci/run\b)", re.MULTILINE)
 _INTERRUPTED = (0, 128 + signal.SIGINT)
 _TICK = 0.05
 _TAIL_LINES = 30
@@ -37,6 +41,14 @@ _TAIL_LINES = 30
 
 class BlockError(Exception):
     """A block did not do what its page says."""
+
+
+@dataclass
+class Limit:
+    """When to give up on a block."""
+
+    seconds: float
+    abandoned: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass
@@ -105,9 +117,9 @@ def split_last(script: str) -> tuple[str, str]:
 class Shell:
     """One block's bash, in a process group of its own."""
 
-    def __init__(self, block: Block, cwd: Path, env: dict[str, str], state: Path, limit: float):
+    def __init__(self, block: Block, cwd: Path, env: dict[str, str], state: Path, limit: Limit):
         self._block, self._state, self._limit = block, state, limit
-        self._deadline = time.monotonic() + limit
+        self._deadline = time.monotonic() + limit.seconds
         self._output = ""
         head, last = split_last(block.text)
         # The first trap hands the folder and the exported variables on to the next block.
@@ -117,27 +129,27 @@ class Shell:
             "trap 'exit' INT\n"
             f'{head}: >"$_manual_state/last"\n{last}'
         )
-        arguments = ["-e", "-o", "pipefail", "-c", script, "bash", str(state)]
+        # A job in the background, as CI's may be, inherits SIGINT as ignored.
+        arguments = ["--default-signal=INT", "bash", "-eo", "pipefail", "-c", script]
+        arguments += ["bash", str(state)]
         self._child: pexpect.spawn[str] | PopenSpawn[str]
         if "type" in block.texts:
             self._child = pexpect.spawn(
-                "bash",
+                "env",
                 arguments,
                 cwd=cwd,
                 env=env | {"TERM": "xterm"},
                 encoding="utf-8",
                 codec_errors="replace",
                 dimensions=(200, 100),
-                preexec_fn=_heed_interrupts,
             )
         else:
             self._child = PopenSpawn(
-                ["setsid", "bash", *arguments],
+                ["setsid", "env", *arguments],
                 cwd=cwd,
                 env=env,
                 encoding="utf-8",
                 codec_errors="replace",
-                preexec_fn=_heed_interrupts,
             )
             self._child.sendeof()
 
@@ -161,7 +173,7 @@ class Shell:
 
     def interrupt(self) -> None:
         """End it as Ctrl-C would."""
-        self._deadline = time.monotonic() + self._limit
+        self._deadline = time.monotonic() + self._limit.seconds
         if self._status() is None:
             self._signal(signal.SIGINT)
             self.finish(_INTERRUPTED)
@@ -207,8 +219,10 @@ class Shell:
 
     def _read(self) -> bool:
         """Whether more output came within a tick."""
+        if self._limit.abandoned.is_set():
+            raise self._error("the run was interrupted")
         if time.monotonic() > self._deadline:
-            raise self._error(f"it had not got there after {self._limit:g} s")
+            raise self._error(f"it had not got there after {self._limit.seconds:g} s")
         time.sleep(_TICK)
         before = len(self._output)
         with contextlib.suppress(pexpect.TIMEOUT, pexpect.EOF):
@@ -221,15 +235,10 @@ class Shell:
         return BlockError("\n    ".join([f"{self._block.where}: {what}", *script, *tail]))
 
 
-def _heed_interrupts() -> None:
-    """A job in the background, as CI's may be, inherits SIGINT as ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 class Reader:
     """Goes through one page, in an empty folder. `cd` and `export` last from block to block."""
 
-    def __init__(self, stack: contextlib.ExitStack, limit: float) -> None:
+    def __init__(self, stack: contextlib.ExitStack, limit: Limit) -> None:
         self._stack, self._limit = stack, limit
         self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="manual-")))
         self._folder = self._scratch / "page"
@@ -242,6 +251,8 @@ class Reader:
         if name := block.texts.get("file"):
             self._write(block, self._folder / name)
             return
+        if _CI_TARGET.search(block.text):
+            raise BlockError(f"{block.where}: it would start CI again; mark it with `step: NAME`")
         state = Path(tempfile.mkdtemp(dir=self._scratch))
         cwd = ROOT if block.in_checkout else self._folder
         shell = Shell(block, cwd, self._env, state, self._limit)
@@ -270,12 +281,16 @@ class Reader:
         path.write_text(block.text)
 
 
-def run_page(page: Sequence[Block], limit: float, console: PlainConsole) -> Iterator[str]:
+def run_page(page: Sequence[Block], limit: Limit, console: PlainConsole) -> Iterator[str]:
     """Yield what became of each block. Those after a failure may depend on it, and are not run."""
     with contextlib.ExitStack() as stack:
         reader = Reader(stack, limit)
         try:
             for block in page:
+                if step := block.texts.get("step"):
+                    console.say(f"left    {block.where} to CI's step `{step}`", "yellow")
+                    yield "left to CI"
+                    continue
                 if unset := [name for name in block.needs if not os.environ.get(name)]:
                     console.say(f"skipped {block.where}: needs {', '.join(unset)}", "yellow")
                     yield "skipped"
@@ -291,13 +306,30 @@ def run_page(page: Sequence[Block], limit: float, console: PlainConsole) -> Iter
             yield "failed"
 
 
+def run_pages(
+    pages: Sequence[Sequence[Block]], limit: Limit, jobs: int, console: PlainConsole
+) -> Counter[str]:
+    """Side by side. An interruption ends every block that is running."""
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        ends = pool.map(lambda page: list(run_page(page, limit, console)), pages)
+        return Counter(end for page in ends for end in page)
+    finally:
+        limit.abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=Path, metavar="PAGE", help="default: all")
     parser.add_argument("--check", action="store_true", help="only check the markers")
     parser.add_argument("--timeout", type=float, default=1800, metavar="SECONDS", help="a block")
+    cores = len(os.sched_getaffinity(0))
+    parser.add_argument("--jobs", type=int, default=cores, metavar="N", help="pages at a time")
     options = parser.parse_args(argv)
-    paths = options.pages or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    paths = options.pages or [path for glob in _PAGES for path in sorted(ROOT.glob(glob))]
     try:
         pages = [list(blocks(path)) for path in paths]
     except InputError as error:
@@ -307,12 +339,15 @@ def main(argv: Sequence[str]) -> int:
         return 0
 
     console, started = PlainConsole(), time.monotonic()
-    counts = Counter(end for page in pages for end in run_page(page, options.timeout, console))
-    tally = ", ".join(f"{counts[end]} {end}" for end in ("ok", "skipped", "failed"))
+    counts = run_pages(pages, Limit(options.timeout), options.jobs, console)
+    tally = ", ".join(f"{counts[end]} {end}" for end in ("ok", "skipped", "failed", "left to CI"))
     console.say(f"{tally} in {time.monotonic() - started:.0f} s")
     return int(counts["failed"] > 0)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

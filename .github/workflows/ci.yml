@@ -115,7 +115,7 @@ jobs:
           overwrite: true
           if-no-files-found: error
 
-  # capio's own linters and tests. A project that only uses capio leaves this job out.
+  # capio's own linters, tests and manual. A project that only uses capio leaves this job out.
   test:
     runs-on: ubuntu-24.04
     container:
@@ -137,7 +137,8 @@ jobs:
           path: /var/cache/capio/*/products
           key: capio-products-${{ hashFiles('qemu-patches/**', 'guest/**', 'host-harness/capio/build/*.py') }}
           restore-keys: capio-products-
-      - run: .ci/run
+      - name: make test, then make manual
+        run: .ci/run
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -74,6 +74,8 @@ def test_the_last_command_may_be_expected_to_fail(run, text):
         (f"{SERVER} 3", ["until: ready"], "status is 3, not 0"),
         (f"{SERVER} 3", ["background: ready"], "status is 3, not 0"),
         ("read -p 'one: '", ["type: 1 | 2"], "ended before '2' could be typed"),
+        ("make -s test", [], "would start CI again"),
+        ("true\nmake manual", [], "would start CI again"),
         ("text", ["file: ../../escaped"], "outside the page's folder"),
     ],
 )
@@ -101,6 +103,20 @@ def test_a_block_runs_only_with_what_it_needs(run, monkeypatch):
     assert (status, "needs MANUAL_TEST" in said, "1 skipped" in said) == (0, True, True)
     monkeypatch.setenv("MANUAL_TEST", "1")
     assert run(page)[0] == 1
+
+
+def test_a_step_of_ci_is_reported_and_not_run(run):
+    status, said = run(block("false", "step: make test"))
+    assert status == 0
+    assert "page.md:2 to CI's step `make test`" in said
+    assert "0 ok, 0 skipped, 0 failed, 1 left to CI" in said
+
+
+def test_pages_run_side_by_side(tmp_path):
+    pages = [tmp_path / "a.md", tmp_path / "b.md"]
+    for page, other in zip(pages, reversed(pages), strict=True):
+        page.write_text(block(f"touch {page}.up\nuntil test -f {other}.up; do sleep 0.1; done"))
+    assert main([*map(str, pages), "--jobs=2", "--timeout=60"]) == 0
 
 
 def test_lines_are_typed_at_prompts_on_a_terminal(run):
