@@ -6,11 +6,14 @@ Usage: mutants.py [NAME...]. The mutants are in mutants.toml.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +21,7 @@ from capio import build, paths
 from capio.report import Terminal
 
 _SOURCES = ("host-harness/capio", "guest", "manifests", "qemu-patches")
+_TESTS = "host-harness/tests"
 
 
 @dataclass(frozen=True)
@@ -44,18 +48,45 @@ def load() -> dict[str, Mutant]:
     }
 
 
-def _run(scenarios: list[str], changes: dict[str, str]) -> tuple[int, str]:
-    """The exit status of `capio run` in a changed copy, and what came of it in words."""
+@contextmanager
+def _changed_copy(changes: dict[str, str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="capio-mutant-") as folder:
         copy = Path(folder)
-        for name in _SOURCES:
+        for name in (*_SOURCES, _TESTS):
             shutil.copytree(paths.ROOT / name, copy / name)
         for name, text in changes.items():
             (copy / name).write_text(text)
-        environment = os.environ | {"PYTHONPATH": str(copy / "host-harness")}
-        environment.pop("CAPIO_QEMU", None)
-        command = [sys.executable, "-P", "-m", "capio", "run", *scenarios, "--out", "results"]
-        done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+        yield copy
+
+
+def _python(copy: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"PYTHONPATH": str(copy / "host-harness")}
+    environment.pop("CAPIO_QEMU", None)
+    command = [sys.executable, "-P", "-m", *arguments]
+    return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+
+
+def _run_test(file: str, changes: dict[str, str]) -> tuple[int, str]:
+    """Like `_run_scenarios`. An error, such as a failed build, is not a failed test."""
+    with _changed_copy(changes) as copy:
+        done = _python(copy, "pytest", "--import-mode=importlib", "-rfE", f"{_TESTS}/{file}")
+    if done.returncode == 1 and "\nERROR " not in done.stdout:
+        return 1, f"{file} failed: " + re.findall(r"^E +(.*)", done.stdout, re.MULTILINE)[0]
+    return (3, done.stdout) if done.returncode else (0, "")
+
+
+def _run(witnesses: list[str], changes: dict[str, str]) -> tuple[int, str]:
+    files = [name for name in witnesses if name.endswith(".py")]
+    outcomes = [_run_test(file, changes) for file in files]
+    if scenarios := [name for name in witnesses if name not in files]:
+        outcomes.append(_run_scenarios(scenarios, changes))
+    return max(outcomes)
+
+
+def _run_scenarios(scenarios: list[str], changes: dict[str, str]) -> tuple[int, str]:
+    """The exit status of `capio run` in a changed copy, and what came of it in words."""
+    with _changed_copy(changes) as copy:
+        done = _python(copy, "capio", "run", *scenarios, "--out", "results")
         results = copy / "results/results.json"
         if not results.exists():
             return done.returncode or 3, done.stderr

@@ -73,9 +73,9 @@ class Board:
         running = tethered(argv, output=output, cwd=self.folder, pass_fds=pass_fds)
         return self.stack.enter_context(running)
 
-    def run(self, program, *arguments):
+    def run(self, program, *arguments, timeout=60):
         """The program's exit status."""
-        return self.start(program, *arguments).wait(60)
+        return self.start(program, *arguments).wait(timeout)
 
     def connect(self, option, program, *arguments):
         """Start with `option`, such as -gdb, on a socket. Returns our end of that."""

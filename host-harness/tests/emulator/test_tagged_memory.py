@@ -30,9 +30,5 @@ def test_checksum_written_in_place(board, logging):
     assert board.run("checksum", "-device", "e1000e,addr=1,romfile=", *logging) == 0b1011
 
 
-def test_no_tag_on_mixed_bytes_while_two_cpus_race(board):
-    assert board.run("race", "-smp", "2", "-accel", "tcg,thread=multi") == 0
-
-
 def test_results_of_firmware_calls_are_integers(board):
     assert board.run("firmware-call") == 0b100

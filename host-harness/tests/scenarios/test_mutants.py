@@ -12,9 +12,12 @@ MUTANTS = TOOL["load"]()
 
 
 @pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
-def test_it_still_applies_and_names_one_scenario(mutant):
+def test_it_still_applies_and_names_one_witness(mutant):
     assert mutant.source() != (paths.ROOT / mutant.file).read_text()
-    assert len(scenarios.select([mutant.caught_by])) == 1
+    if mutant.caught_by.endswith(".py"):
+        assert (paths.ROOT / "host-harness/tests" / mutant.caught_by).is_file()
+    else:
+        assert len(scenarios.select([mutant.caught_by])) == 1
 
 
 def test_one_that_is_noticed_is_caught_and_one_that_is_not_survives(monkeypatch, capsys):

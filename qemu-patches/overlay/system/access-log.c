@@ -12,10 +12,10 @@
 #include "hw/core/cpu.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-access-log.h"
-#include "qobject/json-writer.h"
 #include "qom/object_interfaces.h"
 #include "system/access-log.h"
 #include "system/system.h"
+#include "json-line.h"
 
 #define ACCESS_LOG_FORMAT 1
 #define ACCESS_LOG_BUFFER (256 * KiB)
@@ -120,66 +120,33 @@ static void flush_locked(AccessLog *log)
     g_string_truncate(log->buffer, 0);
 }
 
-static void put_name(JSONWriter *json, const char *key, const char *name)
-{
-    if (name) {
-        json_writer_str(json, key, name);
-    } else {
-        json_writer_null(json, key);
-    }
-}
-
-/* A string, because many JSON readers round numbers above 2^53. */
-static void put_hex(JSONWriter *json, const char *key, __uint128_t value)
-{
-    char text[sizeof("0x") + 32];
-    char *digit = text + sizeof(text) - 1;
-
-    *digit = '\0';
-    do {
-        *--digit = "0123456789abcdef"[value % 16];
-        value /= 16;
-    } while (value);
-    *--digit = 'x';
-    *--digit = '0';
-    json_writer_str(json, key, digit);
-}
-
-static void append_line(AccessLog *log, JSONWriter *json)
-{
-    json_writer_end_object(json);
-    g_string_append(log->buffer, json_writer_get(json));
-    g_string_append_c(log->buffer, '\n');
-    json_writer_free(json);
-}
-
 /* Takes the lock, which end_event() drops. */
-static JSONWriter *begin_event(const char *event, Place place, hwaddr size,
-                               bool is_write)
+static GString *begin_event(const char *event, Place place, hwaddr size,
+                            bool is_write)
 {
-    JSONWriter *json = json_writer_new(false);
+    GString *json = the_log->buffer;
 
     qemu_mutex_lock(&the_log->lock);
-    json_writer_start_object(json, NULL);
-    json_writer_uint64(json, "seq", ++the_log->records);
-    json_writer_str(json, "event", event);
-    put_name(json, "device", place.device);
-    put_name(json, "region", place.region);
+    json_open(json, NULL, '{');
+    json_number(json, "seq", ++the_log->records);
+    json_string(json, "event", event);
+    json_string(json, "device", place.device);
+    json_string(json, "region", place.region);
     if (!place.region) {
-        json_writer_null(json, "offset");
+        json_null(json, "offset");
     } else if (place.offset >> 53) {
-        put_hex(json, "offset", place.offset);
+        json_hex(json, "offset", place.offset);
     } else {
-        json_writer_uint64(json, "offset", place.offset);
+        json_number(json, "offset", place.offset);
     }
-    json_writer_uint64(json, "size", size);
-    json_writer_str(json, "access", is_write ? "write" : "read");
+    json_number(json, "size", size);
+    json_string(json, "access", is_write ? "write" : "read");
     return json;
 }
 
-static void end_event(JSONWriter *json, bool flush)
+static void end_event(GString *json, bool flush)
 {
-    append_line(the_log, json);
+    json_end_line(json);
     if (flush || the_log->buffer->len >= ACCESS_LOG_BUFFER) {
         flush_locked(the_log);
     }
@@ -199,12 +166,12 @@ void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
     Place place;
 
     if (place_in_bar(mr, offset, &place)) {
-        JSONWriter *json = begin_event("mmio", place, size, is_write);
+        GString *json = begin_event("mmio", place, size, is_write);
 
-        put_hex(json, "value", extract64(value, 0, size * 8));
+        json_hex(json, "value", extract64(value, 0, size * 8));
         if (access_log_el && is_by_cpu(attrs)) {
-            json_writer_uint64(json, "cpu", current_cpu->cpu_index);
-            json_writer_uint64(json, "el", access_log_el(current_cpu));
+            json_number(json, "cpu", current_cpu->cpu_index);
+            json_number(json, "el", access_log_el(current_cpu));
         }
         end_event(json, false);
     }
@@ -216,15 +183,15 @@ void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
     Place place = place_in_region(mr, offset);
     const char *target = place.device;
     hwaddr paddr = offset;
-    JSONWriter *json;
+    GString *json;
 
     for (; mr; mr = mr->container) {
         paddr += mr->addr;
     }
     place.device = device_name(master);
     json = begin_event("dma", place, size, is_write);
-    put_name(json, "target", target);
-    put_hex(json, "paddr", paddr);
+    json_string(json, "target", target);
+    json_hex(json, "paddr", paddr);
     end_event(json, false);
 }
 
@@ -232,28 +199,28 @@ void access_log_refused_dma(DeviceState *master, hwaddr iova, hwaddr size,
                             bool is_write)
 {
     Place nowhere = { .device = device_name(master) };
-    JSONWriter *json = begin_event("blocked", nowhere, size, is_write);
+    GString *json = begin_event("blocked", nowhere, size, is_write);
 
-    json_writer_str(json, "fault", "iommu");
-    put_hex(json, "iova", iova);
+    json_string(json, "fault", "iommu");
+    json_hex(json, "iova", iova);
     end_event(json, true);
 }
 
-static void put_capability(JSONWriter *json, const BlockedCapability *cap)
+static void put_capability(GString *json, const BlockedCapability *cap)
 {
-    json_writer_start_object(json, "capability");
-    json_writer_str(json, "register", cap->reg);
-    json_writer_bool(json, "tag", cap->tag);
-    put_hex(json, "base", cap->base);
-    put_hex(json, "length", cap->length);
-    put_hex(json, "address", cap->address);
-    json_writer_start_array(json, "permissions");
+    json_open(json, "capability", '{');
+    json_string(json, "register", cap->reg);
+    json_bool(json, "tag", cap->tag);
+    json_hex(json, "base", cap->base);
+    json_hex(json, "length", cap->length);
+    json_hex(json, "address", cap->address);
+    json_open(json, "permissions", '[');
     for (uint32_t bits = cap->permissions; bits; bits &= bits - 1) {
-        json_writer_str(json, NULL, cap->permission_names[ctz32(bits)]);
+        json_string(json, NULL, cap->permission_names[ctz32(bits)]);
     }
-    json_writer_end_array(json);
-    json_writer_uint64(json, "otype", cap->otype);
-    json_writer_end_object(json);
+    g_string_append_c(json, ']');
+    json_number(json, "otype", cap->otype);
+    g_string_append_c(json, '}');
 }
 
 void access_log_blocked(const BlockedAccess *access)
@@ -262,7 +229,7 @@ void access_log_blocked(const BlockedAccess *access)
     unsigned in_first_page = page_size - access->addr % page_size;
     unsigned size = access->size;
     vaddr addr = access->addr;
-    JSONWriter *json;
+    GString *json;
     hwaddr paddr;
     Place place;
 
@@ -284,20 +251,20 @@ void access_log_blocked(const BlockedAccess *access)
     }
 
     json = begin_event("blocked", place, size, access->is_write);
-    json_writer_str(json, "fault", access->fault);
-    json_writer_uint64(json, "cpu", access->cpu->cpu_index);
-    json_writer_uint64(json, "el", access->el);
-    put_hex(json, "pc", access->pc);
-    put_hex(json, "vaddr", addr);
+    json_string(json, "fault", access->fault);
+    json_number(json, "cpu", access->cpu->cpu_index);
+    json_number(json, "el", access->el);
+    json_hex(json, "pc", access->pc);
+    json_hex(json, "vaddr", addr);
     if (place.region) {
-        put_hex(json, "paddr", paddr);
+        json_hex(json, "paddr", paddr);
     } else {
-        json_writer_null(json, "paddr");
+        json_null(json, "paddr");
     }
     if (access->capability.reg) {
         put_capability(json, &access->capability);
     } else {
-        json_writer_null(json, "capability");
+        json_null(json, "capability");
     }
     /* These are rare, and someone may be watching. */
     end_event(json, true);
@@ -366,7 +333,7 @@ static void set_file(Object *obj, const char *path, Error **errp)
 static void access_log_complete(UserCreatable *uc, Error **errp)
 {
     AccessLog *log = ACCESS_LOG(uc);
-    JSONWriter *json;
+    GString *json;
 
     if (the_log) {
         error_setg(errp, "there can be only one access log");
@@ -379,11 +346,11 @@ static void access_log_complete(UserCreatable *uc, Error **errp)
     qemu_mutex_init(&log->lock);
     log->buffer = g_string_new(NULL);
 
-    json = json_writer_new(false);
-    json_writer_start_object(json, NULL);
-    json_writer_uint64(json, "format", ACCESS_LOG_FORMAT);
-    json_writer_str(json, "emulator", "qemu-system-morello " QEMU_VERSION);
-    append_line(log, json);
+    json = log->buffer;
+    json_open(json, NULL, '{');
+    json_number(json, "format", ACCESS_LOG_FORMAT);
+    json_string(json, "emulator", "qemu-system-morello " QEMU_VERSION);
+    json_end_line(json);
     flush_locked(log);
 
     /* CPUs may write to the log until the process ends. */

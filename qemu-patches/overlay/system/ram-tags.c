@@ -3,85 +3,33 @@
  * Capability tags of guest RAM. The header explains the scheme.
  */
 #include "qemu/osdep.h"
-#include "qemu/atomic128.h"
 #include "qemu/error-report.h"
-#include "qemu/rcu.h"
-#include "qemu/seqlock.h"
-#include "qemu/units.h"
 #include "exec/cputlb.h"
 #include "exec/ramblock.h"
 #include "exec/ramlist.h"
 #include "hw/core/cpu.h"
 #include "migration/qemu-file.h"
 #include "migration/register.h"
-#include "system/ram-tags.h"
+#include "system/ram-tags-page.h"
+#include "system/runstate.h"
 
-#define TAG_PAGE_SIZE   4096
-#define TAGS_PER_PAGE   (TAG_PAGE_SIZE / RAM_TAG_GRANULE)
-#define PAGES_PER_TABLE 4096
-#define MAX_RAM         (1 * TiB)
-
-/*
- * Starting to watch a page costs a scan of every TLB. A page that has lost its
- * last tag therefore stays watched for up to this many data writes, in case it
- * is a stack that gains and loses tags all the time.
- */
-#define WRITES_PER_REVIEW 512
-
-typedef struct TagPage {
-    struct rcu_head rcu;
-    QemuSpin lock;   /* held to set a tag, and to retire the page */
-    QemuSeqLock seq; /* lets loads run without the lock */
-    bool retired;
-    unsigned writes;
-    uint8_t tag[TAGS_PER_PAGE];
-    struct {
-        uint64_t lo, hi;
-    } copy[TAGS_PER_PAGE];
-} TagPage;
-
-/* Two levels, indexed by ram_addr_t. Tables are never freed. */
-static TagPage **tables[MAX_RAM / TAG_PAGE_SIZE / PAGES_PER_TABLE];
-
-static inline unsigned granule_of(ram_addr_t addr)
-{
-    return addr % TAG_PAGE_SIZE / RAM_TAG_GRANULE;
-}
-
-static inline TagPage **find_slot(ram_addr_t addr)
-{
-    ram_addr_t page = addr / TAG_PAGE_SIZE;
-    TagPage **table;
-
-    if (addr >= MAX_RAM) {
-        return NULL;
-    }
-    table = qatomic_rcu_read(&tables[page / PAGES_PER_TABLE]);
-    return table ? &table[page % PAGES_PER_TABLE] : NULL;
-}
-
-static inline TagPage *find_page(ram_addr_t addr)
-{
-    TagPage **slot = find_slot(addr);
-
-    return slot ? qatomic_rcu_read(slot) : NULL;
-}
+TagPage **tag_tables[ARRAY_SIZE(tag_tables)];
 
 static TagPage **make_slot(ram_addr_t addr)
 {
-    if (addr >= MAX_RAM) {
+    if (addr >= MAX_TAGGED_RAM) {
         error_report("capability tags cover only the first 1 TiB of RAM");
         exit(EXIT_FAILURE);
     }
-    if (!find_slot(addr)) {
-        size_t index = addr / TAG_PAGE_SIZE / PAGES_PER_TABLE;
-        TagPage **table = g_new0(TagPage *, PAGES_PER_TABLE);
+    if (!tag_page_slot(addr)) {
+        size_t index = addr / TAG_PAGE_SIZE / TAG_PAGES_PER_TABLE;
+        TagPage **table = g_new0(TagPage *, TAG_PAGES_PER_TABLE);
 
-        if (qatomic_cmpxchg(&tables[index], NULL, table)) {
+        if (qatomic_cmpxchg(&tag_tables[index], NULL, table)) {
             g_free(table);
         }
     }
-    return find_slot(addr);
+    return tag_page_slot(addr);
 }
 
 /* Start to watch the page. Returns it locked, or NULL if another thread won. */
@@ -110,7 +58,7 @@ static TagPage *watch_page(TaggedAddr at)
 static TagPage *lock_page(TaggedAddr at)
 {
     for (;;) {
-        TagPage *page = find_page(at.ram);
+        TagPage *page = tag_page_of(at.ram);
 
         if (!page) {
             page = watch_page(at);
@@ -134,8 +82,9 @@ static void retire_if_empty(TagPage *page, ram_addr_t addr)
     qemu_spin_lock(&page->lock);
     retire = !page->retired && !memchr(page->tag, true, TAGS_PER_PAGE);
     if (retire) {
-        qatomic_set(&page->retired, true);
-        qatomic_set(find_slot(addr), NULL);
+        page->retired = true;
+        seqlock_write_begin(&page->seq);
+        qatomic_set(tag_page_slot(addr), NULL);
     }
     qemu_spin_unlock(&page->lock);
     if (retire) {
@@ -145,28 +94,31 @@ static void retire_if_empty(TagPage *page, ram_addr_t addr)
 
 bool ram_tags_watched(ram_addr_t addr)
 {
-    return find_page(addr);
+    return tag_page_of(addr);
 }
 
 static void clear_in_page(TagPage *page, ram_addr_t addr, ram_addr_t length)
 {
-    unsigned writes = qatomic_read(&page->writes) + 1;
+    unsigned writes = qatomic_read(&page->writes);
 
-    for (unsigned i = granule_of(addr); i <= granule_of(addr + length - 1);
-         i++) {
-        qatomic_set(&page->tag[i], false);
+    for (unsigned i = tag_granule_of(addr);
+         i <= tag_granule_of(addr + length - 1); i++, writes++) {
+        tag_page_clear(page, i);
     }
-    qatomic_set(&page->writes, writes);
-    if (writes % WRITES_PER_REVIEW == 0 || length == TAG_PAGE_SIZE) {
+    /* Another thread could retire the page under a CPU that takes no lock. */
+    if ((writes >= TAG_WRITES_PER_REVIEW || length == TAG_PAGE_SIZE) &&
+        (current_cpu || !runstate_is_running())) {
+        writes = 0;
         retire_if_empty(page, addr);
     }
+    qatomic_set(&page->writes, MIN(writes, TAG_WRITES_PER_REVIEW));
 }
 
 void ram_tags_clear(ram_addr_t addr, ram_addr_t length)
 {
     while (length) {
         ram_addr_t part = MIN(length, TAG_PAGE_SIZE - addr % TAG_PAGE_SIZE);
-        TagPage *page = find_page(addr);
+        TagPage *page = tag_page_of(addr);
 
         if (page) {
             clear_in_page(page, addr, part);
@@ -176,95 +128,37 @@ void ram_tags_clear(ram_addr_t addr, ram_addr_t length)
     }
 }
 
-static inline Int128 to_memory_order(TaggedWord word)
-{
-    Int128 bits = int128_make128(word.lo, word.hi);
-
-    return HOST_BIG_ENDIAN ? bswap128(bits) : bits;
-}
-
-static inline TaggedWord read_data(const void *host)
-{
-    Int128 bits;
-
-    if (!HAVE_ATOMIC128_RO) {
-        return (TaggedWord){ ldq_le_p(host), ldq_le_p(host + 8) };
-    }
-    bits = atomic16_read_ro(host);
-    bits = HOST_BIG_ENDIAN ? bswap128(bits) : bits;
-    return (TaggedWord){ int128_getlo(bits), int128_gethi(bits) };
-}
-
-static inline void write_data(void *host, TaggedWord word)
-{
-    if (HAVE_ATOMIC128_RW) {
-        atomic16_set(host, to_memory_order(word));
-    } else {
-        stq_le_p(host, word.lo);
-        stq_le_p(host + 8, word.hi);
-    }
-}
-
 /* Fails if a data write, which takes no lock, got in first. */
 static bool exchange_data(void *host, TaggedWord old, TaggedWord new)
 {
-    Int128 expected = to_memory_order(old);
+    Int128 expected = tagged_word_bits(old);
 
     QEMU_BUILD_BUG_ON(!HAVE_CMPXCHG128);
-    return int128_eq(atomic16_cmpxchg(host, expected, to_memory_order(new)),
+    return int128_eq(atomic16_cmpxchg(host, expected, tagged_word_bits(new)),
                      expected);
-}
-
-static inline TaggedWord read_granule(TagPage *page, unsigned i, void *host)
-{
-    TaggedWord word = read_data(host);
-
-    word.tag = qatomic_read(&page->tag[i]) && page->copy[i].lo == word.lo &&
-               page->copy[i].hi == word.hi;
-    return word;
-}
-
-static inline void write_tag(TagPage *page, unsigned i, TaggedWord word)
-{
-    page->copy[i].lo = word.lo;
-    page->copy[i].hi = word.hi;
-    qatomic_set(&page->tag[i], word.tag);
 }
 
 TaggedWord ram_tags_load(TaggedAddr at)
 {
-    /* Data first: a page is watched before it receives its first capability. */
-    for (;;) {
-        TaggedWord word = read_data(at.host);
-        TagPage *page;
-        unsigned seq;
+    TaggedWord word;
 
-        smp_rmb();
-        page = find_page(at.ram);
-        if (!page) {
-            return word;
-        }
-        seq = seqlock_read_begin(&page->seq);
-        word = read_granule(page, granule_of(at.ram), at.host);
-        if (!seqlock_read_retry(&page->seq, seq) &&
-            !qatomic_read(&page->retired)) {
-            return word;
-        }
+    while (!ram_tags_try_load(at, &word, false)) {
+        cpu_relax();
     }
+    return word;
 }
 
 void ram_tags_store(TaggedAddr at, TaggedWord word)
 {
     TagPage *page;
 
-    if (!word.tag && !find_page(at.ram)) {
-        write_data(at.host, word);
+    if (ram_tags_try_store(at, word, false)) {
         return;
     }
     page = lock_page(at);
     seqlock_write_begin(&page->seq);
-    write_data(at.host, word);
-    write_tag(page, granule_of(at.ram), word);
+    tagged_word_write(at.host, word, false);
+    tag_page_write(page, tag_granule_of(at.ram), word);
     seqlock_write_end(&page->seq);
     qemu_spin_unlock(&page->lock);
 }
@@ -273,22 +167,23 @@ bool ram_tags_replace(TaggedAddr at, unsigned count, const TaggedWord *old,
                       const TaggedWord *new)
 {
     TagPage *page = lock_page(at);
-    unsigned first = granule_of(at.ram);
+    unsigned first = tag_granule_of(at.ram);
     bool same = true;
 
     assert(first + count <= TAGS_PER_PAGE);
     for (unsigned i = 0; i < count; i++) {
         void *host = at.host + i * RAM_TAG_GRANULE;
 
-        same &= tagged_word_equal(read_granule(page, first + i, host), old[i]);
+        same &= tagged_word_equal(tag_page_read(page, first + i, host, false),
+                                  old[i]);
     }
     seqlock_write_begin(&page->seq);
     same = same && exchange_data(at.host, old[0], new[0]);
     for (unsigned i = 0; same && i < count; i++) {
         if (i > 0) {
-            write_data(at.host + i * RAM_TAG_GRANULE, new[i]);
+            tagged_word_write(at.host + i * RAM_TAG_GRANULE, new[i], false);
         }
-        write_tag(page, first + i, new[i]);
+        tag_page_write(page, first + i, new[i]);
     }
     seqlock_write_end(&page->seq);
     qemu_spin_unlock(&page->lock);
@@ -346,7 +241,7 @@ static int load_tags(QEMUFile *f, void *opaque, int version)
         for (unsigned i = 0; i < TAG_PAGE_SIZE; i += RAM_TAG_GRANULE) {
             if (qemu_get_byte(f)) {
                 TaggedAddr at = block_addr(block, offset + i);
-                TaggedWord word = read_data(at.host);
+                TaggedWord word = tagged_word_read(at.host, false);
 
                 word.tag = true;
                 ram_tags_store(at, word);

@@ -171,9 +171,7 @@ void HELPER(morello_branch_offset)(CPUARMState *env, uint64_t offset)
 /* BranchToOffset(), for a PCC so narrow that it might not survive it. */
 void HELPER(morello_branch_relative)(CPUARMState *env, uint64_t diff)
 {
-    CPUMorelloState *m = &env->morello;
-
-    if (env->pc + diff - m->pcc_pages_start < m->pcc_pages_size) {
+    if (morello_in_pcc_pages(&env->morello, env->pc + diff)) {
         env->pc += diff;
     } else {
         morello_set_pcc(env, cap_add(morello_get_pcc(env), diff));

@@ -38,6 +38,10 @@ enum {
     CAP_PERM_EXECUTE = 1 << 15,
     CAP_PERM_STORE = 1 << 16,
     CAP_PERM_LOAD = 1 << 17,
+
+    /* What it takes, besides Load or Store, to move any capability unchanged. */
+    CAP_PERMS_LOAD_ANY = CAP_PERM_LOAD_CAP | CAP_PERM_MUTABLE_LOAD,
+    CAP_PERMS_STORE_ANY = CAP_PERM_STORE_CAP | CAP_PERM_STORE_LOCAL,
 };
 
 extern const char *const cap_perm_names[R_CAP_META_PERMS_LENGTH];
@@ -56,12 +60,6 @@ enum {
 #define CAP_NULL ((Capability){ 0 })
 /* All permissions over all of memory. */
 #define CAP_ROOT ((Capability){ .meta = 0xffffc00000010005ull, .tag = true })
-
-typedef struct CapBounds {
-    uint64_t base;
-    __uint128_t limit; /* 65 bits; one past the last byte */
-    bool valid;
-} CapBounds;
 
 static inline Capability cap_from_integer(uint64_t value)
 {
@@ -122,9 +120,6 @@ static inline Capability cap_clear_perms(Capability c, uint64_t perms)
     return c;
 }
 
-/* Bounds have a granularity of about 2^exponent bytes. */
-unsigned cap_exponent(Capability c);
-CapBounds cap_bounds(Capability c);
 __uint128_t cap_length(Capability c);
 uint64_t cap_offset(Capability c);
 bool cap_covers(Capability c, uint64_t addr, unsigned size);

@@ -49,13 +49,19 @@ static MorelloDDCShape ddc_shape(CPUMorelloState *m)
     if (m->last[MORELLO_DDC] == UINT64_MAX && !m->may_wrap) {
         return DDC_UNBOUNDED;
     }
+    if (m->last[MORELLO_DDC] < BIT_ULL(55) &&
+        is_power_of_2(m->last[MORELLO_DDC] + 1)) {
+        return DDC_POWER_OF_TWO;
+    }
     return DDC_FROM_ZERO;
 }
 
 uint32_t morello_tb_flags(CPUARMState *env, int el)
 {
     Capability pcc = { .meta = env->morello.meta[MORELLO_PCC] };
+    Capability ddc = { .meta = env->morello.meta[MORELLO_DDC] };
     uint32_t cctlr = morello_cctlr_el(env, el);
+    MorelloDDCShape shape = ddc_shape(&env->morello);
     uint32_t flags = R_MORELLO_TB_PRESENT_MASK;
 
 #define SET(FIELD, VALUE) (flags = FIELD_DP32(flags, MORELLO_TB, FIELD, VALUE))
@@ -69,7 +75,13 @@ uint32_t morello_tb_flags(CPUARMState *env, int el)
     SET(SPSEL, env->pstate & PSTATE_SP);
     SET(SP_ALIGN, !!(arm_sctlr(env, el) & (el ? SCTLR_SA : SCTLR_SA0)));
     SET(E2H, el >= 2 && (arm_hcr_el2_eff(env) & HCR_E2H));
-    SET(DDC_SHAPE, ddc_shape(&env->morello));
+    SET(DDC_SHAPE, shape);
+    SET(DDC_MOVES_CAPS,
+        shape != DDC_ANY &&
+            cap_permits(ddc, CAP_PERMS_LOAD_ANY | CAP_PERMS_STORE_ANY));
+    if (shape == DDC_POWER_OF_TWO) {
+        SET(DDC_LOG2, cto64(env->morello.last[MORELLO_DDC]));
+    }
     SET(PCC_NARROW, cap_exponent(pcc) < EXPONENT_BEYOND_BRANCHES);
 #undef SET
     return flags;
@@ -101,8 +113,8 @@ static bool morello_needed(void *cpu)
 
 const VMStateDescription vmstate_morello = {
     .name = "cpu/morello",
-    .version_id = 1,
-    .minimum_version_id = 1,
+    .version_id = 2,
+    .minimum_version_id = 2,
     .needed = morello_needed,
     .fields =
         (const VMStateField[]){
@@ -111,6 +123,7 @@ const VMStateDescription vmstate_morello = {
             VMSTATE_UINT64_ARRAY(env.morello.base, ARMCPU, MORELLO_NUM_REGS),
             VMSTATE_UINT64_ARRAY(env.morello.last, ARMCPU, MORELLO_NUM_REGS),
             VMSTATE_UINT64(env.morello.ddc_value, ARMCPU),
+            VMSTATE_UINT32(env.morello.integers_flag, ARMCPU),
             VMSTATE_UINT64(env.morello.pcc_entry, ARMCPU),
             VMSTATE_UINT64(env.morello.pcc_pages_start, ARMCPU),
             VMSTATE_UINT64(env.morello.pcc_pages_size, ARMCPU),

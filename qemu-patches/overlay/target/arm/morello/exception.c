@@ -14,16 +14,20 @@ static bool cen_allows(unsigned cen, bool el0)
     return el0 ? cen == 3 : cen & 1;
 }
 
-/* CheckCapabilitiesEnabled() */
-int morello_trap_el(CPUARMState *env, int el)
+static bool cpacr_allows(CPUARMState *env, int el)
+{
+    return cen_allows(FIELD_EX64(env->cp15.cpacr_el1, CPACR_EL1, CEN), el == 0);
+}
+
+static int __attribute__((noinline)) trap_el_of_any_cpu(CPUARMState *env,
+                                                        int el)
 {
     bool under_el2 = el < 3 && arm_is_el2_enabled(env);
     uint64_t hcr = under_el2 ? arm_hcr_el2_eff(env) : 0;
     bool in_host = (hcr & HCR_E2H) && (hcr & HCR_TGE);
     uint64_t cptr = env->cp15.cptr_el[2];
 
-    if (el < 2 && !in_host &&
-        !cen_allows(FIELD_EX64(env->cp15.cpacr_el1, CPACR_EL1, CEN), el == 0)) {
+    if (el < 2 && !in_host && !cpacr_allows(env, el)) {
         return hcr & HCR_TGE ? 2 : 1;
     }
     if (hcr & HCR_E2H) {
@@ -38,6 +42,15 @@ int morello_trap_el(CPUARMState *env, int el)
         return 3;
     }
     return 0;
+}
+
+/* CheckCapabilitiesEnabled(). Each exception and return asks several times. */
+int morello_trap_el(CPUARMState *env, int el)
+{
+    if (arm_highest_el(env) == 1) {
+        return !cpacr_allows(env, el);
+    }
+    return trap_el_of_any_cpu(env, el);
 }
 
 static bool capabilities_enabled(CPUARMState *env, int el)
@@ -84,6 +97,7 @@ uint64_t morello_take_exception(CPUARMState *env, int new_el, uint64_t offset)
     Capability table = morello_get_sysreg(env, MORELLO_CVBAR_EL1 + new_el - 1);
     uint64_t vector = ROUND_DOWN(table.value, VECTOR_TABLE_SIZE) + offset;
 
+    env->morello.integers_flag = 0;
     counters_event(counter_of(env_cpu(env)->exception_index));
     if (capabilities_enabled(env, new_el)) {
         morello_set_sysreg(env, celr, pcc);
@@ -94,6 +108,13 @@ uint64_t morello_take_exception(CPUARMState *env, int new_el, uint64_t offset)
         morello_set_pcc(env, cap_set_value(pcc, vector));
     }
     return env->pc;
+}
+
+static bool holds_only_integers(CPUMorelloState *m)
+{
+    static const uint8_t integers[MORELLO_CSP];
+
+    return !memcmp(m->status, integers, sizeof(integers));
 }
 
 void morello_exception_return(CPUARMState *env, int old_el)
@@ -108,4 +129,9 @@ void morello_exception_return(CPUARMState *env, int old_el)
     }
     target.tag &= morello_has_system_access(env) && cap_bounds(target).valid;
     morello_set_pcc(env, target);
+
+    /* A kernel meets capabilities all the time, and would be translated twice. */
+    if (arm_current_el(env) == 0 && holds_only_integers(&env->morello)) {
+        env->morello.integers_flag = R_MORELLO_TB_INTEGERS_MASK;
+    }
 }

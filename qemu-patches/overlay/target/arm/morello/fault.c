@@ -4,6 +4,7 @@
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "accel/tcg/internal-common.h"
 #include "exec/cpu-common.h"
 #include "exec/helper-proto.h"
 #include "system/access-log.h"
@@ -193,6 +194,21 @@ void morello_page_fault(CPUARMState *env, const MorelloAccess *access,
                 to_el2 ? 2 : exception_target_el(env));
 }
 
+static void rewind_to_check(CPUARMState *env, uint32_t desc)
+{
+    env->pc = deposit64(env->pc, 0, R_CHECK_DESC_PC_LENGTH,
+                        FIELD_EX32(desc, CHECK_DESC, PC));
+}
+
+void HELPER(morello_check_again)(CPUARMState *env, uint32_t desc)
+{
+    CPUState *cpu = env_cpu(env);
+
+    rewind_to_check(env, desc);
+    cpu->cflags_next_tb = curr_cflags(cpu) | CF_NOIRQ | 1;
+    cpu_loop_exit_noexc(cpu);
+}
+
 void HELPER(morello_check_failed)(CPUARMState *env, uint64_t addr,
                                   uint32_t desc)
 {
@@ -203,8 +219,7 @@ void HELPER(morello_check_failed)(CPUARMState *env, uint64_t addr,
         .addr = addr,
     };
 
-    env->pc = deposit64(env->pc, 0, R_CHECK_DESC_PC_LENGTH,
-                        FIELD_EX32(desc, CHECK_DESC, PC));
+    rewind_to_check(env, desc);
     switch (access.kind) {
     case CHECK_SP_ALIGNMENT:
         raise_exception(env, EXCP_UDEF,

@@ -5,6 +5,7 @@
 
 /* fault.c */
 DEF_HELPER_3(morello_check_failed, noreturn, env, i64, i32)
+DEF_HELPER_2(morello_check_again, noreturn, env, i32)
 DEF_HELPER_2(morello_system_trap, noreturn, env, i32)
 
 /* register_helper.c */
@@ -48,12 +49,16 @@ DEF_HELPER_3(morello_to_pointer, i64, env, i32, i32)
 DEF_HELPER_3(morello_writeback, void, env, i32, i64)
 DEF_HELPER_1(morello_sysreg_changed, void, env)
 
-/* memory_helper.c */
+/* quick_helper.c */
 DEF_HELPER_3(morello_load, void, env, i64, i32)
+DEF_HELPER_3(morello_load_pair, void, env, i64, i32)
+DEF_HELPER_FLAGS_3(morello_store, TCG_CALL_NO_WG, void, env, i64, i32)
+DEF_HELPER_FLAGS_3(morello_store_pair, TCG_CALL_NO_WG, void, env, i64, i32)
+
+/* memory_helper.c */
 DEF_HELPER_3(morello_load_exclusive, void, env, i64, i32)
 DEF_HELPER_3(morello_cas, void, env, i64, i32)
 DEF_HELPER_3(morello_swp, void, env, i64, i32)
-DEF_HELPER_FLAGS_3(morello_store, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_FLAGS_3(morello_probe_store, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_FLAGS_3(morello_probe_atomic, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_3(morello_store_exclusive, i64, env, i64, i32)

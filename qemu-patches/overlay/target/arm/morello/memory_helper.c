@@ -239,18 +239,20 @@ void morello_load(CPUARMState *env, const MorelloAccess *access, int mmu_idx,
     load(&t, CAP_SIZE, found, result);
 }
 
-void HELPER(morello_load)(CPUARMState *env, uint64_t addr, uint32_t desc)
+void morello_load_registers(CPUARMState *env, uint64_t addr, uint32_t desc,
+                            uintptr_t ra)
 {
-    Transfer t = begin(env, CHECK_LOAD, addr, desc, GETPC());
+    Transfer t = begin(env, CHECK_LOAD, addr, desc, ra);
     Capability found[2], result[2];
 
     load(&t, CAP_SIZE, found, result);
     set_results(&t, result);
 }
 
-void HELPER(morello_store)(CPUARMState *env, uint64_t addr, uint32_t desc)
+void morello_store_registers(CPUARMState *env, uint64_t addr, uint32_t desc,
+                             uintptr_t ra)
 {
-    Transfer t = begin(env, CHECK_STORE, addr, desc, GETPC());
+    Transfer t = begin(env, CHECK_STORE, addr, desc, ra);
 
     for (unsigned i = 0; i < t.count; i++, addr += CAP_SIZE) {
         Capability c = morello_get(env, t.rt[i]);

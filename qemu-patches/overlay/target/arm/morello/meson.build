@@ -11,6 +11,7 @@ arm_ss.add(files(
   'memory_helper.c',
   'monitor.c',
   'page.c',
+  'quick_helper.c',
   'register_helper.c',
   'registers.c',
   'sysregs.c',

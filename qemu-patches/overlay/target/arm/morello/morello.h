@@ -35,8 +35,18 @@ static inline bool morello_is_restricted(CPUARMState *env)
 
 static inline bool morello_at_pcc_edge(CPUARMState *env)
 {
-    return env->pc - env->morello.pcc_pages_start >=
-           env->morello.pcc_pages_size;
+    return !morello_in_pcc_pages(&env->morello, env->pc);
+}
+
+/* The flags of MORELLO_TB that are not cached. */
+static inline uint32_t morello_uncached_tb_flags(CPUARMState *env)
+{
+    uint32_t cached = EX_TBFLAG_A64(env->hflags, MORELLO);
+    bool askew = env->xregs[31] % 16 && (cached & R_MORELLO_TB_SP_ALIGN_MASK);
+
+    return (morello_at_pcc_edge(env) ? R_MORELLO_TB_PCC_EDGE_MASK : 0) |
+           (askew ? R_MORELLO_TB_SP_ASKEW_MASK : 0) |
+           env->morello.integers_flag;
 }
 
 /* cpu.c */

@@ -75,9 +75,18 @@ DO_DERIVE(scflgs, with_flags(c, x))
 DO_DERIVE(clrperm, cap_clear_perms(c, x))
 DO_DERIVE(seal_form, cap_with_otype(c, x))
 
+/* Neither register is DDC or PCC, so the decoded bounds can simply be copied. */
 void HELPER(morello_cpy)(CPUARMState *env, uint32_t d, uint32_t n)
 {
-    morello_set(env, d, morello_get(env, n));
+    CPUMorelloState *m = &env->morello;
+
+    if (d != MORELLO_CZR) {
+        env->xregs[d] = n == MORELLO_CZR ? 0 : env->xregs[n];
+        m->status[d] = m->status[n];
+        m->meta[d] = m->meta[n];
+        m->base[d] = m->base[n];
+        m->last[d] = m->last[n];
+    }
 }
 
 void HELPER(morello_sctag)(CPUARMState *env, uint32_t d, uint32_t n, uint64_t x)

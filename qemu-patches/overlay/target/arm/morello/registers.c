@@ -26,40 +26,9 @@ const char *const morello_sysreg_names[MORELLO_NUM_SYSREGS] = {
 };
 /* clang-format on */
 
-static uint8_t access_rights(Capability c)
-{
-    return (cap_permits(c, CAP_PERM_LOAD) ? MORELLO_REG_CAN_LOAD : 0) |
-           (cap_permits(c, CAP_PERM_STORE) ? MORELLO_REG_CAN_STORE : 0) |
-           (cap_permits(c, CAP_PERM_EXECUTE) ? MORELLO_REG_CAN_EXECUTE : 0);
-}
-
-static void set_decoded(CPUMorelloState *m, int reg, Capability c)
-{
-    CapBounds bounds = cap_bounds(c);
-    uint8_t status = MORELLO_REG_WIDE | (c.tag ? MORELLO_REG_TAG : 0);
-
-    if (cap_is_usable(c) && bounds.valid && bounds.base < bounds.limit) {
-        status |= access_rights(c);
-    }
-    m->status[reg] = status;
-    m->meta[reg] = c.meta;
-    m->base[reg] = bounds.base;
-    /* SCTAG can make a limit beyond 2^64. No access wraps, all the same. */
-    m->last[reg] = MIN(bounds.limit - 1, UINT64_MAX) - bounds.base;
-}
-
 void morello_set(CPUARMState *env, int reg, Capability c)
 {
-    if (reg == MORELLO_CZR) {
-        return;
-    }
-    env->xregs[reg] = c.value;
-    if (c.tag) {
-        set_decoded(&env->morello, reg, c);
-    } else {
-        env->morello.status[reg] = MORELLO_REG_WIDE;
-        env->morello.meta[reg] = c.meta;
-    }
+    morello_set_inline(env, reg, c);
 }
 
 Capability morello_get_pcc(CPUARMState *env)
@@ -84,7 +53,8 @@ static uint64_t branch_address(CPUARMState *env, uint64_t addr)
     ARMMMUIdx mmu_idx;
     int tbi;
 
-    if (addr >> 55 == 0) {
+    if (addr >> 55 == 0 ||
+        (addr == cap_without_flags(addr) && arm_current_el(env) < 2)) {
         return addr;
     }
     mmu_idx = arm_mmu_idx(env);
@@ -103,7 +73,7 @@ void morello_set_pcc(CPUARMState *env, Capability target)
 
     target.tag &= !cap_is_sealed(target);
     target.value = branch_address(env, target.value);
-    set_decoded(m, MORELLO_PCC, target);
+    morello_decode(m, MORELLO_PCC, target);
     env->pc = m->pcc_entry = target.value;
 
     start = ROUND_UP((__uint128_t)m->base[MORELLO_PCC], TARGET_PAGE_SIZE);
@@ -174,7 +144,7 @@ void morello_restore_banked(CPUARMState *env, int el)
         morello_is_restricted(env), env->pstate & PSTATE_SP, el)];
 
     morello_set(env, MORELLO_CSP, morello_get_sysreg(env, csp_bank(env, el)));
-    set_decoded(&env->morello, MORELLO_DDC, ddc);
+    morello_decode(&env->morello, MORELLO_DDC, ddc);
     env->morello.ddc_value = ddc.value;
 }
 

@@ -7,6 +7,7 @@
 
 #include "cpu.h"
 #include "internals.h"
+#include "bounds.h"
 
 FIELD(CCTLR, TGEN0, 0, 1)
 FIELD(CCTLR, TGEN1, 1, 1)
@@ -25,27 +26,71 @@ extern const char *const morello_sysreg_names[MORELLO_NUM_SYSREGS];
 
 Capability morello_get_pcc(CPUARMState *env);
 
-static inline Capability morello_get(CPUARMState *env, int reg)
+/* Read C0 to C30, CSP or CZR. */
+static inline Capability morello_get_general(CPUARMState *env, int reg)
 {
     CPUMorelloState *m = &env->morello;
     uint8_t status = m->status[reg];
-    Capability c = {
+
+    return (Capability){
+        .value = likely(reg <= MORELLO_CSP) ? env->xregs[reg] : 0,
         .meta = status & MORELLO_REG_WIDE ? m->meta[reg] : 0,
         .tag = status & MORELLO_REG_TAG,
     };
+}
 
-    if (likely(reg <= MORELLO_CSP)) {
-        c.value = env->xregs[reg];
-    } else if (reg == MORELLO_DDC) {
-        c.value = m->ddc_value;
-    } else if (reg == MORELLO_PCC) {
+static inline Capability morello_get(CPUARMState *env, int reg)
+{
+    Capability c = morello_get_general(env, reg);
+
+    if (unlikely(reg == MORELLO_DDC)) {
+        c.value = env->morello.ddc_value;
+    } else if (unlikely(reg == MORELLO_PCC)) {
         c = morello_get_pcc(env);
     }
     return c;
 }
 
+/* Fill in all of a register but its address. */
+static inline QEMU_ALWAYS_INLINE void morello_decode(CPUMorelloState *m,
+                                                     int reg, Capability c)
+{
+    CapBounds bounds = cap_bounds(c);
+    uint8_t status = MORELLO_REG_WIDE | (c.tag ? MORELLO_REG_TAG : 0);
+    uint64_t last = bounds.limit - 1;
+    bool has_bytes = bounds.base < (uint64_t)bounds.limit;
+
+    /* SCTAG can make a limit beyond 2^64. No access wraps, all the same. */
+    if (unlikely(bounds.limit >> 64)) {
+        last = UINT64_MAX;
+        has_bytes = bounds.valid;
+    }
+    if (cap_is_usable(c) && has_bytes) {
+        status |= cap_perms(c) / CAP_PERM_EXECUTE * MORELLO_REG_CAN_EXECUTE;
+    }
+    m->status[reg] = status;
+    m->meta[reg] = c.meta;
+    m->base[reg] = bounds.base;
+    m->last[reg] = last - bounds.base;
+}
+
 /* Write C0 to C30, CSP or CZR. */
 void morello_set(CPUARMState *env, int reg, Capability c);
+
+static inline QEMU_ALWAYS_INLINE void morello_set_inline(CPUARMState *env,
+                                                         int reg, Capability c)
+{
+    if (reg == MORELLO_CZR) {
+        return;
+    }
+    env->xregs[reg] = c.value;
+    if (c.tag) {
+        morello_decode(&env->morello, reg, c);
+    } else {
+        env->morello.status[reg] = c.meta ? MORELLO_REG_WIDE : 0;
+        env->morello.meta[reg] = c.meta;
+    }
+}
 
 /*
  * BranchToCapability(). The caller sees to the banked registers and to the

@@ -23,10 +23,13 @@ enum {
 enum {
     MORELLO_REG_WIDE = 1 << 0, /* meta[] is in use; otherwise it reads as 0 */
     MORELLO_REG_TAG = 1 << 1,
-    /* Tagged, unsealed, with this permission and at least a byte in bounds. */
-    MORELLO_REG_CAN_LOAD = 1 << 2,
+    /*
+     * Tagged, unsealed, with this permission and at least a byte in bounds.
+     * They are in the order of a capability's three highest bits.
+     */
+    MORELLO_REG_CAN_EXECUTE = 1 << 2,
     MORELLO_REG_CAN_STORE = 1 << 3,
-    MORELLO_REG_CAN_EXECUTE = 1 << 4,
+    MORELLO_REG_CAN_LOAD = 1 << 4,
 };
 
 /* The system registers that Morello adds or widens. Banks run in EL order. */
@@ -76,6 +79,13 @@ typedef struct CPUMorelloState {
     /* What the last load-exclusive of capabilities found in memory. */
     Capability exclusive[2];
 
+    /*
+     * The INTEGERS flag, in its place. Only a return to EL0 sets it, and it is
+     * cleared before anything that might make a capability. So its value at the
+     * end of a block never depends on data.
+     */
+    uint32_t integers_flag;
+
     /* The last page of the address space has been used: see morello_tlb_fill. */
     bool may_wrap;
 } CPUMorelloState;
@@ -93,16 +103,36 @@ FIELD(MORELLO_TB, SPSEL, 9, 1)
 FIELD(MORELLO_TB, SP_ALIGN, 10, 1)
 FIELD(MORELLO_TB, E2H, 11, 1)
 FIELD(MORELLO_TB, DDC_SHAPE, 12, 2)
+FIELD(MORELLO_TB, DDC_LOG2, 14, 6) /* of its length, for DDC_POWER_OF_TWO */
 /* A direct branch might take PCC so far from its bounds that it loses its tag. */
-FIELD(MORELLO_TB, PCC_NARROW, 14, 1)
-/* PCC does not cover this whole page, so each fetch is checked. */
-FIELD(MORELLO_TB, PCC_EDGE, 15, 1)
+FIELD(MORELLO_TB, PCC_NARROW, 20, 1)
+/* Not cached. PCC does not cover this whole page, so each fetch is checked. */
+FIELD(MORELLO_TB, PCC_EDGE, 21, 1)
+/* Not cached. SP_ALIGN is set, and the block starts with a misaligned SP. */
+FIELD(MORELLO_TB, SP_ASKEW, 22, 1)
+/* Not cached. C0 to C30 all hold plain integers, so no write has a tag to clear. */
+FIELD(MORELLO_TB, INTEGERS, 23, 1)
+/* DDC has a shape, and lets every capability be loaded and stored as it is. */
+FIELD(MORELLO_TB, DDC_MOVES_CAPS, 24, 1)
+
+static inline bool morello_in_pcc_pages(CPUMorelloState *m, uint64_t pc)
+{
+    return pc - m->pcc_pages_start < m->pcc_pages_size;
+}
+
+/* True only if PCC_EDGE and SP_ASKEW are both clear. */
+static inline bool morello_pc_and_sp_usual(CPUMorelloState *m, uint64_t pc,
+                                           uint64_t sp)
+{
+    return morello_in_pcc_pages(m, pc) && sp % 16 == 0;
+}
 
 /* What generated code may assume of DDC. */
 typedef enum MorelloDDCShape {
     DDC_ANY,       /* nothing */
     DDC_FROM_ZERO, /* it loads and stores, from 0, at least the largest access */
-    DDC_UNBOUNDED, /* it allows every access */
+    DDC_POWER_OF_TWO, /* and its length is one, of at most 2^55 */
+    DDC_UNBOUNDED,    /* it allows every access */
 } MorelloDDCShape;
 
 #define MORELLO_MAX_ACCESS 64
@@ -110,12 +140,15 @@ typedef enum MorelloDDCShape {
 typedef struct DisasMorello {
     uint32_t flags;
     uint32_t integer_regs; /* registers whose status is known to be zero */
-    bool sp_aligned;       /* SP has been checked since it last changed */
+    bool sp_aligned;       /* SP is known to be a multiple of 16 */
+    bool sp_written;       /* by this block */
+    bool csp_operand;      /* this instruction has named CSP to a helper */
 
-    /* The one exit that all failed checks of a block share. */
-    struct TCGLabel *fault;
-    struct TCGv_i64_d *fault_addr;
-    struct TCGv_i32_d *fault_desc;
+    /* Registers near whose value plus an offset DDC is known to allow all. */
+    uint32_t near_ddc_regs;
+    int32_t near_ddc_offset[MORELLO_CSP + 1];
+
+    struct MorelloExit *exits; /* of failed checks, the latest first */
 } DisasMorello;
 
 #endif

@@ -3,37 +3,55 @@
  * The checks of data accesses, inline in generated code.
  *
  * A check that fails never comes back, so it is a branch to an exit at the end
- * of the block. The path that passes has no label, and keeps its registers.
+ * of the block. The path that passes has no label, keeps its registers, and
+ * notes nothing for the fault's sake: the exit has the instruction run again in
+ * a block of its own, and only such a block keeps the address that it checks.
  */
 
-/* Tell the fault exit what is about to be checked, and return its label. */
+typedef struct MorelloExit {
+    struct MorelloExit *next;
+    TCGLabel *label;
+    TCGv_i64 addr; /* null if the instruction is to run again */
+    uint32_t desc;
+} MorelloExit;
+
+/* Under -icount, running an instruction again could overdraw the budget. */
+static bool faults_at_once(DisasContext *s)
+{
+    return s->base.max_insns == 1 || (tb_cflags(s->base.tb) & CF_USE_ICOUNT);
+}
+
+/* Make the exit for a check, and return its label. */
 static TCGLabel *prepare_fault(DisasContext *s, MorelloCheck kind, int reg,
                                TCGv_i64 addr, int size)
 {
-    DisasMorello *m = &s->morello;
+    MorelloExit *exit = tcg_malloc(sizeof(*exit));
     uint32_t desc = 0;
 
-    if (!m->fault) {
-        m->fault = gen_new_label();
-        m->fault_addr = tcg_temp_new_i64();
-        m->fault_desc = tcg_temp_new_i32();
-    }
     desc = FIELD_DP32(desc, CHECK_DESC, PC, s->pc_curr);
     desc = FIELD_DP32(desc, CHECK_DESC, KIND, kind);
     desc = FIELD_DP32(desc, CHECK_DESC, REG, reg);
     desc = FIELD_DP32(desc, CHECK_DESC, SIZE, size);
-    tcg_gen_movi_i32(m->fault_desc, desc);
-    tcg_gen_mov_i64(m->fault_addr, addr);
-    return m->fault;
+    *exit = (MorelloExit){ s->morello.exits, gen_new_label(), NULL, desc };
+    s->morello.exits = exit;
+    if (faults_at_once(s)) {
+        exit->addr = tcg_temp_new_i64();
+        tcg_gen_mov_i64(exit->addr, addr);
+    }
+    return exit->label;
 }
 
 static void gen_morello_fault_exit(DisasContext *s)
 {
-    DisasMorello *m = &s->morello;
+    for (MorelloExit *exit = s->morello.exits; exit; exit = exit->next) {
+        TCGv_i32 desc = tcg_constant_i32(exit->desc);
 
-    if (m->fault) {
-        gen_set_label(m->fault);
-        gen_helper_morello_check_failed(tcg_env, m->fault_addr, m->fault_desc);
+        gen_set_label(exit->label);
+        if (exit->addr) {
+            gen_helper_morello_check_failed(tcg_env, exit->addr, desc);
+        } else {
+            gen_helper_morello_check_again(tcg_env, desc);
+        }
     }
 }
 
@@ -47,6 +65,77 @@ static uint8_t status_needed(MorelloCheck kind)
     default:
         return MORELLO_REG_CAN_EXECUTE;
     }
+}
+
+/*
+ * Which X register is @addr a small constant away from, as the instruction
+ * found it? Returns -1 if none.
+ */
+static int base_register_of(DisasContext *s, TCGv_i64 addr, int32_t *offset)
+{
+    TCGArg value = tcgv_i64_arg(addr);
+
+    *offset = 0;
+    for (TCGOp *op = tcg_last_op(); op != s->base.insn_start;
+         op = QTAILQ_PREV(op, link)) {
+        if (op->opc == INDEX_op_call || op->opc == INDEX_op_set_label) {
+            return -1;
+        }
+        for (int i = 0; i < outputs_of(op); i++) {
+            if (op->args[i] != value) {
+                continue;
+            }
+            if (op->opc == INDEX_op_add_i64 &&
+                arg_temp(op->args[2])->kind == TEMP_CONST &&
+                arg_temp(op->args[2])->val ==
+                    (int16_t)arg_temp(op->args[2])->val) {
+                *offset += arg_temp(op->args[2])->val;
+            } else if (op->opc != INDEX_op_mov_i64) {
+                return -1;
+            }
+            value = op->args[1];
+        }
+    }
+    return x_register_of(value);
+}
+
+/*
+ * One comparison. Where it can, it asks for a margin on both sides, which then
+ * covers the block's later accesses from the same register. A legal access that
+ * has no such margin passes on its second run.
+ */
+static void gen_check_power_of_two(DisasContext *s, MorelloCheck kind,
+                                   TCGv_i64 addr, int size)
+{
+    enum {
+        REACH = 192,
+        MARGIN = REACH + MORELLO_MAX_ACCESS,
+        WORTH_IT_LOG2 = 16
+    };
+    DisasMorello *m = &s->morello;
+    int log2 = MORELLO_FLAG(s, DDC_LOG2);
+    /* With bit 55 set an address is out, whatever its top byte counts for. */
+    int ignored = s->tbid & 1 ? 8 : 0;
+    uint64_t lowest = 0, highest = BIT_ULL(log2) - size;
+    int32_t offset;
+    int base = base_register_of(s, addr, &offset);
+    TCGv_i64 t;
+
+    if (base >= 0 && log2 >= WORTH_IT_LOG2 && !faults_at_once(s)) {
+        if (extract32(m->near_ddc_regs, base, 1) &&
+            abs(offset - m->near_ddc_offset[base]) <= REACH) {
+            return;
+        }
+        m->near_ddc_regs |= 1u << base;
+        m->near_ddc_offset[base] = offset;
+        lowest = MARGIN;
+        highest = BIT_ULL(log2) - MARGIN;
+    }
+    t = tcg_temp_new_i64();
+    tcg_gen_subi_i64(t, addr, lowest);
+    tcg_gen_shli_i64(t, t, ignored);
+    tcg_gen_brcondi_i64(TCG_COND_GTU, t, (highest - lowest) << ignored,
+                        prepare_fault(s, kind, MORELLO_DDC, addr, size));
 }
 
 /* Fault unless capability register @reg allows @size bytes at @addr. */
@@ -63,15 +152,19 @@ static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
     if (shape == DDC_UNBOUNDED) {
         return;
     }
+    if (shape == DDC_POWER_OF_TWO && !morello_checks_line(kind)) {
+        gen_check_power_of_two(s, kind, addr, size);
+        return;
+    }
     fault = prepare_fault(s, kind, reg, addr, size);
     offset = tcg_temp_new_i64();
-    gen_top_byte_ignore(s, offset, addr, s->tbid);
-    if (morello_checks_line(kind)) {
-        tcg_gen_andi_i64(offset, offset, -MORELLO_LINE_SIZE);
-    }
+    tcg_gen_andi_i64(offset, addr,
+                     morello_checks_line(kind) ? -MORELLO_LINE_SIZE : -1);
+
+    gen_top_byte_ignore(s, offset, offset, s->tbid);
     last = load_morello_field(morello_offset(last[reg]));
 
-    if (shape == DDC_FROM_ZERO) {
+    if (shape != DDC_ANY) {
         tcg_gen_subi_i64(last, last, size - 1);
         tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, fault);
         return;
@@ -161,7 +254,7 @@ static void gen_writeback(DisasContext *s, int rn, TCGv_i64 addr)
         TCGv_i64 offset = tcg_temp_new_i64();
 
         tcg_gen_sub_i64(offset, addr, cpu_reg_sp(s, rn));
-        gen_helper_morello_writeback(tcg_env, tcg_constant_i32(rn), offset);
+        gen_helper_morello_writeback(tcg_env, cap_operand(s, rn), offset);
     } else {
         tcg_gen_mov_i64(cpu_reg_sp(s, rn), addr);
     }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Morello's loads and stores. Those of data are checked inline. Those of
- * capabilities are checked by their helpers, as the permissions they need
- * depend on what is stored.
+ * capabilities need permissions that depend on what is moved, so their helpers
+ * check them, unless DDC is known to have all such permissions.
  */
 
 typedef struct CapAddress {
@@ -37,8 +37,8 @@ static TCGv_i64 gen_index(DisasContext *s, int rm, int option, int shift)
     return index;
 }
 
-static TCGv_i32 ldst_desc(int authority, int rt, int rt2, bool pair,
-                          int mmu_idx)
+static uint32_t ldst_fields(int authority, int rt, int rt2, bool pair,
+                            int mmu_idx)
 {
     uint32_t desc = 0;
 
@@ -47,21 +47,46 @@ static TCGv_i32 ldst_desc(int authority, int rt, int rt2, bool pair,
     desc = FIELD_DP32(desc, LDST_DESC, RT2, rt2);
     desc = FIELD_DP32(desc, LDST_DESC, PAIR, pair);
     desc = FIELD_DP32(desc, LDST_DESC, MMU_IDX, mmu_idx);
-    return tcg_constant_i32(desc);
+    return desc;
 }
 
-static TCGv_i32 single_desc(DisasContext *s, CapAddress at, int rt)
+static TCGv_i32 ldst_desc(DisasContext *s, CapAddress at, int rt, int rt2,
+                          bool pair)
 {
-    return ldst_desc(at.authority, rt, 0, false, get_mem_index(s));
+    return tcg_constant_i32(
+        ldst_fields(at.authority, rt, rt2, pair, get_mem_index(s)));
 }
 
-static void gen_transfer(bool load, CapAddress at, TCGv_i32 desc)
+/* Load or store @rt, and @rt2 unless that is negative. */
+static void gen_transfer(DisasContext *s, bool load, CapAddress at, int rt,
+                         int rt2, int mmu_idx)
 {
-    if (load) {
-        gen_helper_morello_load(tcg_env, at.addr, desc);
-    } else {
-        gen_helper_morello_store(tcg_env, at.addr, desc);
+    bool pair = rt2 >= 0;
+    uint32_t desc =
+        ldst_fields(at.authority, rt, pair ? rt2 : 0, pair, mmu_idx);
+
+    /* If this check fails, the instruction's second run leaves it to the helper. */
+    if (at.authority == MORELLO_DDC && MORELLO_FLAG(s, DDC_MOVES_CAPS) &&
+        !faults_at_once(s)) {
+        gen_check(s, load ? CHECK_LOAD : CHECK_STORE, MORELLO_DDC, at.addr,
+                  CAP_SIZE << pair);
+        desc |= R_LDST_DESC_CHECKED_MASK;
     }
+    if (!(tb_cflags(s->base.tb) & CF_PARALLEL)) {
+        desc |= R_LDST_DESC_ALONE_MASK;
+    }
+    if (load) {
+        (pair ? gen_helper_morello_load_pair : gen_helper_morello_load)(
+            tcg_env, at.addr, tcg_constant_i32(desc));
+    } else {
+        (pair ? gen_helper_morello_store_pair : gen_helper_morello_store)(
+            tcg_env, at.addr, tcg_constant_i32(desc));
+    }
+}
+
+static void gen_single(DisasContext *s, bool load, CapAddress at, int rt)
+{
+    gen_transfer(s, load, at, rt, -1, get_mem_index(s));
 }
 
 static void gen_writeback_by(DisasContext *s, int rn, int offset)
@@ -99,9 +124,7 @@ static bool trans_LDST_cap(DisasContext *s, arg_cap_ldst *a)
         return true;
     }
     at = gen_cap_address_i(s, a->n, a->alt, a->p ? 0 : a->imm);
-    gen_transfer(a->l, at,
-                 ldst_desc(at.authority, a->t, 0, false,
-                           get_a64_user_mem_index(s, a->unpriv)));
+    gen_transfer(s, a->l, at, a->t, -1, get_a64_user_mem_index(s, a->unpriv));
     if (a->w && !(a->l && a->t == a->n)) {
         gen_writeback_by(s, a->n, a->imm);
     }
@@ -119,8 +142,7 @@ static bool trans_LDST_cap_pair(DisasContext *s, arg_cap_pair *a)
         return false;
     }
     at = gen_cap_address_i(s, a->n, false, a->p ? 0 : a->imm);
-    gen_transfer(a->l, at,
-                 ldst_desc(at.authority, a->t, a->t2, true, get_mem_index(s)));
+    gen_transfer(s, a->l, at, a->t, a->t2, get_mem_index(s));
     if (a->w && !(a->l && (a->t == a->n || a->t2 == a->n))) {
         gen_writeback_by(s, a->n, a->imm);
     }
@@ -133,7 +155,7 @@ static bool trans_LDST_cap_r(DisasContext *s, arg_cap_ldst_r *a)
         TCGv_i64 index = gen_index(s, a->m, a->option, a->s ? MO_128 : 0);
         CapAddress at = gen_cap_address(s, a->n, a->alt, index);
 
-        gen_transfer(a->l, at, single_desc(s, at, a->t));
+        gen_single(s, a->l, at, a->t);
     }
     return true;
 }
@@ -145,7 +167,7 @@ static bool trans_LDR_cap_lit(DisasContext *s, arg_LDR_cap_lit *a)
 
         gen_a64_update_pc(s, 0);
         gen_pc_plus_diff(s, at.addr, a->imm - s->pc_curr % CAP_SIZE);
-        gen_transfer(true, at, single_desc(s, at, a->t));
+        gen_single(s, true, at, a->t);
     }
     return true;
 }
@@ -156,7 +178,7 @@ static bool trans_LDST_cap_ordered(DisasContext *s, arg_cap_ordered *a)
         CapAddress at = gen_cap_address_i(s, a->n, a->alt, 0);
 
         gen_release_barrier(a->l);
-        gen_transfer(a->l, at, single_desc(s, at, a->t));
+        gen_single(s, a->l, at, a->t);
         gen_acquire_barrier(a->l);
     }
     return true;
@@ -174,7 +196,7 @@ static bool trans_LDST_cap_excl(DisasContext *s, arg_cap_exclusive *a)
         return false;
     }
     at = gen_cap_address_i(s, a->n, false, 0);
-    desc = ldst_desc(at.authority, a->t, a->t2, a->pair, get_mem_index(s));
+    desc = ldst_desc(s, at, a->t, a->t2, a->pair);
     if (a->l) {
         s->is_ldex = true;
         gen_helper_morello_load_exclusive(tcg_env, at.addr, desc);
@@ -192,8 +214,7 @@ static bool do_cap_atomic(DisasContext *s, arg_cap_atomic *a,
     if (cap_access_check(s)) {
         CapAddress at = gen_cap_address_i(s, a->n, false, 0);
 
-        gen(tcg_env, at.addr,
-            ldst_desc(at.authority, a->t, a->s, false, get_mem_index(s)));
+        gen(tcg_env, at.addr, ldst_desc(s, at, a->t, a->s, false));
     }
     return true;
 }
@@ -207,7 +228,7 @@ static bool trans_LDCT(DisasContext *s, arg_cap_rr *a)
         CapAddress at = gen_cap_address_i(s, a->n, false, 0);
 
         gen_helper_morello_ldct(cpu_reg(s, a->d), tcg_env, at.addr,
-                                single_desc(s, at, 0));
+                                ldst_desc(s, at, 0, 0, false));
     }
     return true;
 }
@@ -220,7 +241,7 @@ static bool trans_STCT(DisasContext *s, arg_cap_rr *a)
     if (cap_access_check(s)) {
         CapAddress at = gen_cap_address_i(s, a->n, false, 0);
 
-        gen_helper_morello_stct(tcg_env, at.addr, single_desc(s, at, 0),
+        gen_helper_morello_stct(tcg_env, at.addr, ldst_desc(s, at, 0, 0, false),
                                 cpu_reg(s, a->d));
     }
     return true;

@@ -34,6 +34,7 @@ static int index_option(DisasContext *s, int x)
     return (x & 2) << 1 | 2 | (x & 1);
 }
 
+#include "tcg/tcg-internal.h"
 #include "decode-morello.c.inc"
 
 #define morello_offset(FIELD) offsetof(CPUARMState, morello.FIELD)
@@ -57,6 +58,7 @@ static TCGv_i32 cap_operand(DisasContext *s, int reg)
     if (reg == MORELLO_PCC) {
         gen_a64_update_pc(s, 0);
     }
+    s->morello.csp_operand |= reg == MORELLO_CSP;
     return tcg_constant_i32(reg);
 }
 
@@ -74,13 +76,6 @@ static TCGv_i64 load_morello_field(size_t offset)
     return t;
 }
 
-#include "translate-check.c.inc"
-#include "translate-branch.c.inc"
-#include "translate-count.c.inc"
-#include "translate-memory.c.inc"
-#include "translate-register.c.inc"
-#include "translate-system.c.inc"
-
 /* The X register that a TCG op's argument is, or -1. */
 static int x_register_of(TCGArg arg)
 {
@@ -90,45 +85,19 @@ static int x_register_of(TCGArg arg)
     return reg >= 0 && reg < ARRAY_SIZE(cpu_X) ? reg : -1;
 }
 
-/*
- * An integer write to Xn clears the rest of Cn. Rather than trust hundreds of
- * trans_ functions to say so, look at the ops that the instruction produced,
- * and follow each that writes an X register with a store to its status. A block
- * needs that store once for each register, until a helper is called: only
- * helpers make capabilities.
- */
-static void clear_written_registers(DisasContext *s)
+static int outputs_of(TCGOp *op)
 {
-    uint32_t on_every_path = s->morello.integer_regs;
-    uint32_t integers = on_every_path;
-    TCGOp *op, *next;
-
-    for (op = s->base.insn_start; op; op = next) {
-        int outputs = tcg_op_defs[op->opc].nb_oargs;
-
-        next = QTAILQ_NEXT(op, link);
-        if (op->opc == INDEX_op_call) {
-            outputs = TCGOP_CALLO(op);
-            integers = on_every_path = 0;
-            s->morello.sp_aligned = false;
-        } else if (op->opc == INDEX_op_set_label) {
-            integers = on_every_path;
-        }
-        for (int i = 0; i < outputs; i++) {
-            int reg = x_register_of(op->args[i]);
-
-            s->morello.sp_aligned &= reg != MORELLO_CSP;
-            if (reg >= 0 && !extract32(integers, reg, 1)) {
-                integers |= 1u << reg;
-                tcg_ctx->emit_before_op = next;
-                tcg_gen_st8_i32(tcg_constant_i32(0), tcg_env,
-                                morello_offset(status[reg]));
-                tcg_ctx->emit_before_op = NULL;
-            }
-        }
-    }
-    s->morello.integer_regs = integers;
+    return op->opc == INDEX_op_call ? TCGOP_CALLO(op) :
+                                      tcg_op_defs[op->opc].nb_oargs;
 }
+
+#include "translate-check.c.inc"
+#include "translate-branch.c.inc"
+#include "translate-count.c.inc"
+#include "translate-memory.c.inc"
+#include "translate-register.c.inc"
+#include "translate-system.c.inc"
+#include "translate-writes.c.inc"
 
 static void morello_translate_insn(DisasContext *s, uint32_t insn)
 {
@@ -141,7 +110,7 @@ static void morello_translate_insn(DisasContext *s, uint32_t insn)
     if (!disas_morello(s, insn) && !disas_a64(s, insn)) {
         unallocated_encoding(s);
     }
-    clear_written_registers(s);
+    follow_writes(s);
     if (counters.enabled) {
         gen_count(s, insn);
     }

@@ -17,6 +17,24 @@ static inline bool dc_is_morello(DisasContext *s)
     return MORELLO_FLAG(s, PRESENT);
 }
 
+static inline void morello_init_disas_context(DisasContext *s, uint32_t flags)
+{
+    s->morello = (DisasMorello){
+        .flags = flags,
+        .integer_regs = FIELD_EX32(flags, MORELLO_TB, INTEGERS) ?
+                            MAKE_64BIT_MASK(0, MORELLO_CSP) :
+                            0,
+        .sp_aligned = !FIELD_EX32(flags, MORELLO_TB, SP_ASKEW),
+    };
+}
+
+/* A block may be chained only to one whose flags are the same on every pass. */
+static inline bool morello_may_chain(DisasContext *s)
+{
+    return !MORELLO_FLAG(s, SP_ALIGN) || s->morello.sp_aligned ||
+           !s->morello.sp_written;
+}
+
 /* Translate one instruction of a Morello CPU, whichever set it is from. */
 static void morello_translate_insn(DisasContext *s, uint32_t insn);
 static void gen_morello_fault_exit(DisasContext *s);
