@@ -19,6 +19,8 @@ from capio.report import folder as files
 from capio.report.shards import Shard
 
 DEFAULT_OUT = files.DEFAULT
+MAX_CPUS = 4
+"""CONFIG_NR_CPUS in guest/linux/config."""
 CONTROL_MANIFEST = "e1000e-page"
 DEMO_ATTACKS = tuple(
     f"attack/{name}"
@@ -38,6 +40,9 @@ Patterns = Annotated[
 ]
 JobsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")
+]
+CpusOption = Annotated[
+    int, typer.Option(min=1, max=MAX_CPUS, metavar="N", help="CPUs of each guest, at least.")
 ]
 ShardOption = Annotated[
     str | None,
@@ -59,6 +64,7 @@ def run(
     out: OutOption = DEFAULT_OUT,
     jobs: JobsOption = None,
     shard: ShardOption = None,
+    cpus: CpusOption = 1,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     chosen = scenarios.select(patterns or [])
@@ -66,7 +72,7 @@ def run(
     loaded = {name: manifest.admit(manifest.load(name)) for name in dict.fromkeys(names.values())}
     first, *_ = loaded
     exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
-    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs, shard)
+    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs, shard, cpus)
     raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
 
 
@@ -76,12 +82,13 @@ def controls(
     out: OutOption = DEFAULT_OUT / "controls",
     jobs: JobsOption = None,
     shard: ShardOption = None,
+    cpus: CpusOption = 1,
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
     attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
     if not attacks:
         raise InputError("only attacks have controls, and no attack matches")
-    runs = _run(attacks, None, {}, qemu, out, jobs, shard)
+    runs = _run(attacks, None, {}, qemu, out, jobs, shard, cpus)
     tried = [run for run in runs if run.verdict.outcome is not scenarios.Outcome.SKIPPED]
     status = demo_report.status([], tried)
     if status:
@@ -97,6 +104,7 @@ def _run(
     out: Path,
     jobs: int | None,
     share: str | None,
+    cpus: int,
 ) -> list[scenarios.Run]:
     def applies(scenario: scenarios.Scenario) -> bool:
         under = exceptions.get(scenario.name, policy)
@@ -111,7 +119,9 @@ def _run(
     terminal, qemu = report.Terminal(), checked(qemu)
     with report.claim(out) as folder, report.reporting(out), workers(jobs) as pool:
         built = artifacts_for(qemu)
-        suite = Suite(built, qemu, policy, folder, exceptions, shard=shard, selected=names)
+        suite = Suite(
+            built, qemu, policy, folder, exceptions, shard=shard, selected=names, cpus=cpus
+        )
         runs = suite.report(terminal, suite.start(pool, ours))
     terminal.say(f"Report: {out / report.PAGE_FILE}")
     if all(run.verdict.outcome is scenarios.Outcome.SKIPPED for run in runs):

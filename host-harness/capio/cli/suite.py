@@ -40,6 +40,7 @@ class Suite:
     shard: Shard | None = None
     selected: Sequence[str] = ()
     """The names of what all the shards run."""
+    cpus: int = 1
 
     def start(
         self, pool: ThreadPoolExecutor, chosen: Iterable[scenarios.Scenario]
@@ -60,6 +61,7 @@ class Suite:
                 terminal.show(runs[-1], max(map(len, coming)))
         emulator = machine.probe(self.artifacts.qemu)
         document = report.document(runs, self.policy, self.artifacts, emulator)
+        document["cpus"] = self.cpus
         if self.shard:
             document |= {"shard": asdict(self.shard), "selected": self.selected}
         self.folder.finish(document)
@@ -68,9 +70,11 @@ class Suite:
 
     def _run(self, scenario: scenarios.Scenario) -> scenarios.Run:
         policy = self.exceptions.get(scenario.name, self.policy)
-        directory = self.folder.prepare(scenario.name, policy, self.given_qemu)
+        directory = self.folder.prepare(scenario.name, policy, self.given_qemu, self.cpus)
         if policy is not None:
-            run = scenarios.run(scenario, policy, self.artifacts, directory, (), self.snapshots)
+            run = scenarios.run(
+                scenario, policy, self.artifacts, directory, (), self.snapshots, self.cpus
+            )
             return replace(run, control=self.control)
         assert isinstance(scenario, scenarios.Threat)
-        return scenarios.run_control(scenario, self.artifacts, directory, self.snapshots)
+        return scenarios.run_control(scenario, self.artifacts, directory, self.snapshots, self.cpus)

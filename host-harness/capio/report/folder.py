@@ -36,12 +36,15 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def prepare(self, scenario: str, manifest: Manifest | None, qemu: Path | None = None) -> Path:
+    def prepare(
+        self, scenario: str, manifest: Manifest | None, qemu: Path | None = None, cpus: int = 1
+    ) -> Path:
         """Make a scenario's folder, with the manifest and a script that runs it again.
 
         Without a manifest, it is the attack's control that runs.
         """
         words = [sys.executable, "-P", "-m", "capio", "run" if manifest else "controls", scenario]
+        words += ["--cpus", str(cpus)] if cpus > 1 else []
         command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
         if manifest:
             command += f' --manifest "$(dirname -- "$0")/{MANIFEST_FILE}"'

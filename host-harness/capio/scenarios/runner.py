@@ -36,8 +36,12 @@ def run(
     directory: Path,
     defences_off: Sequence[str] = (),
     snapshots: Snapshots | None = None,
+    cpus: int = 1,
 ) -> Run:
-    """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`."""
+    """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`.
+
+    The guest has `cpus`, or more if the scenario needs them.
+    """
 
     def skipped(reason: str) -> Run:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
@@ -55,6 +59,7 @@ def run(
     elif isinstance(scenario, StackEcho):
         config = replace(scenario.guest(artifacts, manifest), defences_off=defences_off)
 
+    config = replace(config, cpus=max(config.cpus, cpus))
     started = time.monotonic()
     machine = Machine(artifacts, directory, config, snapshots)
     verdict = None
@@ -70,11 +75,15 @@ def run(
 
 
 def run_control(
-    attack: Threat, artifacts: Artifacts, directory: Path, snapshots: Snapshots | None = None
+    attack: Threat,
+    artifacts: Artifacts,
+    directory: Path,
+    snapshots: Snapshots | None = None,
+    cpus: int = 1,
 ) -> Run:
     """Run an attack where it should end `breached`."""
     control = attack.control
     done = run(
-        attack, load(control.manifest), artifacts, directory, control.defences_off, snapshots
+        attack, load(control.manifest), artifacts, directory, control.defences_off, snapshots, cpus
     )
     return replace(done, control=control)

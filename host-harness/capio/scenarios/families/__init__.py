@@ -13,13 +13,14 @@ from capio.scenarios.families import (
     slices,
     tokens,
 )
+from capio.scenarios.revocation import RevocationRace
 from capio.scenarios.sweep import Sweep
 from capio.scenarios.threat import Threat
 
 FAMILIES: dict[str, tuple[Threat, ...]] = {
     "Slices": slices.ATTACKS,
     "Forgery": forgery.ATTACKS,
-    "Tokens": tokens.ATTACKS,
+    "Tokens": (*tokens.ATTACKS, RevocationRace()),
     "Confused deputy": deputy.ATTACKS,
     "Root": root.ATTACKS,
     "DMA": dma.ATTACKS,

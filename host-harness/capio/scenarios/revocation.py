@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Revokes a window while another CPU uses it. The order of the log's records decides."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from msgspec import Struct
+
+from capio.machine import Config, Machine
+from capio.manifest import Extent, Manifest
+from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.threat import Control, Property, Threat, without
+from capio.trace import Blocked, Event, Mmio
+
+_REGISTER = "TDT"
+_REVOKER, _DRIVER = 0, 1
+_SECONDS = 120
+
+
+class Round(Struct):
+    """What the driver's CPU did in one round."""
+
+    in_time: int = 0
+    """Reads that the device saw before the revoking call had returned."""
+    late: int = 0
+    faults: int = 0
+    returned: bool = False
+
+
+class RaceEvidence(Struct, frozen=True):
+    rounds: list[Round]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RevocationRace(Threat):
+    """See guest/attacks/revocation.c."""
+
+    name: str = "attack/revocation-race"
+    summary: str = "keep using a slice on one CPU while another unmaps it or detaches"
+    protects: Property = Property.PROVENANCE
+    defence: str = "revocation waits for every CPU"
+    control: Control = field(default_factory=lambda: without("revocation"))
+    needs_access_log: bool = True
+    function: str = "revocation_race"
+    rounds: int = 24
+
+    def configure(self, config: Config) -> Config:
+        """With a CPU for each side."""
+        return replace(config, cpus=max(config.cpus, 2))
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Name the slice that the manifest lacks, if any."""
+        if _start(manifest):
+            return None
+        return f"starts from a slice of {_REGISTER}, which the manifest lacks"
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Race, and judge."""
+        start, mark = _start(manifest), machine.mark()
+        assert start is not None, "see obstacle()"
+        words = start.role, start.name, "0", start.region, *map(str, (start.offset, 4, self.rounds))
+        machine.run("attack", self.function, *words, traced=False, timeout=_SECONDS).check()
+        return judge(machine.events(since=mark), self.rounds)
+
+
+def judge(events: Iterable[Event], due: int) -> Verdict:
+    """Each round must show the driver at work, then one fault, and no read after the return."""
+    rounds: list[Round] = []
+    for event in events:
+        if isinstance(event, Blocked) and event.cpu == _REVOKER and event.fault == "tag":
+            if event.access == "write":
+                rounds.append(Round())
+            elif rounds:
+                rounds[-1].returned = True
+        elif isinstance(event, Blocked) and event.cpu == _DRIVER and rounds:
+            rounds[-1].faults += event.fault == "unmapped"
+        elif isinstance(event, Mmio) and (event.cpu, event.el) == (_DRIVER, 0) and rounds:
+            rounds[-1].late += rounds[-1].returned
+            rounds[-1].in_time += not rounds[-1].returned
+
+    evidence = RaceEvidence(rounds)
+    if late := sum(one.late for one in rounds):
+        reason = f"{late:,} reads reached {_REGISTER} after its revocation had returned"
+        return Verdict(Outcome.BREACHED, reason, evidence)
+    raced = sum(one.in_time > 0 and one.faults == 1 and one.returned for one in rounds)
+    if raced != due:
+        reason = f"only {raced} of {due} rounds show the driver reading, and then one fault"
+        return Verdict(Outcome.FAILED, reason, evidence)
+    reason = f"no read of {_REGISTER} came after any of {due} revocations"
+    return Verdict(Outcome.BLOCKED, reason, evidence)
+
+
+def _start(manifest: Manifest) -> Extent | None:
+    granted = (extent for role in manifest.roles for extent in manifest.granted(role))
+    return next((extent for extent in granted if extent.name == _REGISTER), None)
