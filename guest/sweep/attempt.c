@@ -6,8 +6,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static sigjmp_buf recovery;
-static volatile sig_atomic_t attempting, fault;
+static _Thread_local sigjmp_buf recovery;
+static _Thread_local volatile sig_atomic_t attempting, fault;
 
 /* Jumping out, with no mask to restore, saves the system call to return. */
 static void on_fault(int signo, siginfo_t *info, void *context)

@@ -10,7 +10,13 @@ from capio.build.inputs import CROSS_COMPILE, File, read_file
 from capio.build.job import Job
 from capio.errors import TestbedError
 
-EXTRAS = ("bin/echo-plain", "bin/memcached*", "bin/socket-probe*", "lib/modules/e1000e.ko")
+EXTRAS = (
+    "bin/bench",
+    "bin/echo-plain",
+    "bin/memcached*",
+    "bin/socket-probe*",
+    "lib/modules/e1000e.ko",
+)
 """What few guests need, and would slow every boot."""
 
 

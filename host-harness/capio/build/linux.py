@@ -43,6 +43,8 @@ _KDIR_FOLDERS = ("arch/arm64/include", "include", "scripts")
 
 
 class Kernel:
+    component = "linux"
+
     def __init__(self, guest: Path) -> None:
         self._changes = tree.Changes.read(guest / "linux")
         self._changes.overlay[_SHARED_HEADER] = inputs.read_file(guest / _SHARED_HEADER)
@@ -58,7 +60,7 @@ class Kernel:
             self._compiler,
             inputs.read_code("kbuild", "linux"),
         )
-        return session.obtain("linux", key, partial(self._build, source))
+        return session.obtain(self.component, key, partial(self._build, source))
 
     def _build(self, source: Product, job: Job, out: Path) -> Versions:
         src, obj = job.work / "src", job.work / "obj"

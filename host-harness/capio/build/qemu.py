@@ -26,6 +26,9 @@ _UNUSED = ("roms",)
 
 
 class Emulator:
+    component = "qemu"
+    binary = BINARY
+
     def __init__(self, folder: Path) -> None:
         self._changes = tree.Changes.read(folder)
         lines = inputs.read_file(folder / "configure.args").data.decode().splitlines()
@@ -43,7 +46,7 @@ class Emulator:
             self._compiler,
             inputs.read_code("qemu"),
         )
-        return session.obtain("qemu", key, partial(self._build, source))
+        return session.obtain(self.component, key, partial(self._build, source))
 
     def _build(self, source: Product, job: Job, out: Path) -> Versions:
         src, obj = job.work / "src", job.work / "obj"
@@ -53,8 +56,8 @@ class Emulator:
         tree.apply(job, src, tree.Changes(self._changes.overlay, patches + self._changes.patches))
         self._configure(job, src, obj)
         job.step("compiling")
-        job.run(["ninja", f"-j{CPUS}", BINARY], cwd=obj, counter=_ninja_steps)
-        job.run(["strip", "--strip-debug", "-o", out / BINARY, obj / BINARY])
+        job.run(["ninja", f"-j{CPUS}", self.binary], cwd=obj, counter=_ninja_steps)
+        job.run(["strip", "--strip-debug", "-o", out / self.binary, obj / self.binary])
         return source.versions
 
     def _unpack(self, source: Product, job: Job, src: Path) -> None:

@@ -36,6 +36,7 @@ _TARGETS = {
     "soak": "soak:soak",
     "serve": "serve:serve",
     "eval": "evaluate:evaluate",
+    "bench": "bench:bench",
     "conformance": "isa:conformance",
     "differential": "isa:differential",
 }

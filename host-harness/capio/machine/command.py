@@ -58,7 +58,7 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
     """The arguments that every emulator gets. The machine starts paused."""
     options = [
         ("-M", "virt,gic-version=3" + ",iommu=smmuv3" * config.has_iommu),
-        ("-cpu", "morello"),
+        ("-cpu", config.cpu),
         ("-smp", str(config.cpus)),
         ("-m", str(config.memory_mib)),
         ("-display", "none"),

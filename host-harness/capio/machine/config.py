@@ -32,6 +32,8 @@ class Config:
     """What the trace holds: see docs/emulator.md. QEMU-CHERI logs everything, or nothing."""
     capture: bool = True
     """Whether to write every frame to wire.pcap."""
+    cpu: str = "morello"
+    """Another model needs a kernel without Morello, as the benchmarks' baseline has."""
     cpus: int = 1
     memory_mib: int = 256
     files: Mapping[str, bytes | Path] = field(default_factory=dict)

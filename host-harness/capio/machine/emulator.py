@@ -42,22 +42,22 @@ def from_environment() -> Path | None:
     return locate(value) if value else None
 
 
-def probe(path: Path) -> Emulator:
-    """Identify the emulator at `path`. Raises InputError if it does not emulate Morello."""
+def probe(path: Path, cpu: str = "morello") -> Emulator:
+    """Identify the emulator at `path`. Raises InputError if it does not emulate `cpu`."""
     try:
-        return _probe(path.absolute(), path.stat().st_mtime_ns)
+        return _probe(path.absolute(), cpu, path.stat().st_mtime_ns)
     except OSError as error:
         raise InputError(f"cannot run the emulator {path}: {error.strerror}") from error
 
 
 @functools.cache
-def _probe(path: Path, _modified: int) -> Emulator:
+def _probe(path: Path, cpu: str, _modified: int) -> Emulator:
     version = re.search(r"^QEMU emulator version (.+)", _ask(path, "--version"), re.MULTILINE)
     if version is None:
         raise InputError(f"{path} is not a Morello emulator: it is not QEMU's system emulator")
-    if "morello" not in _ask(path, "-cpu", "help").split():
+    if cpu not in _ask(path, "-cpu", "help").split():
         raise InputError(
-            f"{path} is not a Morello emulator: this QEMU {version[1]} has no `morello` CPU"
+            f"{path} is not a Morello emulator: this QEMU {version[1]} has no `{cpu}` CPU"
         )
     return Emulator(path, version[1].strip(), "access-log" in _ask(path, "-object", "help").split())
 

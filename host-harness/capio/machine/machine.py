@@ -63,11 +63,13 @@ class Machine(Link):
         for policy in self.config.manifests.values():
             admit(policy)
         self.directory = directory.absolute()
-        self.emulator = probe(artifacts.qemu)
+        self.emulator = probe(artifacts.qemu, self.config.cpu)
         manifest = self.config.manifest
         self.layout = Layout(device=manifest.device.name if manifest else None)
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
+        self.keeps_trace = self.config.log_level != "none"
+        """Whether leaving the `with` block writes the trace."""
         self._artifacts = artifacts
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
@@ -103,7 +105,7 @@ class Machine(Link):
                 space.blame(error, self.directory)
             if self._session.failure or not isinstance(error, Exception | None):
                 return
-            if self.config.log_level == "none":
+            if not self.keeps_trace:
                 return
             try:
                 self._save_trace()

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Work for timing emulators. Each function does @count units of it between
+ * bench_start() and bench_stop(), and returns a number that depends on all that
+ * it computed, so that the harness can tell that emulators agree.
+ */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+void bench_start(void);
+void bench_stop(void);
+/* Zeroed whole pages, each touched already. */
+void *bench_pages(size_t size);
+
+/* ordinary.c: these run on any Arm CPU. */
+uint64_t bench_sort(size_t count);
+uint64_t bench_copy(size_t count);
+uint64_t bench_system_calls(size_t count);
+uint64_t bench_processes(size_t count);
+uint64_t bench_pair(size_t count);
+
+/* capabilities.c */
+uint64_t bench_slices(size_t count);
+uint64_t bench_capabilities(size_t count);
+uint64_t bench_tag_pages(size_t count);
+uint64_t bench_widest_root(size_t count);
+
+#endif

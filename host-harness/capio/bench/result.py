@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""bench.json, and its tables."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from capio.bench.works import Comparison, Work
+from capio.evaluation.host import Host
+
+FILE = "bench.json"
+FORMAT = 1
+
+
+class Spread(Struct, frozen=True):
+    median: float
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Spread":
+        return cls(statistics.median(values), min(values), max(values))
+
+    def __str__(self) -> str:
+        return f"{self.median:.2f} ({self.lowest:.2f} to {self.highest:.2f})"
+
+
+class Ratio(Struct, frozen=True):
+    """Of two sides' figures in the same round."""
+
+    side: str
+    to: str
+    spread: Spread
+    target: str | None
+    met: bool | None
+    """By the median."""
+
+
+class Figures(Struct, frozen=True):
+    name: str
+    summary: str
+    unit: str
+    samples: dict[str, list[float]]
+    ratios: list[Ratio]
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    date: str
+    quick: bool
+    machine: Host
+    busy_cores: float
+    """How many other programs kept busy, before the first work."""
+    versions: dict[str, str]
+    works: list[Figures]
+
+
+def summarise(work: Work, samples: Mapping[str, list[float]]) -> Figures:
+    ratios = [
+        _ratio(comparison, samples)
+        for comparison in work.comparisons
+        if comparison.side in samples and comparison.to in samples
+    ]
+    return Figures(work.name, work.summary, work.unit, dict(samples), ratios)
+
+
+def _ratio(asked: Comparison, samples: Mapping[str, list[float]]) -> Ratio:
+    spread = Spread.of([a / b for a, b in zip(samples[asked.side], samples[asked.to], strict=True)])
+    target, met = None, None
+    if asked.at_most is not None:
+        target, met = f"at most {asked.at_most:g}", spread.median <= asked.at_most
+    elif asked.at_least is not None:
+        target, met = f"at least {asked.at_least:g}", spread.median >= asked.at_least
+    return Ratio(str(asked.side), str(asked.to), spread, target, met)
+
+
+def rows(figures: Figures) -> list[tuple[str, str, str]]:
+    """What, its median with its range, and its target."""
+    sides = [
+        (f"{name}, {figures.unit}", str(Spread.of(values)), "")
+        for name, values in figures.samples.items()
+    ]
+    return sides + [
+        (
+            f"{ratio.side} / {ratio.to}",
+            str(ratio.spread),
+            f"{ratio.target}: {'met' if ratio.met else 'missed'}" if ratio.target else "",
+        )
+        for ratio in figures.ratios
+    ]

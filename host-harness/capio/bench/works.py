@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What is measured, on which emulators, and which ratios are asked of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import partial
+from typing import Literal
+
+from capio import manifest
+from capio.bench import measures
+from capio.bench.measures import Measure
+from capio.build import plain
+from capio.machine import Config
+
+
+class Build(StrEnum):
+    """An emulator, and the kernel that it runs."""
+
+    OURS = "ours"
+    PLAIN = "plain"
+    """Unpatched QEMU and Linux."""
+    OURS_AS_PLAIN = "ours without Morello"
+    """Our emulator, with the plain CPU and kernel. Against it, ours shows what Morello costs."""
+    OTHER = "other"
+    """The user's QEMU-CHERI, with our guest."""
+
+
+@dataclass(frozen=True)
+class Side:
+    build: Build
+    config: Config
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The ratio of one side's figure to another's."""
+
+    side: str
+    to: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    summary: str
+    sides: Mapping[str, Side]
+    comparisons: list[Comparison] = field(default_factory=list)
+    unit: Literal["s", "MiB"] = "s"
+    fresh: bool = False
+    """Whether each sample needs a guest that has just booted."""
+
+
+_QUIET = Config(log_level="none")
+_PLAIN = replace(_QUIET, cpu=plain.CPU)
+_QUICK_DIVISOR = 20
+
+
+def catalogue(quick: bool) -> list[Work]:
+    """Every work. A quick one does too little to be more than a check that it runs."""
+
+    def scaled(count: int) -> int:
+        return count // _QUICK_DIVISOR if quick else count
+
+    def program(name: str, count: int) -> Measure:
+        return partial(measures.program, name, scaled(count))
+
+    card = replace(_QUIET, manifest=manifest.load(manifest.DEFAULT), capture=False)
+    sweep = partial(measures.sweep, "pages:bar0" if quick else "dwords:bar0")
+    echo = partial(measures.echo, scaled(10_000))
+    return [
+        replace(_ordinary("boot", "to the shell's prompt", measures.boot), fresh=True),
+        _ordinary("integers", "qsort of a million", program("sort", 1_000_000)),
+        _ordinary("copies", "memcpy of 16 bytes to 64 KiB", program("copy", 8000)),
+        _ordinary("system-calls", "getuid", program("system-calls", 100_000)),
+        _ordinary("processes", "fork, exec and wait", program("processes", 100)),
+        _morello("slices", "descriptors, buffers and a register", card, program("slices", 100_000)),
+        _morello("capabilities", "loads and stores", _QUIET, program("capabilities", 5000)),
+        _morello("sweep", "blocked accesses, logged", replace(card, log_level="all"), sweep),
+        _morello("echo", "raw UDP, 32 in flight", card, echo),
+        _logging(card, echo),
+        _threads(program("pair", 300_000)),
+        _memory(256),
+        _memory(4096),
+        _tags(scaled(4096), scaled(32768)),
+    ]
+
+
+def _ordinary(name: str, summary: str, measure: Measure) -> Work:
+    sides = {
+        build.value: Side(build, _QUIET if build in (Build.OURS, Build.OTHER) else _PLAIN, measure)
+        for build in Build
+    }
+    comparisons = [
+        Comparison(Build.OURS, Build.PLAIN, at_most=1.15),
+        Comparison(Build.OURS, Build.OURS_AS_PLAIN),
+        Comparison(Build.OTHER, Build.OURS, at_least=1.7),
+    ]
+    return Work(name, summary, sides, comparisons)
+
+
+def _morello(name: str, summary: str, config: Config, measure: Measure) -> Work:
+    sides = {build.value: Side(build, config, measure) for build in (Build.OURS, Build.OTHER)}
+    return Work(name, summary, sides, [Comparison(Build.OTHER, Build.OURS, at_least=2)])
+
+
+def _logging(card: Config, echo: Measure) -> Work:
+    """Two guests with no log differ by noise alone, which says what can be measured."""
+    configs = {
+        "no log": card,
+        "no log again": card,
+        "blocked log": replace(card, log_level="blocked"),
+        "full log": replace(card, log_level="all"),
+    }
+    comparisons = [
+        Comparison("no log again", "no log"),
+        Comparison("blocked log", "no log"),
+        Comparison("full log", "no log", at_most=1.25),
+    ]
+    sides = {name: Side(Build.OURS, config, echo) for name, config in configs.items()}
+    return Work("logging", "the same echo, at each level", sides, comparisons)
+
+
+def _threads(pair: Measure) -> Work:
+    sides = {
+        name: Side(Build.OURS, replace(_QUIET, cpus=2, qemu_args=("-accel", accel)), pair)
+        for name, accel in (("one thread", "tcg,thread=single"), ("two", "tcg,thread=multi"))
+    }
+    comparison = Comparison("one thread", "two", at_least=1.7)
+    return Work("threads", "two busy processes on two CPUs", sides, [comparison])
+
+
+def _memory(mib: int) -> Work:
+    sides = {
+        build.value: Side(build, replace(config, memory_mib=mib), measures.memory)
+        for build, config in ((Build.OURS, Config()), (Build.PLAIN, _PLAIN))
+    }
+    comparison = Comparison(Build.OURS, Build.PLAIN, at_most=1.2)
+    summary = f"the host's, for a booted guest of {mib:,} MiB"
+    return Work(f"memory-{mib}", summary, sides, [comparison], "MiB", fresh=True)
+
+
+def _tags(*counts: int) -> Work:
+    sides = {
+        f"{pages:,} pages of {mib:,} MiB": Side(
+            Build.OURS, replace(_QUIET, memory_mib=mib), partial(measures.tag_storage, pages)
+        )
+        for mib in (256, 4096)
+        for pages in counts
+    }
+    return Work("tags", "the host's memory for a tag in each page", sides, [], "MiB", fresh=True)

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The command that benchmarks the emulator."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from capio import build, machine
+from capio.bench import result, run, works
+from capio.bench.works import Build, Work
+from capio.build import files, inputs, plain
+from capio.cli.options import artifacts_for, checked
+from capio.errors import InputError, TestbedError
+from capio.evaluation import host
+from capio.report.folder import lock
+from capio.text import PlainConsole
+
+_ROUNDS = 15
+# Memory hardly varies, and each of its samples takes a boot.
+_MEMORY_ROUNDS = 3
+_BUSY_CORES = 0.3
+_COLUMNS = (34, 26)
+
+
+def bench(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="WORK", help="Such as boot. Default: all.")
+    ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", parser=machine.locate, help="A QEMU-CHERI to compare with."),
+    ] = None,
+    with_plain: Annotated[
+        bool,
+        typer.Option(
+            "--plain/--no-plain", help="Compare with unpatched QEMU and Linux, built on first use."
+        ),
+    ] = True,
+    rounds: Annotated[int, typer.Option(min=1, metavar="N", help="Samples of each.")] = _ROUNDS,
+    quick: Annotated[bool, typer.Option("--quick", help="Do a twentieth of each work.")] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(
+        "capio-results/bench"
+    ),
+) -> None:
+    """Measure the emulator's speed and memory, side by side with others."""
+    chosen, against = _select(works.catalogue(quick), names or []), checked(against)
+    terminal = PlainConsole()
+    with lock(out):
+        builds = _builds(chosen, against, with_plain)
+        if (busy := host.busy_cores()) > _BUSY_CORES:
+            terminal.say(f"Other programs keep {busy:g} cores busy: expect noise.", "yellow")
+        terminal.say("Host time and memory: the median, and then the lowest and the highest.")
+        versions = dict(builds[Build.OURS].versions)
+        if against:
+            versions[Build.OTHER.value] = machine.probe(against).version
+        found = result.Result(
+            date=datetime.date.today().isoformat(),
+            quick=quick,
+            machine=host.describe(),
+            busy_cores=busy,
+            versions=versions,
+            works=[],
+        )
+        for work in chosen:
+            terminal.say(f"\n{work.name}: {work.summary}", "bold")
+            due = rounds if work.unit == "s" else min(rounds, _MEMORY_ROUNDS)
+            with terminal.working():
+                samples = run.sample(work, builds, due, out / "logs")
+            found.works.append(result.summarise(work, samples))
+            _save(found, out / result.FILE)
+            for what, figure, target in result.rows(found.works[-1]):
+                line = f"  {what:{_COLUMNS[0]}}{figure:{_COLUMNS[1]}}{target}".rstrip()
+                terminal.say(line, "yellow" if target.endswith("missed") else "")
+    terminal.say(f"\nResults: {out / result.FILE}")
+
+
+def _select(catalogue: list[Work], names: Sequence[str]) -> list[Work]:
+    known = [work.name for work in catalogue]
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no work {name!r}: choose from {', '.join(known)}")
+    return [work for work in catalogue if not names or work.name in names]
+
+
+def _builds(
+    chosen: Sequence[Work], against: Path | None, with_plain: bool
+) -> dict[Build, build.Artifacts]:
+    ours = artifacts_for(None)
+    builds = {Build.OURS: ours}
+    if against:
+        builds[Build.OTHER] = replace(ours, qemu=against)
+    if with_plain and any(Build.PLAIN in work.sides for work in chosen):
+        with build.display() as progress:
+            builds[Build.PLAIN] = plain.ensure(ours, progress)
+        builds[Build.OURS_AS_PLAIN] = replace(builds[Build.PLAIN], qemu=ours.qemu)
+    return builds
+
+
+def _save(found: result.Result, path: Path) -> None:
+    """After each work, so that an interruption loses only the one in hand."""
+    text = msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n"
+    try:
+        files.write(path, inputs.File(text))
+    except OSError as error:
+        raise TestbedError(f"cannot write {path}: {error.strerror}") from error
