@@ -105,3 +105,7 @@ def test_a_program_that_began_with_integers_loses_a_tag_by_a_write(check, making
 
 def test_a_check_vouches_for_no_later_access_beyond_ddc(board):
     assert board.run("ddc-edge", "-m", "2G") == 0
+
+
+def test_code_in_a_large_page_is_forgotten_with_any_address_of_that_page(board):
+    assert board.run("remap") == 0

@@ -108,10 +108,11 @@ static void clear_in_page(TagPage *page, ram_addr_t addr, ram_addr_t length)
     /* Another thread could retire the page under a CPU that takes no lock. */
     if ((writes >= TAG_WRITES_PER_REVIEW || length == TAG_PAGE_SIZE) &&
         (current_cpu || !runstate_is_running())) {
-        writes = 0;
+        qatomic_set(&page->writes, 0);
         retire_if_empty(page, addr);
+    } else {
+        qatomic_set(&page->writes, MIN(writes, TAG_WRITES_PER_REVIEW));
     }
-    qatomic_set(&page->writes, MIN(writes, TAG_WRITES_PER_REVIEW));
 }
 
 void ram_tags_clear(ram_addr_t addr, ram_addr_t length)
