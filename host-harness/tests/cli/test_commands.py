@@ -130,6 +130,16 @@ def test_controls_succeed_say_what_was_off_and_replay(artifacts, tmp_path):
     assert outcomes(tmp_path / "b") == {"attack/token-stale": ("breached", False)}
 
 
+def test_a_run_on_two_cpus_has_them_and_so_has_its_replay(artifacts, tmp_path):
+    name = "attack/write-status"
+    done = capio("run", name, "--cpus", "2", "--out", tmp_path / "a")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert outcomes(tmp_path / "a") == {name: ("blocked", True)}
+    assert results(tmp_path / "a")["cpus"] == 2
+    assert "2 CPUs" in (tmp_path / "a" / name / "console.log").read_text()
+    assert "--cpus 2" in (tmp_path / "a" / name / "replay.sh").read_text()
+
+
 def test_only_attacks_have_controls(tmp_path):
     done = capio("controls", "echo/*", "--out", tmp_path)
     assert (done.returncode, "only attacks have controls" in done.stderr) == (2, True)

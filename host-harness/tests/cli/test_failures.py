@@ -30,14 +30,15 @@ def logs(tmp_path):
 
 @pytest.fixture
 def start(artifacts, tmp_path):
-    """Starts a run, whose emulator gets some more arguments and leaves its pid in a file."""
+    """Starts a run, whose emulator boots with more arguments and leaves its pid in a file."""
     children = []
 
     def start(*arguments, under=()):
         qemu = tmp_path / "qemu"
         qemu.write_text(
             f"#!/bin/sh\necho $$ >{shlex.quote(str(tmp_path / 'pid'))}\n"
-            f'exec {shlex.quote(str(artifacts.qemu))} "$@" {shlex.join(arguments)}\n'
+            f'case " $* " in *" -kernel "*) set -- "$@" {shlex.join(arguments)};; esac\n'
+            f'exec {shlex.quote(str(artifacts.qemu))} "$@"\n'
         )
         qemu.chmod(0o755)
         command = [*under, *RUN, "--qemu", qemu, "--out", tmp_path / "out"]

@@ -54,8 +54,8 @@ def test_the_guest_has_no_attack_that_is_never_run():
 
 
 def test_the_refusal_status_is_the_guests():
-    header = (paths.GUEST / "attacks/attack.h").read_text()
-    assert f"#define REFUSAL_STATUS {REFUSAL_STATUS}\n" in header
+    header = (paths.GUEST / "include/capio/test.h").read_text()
+    assert f"#define CAPIO_REFUSAL_STATUS {REFUSAL_STATUS}\n" in header
 
 
 def test_the_manual_has_the_current_table():
