@@ -29,7 +29,6 @@ _FIELDS: dict[str, Callable[[Event], str | None]] = {
     "event": selection.kind,
     "access": attrgetter("access"),
     "fault": selection.fault,
-    "actor": selection.actor,
     "device": attrgetter("device"),
     "region": attrgetter("region"),
 }
@@ -74,14 +73,23 @@ def trace(
     """
     if summary and as_json:
         raise InputError("--json prints events, so it does not go with --summary")
-    given = dict(zip(_FIELDS, [event, access, fault, by, device, region], strict=True))
-    tests = [_among(field, _split(values)) for field, values in given.items() if values]
+
+    def who(one: Event) -> str | None:
+        return selection.actor(one, source.stock)
+
+    fields = _FIELDS | {"actor": who}
+    given = dict(zip(fields, [event, access, fault, device, region, by], strict=True))
+    words = {field: _split(values) for field, values in given.items() if values}
+    tests = [_among(field, fields[field], chosen) for field, chosen in words.items()]
     if first > 1:
         tests.append(lambda one: one.seq >= first)
     if register:
         tests.append(selection.touching(_split(register)))
 
     notes, output = PlainConsole(stderr=True), _Output()
+    for field in "device", "region":
+        for doubt in selection.unmapped(field, words.get(field, ())):
+            notes.say(f"capio: warning: {doubt}", "yellow")
     waiting = (lambda: notes.say(f"capio: waiting for {path}")) if follow else None
     source = Source(find(path, waiting), output.flush if follow else None)
     events: Iterator[Event] = iter(source)
@@ -90,11 +98,13 @@ def trace(
     events = itertools.islice(events, limit)
     try:
         if summary:
-            _summarise(events, output)
-        elif not _list(events, output, as_json):
+            _summarise(events, output, Summary(who))
+        elif not _list(events, output, as_json, source):
             notes.say("capio: no event matches" if tests else "capio: there is no event")
     except _ReaderGoneError:
         return
+    if by and source.stock:
+        source.caveats.append("it does not say who made an mmio access, so --by omits those")
     for caveat in source.caveats:
         notes.say(f"capio: note: {caveat}", "yellow")
 
@@ -103,8 +113,8 @@ def _split(values: Sequence[str]) -> list[str]:
     return [word.strip() for value in values for word in value.split(",")]
 
 
-def _among(field: str, words: Sequence[str]) -> selection.Test:
-    read, wanted = _FIELDS[field], {word.lower() for word in words}
+def _among(field: str, read: Callable[[Event], str | None], words: Sequence[str]) -> selection.Test:
+    wanted = {word.lower() for word in words}
     if field in _CHOICES and (strays := sorted(wanted.difference(_CHOICES[field]))):
         raise InputError(unknown(field, strays[0], _CHOICES[field]))
     return lambda event: read(event) in wanted
@@ -145,7 +155,7 @@ class _Output:
             raise TestbedError(f"cannot write the output: {error.strerror}") from error
 
 
-def _list(events: Iterable[Event], output: _Output, as_json: bool) -> bool:
+def _list(events: Iterable[Event], output: _Output, as_json: bool, source: Source) -> bool:
     """Returns whether there was any."""
     found = False
     try:
@@ -155,15 +165,14 @@ def _list(events: Iterable[Event], output: _Output, as_json: bool) -> bool:
             else:
                 if not found:
                     output.say(listing.HEADING)
-                output.say(listing.line(event), isinstance(event, Blocked))
+                output.say(listing.line(event, source.stock), isinstance(event, Blocked))
             found = True
     finally:
         output.flush()
     return found
 
 
-def _summarise(events: Iterable[Event], output: _Output) -> None:
-    counts = Summary()
+def _summarise(events: Iterable[Event], output: _Output, counts: Summary) -> None:
     try:
         counts.take(events)
     except (TraceError, KeyboardInterrupt):

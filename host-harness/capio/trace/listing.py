@@ -12,7 +12,7 @@ HEADING = (
 )
 
 
-def line(event: Event) -> str:
+def line(event: Event, stock: bool = False) -> str:
     """The columns of `HEADING`. The text is the trace's own, so escape it for where it goes."""
     whose = owner(event)
     if isinstance(event, Mmio):
@@ -23,7 +23,7 @@ def line(event: Event) -> str:
         what = _fault(event)
     columns = _columns(
         kind(event),
-        actor(event),
+        actor(event, stock),
         event.access,
         event.size,
         event.register,

@@ -2,6 +2,7 @@
 """The filters of `capio trace`."""
 
 import functools
+import re
 from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from typing import TypeAlias
@@ -15,6 +16,8 @@ from capio.trace.source import map_of
 Test: TypeAlias = Callable[[Event], bool]
 
 _LONGEST_ACCESS = 1 << 16
+_INDICES = re.compile(r"(\[(0|[1-9*?][0-9*?]*)\])*")
+_UNMAPPED_REGIONS = ("ram", "unassigned", *(f"bar{number}" for number in range(6)))
 
 
 def kind(event: Event) -> str:
@@ -22,12 +25,15 @@ def kind(event: Event) -> str:
     return str(event.__struct_config__.tag)
 
 
-def actor(event: Event) -> str | None:
-    """Who made an access: "process", "kernel" or "device". None if the trace does not say."""
+def actor(event: Event, stock: bool = False) -> str | None:
+    """Who made an access: "process", "kernel" or "device". None if the trace does not say.
+
+    In our log an access with no CPU is a device's. QEMU-CHERI's, which is `stock`, names no CPU.
+    """
     if isinstance(event, Dma) or (isinstance(event, Blocked) and event.fault == "iommu"):
         return "device"
     if event.el is None:
-        return None
+        return None if stock or isinstance(event, Blocked) else "device"
     return "kernel" if event.el else "process"
 
 
@@ -41,16 +47,27 @@ def stem(register: str) -> str:
     return register.partition("[")[0]
 
 
+def unmapped(field: str, words: Collection[str]) -> Iterator[str]:
+    """A warning for each "device" or "region" that is in no map, and so is probably misspelt.
+
+    It is no error, since a log may have QEMU's own names.
+    """
+    known = list(device_names())
+    if field == "region":
+        known = sorted(
+            {*_UNMAPPED_REGIONS, *(r for one in known for r in load_device(one).regions)}
+        )
+    return (unknown(field, word, known) for word in words if word.lower() not in known)
+
+
 def touching(patterns: Collection[str]) -> Test:
     """Whether any byte of an access is in a register such as `IMS`, `TXD_*` or `TXD_ADDRESS[3]`.
 
     A name that no map has is refused, since finding nothing would look like good news.
     """
-    known = [name for device in device_names() for name in load_device(device).registers]
     wanted = [pattern.upper() for pattern in patterns]
     for pattern in wanted:
-        if not any(fnmatchcase(name, stem(pattern)) for name in known):
-            raise InputError(unknown("register", stem(pattern), known))
+        _check_register(pattern)
     globs = [pattern.replace("[", "[[]") + tail for pattern in wanted for tail in ("", "[[]*")]
 
     @functools.lru_cache(maxsize=1 << 14)
@@ -64,6 +81,23 @@ def touching(patterns: Collection[str]) -> Test:
         return any(fnmatchcase(name, glob) for name in names for glob in globs)
 
     return lambda e: matches(e.register, owner(e), e.region, e.offset, e.size or 1)
+
+
+def _check_register(pattern: str) -> None:
+    name, indices = stem(pattern), pattern.removeprefix(stem(pattern))
+    devices = [load_device(device) for device in device_names()]
+    dimensions = [
+        (register.count > 1) + (device.regions[register.region].kind == "dma")
+        for device in devices
+        for register in device.registers.values()
+        if fnmatchcase(register.name, name)
+    ]
+    if not dimensions:
+        raise InputError(unknown("register", name, [r for one in devices for r in one.registers]))
+    if not _INDICES.fullmatch(indices):
+        raise InputError(f"{pattern}: an index is a decimal number or a glob, as in {name}[3]")
+    if indices.count("[") > max(dimensions):
+        raise InputError(f"{pattern} has more indices than {name} takes")
 
 
 def _names(device: Device, region: str, at: int, size: int) -> Iterator[str]:

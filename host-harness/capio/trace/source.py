@@ -70,6 +70,8 @@ class Source:
         self.path = path
         self.caveats: list[str] = []
         """Why an event that is absent may still have happened."""
+        self.stock = False
+        """Whether it is from QEMU-CHERI's logs. That is known before the first event is given."""
         self._idle = idle
 
     def __iter__(self) -> Iterator[Event]:
@@ -97,6 +99,7 @@ class Source:
             return self._logged(lines)
         header = file.decode_header(first, self.path)
         if header.unavailable:
+            self.stock = True
             self.caveats.append(f"this emulator's log lacks: {'; '.join(header.unavailable)}")
         return file.read_counted(stream, self.path, header.events)
 

@@ -2,7 +2,7 @@
 """Counts of a trace's events, by register. Its size does not grow with the trace."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from capio.trace.events import Event, owner
@@ -25,7 +25,8 @@ _OTHERS = _Row("(others)", "-", "-", "-")
 class Summary:
     """The entries of a ring or a table count as one register."""
 
-    def __init__(self) -> None:
+    def __init__(self, who: Callable[[Event], str | None] = actor) -> None:
+        self._who = who
         self._rows: dict[_Row, Counter[str]] = {}
         self._kinds: Counter[str] = Counter()
         self._faults: Counter[str] = Counter()
@@ -35,9 +36,9 @@ class Summary:
 
     def take(self, events: Iterable[Event]) -> None:
         """Count events. Those before an exception stay counted."""
-        pending = self._pending
+        pending, who = self._pending, self._who
         for e in events:
-            key = type(e), owner(e), e.region, e.register, e.access, actor(e), fault(e)
+            key = type(e), owner(e), e.region, e.register, e.access, who(e), fault(e)
             if key in pending:
                 pending[key] += 1
                 continue
@@ -69,7 +70,7 @@ class Summary:
             event = self._samples[key]
             names = owner(event), event.region, stem(event.register or "")
             device, region, register = (name or "-" for name in names)
-            row = _Row(device, region, register, actor(event) or "?")
+            row = _Row(device, region, register, self._who(event) or "?")
             if row not in self._rows and len(self._rows) >= MAX_ROWS:
                 row = _OTHERS
             stopped = fault(event)

@@ -61,8 +61,9 @@ def look(monkeypatch, capfd):
     return look
 
 
-def written(folder, events):
-    trace.write(folder / "trace.jsonl", Header(emulator="test", events=len(events)), events)
+def written(folder, events, unavailable=()):
+    header = Header(emulator="test", events=len(events), unavailable=unavailable)
+    trace.write(folder / "trace.jsonl", header, events)
     return folder / "trace.jsonl"
 
 
@@ -99,6 +100,7 @@ def test_each_event_is_a_line_with_names(look, path):
         ("--register ims", [5, 7]),  # the last only runs into it
         ("--register TXD_STATUS", [3]),
         ("--register TXD_*[4],TDT", [2, 4]),
+        ("--register TXD_ADDRESS[*]", [3, 4]),
         ("--from 3 --limit 2", [3, 4]),
         ("--register RDT", []),
     ],
@@ -107,6 +109,26 @@ def test_filters(look, path, filters, numbers):
     done = look(path, *filters.split())
     assert (done.status, done.numbers) == (0, numbers)
     assert ("no event matches" in done.err) == (not numbers)
+
+
+def test_an_access_with_no_cpu_is_a_devices_unless_the_log_names_none(look, tmp_path):
+    events = [Mmio(1, NIC, "bar0", 0xD0, 4, "write", Hex(0), "IMS")]
+    path = written(tmp_path, events)
+    assert look(path, "--by=device").lines[1].startswith("1 mmio device write")
+    assert look(path, "--summary").lines[1].startswith("e1000e bar0 IMS device")
+
+    written(tmp_path, events, unavailable=("much",))
+    assert look(path).lines[1].startswith("1 mmio ? write")
+    assert look(path, "--summary").lines[1].startswith("e1000e bar0 IMS ?")
+    done = look(path, "--by=device,process")
+    assert (done.numbers, "does not say who made an mmio access" in done.err) == ([], True)
+
+
+def test_a_misspelt_device_or_region_does_not_pass_for_good_news(look, path):
+    said = look(path, "--device=e1000", "--region=tx_ring").err
+    assert "did you mean 'e1000e'" in said
+    assert "did you mean 'tx-ring'" in said
+    assert not look(path, "--device=E1000E", "--region=ram,bar3,tx-ring").err
 
 
 def test_json_is_the_traces_own_lines(look, path):
@@ -144,6 +166,9 @@ def test_a_traces_text_stays_text(look, tmp_path, mode):
     ("arguments", "message"),
     [
         ("trace.jsonl --register IMZ", "unknown register 'IMZ'; did you mean"),
+        ("trace.jsonl --register IMS[0]", "more indices than IMS takes"),
+        ("trace.jsonl --register TXD_STATUS[0x3]", "an index is a decimal number"),
+        ("trace.jsonl --register TXD_STATUS[3", "an index is a decimal number"),
         ("trace.jsonl --fault bound", "did you mean 'bounds'"),
         ("trace.jsonl --summary --json", "does not go with"),
         ("absent", "no such file"),
