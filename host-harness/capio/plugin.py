@@ -6,6 +6,7 @@ pytest loads this module wherever capio is installed, so it imports nothing unti
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -59,10 +60,9 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     if report.failed and (guests := item.stash.get(_GUESTS, None)):
-        from capio.testing.explanation import explain
+        from capio.testing.explanation import sections
 
-        for launch in guests.launches:
-            title, text = f"capio: {launch.executable.name}", explain(launch, item.path.parent)
+        for title, text in sections(guests, item.path.parent):
             # As a part of the failure itself it reaches JUnit files too.
             if add := getattr(report.longrepr, "addsection", None):
                 add(title, text)
@@ -126,14 +126,17 @@ def testbed(_capio_guests: Guests, request: pytest.FixtureRequest) -> Testbed:
 
 
 @pytest.fixture
-def boot(_capio_guests: Guests) -> Boot:
+def boot(_capio_guests: Guests, request: pytest.FixtureRequest) -> Boot:
     """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
     from capio.machine import Config
-    from capio.manifest import DEFAULT, load
+    from capio.manifest import DEFAULT, load, shipped
 
     def boot(manifest: Manifest | Path | str | None = DEFAULT, **config: Any) -> Machine:
         if isinstance(manifest, Path | str):
-            manifest = load(manifest)
+            # As with `testbed`, a file beside the test is found from any folder.
+            beside = request.path.parent / manifest
+            is_taken = str(manifest).lower() in shipped() or os.path.lexists(manifest)
+            manifest = load(beside if not is_taken and os.path.lexists(beside) else manifest)
         return _capio_guests.boot(Config(manifest=manifest, **config))
 
     return boot

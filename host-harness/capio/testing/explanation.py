@@ -6,7 +6,8 @@ from pathlib import Path
 
 from capio import paths
 from capio.errors import CapioError
-from capio.testing.launch import Launch
+from capio.machine import Machine
+from capio.testing.launch import Guests, Launch
 from capio.text import plain
 from capio.trace import Blocked, Event, Mmio, Trace, listing
 from capio.trace.symbols import Frame, locate
@@ -16,9 +17,22 @@ _LAST_EVENTS = 8
 _LAST_LINES = 6
 
 
+def sections(guests: Guests, folder: Path) -> Iterator[tuple[str, str]]:
+    """A title and a text for each program, and for each guest that the test drove by itself."""
+    for launch in guests.launches:
+        yield f"capio: {launch.executable.name}", explain(launch, folder)
+    for machine in guests.machines:
+        if all(launch.machine is not machine for launch in guests.launches):
+            yield f"capio: {machine.directory.name}", _text(_last_words(machine))
+
+
 def explain(launch: Launch, folder: Path) -> str:
     """A text that is safe for a terminal. Files under `folder` go by their relative names."""
-    return plain("\n".join(_lines(launch, folder)).expandtabs()).plain
+    return _text(_lines(launch, folder))
+
+
+def _text(lines: Iterable[str]) -> str:
+    return plain("\n".join(lines).expandtabs()).plain
 
 
 def _lines(launch: Launch, folder: Path) -> Iterator[str]:
@@ -37,6 +51,10 @@ def _lines(launch: Launch, folder: Path) -> Iterator[str]:
     yield from _indented(records or ["(empty)"])
     for title, text in ("stdout", process.stdout), ("stderr", process.stderr):
         yield from _tail(f"End of {title}", text)
+    yield from _last_words(machine)
+
+
+def _last_words(machine: Machine) -> Iterator[str]:
     try:
         yield from _tail("End of the console", machine.console)
     except OSError as error:

@@ -55,6 +55,7 @@ class Guests(ExitStack):
         super().__init__()
         self.artifacts = artifacts
         self.logs = logs
+        self.machines: list[Machine] = []
         self.launches: list[Launch] = []
         self._snapshots = snapshots
         self._numbers = itertools.count(1)
@@ -62,7 +63,9 @@ class Guests(ExitStack):
     def boot(self, config: Config) -> Machine:
         """Its logs go to a folder of its own."""
         directory = self.logs / f"machine-{next(self._numbers)}"
-        return self.enter_context(Machine(self.artifacts, directory, config, self._snapshots))
+        machine = self.enter_context(Machine(self.artifacts, directory, config, self._snapshots))
+        self.machines.append(machine)
+        return machine
 
     @public
     def check(self) -> None:

@@ -19,6 +19,9 @@ def test_wrong(testbed):
 def test_unnoticed_crash(testbed):
     attack = testbed.start("attack.c", manifest="policy.toml")
     attack.machine.wait_for(lambda: attack.result, "the crash", 60)
+
+def test_own_machine(boot):
+    assert boot("policy.toml").run("false").status == 0
 """
 UNRELATED = """
 import sys
@@ -55,8 +58,11 @@ def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed
 
     options = ["--junitxml=junit.xml", "--basetemp=logs", "-Werror"]
     done = python("pytest", folder, *options, cwd=tmp_path, env=installed)
-    assert "2 failed, 3 passed" in done.stdout, done.stdout + done.stderr
-    wrong, crash = (node.text for node in ElementTree.parse(tmp_path / "junit.xml").iter("failure"))
+    assert "3 failed, 3 passed" in done.stdout, done.stdout + done.stderr
+    failures = ElementTree.parse(tmp_path / "junit.xml").iter("failure")
+    wrong, crash, own = (node.text for node in failures)
+    assert "End of the console" in own
+    assert f"Manifest: {folder}/policy.toml\nLogs: {tmp_path}/logs/test_own_machine0/" in own
     assert "assert not [write of IMS]" in wrong
     assert "unnoticed by the test, `/test/attack` was killed by SIGSEGV" in crash
     line = (folder / "attack.c").read_text().partition("= 0x40")[0].count("\n") + 1
