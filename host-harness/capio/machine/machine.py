@@ -20,6 +20,7 @@ from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
+from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, can_save
 from capio.manifest import admit
 from capio.trace import Event, Header, Layout, Mmio, live, named
@@ -191,9 +192,9 @@ class Machine(Link):
         self, since: int, done: Callable[[], object], what: str, timeout: float
     ) -> Iterator[Event]:
         """Yield the events after a mark, while the guest runs on, until `done` holds."""
-        deadline = time.monotonic() + timeout
+        deadline, quiet = time.monotonic() + timeout, Silence(self.pid)
         while True:
-            last = self._session.wait(done, what, _FOLLOW_SECONDS)
+            last = self._session.wait(done, what, _FOLLOW_SECONDS, quiet)
             events, since = self.events(since), self._spool.count
             yield from events
             if last:

@@ -101,11 +101,20 @@ class Session:
         """The emulator's process."""
         return self._child.pid
 
-    def wait(self, condition: Callable[[], object], what: str, timeout: float) -> bool:
-        """Serve the connections until `condition` holds (True) or the time is up (False)."""
+    def wait(
+        self,
+        condition: Callable[[], object],
+        what: str,
+        timeout: float,
+        quiet: Silence | None = None,
+    ) -> bool:
+        """Serve the connections until `condition` holds (True) or the time is up (False).
+
+        Waits that are each too short to notice a hang can share one `quiet`.
+        """
         if self.failure is not None:
             raise self.failure
-        quiet = Silence(self.pid)
+        quiet = quiet or Silence(self.pid)
         deadline = time.monotonic() + timeout
         expired = False
         while not condition():

@@ -53,6 +53,14 @@ def test_a_hung_guest_is_reported(impatient):
         impatient.run("true")
 
 
+def test_following_tells_a_hung_guest_from_a_quiet_one(impatient):
+    sleeper = impatient.start("sleep", "3")
+    list(impatient.follow(0, lambda: sleeper.result, "a nap", NEVER))
+    impatient.qmp("stop")
+    with pytest.raises(SilenceError, match="a sweep"):
+        list(impatient.follow(0, lambda: False, "a sweep", NEVER))
+
+
 def test_a_hung_emulator_is_reported(impatient):
     os.kill(impatient.pid, signal.SIGSTOP)
     with pytest.raises(SilenceError, match="query-status"):
