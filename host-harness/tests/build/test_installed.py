@@ -2,6 +2,7 @@
 """A user's machine: a wheel and a real bundle, with no checkout, compiler, apt or cache."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -15,12 +16,16 @@ from capio import paths
 from capio.build import bundle, packing, prebuilt
 
 
+def install(source, home):
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-index"]
+    options = ["--no-deps", "--no-build-isolation", "--target", home / "site"]
+    subprocess.run([*pip, *options, source], check=True)
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a user's home")
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-index"]
-    options = ["--no-deps", "--no-build-isolation", "--target", folder / "site"]
-    subprocess.run([*pip, *options, paths.ROOT], check=True)
+    install(paths.ROOT, folder)
     return folder
 
 
@@ -36,6 +41,21 @@ def capio(home, *arguments, **settings):
     bare = {"HOME": str(home), "PATH": str(home / "bin"), "PYTHONPATH": str(home / "site")}
     command = [sys.executable, "-m", "capio", *arguments]
     return subprocess.run(command, cwd=home, env=bare | settings, capture_output=True, text=True)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_git_url_gives_the_same_sources_as_the_checkout(tmp_path):
+    """A file that git ignores, or a lost mode, would make every bundle unfit."""
+    origin = tmp_path / "origin"
+    subprocess.run(["git", "init", "--quiet", "--bare", origin], check=True)
+    git = ["git", f"--git-dir={origin}", "--work-tree=.", "-c", "commit.gpgSign=false"]
+    git += ["-c", "user.name=test", "-c", "user.email=test@invalid"]
+    for step in ["add", "."], ["commit", "--quiet", "--no-verify", "--message=all"]:
+        subprocess.run([*git, *step], cwd=paths.ROOT, check=True)
+    install(f"git+{origin.as_uri()}", tmp_path)
+
+    assert f"from {tmp_path}/site/capio/data" in capio(tmp_path, "doctor").stdout
+    assert capio(tmp_path, "bundle", "--key").stdout.strip() == prebuilt.key()
 
 
 def test_the_doctor_names_what_a_bare_machine_lacks(home):
