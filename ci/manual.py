@@ -121,6 +121,7 @@ class Shell:
         self._block, self._state, self._limit = block, state, limit
         self._deadline = time.monotonic() + limit.seconds
         self._output = ""
+        self._closed = False
         head, last = split_last(block.text)
         # The first trap hands the folder and the exported variables on to the next block.
         script = (
@@ -199,8 +200,10 @@ class Shell:
 
     def close(self) -> None:
         """End whatever it has left running."""
-        self._signal(signal.SIGKILL)
-        while self._status() is None:
+        # Only once, since an empty group's number may pass to another.
+        while not self._closed:
+            self._closed = self._status() is not None
+            self._signal(signal.SIGKILL)
             time.sleep(_TICK)
 
     def _signal(self, number: int) -> None:
@@ -245,6 +248,8 @@ class Reader:
         self._folder.mkdir()
         tools = [str(ROOT / "build/bin"), str(Path(sys.executable).parent)]
         self._env = os.environ | {"PATH": os.pathsep.join([*tools, os.environ["PATH"]])}
+        # With CI's --junitxml in there, a page's pytest would replace the report of `make test`.
+        self._env.pop("PYTEST_ADDOPTS", None)
         self._background: list[Shell] = []
 
     def follow(self, block: Block) -> None:
@@ -262,13 +267,15 @@ class Reader:
         if text := block.texts.get("background"):
             shell.wait_for(text)
             self._background.append(shell)
-        elif text := block.texts.get("until"):
+            return
+        if text := block.texts.get("until"):
             shell.wait_for(text)
             shell.interrupt()
         else:
             shell.finish([block.status])
             if not block.in_checkout and (env := shell.environment()):
                 self._env, self._folder = env, Path(env["PWD"])
+        shell.close()
 
     def finish(self) -> None:
         for shell in reversed(self._background):

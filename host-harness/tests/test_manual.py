@@ -86,6 +86,11 @@ def test_a_block_that_goes_wrong_is_named_and_quoted(run, text, markers, reason)
     assert reason in said
 
 
+def test_a_page_does_not_get_the_options_of_cis_own_pytest(run, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--junitxml=build/junit.xml")
+    assert run(block('test -z "$PYTEST_ADDOPTS"'))[0] == 0
+
+
 def test_nothing_runs_after_a_failure(run, tmp_path):
     assert run(block("false"), block(f"touch {tmp_path}/ran"))[0] == 1
     assert not (tmp_path / "ran").exists()
@@ -95,6 +100,11 @@ def test_a_block_that_hangs_is_ended(run, tmp_path):
     status, said = run(block(f"echo $$ >{tmp_path}/pid\nsleep 600"), timeout=1.5)
     assert (status, "after 1.5 s" in said) == (1, True)
     assert not Path("/proc", (tmp_path / "pid").read_text().strip()).exists()
+
+
+def test_what_a_block_leaves_running_ends_with_it(run):
+    left = block("exec 3>held\nflock 3\nsleep 600 >&- 2>&- &")
+    assert run(left, block("flock --timeout 20 held true"))[0] == 0
 
 
 def test_a_block_runs_only_with_what_it_needs(run, monkeypatch):
