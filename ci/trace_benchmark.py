@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from capio.trace import Blocked, Capability, Dma, Event, Header, Hex, Mmio
@@ -68,8 +69,9 @@ def main(argv: Sequence[str]) -> int:
     held = True
     with tempfile.TemporaryDirectory() as folder:
         paths = {count: Path(folder, f"{count}.jsonl") for count in (events // GROWTH, events)}
-        for count, path in paths.items():
-            generate(path, count)
+        # A child's peak memory starts from its parent's, so this process stays small.
+        with ProcessPoolExecutor(1) as pool:
+            list(pool.map(generate, paths.values(), paths))
         print(f"{'':8}" + "".join(f"{count:>17,} events" for count in paths) + "   ratio of times")
         for mode, flags in MODES.items():
             small, large = (measure([str(path), *flags]) for path in paths.values())
