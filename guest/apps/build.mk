@@ -11,5 +11,9 @@ $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)
 
+KV_SOURCES := apps/kv/client.c apps/kv/server.c apps/common/rendezvous.c
+$(call program,bin/kv,apps/kv/main.c $(KV_SOURCES),$(LIBCAPIO))
+$(call program,bin/status-monitor,apps/status-monitor/main.c apps/common/rendezvous.c,$(LIBCAPIO))
+
 $(call program,bin/edu-factorial,apps/edu-factorial/main.c,$(LIBCAPIO))
 $(call program,bin/nvme-copy,apps/nvme-copy/main.c,$(LIBNVME) $(LIBCAPIO))

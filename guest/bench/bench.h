@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Times add up over several pairs of calls. */
 void bench_start(void);
 void bench_stop(void);
 /* Zeroed whole pages, each touched already. */
@@ -27,5 +28,19 @@ uint64_t bench_slices(size_t count);
 uint64_t bench_capabilities(size_t count);
 uint64_t bench_tag_pages(size_t count);
 uint64_t bench_widest_root(size_t count);
+
+/* key-value.c */
+uint64_t bench_ask_steady(size_t count);
+uint64_t bench_ask_changing(size_t count);
+uint64_t bench_ask_stale(size_t count);
+uint64_t bench_cache_steady(size_t count);
+uint64_t bench_cache_changing(size_t count);
+uint64_t bench_cache_stale(size_t count);
+
+/* revocation.c */
+uint64_t bench_revoke_small(size_t count);
+uint64_t bench_revoke_crowded(size_t count);
+uint64_t bench_revoke_wide(size_t count);
+uint64_t bench_revoke_deep(size_t count);
 
 #endif

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call program,bin/bench,$(wildcard bench/*.c),$(LIBCAPIO))
+$(call program,bin/bench,$(wildcard bench/*.c) $(KV_SOURCES),$(LIBCAPIO))

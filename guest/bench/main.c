@@ -23,9 +23,19 @@ static const struct {
 	{ "capabilities", bench_capabilities },
 	{ "tag-pages", bench_tag_pages },
 	{ "widest-root", bench_widest_root },
+	{ "ask-steady", bench_ask_steady },
+	{ "ask-changing", bench_ask_changing },
+	{ "ask-stale", bench_ask_stale },
+	{ "cache-steady", bench_cache_steady },
+	{ "cache-changing", bench_cache_changing },
+	{ "cache-stale", bench_cache_stale },
+	{ "revoke-small", bench_revoke_small },
+	{ "revoke-crowded", bench_revoke_crowded },
+	{ "revoke-wide", bench_revoke_wide },
+	{ "revoke-deep", bench_revoke_deep },
 };
 
-static uint64_t started, stopped;
+static uint64_t started, elapsed;
 
 static uint64_t now(void)
 {
@@ -42,7 +52,7 @@ void bench_start(void)
 
 void bench_stop(void)
 {
-	stopped = now();
+	elapsed += now() - started;
 }
 
 void *bench_pages(size_t size)
@@ -68,8 +78,7 @@ int main(int argc, char **argv)
 			uint64_t result =
 				works[i].run(strtoul(argv[2], NULL, 0));
 
-			printf("%" PRIu64 " %" PRIu64 "\n", stopped - started,
-			       result);
+			printf("%" PRIu64 " %" PRIu64 "\n", elapsed, result);
 			return EXIT_SUCCESS;
 		}
 	}

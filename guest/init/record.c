@@ -11,6 +11,8 @@
 
 /* The virtio console driver takes this much in one write. */
 #define RECORD_MAX 32768
+/* A process can make more grants than a record holds. */
+#define GRANTS_MAX 16384
 
 static char record[RECORD_MAX];
 static size_t used;
@@ -95,14 +97,14 @@ void record_send(void)
 		err(EXIT_FAILURE, "cannot write to the results channel");
 }
 
-static bool put_file(const char *key, const char *path)
+static bool put_file(const char *key, const char *path, size_t limit)
 {
 	static char text[RECORD_MAX];
 	FILE *file = fopen(path, "re");
 
 	if (!file)
 		return false;
-	record_bytes(key, text, fread(text, 1, sizeof(text), file));
+	record_bytes(key, text, fread(text, 1, limit, file));
 	fclose(file);
 	return true;
 }
@@ -110,7 +112,8 @@ static bool put_file(const char *key, const char *path)
 void record_layout(void)
 {
 	record_begin("layout");
-	if (put_file("regions", "/proc/capio/regions") &&
-	    put_file("windows", "/proc/capio/windows"))
+	if (put_file("regions", "/proc/capio/regions", RECORD_MAX) &&
+	    put_file("windows", "/proc/capio/windows", RECORD_MAX) &&
+	    put_file("grants", "/proc/capio/grants", GRANTS_MAX))
 		record_send();
 }

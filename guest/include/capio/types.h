@@ -18,6 +18,14 @@
 #define CAPIO_MAX_SLICES  65536
 #define CAPIO_ERROR_SIZE  192
 
+/* Limits of delegation: for one process, and for all together. */
+#define CAPIO_MAX_GRANTS     16384
+#define CAPIO_MAX_ALL_GRANTS 65536
+#define CAPIO_MAX_MEMORY     (8u << 20)
+#define CAPIO_MAX_ALL_MEMORY (32u << 20)
+/* The most memory that one request creates. */
+#define CAPIO_MAX_MEMORY_PIECE (4u << 20)
+
 enum capio_access {
 	CAPIO_ACCESS_KERNEL,
 	CAPIO_ACCESS_RO,

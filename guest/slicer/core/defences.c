@@ -12,6 +12,14 @@ static const char *const defence_names[CAPIO_DEFENCE_COUNT] = {
 	[CAPIO_DEFENCE_QUIET] = "quiet",
 	[CAPIO_DEFENCE_LOCK] = "lock",
 	[CAPIO_DEFENCE_IOMMU] = "iommu",
+	[CAPIO_DEFENCE_DESCENT] = "descent",
+	[CAPIO_DEFENCE_NARROWING] = "narrowing",
+	[CAPIO_DEFENCE_HOLDER] = "holder",
+	[CAPIO_DEFENCE_MOVE] = "move",
+	[CAPIO_DEFENCE_SENDER] = "sender",
+	[CAPIO_DEFENCE_VERIFIER] = "verifier",
+	[CAPIO_DEFENCE_HANDLER] = "handler",
+	[CAPIO_DEFENCE_RESTRICTED] = "restricted",
 };
 
 static uint32_t switched_off CAPIO_FIXED_AFTER_START;

@@ -19,6 +19,14 @@ enum capio_defence {
 	CAPIO_DEFENCE_QUIET,	  /* DMA ends with its owner */
 	CAPIO_DEFENCE_LOCK,	  /* root cannot go round the manifest */
 	CAPIO_DEFENCE_IOMMU,	  /* DMA that a driver aims is confined */
+	CAPIO_DEFENCE_DESCENT,	  /* a grant ends with its parent */
+	CAPIO_DEFENCE_NARROWING,  /* a derived grant is no wider */
+	CAPIO_DEFENCE_HOLDER,	  /* a handle works in one process */
+	CAPIO_DEFENCE_MOVE,	  /* a buffer has one owner at a time */
+	CAPIO_DEFENCE_SENDER,	  /* the kernel names a sender */
+	CAPIO_DEFENCE_VERIFIER,	  /* a handler is checked before it runs */
+	CAPIO_DEFENCE_HANDLER,	  /* a handler has only its own slices */
+	CAPIO_DEFENCE_RESTRICTED, /* a compartment makes no system call */
 	CAPIO_DEFENCE_COUNT,
 };
 

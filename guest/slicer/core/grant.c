@@ -138,6 +138,7 @@ void capio_revoke(struct capio_owner *owner, uint32_t region)
 {
 	if (!owner->grants[region].window)
 		return;
+	capio_revoke_derived(&owner->grants[region]);
 	if (capio_defends(CAPIO_DEFENCE_REVOCATION) ||
 	    !leave_mapped(owner, region))
 		close_grant(&owner->grants[region]);
@@ -147,6 +148,7 @@ void capio_close_leftovers(struct capio_device *device)
 {
 	struct capio_leftover *leftover;
 
+	capio_revoke_orphans(device);
 	while ((leftover = device->leftovers)) {
 		device->leftovers = leftover->next;
 		close_grant(&leftover->grant);
@@ -171,13 +173,6 @@ int capio_unmap(struct capio_owner *owner, const capio_cap_t *handle)
 	return -EINVAL;
 }
 
-static bool covers(uint64_t base, uint64_t length, uint64_t address,
-		   uint64_t size)
-{
-	return address >= base && size <= length &&
-	       address - base <= length - size;
-}
-
 static int check_buffer(const struct capio_cap_view *view, uint32_t size,
 			enum capio_access access)
 {
@@ -185,7 +180,7 @@ static int check_buffer(const struct capio_cap_view *view, uint32_t size,
 		return -EFAULT;
 	if (!view->can_load || (access == CAPIO_ACCESS_RW && !view->can_store))
 		return -EACCES;
-	if (!covers(view->base, view->length, view->address, size))
+	if (!capio_covers(view->base, view->length, view->address, size))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -195,7 +190,7 @@ static bool holds_buffer(const struct capio_region *region,
 			 uint32_t size)
 {
 	return grant->window && region->spec->kind == CAPIO_REGION_DMA &&
-	       covers(grant->address, region->size, address, size);
+	       capio_covers(grant->address, region->size, address, size);
 }
 
 static const struct capio_grant *find_buffer(const struct capio_owner *owner,

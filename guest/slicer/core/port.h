@@ -15,6 +15,8 @@
 #include <capio-env.h>
 #include <capio/types.h>
 
+#define CAPIO_PAGE_SIZE 4096u
+
 struct capio_process; /* the binding's own; the core only compares pointers */
 struct capio_region;
 struct capio_window; /* the binding's own */
@@ -39,10 +41,16 @@ void *capio_port_alloc(size_t size);
 /* Accepts NULL. */
 void capio_port_free(void *memory);
 
+/* Finds zeroed, contiguous pages for @region's size, and sets its address. */
+int capio_port_memory_alloc(struct capio_region *region);
+/* No window shows them any more. */
+void capio_port_memory_free(const struct capio_region *region);
+
 /*
  * Maps every page of @region into the calling process, at a page-aligned
  * @address. With CAPIO_MAPPING_SLICES that address lies outside all that the
- * process can otherwise reach, and is never used again.
+ * process can otherwise reach, and is never used again. No tag passes through
+ * the window, and it keeps no pointer to @region.
  */
 int capio_port_window_open(const struct capio_region *region,
 			   enum capio_mapping mapping, bool writable,

@@ -11,6 +11,7 @@
 #include "manifest.h"
 
 struct capio_device;
+struct capio_link;
 
 struct capio_region {
 	const struct capio_region_spec *spec;
@@ -23,7 +24,8 @@ struct capio_region {
 struct capio_grant {
 	struct capio_window *window; /* NULL while the region is not mapped */
 	uint64_t address;
-	uint64_t serial; /* what its handle carries */
+	uint64_t serial;	    /* what its handle carries */
+	struct capio_link *derived; /* see delegation.h */
 };
 
 /* A window that outlived its grant, since revocation is switched off. */
@@ -75,6 +77,8 @@ struct capio_device {
 	struct capio_region regions[CAPIO_MAX_REGIONS];
 	struct capio_owner *owners[CAPIO_MAX_ROLES];
 	struct capio_leftover *leftovers;
+	/* Subgrants that outlived their parent, since descent is switched off. */
+	struct capio_link *orphans;
 };
 
 /* Starts zeroed. */
@@ -87,6 +91,14 @@ struct capio_slicer {
 #define capio_for_each_device(device, slicer)                         \
 	for (struct capio_device *device = (slicer)->devices; device; \
 	     device = device->next)
+
+/* Whether the @size bytes at @address lie within the @length at @base. */
+static inline bool capio_covers(uint64_t base, uint64_t length,
+				uint64_t address, uint64_t size)
+{
+	return address >= base && size <= length &&
+	       address - base <= length - size;
+}
 
 /* device.c: devices and their manifests */
 
@@ -143,5 +155,11 @@ int capio_locate_buffer(const struct capio_owner *owner,
 			const capio_cap_t *buffer, uint32_t size,
 			enum capio_access access, uint32_t *region,
 			uint32_t *offset);
+
+/* ledger.c: the rest is in delegation.h */
+
+/* Revokes what was derived from a role's grant, in every process. */
+void capio_revoke_derived(struct capio_grant *grant);
+void capio_revoke_orphans(struct capio_device *device);
 
 #endif

@@ -151,16 +151,23 @@ static int call(struct capio_owner *owner, struct capio_call_request *request)
 		request->buffer ? &buffer : NULL, &request->result);
 }
 
-static int serve_owner(unsigned int command, union request *request)
+struct capio_owner *capio_calling_owner(u64 token_slot)
 {
 	struct capio_owner *owner;
 	struct morello_cap token;
 
-	if (get_slot(&token, request->token))
-		return -EFAULT;
+	if (get_slot(&token, token_slot))
+		return ERR_PTR(-EFAULT);
 	owner = capio_authenticate(&capio_slicer, capio_process_find(), &token);
-	if (!owner)
-		return -EPERM;
+	return owner ?: ERR_PTR(-EPERM);
+}
+
+static int serve_owner(unsigned int command, union request *request)
+{
+	struct capio_owner *owner = capio_calling_owner(request->token);
+
+	if (IS_ERR(owner))
+		return PTR_ERR(owner);
 
 	switch (command) {
 	case CAPIO_IOC_DESCRIBE:
@@ -234,7 +241,12 @@ long capio_ioctl(struct file *file, unsigned int command, unsigned long arg)
 	union request request;
 	int err;
 
-	if (_IOC_TYPE(command) != CAPIO_IOC_TYPE || size > sizeof(request))
+	if (_IOC_TYPE(command) != CAPIO_IOC_TYPE)
+		return -ENOTTY;
+	capio_for_each_service(service)
+		if (round_down(_IOC_NR(command), 16) == service->first_request)
+			return service->ioctl(command, user);
+	if (size > sizeof(request))
 		return -ENOTTY;
 	if (copy_from_user(&request, user, size))
 		return -EFAULT;

@@ -12,6 +12,13 @@
 DEFINE_MUTEX(capio_mutex);
 struct capio_slicer capio_slicer;
 
+const struct capio_service *const capio_services[] = {
+	&capio_delegation_service,
+	&capio_buffer_service,
+	&capio_interrupt_service,
+	NULL,
+};
+
 int capio_register(struct capio_device *device)
 {
 	guard(mutex)(&capio_mutex);
@@ -66,6 +73,9 @@ static int __init capio_init(void)
 {
 	int err = read_switches() ?: capio_port_init();
 
+	capio_for_each_service(service)
+		if (!err && service->init)
+			err = service->init();
 	if (err)
 		return err;
 	err = misc_register(&capio_node);

@@ -3,8 +3,10 @@
 #include <linux/anon_inodes.h>
 #include <linux/capio.h>
 #include <linux/file.h>
+#include <linux/io.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include <asm/morello.h>
@@ -37,6 +39,24 @@ void *capio_port_alloc(size_t size)
 void capio_port_free(void *memory)
 {
 	kvfree(memory);
+}
+
+static_assert(CAPIO_PAGE_SIZE == PAGE_SIZE);
+
+int capio_port_memory_alloc(struct capio_region *region)
+{
+	void *pages = alloc_pages_exact(region->size,
+					GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
+
+	if (!pages)
+		return -ENOMEM;
+	region->physical = virt_to_phys(pages);
+	return 0;
+}
+
+void capio_port_memory_free(const struct capio_region *region)
+{
+	free_pages_exact(phys_to_virt(region->physical), region->size);
 }
 
 static int open_sliced(struct capio_window *window,
@@ -164,6 +184,8 @@ void capio_port_window_close(struct capio_window *window)
 		morello_window_destroy(&window->sliced);
 	}
 	kfree_sensitive(window);
+	/* One revocation may close tens of thousands. */
+	cond_resched();
 }
 
 int capio_port_slice(capio_cap_t *slice, const struct capio_window *window,

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /proc/capio: where regions and windows are, so that traces can name them, and
- * which defences are on.
+ * /proc/capio: where regions, windows and grants are, so that traces can name
+ * them, and which defences are on.
  */
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
 #include "binding.h"
+#include "ledger.h"
 
 static int show_regions(struct seq_file *file, void *unused)
 {
@@ -52,6 +53,43 @@ static int show_windows(struct seq_file *file, void *unused)
 	return 0;
 }
 
+static void show_subgrant(struct seq_file *file,
+			  const struct capio_subgrant *grant)
+{
+	const struct capio_origin *origin = &grant->origin;
+	const struct capio_device *device = origin->device;
+	const struct capio_scope *scope = &grant->scope;
+
+	seq_printf(file, "%llu %llu %s %s %s %d 0x%x 0x%x %s 0x%llx 0x%llx\n",
+		   grant->serial, grant->made_from,
+		   device ? device->stub->name : "-",
+		   origin->region->spec->name,
+		   device ? device->manifest->roles[origin->role] : "-",
+		   capio_process_pid(grant->holder->process), scope->offset,
+		   scope->size, scope->access == CAPIO_ACCESS_RW ? "rw" : "ro",
+		   grant->address, origin->region->physical + scope->offset);
+}
+
+static void show_held(struct seq_file *file, bool of_devices)
+{
+	capio_for_each_linked(holder, capio_ledger.holders, capio_holder,
+			      in_ledger)
+		capio_for_each_linked(grant, holder->grants, capio_subgrant,
+				      in_holder)
+			if (grant->window &&
+			    !!grant->origin.device == of_devices)
+				show_subgrant(file, grant);
+}
+
+/* Those of devices come first, for a reader that takes only the beginning. */
+static int show_subgrants(struct seq_file *file, void *unused)
+{
+	guard(mutex)(&capio_mutex);
+	show_held(file, true);
+	show_held(file, false);
+	return 0;
+}
+
 static int show_defences(struct seq_file *file, void *unused)
 {
 	for (int defence = 0; defence < CAPIO_DEFENCE_COUNT; defence++)
@@ -66,6 +104,7 @@ int __init capio_proc_init(void)
 
 	if (folder &&
 	    proc_create_single("defences", 0444, folder, show_defences) &&
+	    proc_create_single("grants", 0400, folder, show_subgrants) &&
 	    proc_create_single("regions", 0400, folder, show_regions) &&
 	    proc_create_single("windows", 0400, folder, show_windows))
 		return 0;

@@ -27,6 +27,9 @@ static void end_process(struct capio_process *process)
 
 	while ((owner = capio_first_owner(&capio_slicer, process)))
 		capio_detach(owner);
+	capio_for_each_service(service)
+		if (service->end)
+			service->end(process);
 	capio_process_put(process);
 }
 
@@ -136,6 +139,9 @@ void capio_process_put(struct capio_process *process)
 {
 	if (capio_first_owner(&capio_slicer, process))
 		return;
+	capio_for_each_service(service)
+		if (service->holds && service->holds(process))
+			return;
 	list_del_init(&process->link);
 	remove_wait_queue(&process->tgid->wait_pidfd, &process->exit_watch);
 	mmu_notifier_put(&process->notifier);

@@ -1,78 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/*
- * The slicer's core on the host. Standard input is a manifest with the roles
- * "driver" (as in e1000e.toml), "monitor" (STATUS) and "sender" (TDT's alias).
- */
-#include "../check.h"
-#include "fakes.h"
-
-#include <capio/devices/e1000e.h>
+/* Manifests, roles and their grants. */
+#include "support.h"
 
 #include <stdlib.h>
-
-static struct capio_slicer slicer;
-static struct capio_device device = { .stub = &fake_stub };
-static struct capio_process one, other;
-static struct capio_error error;
-
-static uint8_t blob[4096];
-static size_t blob_size;
-
-struct slices {
-	capio_cap_t caps[256];
-	size_t count, room;
-};
-
-static int collect(void *context, const capio_cap_t *slice)
-{
-	struct slices *slices = context;
-
-	if (slices->count == slices->room)
-		return -EFAULT;
-	slices->caps[slices->count++] = *slice;
-	return 0;
-}
-
-static int load(bool check_only)
-{
-	return capio_load(&slicer, blob, blob_size, check_only, &error);
-}
-
-/* After this, whatever the leak checker finds was lost by the core. */
-static void tear_down(void)
-{
-	capio_device_remove(&device);
-}
-
-static void set_up_unloaded(void)
-{
-	blob_size = fread(blob, 1, sizeof(blob), stdin);
-	CHECK_EQUAL(capio_device_add(&slicer, &device), 0);
-	atexit(tear_down);
-}
-
-static void set_up(void)
-{
-	set_up_unloaded();
-	CHECK_EQUAL(load(false), 0);
-}
-
-static struct capio_owner *attach(struct capio_process *process,
-				  const char *role, capio_cap_t *token)
-{
-	CHECK_EQUAL(capio_attach(&slicer, process, "e1000e", role, token), 0);
-	return capio_authenticate(&slicer, process, token);
-}
-
-static struct slices map(struct capio_owner *owner, uint32_t region,
-			 capio_cap_t *handle)
-{
-	struct slices slices = { .room = 256 };
-
-	CHECK_EQUAL(capio_map(owner, region, collect, &slices, handle), 0);
-	CHECK_EQUAL(slices.count, capio_slice_count(owner, region));
-	return slices;
-}
 
 TEST(a_manifest_loads_once)
 {

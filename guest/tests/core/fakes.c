@@ -19,6 +19,21 @@ void capio_port_free(void *memory)
 	free(memory);
 }
 
+int capio_port_memory_alloc(struct capio_region *region)
+{
+	void *memory = capio_port_alloc(1);
+
+	region->physical = (uintptr_t)memory;
+	fakes.pieces_of_memory += !!memory;
+	return memory ? 0 : -ENOMEM;
+}
+
+void capio_port_memory_free(const struct capio_region *region)
+{
+	fakes.pieces_of_memory--;
+	free((void *)(uintptr_t)region->physical);
+}
+
 int capio_port_window_open(const struct capio_region *region,
 			   enum capio_mapping mapping, bool writable,
 			   struct capio_window **window, uint64_t *address)
@@ -29,7 +44,8 @@ int capio_port_window_open(const struct capio_region *region,
 	*window = capio_port_alloc(sizeof(**window));
 	if (!*window)
 		return -ENOMEM;
-	**window = (struct capio_window){ next, writable };
+	**window = (struct capio_window){ next, writable, region->physical,
+					  region->size };
 	*address = next;
 	next += 2 * (uint64_t)region->size;
 	fakes.open_windows++;
@@ -38,6 +54,10 @@ int capio_port_window_open(const struct capio_region *region,
 
 void capio_port_window_close(struct capio_window *window)
 {
+	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+	if (!fakes.deepest_close || frame < fakes.deepest_close)
+		fakes.deepest_close = frame;
 	fakes.open_windows--;
 	free(window);
 }

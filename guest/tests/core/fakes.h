@@ -12,10 +12,14 @@ struct capio_process {
 struct capio_window {
 	uint64_t address;
 	bool writable;
+	uint64_t physical;
+	uint32_t size;
 };
 
 extern struct fakes {
 	int open_windows;
+	int pieces_of_memory;
+	uintptr_t deepest_close; /* the lowest frame in which a window closed */
 	int claims;
 	int releases;
 	int windows_at_release;

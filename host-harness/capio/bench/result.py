@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from capio.bench.works import Comparison, Work
+from capio.bench.model import Comparison, Work
 from capio.evaluation.host import Host
 
 FILE = "bench.json"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from capio.bench import measures
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.works import Build, Side, Work
+from capio.bench.model import Build, Side, Work
 from capio.build import Artifacts
 from capio.machine import Machine
 
@@ -43,7 +43,8 @@ def sample(
 @contextmanager
 def _guest(side: Side, artifacts: Artifacts, directory: Path) -> Iterator[Machine]:
     """Nothing here reads a trace, so the guest ends without the wait for one."""
-    config = replace(side.config, files={measures.PROGRAM: artifacts.extra(measures.PROGRAM)})
+    files = {**side.config.files, measures.PROGRAM: artifacts.extra(measures.PROGRAM)}
+    config = replace(side.config, files=files)
     with Machine(artifacts, directory, config) as machine:
         machine.keeps_trace = False
         yield machine

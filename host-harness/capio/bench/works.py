@@ -1,62 +1,21 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What is measured, on which emulators, and which ratios are asked of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 from capio import manifest
 from capio.bench import measures
 from capio.bench.measures import Measure
+from capio.bench.model import Build, Comparison, Side, Work
+from capio.bench.sharing import buffers, compartments, grants, interrupts
 from capio.build import plain
 from capio.machine import Config
-
-
-class Build(StrEnum):
-    """An emulator, and the kernel that it runs."""
-
-    OURS = "ours"
-    PLAIN = "plain"
-    """Unpatched QEMU and Linux."""
-    OURS_AS_PLAIN = "ours without Morello"
-    """Our emulator, with the plain CPU and kernel. Against it, ours shows what Morello costs."""
-    OTHER = "other"
-    """The user's QEMU-CHERI, with our guest."""
-
-
-@dataclass(frozen=True)
-class Side:
-    build: Build
-    config: Config
-    measure: Measure
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The ratio of one side's figure to another's."""
-
-    side: str
-    to: str
-    at_most: float | None = None
-    at_least: float | None = None
-
-
-@dataclass(frozen=True)
-class Work:
-    name: str
-    summary: str
-    sides: Mapping[str, Side]
-    comparisons: list[Comparison] = field(default_factory=list)
-    unit: Literal["s", "MiB"] = "s"
-    fresh: bool = False
-    """Whether each sample needs a guest that has just booted."""
-
 
 _QUIET = Config(log_level="none")
 _PLAIN = replace(_QUIET, cpu=plain.CPU)
 _QUICK_DIVISOR = 20
+_SHARING = (grants, buffers, interrupts, compartments)
 
 
 def catalogue(quick: bool) -> list[Work]:
@@ -86,6 +45,7 @@ def catalogue(quick: bool) -> list[Work]:
         _memory(256),
         _memory(4096),
         _tags(scaled(4096), scaled(32768)),
+        *(work for way in _SHARING for work in way.works(quick)),
     ]
 
 

@@ -12,7 +12,7 @@ import typer
 
 from capio import build, machine
 from capio.bench import result, run, works
-from capio.bench.works import Build, Work
+from capio.bench.model import Build, Work
 from capio.build import files, inputs, plain
 from capio.cli.options import artifacts_for, checked
 from capio.errors import InputError, TestbedError

@@ -23,7 +23,7 @@ from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, can_save
 from capio.manifest import admit
-from capio.trace import Event, Header, Layout, Mmio, live, named
+from capio.trace import Event, Grant, Header, Layout, Mmio, grants, live, named
 from capio.trace.live import LAYOUT_FILE, RAW_LOG
 from capio.trace.spool import Spool
 
@@ -217,6 +217,10 @@ class Machine(Link):
             self._collect(lambda event: not isinstance(event, Mmio))
         return data
 
+    def grants(self) -> list[Grant]:
+        """Every live grant that a process has derived or accepted, by the kernel's word."""
+        return grants.parse(self.run("cat", grants.PATH, root=True).check().stdout)
+
     def image(self, namespace: int) -> Path:
         """The file behind an NVMe namespace. The guest sees a change to it at once."""
         if disks.CONTROLLER not in self.config.devices or namespace not in disks.IMAGES:
@@ -292,7 +296,7 @@ class Machine(Link):
             case records.Ready() | records.Failed():
                 self._init = record
             case records.Layout():
-                newer = Layout.parse(record.regions, record.windows)
+                newer = Layout.parse(record.regions, record.windows, record.grants)
                 self._set_layout(self.layout.updated(newer))
             case records.Accepted():
                 self._accepted = [records.raw(word) for word in record.argv]

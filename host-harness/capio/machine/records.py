@@ -30,6 +30,7 @@ class Layout(_Record, frozen=True):
 
     regions: str
     windows: str
+    grants: str = ""
 
 
 class Accepted(_Record, frozen=True):

@@ -13,6 +13,7 @@ from capio.scenarios.iommu import AddressingEcho
 from capio.scenarios.model import Scenario
 from capio.scenarios.nvme import ReadWrite
 from capio.scenarios.owners import BothSend, EchoBeside, HandOver
+from capio.scenarios.sharing import buffers, compartments, grants, interrupts
 from capio.scenarios.slices import InspectSlices
 
 ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
@@ -26,6 +27,10 @@ SCENARIOS: tuple[Scenario, ...] = (
     HandOver(),
     AddressingEcho(),
     ReadWrite(),
+    *grants.SCENARIOS,
+    *buffers.SCENARIOS,
+    *interrupts.SCENARIOS,
+    *compartments.SCENARIOS,
 )
 
 

@@ -3,6 +3,7 @@
 
 from capio.trace.events import Access, Blocked, Capability, Dma, Event, Fault, Hex, Mmio
 from capio.trace.file import FORMAT, Header, TraceError, read, read_header, write
+from capio.trace.grants import Grant
 from capio.trace.layout import Layout, Region, Window, named
 from capio.trace.place import Span
 from capio.trace.query import Trace
@@ -15,6 +16,7 @@ __all__ = [
     "Dma",
     "Event",
     "Fault",
+    "Grant",
     "Header",
     "Hex",
     "Layout",

@@ -4,6 +4,7 @@
 The emulator knows BARs but not rings or buffers, which are plain RAM to it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,7 +12,10 @@ from msgspec.structs import replace
 
 from capio.errors import TestbedError
 from capio.manifest import Device
+from capio.trace import grants
 from capio.trace.events import Blocked, Dma, Event, Hex, Mmio
+
+_PAGE_SIZE = 4096
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,17 @@ class Region:
 
 @dataclass(frozen=True)
 class Window:
-    """A region as one process has it mapped."""
+    """A region, or the pages of it that a derived grant touches, as one process has it mapped."""
 
     device: str
     region: str
     role: str
     pid: int
     vaddr: int
+    """Where the region's first byte is, or would be."""
     size: int
+    offset: int = 0
+    """Of the first byte that is mapped."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,8 @@ class Layout:
     """Whose regions a lookup means, unless it names another device. None is any."""
 
     @classmethod
-    def parse(cls, regions: str, windows: str) -> Self:
-        """Read the text of /proc/capio/regions and /proc/capio/windows."""
+    def parse(cls, regions: str, windows: str, derived: str = "") -> Self:
+        """Read the text of `regions`, `windows` and `grants` in /proc/capio."""
         try:
             return cls(
                 tuple(
@@ -59,7 +66,8 @@ class Layout:
                 tuple(
                     Window(device, region, role, int(pid), int(vaddr, 16), int(size, 16))
                     for device, region, role, pid, vaddr, size in _rows(windows)
-                ),
+                )
+                + tuple(_windows_of_grants(derived)),
             )
         except ValueError as error:
             raise TestbedError(f"the guest's kernel reported a bad layout: {error}") from error
@@ -94,13 +102,22 @@ class Layout:
     def translate(self, vaddr: int) -> int | None:
         """The physical address behind an address in a window."""
         for window in reversed(self.windows):
-            if 0 <= vaddr - window.vaddr < window.size:
+            if 0 <= vaddr - window.vaddr - window.offset < window.size:
                 return self.region(window.region, window.device).paddr + vaddr - window.vaddr
         return None
 
 
 def _rows(text: str) -> list[list[str]]:
     return [line.split() for line in text.splitlines()]
+
+
+def _windows_of_grants(text: str) -> Iterator[Window]:
+    for grant in grants.parse(text):
+        if grant.device and grant.role:
+            start, end = grant.offset - grant.offset % _PAGE_SIZE, grant.offset + grant.size
+            size = end + -end % _PAGE_SIZE - start
+            vaddr = grant.vaddr - grant.offset
+            yield Window(grant.device, grant.region, grant.role, grant.pid, vaddr, size, start)
 
 
 def named(event: Event, layout: Layout, *devices: Device) -> Event:

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from capio import paths
 from capio.bench import result, run, works
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.works import Build, Comparison, Side, Work
+from capio.bench.model import Build, Comparison, Side, Work
 from capio.build import plain
 from capio.cli import app
 from capio.errors import InputError

@@ -14,7 +14,8 @@ from capio.machine import Config
 
 DEFENCES = (
     *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),
-    "iommu",
+    *("iommu", "descent", "narrowing", "holder", "move", "sender", "verifier", "handler"),
+    "restricted",
 )
 STATE = "/proc/capio/defences"
 

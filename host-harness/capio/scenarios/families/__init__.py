@@ -14,6 +14,7 @@ from capio.scenarios.families import (
     tokens,
 )
 from capio.scenarios.revocation import RevocationRace
+from capio.scenarios.sharing import buffers, compartments, grants, interrupts
 from capio.scenarios.sweep import Sweep
 from capio.scenarios.threat import Threat
 
@@ -29,4 +30,8 @@ FAMILIES: dict[str, tuple[Threat, ...]] = {
     "CE-IO": ce_io.ATTACKS,
     "Sweep": (Sweep(),),
     "NVMe": nvme.ATTACKS,
+    "Delegation": grants.ATTACKS,
+    "Movable buffers": buffers.ATTACKS,
+    "Interrupt handlers": interrupts.ATTACKS,
+    "Compartments": compartments.ATTACKS,
 }

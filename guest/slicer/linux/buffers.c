@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binding.h"
+
+static long serve(unsigned int command, void __user *arg)
+{
+	return -ENOTTY;
+}
+
+const struct capio_service capio_buffer_service = {
+	.first_request = 0x20,
+	.ioctl = serve,
+};

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A work, its sides, and the ratios that are asked of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from capio.bench.measures import Measure
+from capio.machine import Config
+
+
+class Build(StrEnum):
+    """An emulator, and the kernel that it runs."""
+
+    OURS = "ours"
+    PLAIN = "plain"
+    """Unpatched QEMU and Linux."""
+    OURS_AS_PLAIN = "ours without Morello"
+    """Our emulator, with the plain CPU and kernel. Against it, ours shows what Morello costs."""
+    OTHER = "other"
+    """The user's QEMU-CHERI, with our guest."""
+
+
+@dataclass(frozen=True)
+class Side:
+    build: Build
+    config: Config
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The ratio of one side's figure to another's."""
+
+    side: str
+    to: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    summary: str
+    sides: Mapping[str, Side]
+    comparisons: list[Comparison] = field(default_factory=list)
+    unit: Literal["s", "MiB"] = "s"
+    fresh: bool = False
+    """Whether each sample needs a guest that has just booted."""
