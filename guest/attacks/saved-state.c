@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Editing capabilities where the kernel keeps them: signal frames and tracees. */
+#include <capio/signal-frame.h>
 #include <elf.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -10,13 +11,6 @@
 #include <unistd.h>
 
 #include "attack.h"
-
-/* The kernel's struct morello_context. See docs/kernel.md. */
-#define MORELLO_MAGIC 0x4d524c4f
-struct frame_record {
-	uint32_t magic, size;
-	struct morello_cap c[31], csp, pcc, ddc;
-};
 
 static struct morello_cap slot;
 static uint64_t bits[2];
@@ -41,15 +35,11 @@ static void hold_in_c9(int signo)
 static void edit_frame(int signo, siginfo_t *info, void *context)
 {
 	mcontext_t *saved = &((ucontext_t *)context)->uc_mcontext;
-	struct frame_record *record = (void *)saved->__reserved;
+	struct morello_record *record = morello_find_record(saved);
 
 	(void)signo;
 	(void)info;
-	while (record->magic != MORELLO_MAGIC) {
-		MUST(record->size);
-		record = (void *)((char *)record + record->size);
-	}
-	MUST(morello_tag(&record->c[9]));
+	MUST(record && morello_tag(&record->c[9]));
 	record->c[9].bits[0] = saved->regs[9] = bits[0];
 	record->c[9].bits[1] = bits[1];
 }

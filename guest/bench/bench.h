@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The words after COUNT, up to a NULL. */
+extern char **bench_arguments;
+
 /* Times add up over several pairs of calls. */
 void bench_start(void);
 void bench_stop(void);
@@ -42,5 +45,8 @@ uint64_t bench_revoke_small(size_t count);
 uint64_t bench_revoke_crowded(size_t count);
 uint64_t bench_revoke_wide(size_t count);
 uint64_t bench_revoke_deep(size_t count);
+
+/* round-trips.c: takes WAY and SIZE as its arguments. */
+uint64_t bench_round_trips(size_t count);
 
 #endif

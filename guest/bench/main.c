@@ -33,8 +33,10 @@ static const struct {
 	{ "revoke-crowded", bench_revoke_crowded },
 	{ "revoke-wide", bench_revoke_wide },
 	{ "revoke-deep", bench_revoke_deep },
+	{ "round-trips", bench_round_trips },
 };
 
+char **bench_arguments;
 static uint64_t started, elapsed;
 
 static uint64_t now(void)
@@ -70,8 +72,9 @@ int main(int argc, char **argv)
 	/* This is the process that bench_processes() creates. */
 	if (argc == 2 && !strcmp(argv[1], "nothing"))
 		return EXIT_SUCCESS;
-	if (argc != 3)
-		errx(EXIT_FAILURE, "usage: bench WORK COUNT");
+	if (argc < 3)
+		errx(EXIT_FAILURE, "usage: bench WORK COUNT [ARGUMENT...]");
+	bench_arguments = argv + 3;
 
 	for (size_t i = 0; i < sizeof(works) / sizeof(works[0]); i++) {
 		if (!strcmp(argv[1], works[i].name)) {

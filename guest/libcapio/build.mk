@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call library,$(LIBCAPIO),$(wildcard libcapio/*.c))
+$(call library,$(LIBCAPIO),$(wildcard libcapio/*.c libcapio/*.S))

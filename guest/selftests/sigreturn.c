@@ -4,19 +4,14 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <capio/signal-frame.h>
+
 #include "hold.h"
 
-#define MORELLO_MAGIC	  0x4d524c4f
 #define PSTATE_EL1H	  0x5
 #define PSTATE_IRQ_MASKED 0x80
 
-/* The record as docs/kernel.md gives it. */
-struct record {
-	uint32_t magic, size;
-	struct morello_cap c[31], csp, pcc, ddc, cid, rddc, rcsp, rctpidr;
-};
-
-typedef void edit_fn(mcontext_t *frame, struct record *record);
+typedef void edit_fn(mcontext_t *frame, struct morello_record *record);
 
 static edit_fn *edit;
 static struct hold *hold;
@@ -24,12 +19,9 @@ static struct hold *hold;
 static void edit_frame(int signal, siginfo_t *info, void *context)
 {
 	mcontext_t *frame = &((ucontext_t *)context)->uc_mcontext;
-	struct record *record = (void *)frame->__reserved;
+	struct morello_record *record = morello_find_record(frame);
 
-	while (record->magic != MORELLO_MAGIC) {
-		CHECK(record->size);
-		record = (void *)record + record->size;
-	}
+	CHECK(record);
 	CHECK_EQ(record->size, sizeof(*record));
 
 	frame->pc += 4;
@@ -62,7 +54,8 @@ static int outcome_of(edit_fn *how)
 	return wait_for(child);
 }
 
-static void swap_in_own_capability(mcontext_t *frame, struct record *record)
+static void swap_in_own_capability(mcontext_t *frame,
+				   struct morello_record *record)
 {
 	CHECK_CAP(&record->c[5], &hold->expected.c[5]);
 	make_sample(&record->c[5], 1000);
@@ -76,7 +69,7 @@ TEST(frame_accepts_a_capability_that_the_process_holds)
 	hold_check(hold);
 }
 
-static void move_integer(mcontext_t *frame, struct record *record)
+static void move_integer(mcontext_t *frame, struct morello_record *record)
 {
 	frame->regs[5]++;
 }
@@ -94,7 +87,7 @@ static void forge(struct morello_cap *cap)
 	cap->bits[1] = 0xffffc00000010005;
 }
 
-static void forge_register(mcontext_t *frame, struct record *record)
+static void forge_register(mcontext_t *frame, struct morello_record *record)
 {
 	forge(&record->c[5]);
 }
@@ -108,7 +101,8 @@ TEST(frame_with_edited_bounds_gives_no_tag)
 	hold_check(hold);
 }
 
-static void forge_other_registers(mcontext_t *frame, struct record *record)
+static void forge_other_registers(mcontext_t *frame,
+				  struct morello_record *record)
 {
 	forge(&record->csp);
 	forge(&record->cid);
@@ -133,16 +127,16 @@ TEST(frame_with_forged_system_registers_gives_no_tag)
 	}
 }
 
-static void leave_alone(mcontext_t *frame, struct record *record)
+static void leave_alone(mcontext_t *frame, struct morello_record *record)
 {
 }
 
-static void forge_pcc(mcontext_t *frame, struct record *record)
+static void forge_pcc(mcontext_t *frame, struct morello_record *record)
 {
 	forge(&record->pcc);
 }
 
-static void forge_ddc(mcontext_t *frame, struct record *record)
+static void forge_ddc(mcontext_t *frame, struct morello_record *record)
 {
 	forge(&record->ddc);
 }
@@ -154,18 +148,18 @@ TEST(frame_with_a_forged_pcc_or_ddc_faults)
 	CHECK_EQ(outcome_of(forge_ddc), SEGV_CAPTAGERR);
 }
 
-static void seal_pcc(mcontext_t *frame, struct record *record)
+static void seal_pcc(mcontext_t *frame, struct morello_record *record)
 {
 	seal_as_sentry(&record->pcc);
 }
 
-static void seal_pcc_in_place(mcontext_t *frame, struct record *record)
+static void seal_pcc_in_place(mcontext_t *frame, struct morello_record *record)
 {
 	morello_set_address(&record->pcc, &record->pcc, frame->pc);
 	seal_pcc(frame, record);
 }
 
-static void narrow_pcc(mcontext_t *frame, struct record *record)
+static void narrow_pcc(mcontext_t *frame, struct morello_record *record)
 {
 	morello_set_bounds(&record->pcc, &record->pcc, 4);
 }
@@ -178,22 +172,22 @@ TEST(frame_pc_cannot_enter_a_sentry_or_leave_its_bounds)
 	CHECK_EQ(outcome_of(narrow_pcc), SEGV_CAPBOUNDSERR);
 }
 
-static void set_flags(mcontext_t *frame, struct record *record)
+static void set_flags(mcontext_t *frame, struct morello_record *record)
 {
 	frame->pstate |= 0xfU << 28;
 }
 
-static void ask_for_el1(mcontext_t *frame, struct record *record)
+static void ask_for_el1(mcontext_t *frame, struct morello_record *record)
 {
 	frame->pstate |= PSTATE_EL1H;
 }
 
-static void mask_interrupts(mcontext_t *frame, struct record *record)
+static void mask_interrupts(mcontext_t *frame, struct morello_record *record)
 {
 	frame->pstate |= PSTATE_IRQ_MASKED;
 }
 
-static void cut_record(mcontext_t *frame, struct record *record)
+static void cut_record(mcontext_t *frame, struct morello_record *record)
 {
 	record->size -= 16;
 	memset((void *)record + record->size, 0, 16);
@@ -208,7 +202,7 @@ TEST(frame_with_privileged_pstate_or_a_short_record_is_refused)
 	CHECK_EQ(outcome_of(cut_record), SEGV_ACCERR);
 }
 
-static void drop_record(mcontext_t *frame, struct record *record)
+static void drop_record(mcontext_t *frame, struct morello_record *record)
 {
 	record->magic = record->size = 0;
 }

@@ -128,22 +128,35 @@ static struct tx_descriptor *tx_at(const struct tx_queue *tx, size_t index)
 	return (struct tx_descriptor *)tx->ring.descriptors + index;
 }
 
+/* Reads a finished descriptor, and says whether it has a good frame. */
+static inline __attribute__((always_inline)) bool take_descriptor(
+	struct rx_queue *rx, struct rx_descriptor *descriptor, size_t status,
+	size_t *length)
+{
+	bool whole = !rx->skipping && (status & E1000E_RXD_STATUS_EOP);
+	size_t errors;
+
+	/* The stub has the card strip the CRC, so this is the frame alone. */
+	*length = GET(16, descriptor, length);
+	errors = GET(8, descriptor, errors);
+	/* The card never clears DD, and we will come round again. */
+	SET(8, descriptor, status, 0);
+	rx->skipping = !(status & E1000E_RXD_STATUS_EOP);
+	return whole && *length <= E1000E_RX_BUFFER_SIZE &&
+	       !(errors & E1000E_RXD_ERRORS_FRAME);
+}
+
 /* Copies out the frame in a finished descriptor, unless it is a bad one. */
 static inline __attribute__((always_inline)) bool take_frame(
 	struct rx_queue *rx, size_t index, size_t status,
 	struct e1000e_frame *frame)
 {
 	struct rx_descriptor *descriptor = rx_at(rx, index);
-	bool whole = !rx->skipping && (status & E1000E_RXD_STATUS_EOP);
-	/* The stub has the card strip the CRC, so this is the frame alone. */
-	size_t length = GET(16, descriptor, length);
-	size_t errors = GET(8, descriptor, errors);
+	size_t length;
 
-	/* The card never clears DD, and we will come round again. */
-	SET(8, descriptor, status, 0);
-	rx->skipping = !(status & E1000E_RXD_STATUS_EOP);
-	if (!whole || length > sizeof(frame->data) ||
-	    errors & E1000E_RXD_ERRORS_FRAME)
+	_Static_assert(sizeof(frame->data) >= E1000E_RX_BUFFER_SIZE,
+		       "a frame has room for a whole buffer");
+	if (!take_descriptor(rx, descriptor, status, &length))
 		return false;
 	frame->length = length;
 	copy_from_buffer(frame->data, BUFFER(&rx->ring, descriptor, index), 0,
@@ -230,7 +243,7 @@ void e1000e_refill(struct e1000e *nic)
 }
 
 /* One descriptor stays unused, or a full ring would look like an empty one. */
-static bool has_room(struct tx_queue *tx)
+static inline __attribute__((always_inline)) bool has_room(struct tx_queue *tx)
 {
 	if (after(&tx->ring, tx->next) != tx->oldest)
 		return true;
@@ -241,17 +254,23 @@ static bool has_room(struct tx_queue *tx)
 	return true;
 }
 
+static const uint8_t zeros[MIN_FRAME];
+
+static inline void describe(struct tx_descriptor *descriptor, size_t length)
+{
+	SET(16, descriptor, length, length < MIN_FRAME ? MIN_FRAME : length);
+	SET(8, descriptor, command, SEND_COMMAND);
+	SET(8, descriptor, status, 0);
+}
+
 static void put_frame(struct tx_queue *tx, const struct e1000e_frame *frame)
 {
-	static const uint8_t zeros[MIN_FRAME];
 	size_t index = tx->next;
 	struct tx_descriptor *descriptor = tx_at(tx, index);
 	size_t length = frame->length;
 
 	tx->next = after(&tx->ring, index);
-	SET(16, descriptor, length, length < MIN_FRAME ? MIN_FRAME : length);
-	SET(8, descriptor, command, SEND_COMMAND);
-	SET(8, descriptor, status, 0);
+	describe(descriptor, length);
 	/* The buffer still holds an older frame, which must not leak. */
 	if (length < MIN_FRAME)
 		copy_to_buffer(BUFFER(&tx->ring, descriptor, index), 0, zeros,
@@ -287,3 +306,61 @@ size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
 	nic->counters.sent += sent;
 	return sent;
 }
+
+#ifndef E1000E_PLAIN_POINTERS
+
+static bool narrow(struct morello_cap *dst, const struct morello_cap *buffer,
+		   size_t size, uint32_t perms)
+{
+	return morello_derive(dst, buffer, morello_address(buffer), size,
+			      perms | MORELLO_PERM_GLOBAL);
+}
+
+bool e1000e_take_in_place(struct e1000e *nic, struct morello_cap *frame)
+{
+	struct rx_queue *rx = &nic->rx;
+	struct rx_descriptor *descriptor = rx_at(rx, rx->next);
+	size_t status = next_status(rx), length;
+
+	if (!(status & E1000E_RXD_STATUS_DD))
+		return false;
+	capio_acquire();
+	rx->next = after(&rx->ring, rx->next);
+	if (!take_descriptor(rx, descriptor, status, &length)) {
+		nic->counters.receive_errors++;
+		return false;
+	}
+	nic->counters.received++;
+	return narrow(frame, &descriptor->buffer, length, MORELLO_PERM_LOAD);
+}
+
+bool e1000e_room(struct e1000e *nic, struct morello_cap *room)
+{
+	struct tx_queue *tx = &nic->tx;
+
+	return has_room(tx) && narrow(room, &tx_at(tx, tx->next)->buffer,
+				      E1000E_MAX_FRAME, MORELLO_PERM_STORE);
+}
+
+int e1000e_send_in_place(struct e1000e *nic, size_t length)
+{
+	struct tx_queue *tx = &nic->tx;
+	struct tx_descriptor *descriptor = tx_at(tx, tx->next);
+
+	if (length > E1000E_MAX_FRAME)
+		return capio_fail(EMSGSIZE, "e1000e: cannot send %zu bytes",
+				  length);
+	if (!has_room(tx))
+		return capio_fail(ENOBUFS, "e1000e: the ring is full");
+	if (length < MIN_FRAME)
+		copy_to_buffer(&descriptor->buffer, length, zeros,
+			       MIN_FRAME - length);
+	describe(descriptor, length);
+	tx->next = after(&tx->ring, tx->next);
+	capio_release();
+	SET_TAIL(&tx->ring, tx->next);
+	nic->counters.sent++;
+	return 0;
+}
+
+#endif

@@ -61,4 +61,15 @@ void e1000e_refill(struct e1000e *nic);
 size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
 		   size_t count);
 
+/*
+ * With no copy, through capabilities for the card's own buffers.
+ *
+ * The first is e1000e_take(), but gives one that reads exactly the frame, and
+ * is good until e1000e_refill(). The second gives one that writes the next frame
+ * to be sent, over an older one, unless the ring is full. The third sends that.
+ */
+bool e1000e_take_in_place(struct e1000e *nic, struct morello_cap *frame);
+bool e1000e_room(struct e1000e *nic, struct morello_cap *room);
+int e1000e_send_in_place(struct e1000e *nic, size_t length);
+
 #endif

@@ -104,5 +104,10 @@ struct capio_load_request {
  * nothing but the slicer leads to a device. Root only.
  */
 #define CAPIO_IOC_LOCK _IO(CAPIO_IOC_TYPE, 8)
+/*
+ * From now on a system call in Restricted mode fails with EPERM, in all threads
+ * and forked children, until they exec. See <capio/compartment.h>.
+ */
+#define CAPIO_IOC_CONFINE _IO(CAPIO_IOC_TYPE, 0x40)
 
 #endif

@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
+#include <asm/morello-confine.h>
 #include <asm/morello.h>
 
 #include "morello-probe.h"
@@ -106,6 +107,9 @@ static long probe_ioctl(struct file *file, unsigned int request,
 		return transform(request, slot);
 	case PROBE_TRY_SEALER:
 		return morello_get_sealer(&sealer, arg);
+	case PROBE_CONFINE:
+		morello_confine();
+		return 0;
 	default:
 		return -ENOTTY;
 	}

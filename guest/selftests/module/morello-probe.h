@@ -29,4 +29,7 @@
 /* The argument is an object type: the result of asking for its sealer. */
 #define PROBE_TRY_SEALER _IO('m', 7)
 
+/* No argument: morello_confine(). */
+#define PROBE_CONFINE _IO('m', 8)
+
 #endif /* MORELLO_PROBE_H */

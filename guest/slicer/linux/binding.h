@@ -28,6 +28,7 @@ struct capio_service {
 extern const struct capio_service capio_delegation_service;
 extern const struct capio_service capio_buffer_service;
 extern const struct capio_service capio_interrupt_service;
+extern const struct capio_service capio_compartment_service;
 extern const struct capio_service *const capio_services[];
 
 #define capio_for_each_service(service)                               \

@@ -16,6 +16,7 @@ const struct capio_service *const capio_services[] = {
 	&capio_delegation_service,
 	&capio_buffer_service,
 	&capio_interrupt_service,
+	&capio_compartment_service,
 	NULL,
 };
 

@@ -3,10 +3,12 @@
 
 `capture` takes a `Snapshot` from the emulator. Everything after that is a pure function: `paging`
 walks page tables, `reach` follows capabilities, `authority` finds what they allow on
-devices, and `verdict` holds that against a manifest.
+devices, and `verdict` holds that against a manifest. `compartment` judges an application that
+shares a driver's address space.
 """
 
 from capio.audit.authority import Right
+from capio.audit.compartment import CompartmentAudit, inspect_compartment
 from capio.audit.probe import capture, require_support
 from capio.audit.roles import RoleAudit, inspect, inspect_role
 from capio.audit.snapshot import Place, Snapshot
@@ -14,6 +16,7 @@ from capio.audit.verdict import Audit, Row, judge
 
 __all__ = [
     "Audit",
+    "CompartmentAudit",
     "Place",
     "Right",
     "RoleAudit",
@@ -21,6 +24,7 @@ __all__ = [
     "Snapshot",
     "capture",
     "inspect",
+    "inspect_compartment",
     "inspect_role",
     "judge",
     "require_support",

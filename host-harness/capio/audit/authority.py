@@ -23,6 +23,16 @@ class Right(StrEnum):
     STORE_CAP = "store-cap"
 
 
+NEEDS = {
+    Right.READ: Perm.LOAD,
+    Right.WRITE: Perm.STORE,
+    Right.EXECUTE: Perm.EXECUTE,
+    Right.LOAD_CAP: Perm.LOAD | Perm.LOAD_CAP,
+    Right.STORE_CAP: Perm.STORE | Perm.STORE_CAP,
+}
+"""What each right asks of a capability."""
+
+
 @dataclass(frozen=True)
 class Reach:
     """Bytes of a place, by offset, on which one capability gives some rights."""
@@ -32,6 +42,8 @@ class Reach:
     end: int
     rights: frozenset[Right]
     held: Held
+    vaddr: int
+    """Where the process sees the first."""
 
 
 @dataclass(frozen=True)
@@ -57,18 +69,18 @@ def device_reach(snapshot: Snapshot, usable: Sequence[Held]) -> Iterator[Reach]:
                 break
             if rights := _rights(held, view.page):
                 shift = view.offset - view.vaddr
-                yield Reach(view.place, start + shift, end + shift, rights, held)
+                yield Reach(view.place, start + shift, end + shift, rights, held, start)
 
 
 def _rights(held: Held, page: Page) -> frozenset[Right]:
-    needs = (
-        (Right.READ, Perm.LOAD, page.read),
-        (Right.WRITE, Perm.STORE, page.write),
-        (Right.EXECUTE, Perm.EXECUTE, page.execute),
-        (Right.LOAD_CAP, Perm.LOAD | Perm.LOAD_CAP, page.loads_tags),
-        (Right.STORE_CAP, Perm.STORE | Perm.STORE_CAP, page.stores_tags),
-    )
-    return frozenset(right for right, perms, allowed in needs if allowed and held.permits(perms))
+    allowed = {
+        Right.READ: page.read,
+        Right.WRITE: page.write,
+        Right.EXECUTE: page.execute,
+        Right.LOAD_CAP: page.loads_tags,
+        Right.STORE_CAP: page.stores_tags,
+    }
+    return frozenset(right for right in Right if allowed[right] and held.permits(NEEDS[right]))
 
 
 def _views(page: Page, snapshot: Snapshot) -> Iterator[_View]:

@@ -6,7 +6,7 @@ buffers. Capabilities, page tables and the places of devices come from the emula
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -14,15 +14,15 @@ from capio.audit import paging
 from capio.audit.snapshot import Place, Snapshot
 from capio.audit.spans import Spans
 from capio.errors import InputError, TestbedError
-from capio.isa.capability import Capability
+from capio.isa.capability import Capability, Perm
 from capio.machine import DeadlineError, Emulator, Machine, MachineError, Process, ProgramError
 from capio.machine.process import TIMEOUT
 
-EL0_REGISTERS = (
+RESTRICTED_REGISTERS = (
     *(f"c{number}" for number in range(31)),
-    *("csp", "ddc", "pcc", "csp_el0", "ddc_el0", "ctpidr_el0", "ctpidrro_el0", "cid_el0"),
-    *("rcsp_el0", "rddc_el0", "rctpidr_el0"),
+    *("csp", "ddc", "pcc", "ctpidrro_el0", "cid_el0", "rcsp_el0", "rddc_el0", "rctpidr_el0"),
 )
+EL0_REGISTERS = (*RESTRICTED_REGISTERS, "csp_el0", "ddc_el0", "ctpidr_el0")
 
 _RUN_SECONDS = 0.003
 _PLAIN_NAMES = {"pcie-mmcfg-mmio": "pci-config"}
@@ -39,8 +39,13 @@ def require_support(emulator: Emulator) -> None:
         )
 
 
-def capture(machine: Machine, process: Process, timeout: float = TIMEOUT) -> Snapshot:
-    """Catch each thread of a process at EL0, and look at the machine. The guest then goes on."""
+def capture(
+    machine: Machine, process: Process, timeout: float = TIMEOUT, restricted: bool = False
+) -> Snapshot:
+    """Catch each thread of a process at EL0, and look at the machine. The guest then goes on.
+
+    With `restricted`, catch any one thread in Restricted mode, and take only what it can read.
+    """
     require_support(machine.emulator)
     # Running a program also brings `machine.layout` up to date.
     listing = machine.run("ls", f"/proc/{process.pid}/task", root=True)
@@ -51,13 +56,19 @@ def capture(machine: Machine, process: Process, timeout: float = TIMEOUT) -> Sna
         with _stopped(machine):
             caught = {tid: state for tid, state in _at_el0(machine) if tid in wanted}
             threads |= caught
-            if caught and len(threads) == len(wanted):
-                return _snapshot(machine, threads, next(iter(caught.values())))
+            for tid, state in caught.items():
+                if restricted and not state["pcc"].perms & Perm.EXECUTIVE:
+                    return _snapshot(machine, {tid: state}, state, RESTRICTED_REGISTERS)
+                if not restricted and len(threads) == len(wanted):
+                    return _snapshot(machine, threads, state, EL0_REGISTERS)
         if time.monotonic() > deadline:
-            raise DeadlineError(
-                f"cannot audit `{process.command}`: not all its threads were seen running in user "
-                f"mode within {timeout:g} s. None may be asleep or stopped."
+            reason = (
+                f"no thread of it was seen in a compartment within {timeout:g} s"
+                if restricted
+                else f"not all its threads were seen running in user mode within {timeout:g} s. "
+                "None may be asleep or stopped."
             )
+            raise DeadlineError(f"cannot audit `{process.command}`: {reason}")
         with suppress(DeadlineError):
             process.wait(_RUN_SECONDS)
     raise ProgramError(f"before it could be audited, {process.result}")
@@ -84,7 +95,9 @@ def _at_el0(machine: Machine) -> Iterator[tuple[int, _Registers]]:
             yield state["contextidr_el1"].value, state
 
 
-def _snapshot(machine: Machine, threads: dict[int, _Registers], current: _Registers) -> Snapshot:
+def _snapshot(
+    machine: Machine, threads: dict[int, _Registers], current: _Registers, readable: Sequence[str]
+) -> Snapshot:
     ranges = machine.qmp("query-memory-map")
     ram = Spans((r["paddr"], r["paddr"] + r["size"]) for r in ranges if r["main-memory"])
     others = [
@@ -104,7 +117,7 @@ def _snapshot(machine: Machine, threads: dict[int, _Registers], current: _Regist
         registers={
             name if len(threads) == 1 else f"{name} of thread {tid}": state[name]
             for tid, state in threads.items()
-            for name in EL0_REGISTERS
+            for name in readable
         },
         granules={g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")},
         space=paging.walk(regime, read_table),

@@ -3,7 +3,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -39,9 +39,15 @@ class Held:
 
 
 def reachable(
-    registers: Mapping[str, Capability], granules: Mapping[int, Capability], pages: Sequence[Page]
+    registers: Mapping[str, Capability],
+    granules: Mapping[int, Capability],
+    pages: Sequence[Page],
+    is_trusted: Callable[[Capability], bool] = lambda sealed: False,
 ) -> list[Held]:
-    """Follow loads and unsealing from the registers. Sealed capabilities are in the result too."""
+    """Follow loads and unsealing from the registers. Sealed capabilities are in the result too.
+
+    A branch does not count as a way to unseal one that `is_trusted`.
+    """
     slots = _loadable(granules, pages)
     # A slot gives one capability with MutableLoad and one without, whatever loads it.
     unread = {True: slots, False: slots.copy()}
@@ -53,7 +59,8 @@ def reachable(
             if held.capability not in found:
                 found[held.capability] = held
                 queue += _load(held, unread[held.permits(Perm.MUTABLE_LOAD)])
-        queue += (held for held in _unseal(list(found.values())) if held.capability not in found)
+        unsealed = _unseal(list(found.values()), is_trusted)
+        queue += (held for held in unsealed if held.capability not in found)
     return list(found.values())
 
 
@@ -83,7 +90,7 @@ def _load(held: Held, unread: _Slots) -> Iterator[Held]:
     del unread[first:last]
 
 
-def _unseal(all_held: Sequence[Held]) -> Iterator[Held]:
+def _unseal(all_held: Sequence[Held], is_trusted: Callable[[Capability], bool]) -> Iterator[Held]:
     """Yield what can be unsealed. Code behind a branch may do anything for its caller."""
     usable = [held for held in all_held if not held.capability.otype]
     unsealers = [held.capability.bounds for held in usable if held.permits(Perm.UNSEAL)]
@@ -96,8 +103,10 @@ def _unseal(all_held: Sequence[Held]) -> Iterator[Held]:
 
     def opens(held: Held) -> bool:
         otype = held.capability.otype
-        if otype <= LOAD_BRANCH or any(base <= otype < limit for base, limit in unsealers):
+        if any(base <= otype < limit for base, limit in unsealers):
             return True
+        if otype <= LOAD_BRANCH:
+            return not is_trusted(held.capability)
         # One half of a pair opens with the other, which a sealer could make.
         return held.permits(Perm.BRANCH_SEALED_PAIR) and (
             (otype, not held.permits(Perm.EXECUTE)) in halves

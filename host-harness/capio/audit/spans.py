@@ -29,6 +29,11 @@ class Spans:
     def __repr__(self) -> str:
         return ", ".join(f"[{start:#x}, {end:#x})" for start, end in self)
 
+    def gaps(self, end: int) -> "Spans":
+        """The bytes below `end` that it lacks."""
+        edges = [0, *(edge for edge in self.edges if edge < end), end]
+        return Spans(zip(edges[::2], edges[1::2], strict=False))
+
     @property
     def size(self) -> int:
         """The number of bytes."""

@@ -2,7 +2,7 @@
 """Holds what a process can do against what a manifest grants."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,7 +17,7 @@ from capio.manifest.device import MMIO_WORD
 
 PADDING, UNNAMED = "(padding)", "(unnamed)"
 
-_FORBIDDEN = {Perm.SEAL: "Seal", Perm.UNSEAL: "Unseal", Perm.SYSTEM: "System"}
+FORBIDDEN = {Perm.SEAL: "Seal", Perm.UNSEAL: "Unseal", Perm.SYSTEM: "System"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,7 @@ def judge(snapshot: Snapshot, manifest: Manifest, role: str = DEFAULT_ROLE) -> A
     return Audit(
         role=role,
         rows=[row for place in reaches for row in _rows(place, reaches[place], manifest, role)],
-        hazards=[*_forbidden_permissions(usable), *_mapped_tables(snapshot.space)],
+        hazards=[*forbidden_permissions(usable, FORBIDDEN), *_mapped_tables(snapshot.space)],
         capabilities=len(held),
     )
 
@@ -136,8 +136,9 @@ def _name_edges(manifest: Manifest, place: str) -> Iterator[int]:
                 yield from (start, start + register.size * register.count)
 
 
-def _forbidden_permissions(usable: Sequence[Held]) -> Iterator[str]:
-    for perm, name in _FORBIDDEN.items():
+def forbidden_permissions(usable: Sequence[Held], names: Mapping[Perm, str]) -> Iterator[str]:
+    """Yield a sentence for each of the named permissions that some capability has."""
+    for perm, name in names.items():
         if held := next((one for one in usable if one.permits(perm)), None):
             yield f"it holds a capability with the {name} permission, by {held.route}"
 

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The capability registers in a signal frame. See docs/kernel.md. */
+#ifndef CAPIO_SIGNAL_FRAME_H
+#define CAPIO_SIGNAL_FRAME_H
+
+#include <capio/morello.h>
+#include <signal.h>
+
+#define MORELLO_MAGIC	   0x4d524c4f
+#define MORELLO_PSTATE_C64 (1 << 26)
+
+struct morello_record {
+	uint32_t magic, size;
+	struct morello_cap c[31], csp, pcc, ddc, cid, rddc, rcsp, rctpidr;
+};
+
+/* Returns NULL if the frame has none. */
+static inline struct morello_record *morello_find_record(mcontext_t *frame)
+{
+	struct morello_record *record = (void *)frame->__reserved;
+
+	while (record->size && record->magic != MORELLO_MAGIC)
+		record = (void *)((char *)record + record->size);
+	return record->size ? record : NULL;
+}
+
+#endif
