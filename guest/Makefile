@@ -10,15 +10,20 @@
 CROSS_COMPILE ?= aarch64-linux-gnu-
 CC := $(CROSS_COMPILE)gcc
 AR := $(CROSS_COMPILE)ar
+CLANG ?= clang
 
 $(foreach name,O GEN,$(if $($(name)),,$(error $(name) is not set: see the top of guest/Makefile)))
 override O := $(abspath $(O))
 override GEN := $(abspath $(GEN))
 ROOTFS := $(O)/rootfs
 
-CPPFLAGS := -D_GNU_SOURCE -Iinclude -I$(GEN) -MMD -MP
+# The assembler finds the handlers that programs embed in $(O)/obj.
+CPPFLAGS := -D_GNU_SOURCE -Iinclude -I$(GEN) -I$(O)/obj -MMD -MP
 CFLAGS := -std=gnu11 -O2 -g -march=armv8.2-a -pthread -Wall -Wextra -Werror \
 	-ffunction-sections -fdata-sections
+# As in host-harness/capio/build/compiler.py. The default -mcpu changes with clang's version.
+HANDLER_CFLAGS := -target bpfel -mcpu=v3 -O2 -ffreestanding -nostdlibinc -fno-jump-tables \
+	-fno-stack-protector -Wall -Wextra -Werror
 LDFLAGS := -static -pthread -Wl,--gc-sections
 
 LIBCAPIO := $(O)/lib/libcapio.a
@@ -34,14 +39,17 @@ all: programs modules sdk
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 
-# $(call program,DEST,SOURCES[,LIBS]) links a static program as $(ROOTFS)/DEST.
-program = $(eval $(call program-rules,$(strip $(1)),$(call objects,$(2)),$(3)))
+# $(call program,DEST,SOURCES[,LIBS]) links a static program as $(ROOTFS)/DEST. A source
+# NAME.bpf.c is an interrupt handler, which the others can embed as "NAME.bpf.o".
+program = $(eval $(call program-rules,$(strip $(1)),$(call objects,$(filter-out %.bpf.c,$(2))),$(3),\
+	$(call objects,$(filter %.bpf.c,$(2)))))
 define program-rules
 programs: $(ROOTFS)/$(1)
 $(ROOTFS)/$(1): $(2) $(filter %.a,$(3))
 	@mkdir -p $$(@D)
 	$$(CC) $$(LDFLAGS) -o $$@ $(2) $(3)
--include $(2:.o=.d)
+$(2): $(4)
+-include $(2:.o=.d) $(4:.o=.d)
 endef
 
 # $(call library,ARCHIVE,SOURCES)
@@ -79,6 +87,10 @@ endef
 $(O)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/obj/%.bpf.o: %.bpf.c Makefile
+	@mkdir -p $(@D)
+	$(CLANG) $(CPPFLAGS) $(HANDLER_CFLAGS) -c -o $@ $<
 
 $(O)/obj/%.o: %.S Makefile
 	@mkdir -p $(@D)

@@ -21,15 +21,16 @@ static uint16_t parse_port(const char *text)
 	return port;
 }
 
-struct options parse_options(int argc, char **argv, bool drives)
+struct options parse_options(int argc, char **argv, unsigned int takes)
 {
 	static const struct option known[] = {
 		{ "address", required_argument, NULL, 'a' },
 		{ "port", required_argument, NULL, 'p' },
 		{ "role", required_argument, NULL, 'r' },
+		{ "interrupts", no_argument, NULL, 'i' },
 		{ 0 },
 	};
-	struct options options = { "10.0.2.15", CAPIO_DEFAULT_ROLE, 7 };
+	struct options options = { "10.0.2.15", CAPIO_DEFAULT_ROLE, 7, false };
 	struct in_addr address;
 	int option;
 
@@ -38,15 +39,18 @@ struct options parse_options(int argc, char **argv, bool drives)
 			options.address = optarg;
 		else if (option == 'p')
 			options.port = parse_port(optarg);
-		else if (option == 'r' && drives)
+		else if (option == 'r' && takes & TAKES_ROLE)
 			options.role = optarg;
+		else if (option == 'i' && takes & TAKES_INTERRUPTS)
+			options.interrupts = true;
 		else
 			break;
 	}
 	if (option != -1 || optind < argc)
-		errx(EXIT_USAGE, "usage: %s [--address A.B.C.D] [--port N]%s",
+		errx(EXIT_USAGE, "usage: %s [--address A.B.C.D] [--port N]%s%s",
 		     program_invocation_short_name,
-		     drives ? " [--role ROLE]" : "");
+		     takes & TAKES_ROLE ? " [--role ROLE]" : "",
+		     takes & TAKES_INTERRUPTS ? " [--interrupts]" : "");
 	if (inet_pton(AF_INET, options.address, &address) != 1)
 		errx(EXIT_USAGE, "--address takes an IPv4 address");
 	return options;

@@ -10,9 +10,16 @@ struct options {
 	const char *address; /* a valid one */
 	const char *role;
 	uint16_t port;
+	bool interrupts;
 };
 
-/* Exits on bad input. Only a server that @drives the card has a role. */
-struct options parse_options(int argc, char **argv, bool drives);
+/* What not every server takes. */
+enum {
+	TAKES_ROLE = 1 << 0,
+	TAKES_INTERRUPTS = 1 << 1,
+};
+
+/* Exits on bad input. */
+struct options parse_options(int argc, char **argv, unsigned int takes);
 
 #endif

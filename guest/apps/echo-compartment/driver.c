@@ -87,7 +87,7 @@ int main(int argc, char **argv)
 	bool named = argc > 1 && argv[1][0] != '-';
 	const char *path = named ? argv[1] : DEFAULT_APPLICATION;
 	struct options options =
-		parse_options(argc - named, argv + named, true);
+		parse_options(argc - named, argv + named, TAKES_ROLE);
 	const struct sigaction action = { .sa_sigaction = stop,
 					  .sa_flags = SA_SIGINFO };
 	struct driver driver = { .self.address = inet_addr(options.address),

@@ -37,7 +37,7 @@ static bool echo_udp(uint16_t port)
 
 int main(int argc, char **argv)
 {
-	struct options options = parse_options(argc, argv, true);
+	struct options options = parse_options(argc, argv, TAKES_ROLE);
 
 	if (lwip_port_open(options.role, options.address))
 		errx(EXIT_FAILURE, "%s", capio_error());

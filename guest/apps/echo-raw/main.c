@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* A UDP echo server on the bare driver. Once ready, it makes no system call. */
+/*
+ * A UDP echo server on the bare driver. Once ready, it makes no system call,
+ * unless it is to sleep until the card interrupts.
+ */
 #include "../common/options.h"
 #include "answer.h"
 
 #include <arpa/inet.h>
+#include <capio/interrupt.h>
 #include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,23 +18,37 @@
 
 #define BATCH 32
 
+CAPIO_EMBED_HANDLER(acknowledge, "apps/echo-raw/acknowledge.bpf.o");
+
+static struct capio_handler *handler;
 static volatile sig_atomic_t stopping;
 
 static void stop(int signal)
 {
 	(void)signal;
 	stopping = true;
+	/* The signal may have come just too late to keep us from sleeping. */
+	if (handler)
+		fcntl(handler->fd, F_SETFL, O_NONBLOCK);
+}
+
+static void sleep_until_interrupt(void)
+{
+	if (capio_await_interrupt(handler, NULL) && !stopping)
+		errx(EXIT_FAILURE, "%s", capio_error());
 }
 
 /* Waits for room rather than drop an answer. */
-static void send_all(struct e1000e *nic, const struct e1000e_frame *frames,
-		     size_t count)
+static inline __attribute__((always_inline)) void send_all(
+	struct e1000e *nic, const struct e1000e_frame *frames, size_t count)
 {
 	for (size_t sent = 0; sent < count && !stopping;)
 		sent += e1000e_send(nic, frames + sent, count - sent);
 }
 
-static void serve(struct e1000e *nic, const struct endpoint *self)
+/* Inlined, so that polling pays nothing for the choice of @idle. */
+static inline __attribute__((always_inline)) void serve(
+	struct e1000e *nic, const struct endpoint *self, void (*idle)(void))
 {
 	static struct e1000e_frame frames[BATCH];
 
@@ -38,7 +57,7 @@ static void serve(struct e1000e *nic, const struct endpoint *self)
 		size_t first = 0;
 
 		if (!count) {
-			capio_relax();
+			idle();
 			continue;
 		}
 		/* Answers go out in runs, between the frames that get none. */
@@ -54,7 +73,8 @@ static void serve(struct e1000e *nic, const struct endpoint *self)
 
 int main(int argc, char **argv)
 {
-	struct options options = parse_options(argc, argv, true);
+	struct options options =
+		parse_options(argc, argv, TAKES_ROLE | TAKES_INTERRUPTS);
 	const struct e1000e_counters *counters;
 	struct endpoint self = { .address = inet_addr(options.address),
 				 .port = htons(options.port) };
@@ -62,6 +82,12 @@ int main(int argc, char **argv)
 
 	if (!nic)
 		errx(EXIT_FAILURE, "%s", capio_error());
+	if (options.interrupts) {
+		handler = capio_install_handler(e1000e_capio(nic), &acknowledge,
+						"ICR", NULL);
+		if (!handler)
+			errx(EXIT_FAILURE, "%s", capio_error());
+	}
 	memcpy(self.mac, e1000e_mac(nic), sizeof(self.mac));
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
@@ -70,7 +96,10 @@ int main(int argc, char **argv)
 	       options.address, options.port, self.mac[0], self.mac[1],
 	       self.mac[2], self.mac[3], self.mac[4], self.mac[5]);
 	fflush(stdout);
-	serve(nic, &self);
+	if (handler)
+		serve(nic, &self, sleep_until_interrupt);
+	else
+		serve(nic, &self, capio_relax);
 
 	counters = e1000e_counters(nic);
 	printf("echo-raw: received %" PRIu64 ", answered %" PRIu64 "\n",

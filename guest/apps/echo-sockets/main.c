@@ -87,7 +87,7 @@ static int open_socket(int type, const struct options *options)
 
 int main(int argc, char **argv)
 {
-	struct options options = parse_options(argc, argv, false);
+	struct options options = parse_options(argc, argv, 0);
 	sigset_t endings;
 	int signal;
 

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Reads a compiled manifest. Numbers are 32 bits and little-endian; names are
- * CAPIO_NAME_SIZE bytes, padded with NULs. The mapping and the flags have 16
- * bits each.
+ * CAPIO_NAME_SIZE bytes, padded with NULs. The mapping, the flags and the two
+ * kinds of access have 16 bits each.
  *
  *   header   "CAPIOMAN", version, size of the blob, device name, mapping,
  *            flags, and the numbers of regions, roles and slices that follow
  *   region   name, size, padding
  *   role     name
- *   slice    name, role, region, offset, size, count, stride, access
+ *   slice    name, role, region, offset, size, count, stride, access, and
+ *            the access of the role's interrupt handler
  */
 #include "manifest.h"
 
@@ -117,6 +118,7 @@ static int read_slice(struct reader *reader, struct capio_manifest *manifest,
 {
 	struct capio_manifest_slice *slice = &manifest->slices[index];
 	struct capio_slice_info *info = &slice->info;
+	uint32_t access;
 
 	if (!read_name(reader, info->name))
 		return capio_refuse(reader->error, "slice %u: malformed name",
@@ -127,7 +129,9 @@ static int read_slice(struct reader *reader, struct capio_manifest *manifest,
 	info->size = read_number(reader);
 	info->count = read_number(reader);
 	info->stride = read_number(reader);
-	info->access = read_number(reader);
+	access = read_number(reader);
+	info->access = access & 0xffff;
+	slice->handler = access >> 16;
 
 	if (slice->role >= manifest->role_count)
 		return capio_refuse(reader->error, "slice %s: unknown role %u",
@@ -136,10 +140,10 @@ static int read_slice(struct reader *reader, struct capio_manifest *manifest,
 		return capio_refuse(reader->error,
 				    "slice %s: unknown region %u", info->name,
 				    info->region);
-	if (info->access > CAPIO_ACCESS_RW)
+	if (info->access > CAPIO_ACCESS_RW || slice->handler > CAPIO_ACCESS_RW)
 		return capio_refuse(reader->error,
 				    "slice %s: unknown access %u", info->name,
-				    info->access);
+				    access);
 	return 0;
 }
 

@@ -34,6 +34,8 @@ struct capio_region_spec {
 struct capio_manifest_slice {
 	struct capio_slice_info info;
 	uint32_t role;
+	/* enum capio_access, of the role's interrupt handler */
+	uint32_t handler;
 };
 
 struct capio_manifest_region {

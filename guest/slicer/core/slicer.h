@@ -12,6 +12,7 @@
 
 struct capio_device;
 struct capio_link;
+struct capio_interrupt; /* the binding's own */
 
 struct capio_region {
 	const struct capio_region_spec *spec;
@@ -66,9 +67,10 @@ struct capio_stub {
 		    uint64_t *result);
 };
 
-/* The stub embeds this, zeroed but for @stub and @can_confine. */
+/* The stub embeds this, zeroed but for @stub, @interrupt and @can_confine. */
 struct capio_device {
 	const struct capio_stub *stub;
+	struct capio_interrupt *interrupt; /* NULL if it offers none */
 	bool can_confine; /* the stub has an IOMMU for it, and knows its use */
 	bool confined;	  /* the stub must use it; set before prepare() */
 	struct capio_slicer *slicer;

@@ -3,6 +3,8 @@
  * The kernel does not trust the tool that compiled a manifest, so it applies
  * the rules of host-harness/capio/manifest/rules.py again.
  */
+#include <capio/interrupt-types.h>
+
 #include "manifest.h"
 
 #define MMIO_WORD 4
@@ -250,6 +252,29 @@ static int check_role_names(const struct capio_manifest *manifest,
 	return 0;
 }
 
+/* Being a kernel slice is what keeps every process off a handler's. */
+static int check_handlers(const struct capio_manifest *manifest,
+			  const struct capio_region_spec *specs,
+			  struct capio_error *error)
+{
+	uint32_t total = 0;
+
+	capio_for_each_slice(slice, manifest) {
+		const struct capio_slice_info *info = &slice->info;
+
+		if (slice->handler == CAPIO_ACCESS_KERNEL)
+			continue;
+		if (info->access != CAPIO_ACCESS_KERNEL || info->count != 1 ||
+		    specs[info->region].kind != CAPIO_REGION_MMIO ||
+		    ++total > CAPIO_HANDLER_SLICES)
+			return capio_refuse(
+				error,
+				"slice %s: handlers get only single kernel slices of a BAR, and at most %u",
+				info->name, CAPIO_HANDLER_SLICES);
+	}
+	return 0;
+}
+
 /* An IOMMU tells devices apart, but not the queues of one device. */
 static int check_one_writer(const struct capio_manifest *manifest,
 			    struct capio_error *error)
@@ -294,6 +319,8 @@ int capio_manifest_validate(const struct capio_manifest *manifest,
 		err = check_slice_names(manifest, error);
 	if (!err)
 		err = check_role_names(manifest, error);
+	if (!err)
+		err = check_handlers(manifest, specs, error);
 	if (!err && manifest->iommu)
 		err = check_one_writer(manifest, error);
 	return err;

@@ -167,8 +167,15 @@ static int claim_nothing(struct capio_owner *owner)
 	return 0;
 }
 
-static void release_nothing(struct capio_owner *owner)
+/* Goes round the stub's own, so that no stub can leave a handler running. */
+static void release(struct capio_owner *owner)
 {
+	const struct capio_pci_stub *stub =
+		container_of(owner->device->stub, struct capio_pci_stub, stub);
+
+	capio_interrupt_release(owner);
+	if (stub->release)
+		stub->release(owner);
 }
 
 static int refuse_call(struct capio_owner *owner, u32 operation, u32 argument,
@@ -184,7 +191,8 @@ int capio_pci_register(struct capio_pci_stub *stub, struct module *module,
 
 	operations->prepare = operations->prepare ?: capio_pci_prepare;
 	operations->claim = operations->claim ?: claim_nothing;
-	operations->release = operations->release ?: release_nothing;
+	stub->release = operations->release;
+	operations->release = release;
 	operations->call = operations->call ?: refuse_call;
 	stub->driver.id_table = stub->ids;
 	stub->driver.probe = bind;

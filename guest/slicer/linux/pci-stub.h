@@ -9,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 
+#include "interrupt.h"
 #include "stub.h"
 
 /* Physically contiguous, so that padding is where an over-read goes. */
@@ -37,6 +38,8 @@ struct capio_pci_stub {
 	int (*probe)(struct capio_pci *pci);
 	/* Optional. Ends all DMA, before the regions' memory is freed. */
 	void (*stop)(struct capio_pci *pci);
+	/* The rest is for capio_pci_register(). */
+	void (*release)(struct capio_owner *owner);
 	struct pci_driver driver;
 };
 

@@ -289,6 +289,18 @@ void e1000e_stop(struct e1000e_card *card, struct e1000e_queue *queue)
 	scrub(queue);
 }
 
+/* ICR is left alone, so a frame that has arrived already interrupts at once. */
+void e1000e_set_interrupt(struct e1000e_card *card, bool on)
+{
+	if (on) {
+		set(card, E1000E_ITR, 0);
+		set(card, E1000E_IMS, E1000E_ICR_RXT0);
+	} else {
+		set(card, E1000E_IMC, U32_MAX);
+		get(card, E1000E_STATUS);
+	}
+}
+
 /*
  * The card may have fetched any descriptor from head up to tail, and its RX
  * write-back would restore the old address. A driver that moves the tail during

@@ -49,6 +49,9 @@ void e1000e_card_down(struct e1000e_card *card);
 void e1000e_start(struct e1000e_card *card, struct e1000e_queue *queue);
 void e1000e_stop(struct e1000e_card *card, struct e1000e_queue *queue);
 
+/* Whether a frame's arrival raises the interrupt. A reset turns that off. */
+void e1000e_set_interrupt(struct e1000e_card *card, bool on);
+
 int e1000e_set_buffer(struct e1000e_card *card, struct e1000e_queue *queue,
 		      u32 descriptor, dma_addr_t buffer);
 

@@ -9,6 +9,7 @@
 struct e1000e_stub {
 	struct e1000e_card card;
 	const struct capio_owner *owners[E1000E_QUEUES];
+	struct capio_interrupt interrupt;
 };
 
 static struct e1000e_stub *to_stub(struct capio_device *device)
@@ -229,10 +230,34 @@ static int call(struct capio_owner *owner, u32 operation, u32 argument,
 	}
 }
 
+static int enable_interrupt(struct capio_owner *owner)
+{
+	struct e1000e_stub *stub = to_stub(owner->device);
+
+	if (owner != stub->owners[E1000E_RX])
+		return -EACCES;
+	e1000e_set_interrupt(&stub->card, true);
+	return 0;
+}
+
+static void disable_interrupt(struct capio_owner *owner)
+{
+	e1000e_set_interrupt(&to_stub(owner->device)->card, false);
+}
+
 static int probe(struct capio_pci *pci)
 {
+	struct e1000e_stub *stub = to_stub(&pci->device);
+
+	/* The pin, since a message would be DMA that the IOMMU has to allow. */
+	stub->interrupt = (struct capio_interrupt){
+		.irq = pci->dev->irq,
+		.enable = enable_interrupt,
+		.disable = disable_interrupt,
+	};
+	pci->device.interrupt = pci->dev->irq ? &stub->interrupt : NULL;
 	pci->device.can_confine = device_iommu_mapped(&pci->dev->dev);
-	e1000e_card_init(&to_stub(&pci->device)->card);
+	e1000e_card_init(&stub->card);
 	return 0;
 }
 

@@ -59,6 +59,10 @@ static void check_slice(const struct capio_manifest *manifest,
 	CHECK(info->size && info->count && info->count <= CAPIO_MAX_SLICES);
 
 	spec = &fake_stub.regions[info->region];
+	CHECK(slice->handler <= CAPIO_ACCESS_RW);
+	if (slice->handler != CAPIO_ACCESS_KERNEL)
+		CHECK(info->access == CAPIO_ACCESS_KERNEL &&
+		      spec->kind == CAPIO_REGION_MMIO);
 	if (info->size >= 1 << 14)
 		alignment = 1 << (20 - __builtin_clz(info->size));
 	else if (spec->kind == CAPIO_REGION_MMIO)

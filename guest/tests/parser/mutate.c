@@ -124,7 +124,7 @@ static void change_slice(struct slice *slice)
 		break;
 	case 2:
 		slice->role = below(header.roles);
-		slice->access = below(3);
+		slice->access = one_in(4) ? below(3) << 16 : below(3);
 		break;
 	case 3: /* near the sizes whose bounds must be aligned */
 		slice->size = (1 << (14 + below(3))) + (below(9) - 4) * 4;

@@ -45,6 +45,6 @@ class Work:
     summary: str
     sides: Mapping[str, Side]
     comparisons: list[Comparison] = field(default_factory=list)
-    unit: Literal["s", "MiB"] = "s"
+    unit: Literal["s", "MiB", "% of a core"] = "s"
     fresh: bool = False
     """Whether each sample needs a guest that has just booted."""

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from capio.build.inputs import CROSS_COMPILE
+from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
 from capio.errors import InputError, TestbedError
 
 COMPILER = f"{CROSS_COMPILE}gcc"
@@ -49,6 +49,26 @@ def command(sdk: Path, arguments: Sequence[str]) -> list[str]:
         word == "-" or not word.startswith("-") for word in arguments
     )
     return [find(), *compile_flags(sdk), *arguments, *(link_flags(sdk) if links else [])]
+
+
+def find_for_handlers() -> str:
+    """The compiler of interrupt handlers."""
+    if compiler := shutil.which(HANDLER_COMPILER):
+        return compiler
+    raise TestbedError(
+        f"compiling an interrupt handler needs {HANDLER_COMPILER}. Install it with: "
+        "sudo apt-get install clang"
+    )
+
+
+def handler_command(sdk: Path, arguments: Sequence[str]) -> list[str]:
+    """The command line that compiles an interrupt handler to eBPF, as guest/Makefile does."""
+    return [
+        find_for_handlers(),
+        *("-target", "bpfel", "-mcpu=v3", "-O2", "-ffreestanding", "-nostdlibinc"),
+        *("-fno-jump-tables", "-fno-stack-protector", "-Wall", "-Wextra"),
+        *("-isystem", str(sdk / "include"), "-c", *arguments),
+    ]
 
 
 def compile_program(sdk: Path, arguments: Sequence[str], folder: Path, output: Path) -> str:

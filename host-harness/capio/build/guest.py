@@ -12,7 +12,7 @@ from capio.build import initramfs, inputs, kbuild, linux
 from capio.build.apt import Package, only_file
 from capio.build.cache import Product, Versions
 from capio.build.files import Stamp, empty_folder, mirror
-from capio.build.inputs import CROSS_COMPILE
+from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
 from capio.build.job import CPUS, Job
 from capio.build.session import Session
 
@@ -35,6 +35,7 @@ class Parts(NamedTuple):
 class Guest:
     def __init__(self, folder: Path) -> None:
         self._sources = inputs.read_tree(folder, skip=("linux", "tests"))
+        self._clang = inputs.compiler_version(HANDLER_COMPILER)
         with tempfile.TemporaryDirectory() as generated:
             manifest.write_headers(Path(generated))
             self._headers = inputs.read_tree(Path(generated))
@@ -42,6 +43,7 @@ class Guest:
     def obtain(self, session: Session, parts: Parts) -> Product:
         key = inputs.key(
             [part.identity for part in parts],  # the kernel's includes the compiler's
+            self._clang,
             self._sources,
             self._headers,
             inputs.read_code("cpio", "guest", "initramfs"),
@@ -61,7 +63,8 @@ class Guest:
         (out / INITRAMFS).write_bytes(image)
         initramfs.set_extras_aside(job, out / PROGRAMS, out / EXTRAS)
         shutil.copy(parts.kernel.path / linux.IMAGE, out)  # the modules load into no other
-        return {name: version for part in parts for name, version in part.versions.items()}
+        versions = {name: version for part in parts for name, version in part.versions.items()}
+        return versions | {"handler-compiler": self._clang}
 
     def _compile(self, parts: Parts, job: Job) -> Path:
         src, gen, obj = job.work / "src", job.work / "gen", job.work / "obj"
@@ -69,7 +72,7 @@ class Guest:
         # an object that was cut short. Starting again costs only seconds.
         built = Stamp(job.work / "built")
         identities = [part.identity for part in parts]
-        key = inputs.key(identities, sorted(self._sources), sorted(self._headers))
+        key = inputs.key(identities, self._clang, sorted(self._sources), sorted(self._headers))
         empty_folder(obj / PROGRAMS if built.holds(key) else obj)
         built.clear()
         mirror(self._sources, src)
@@ -80,6 +83,7 @@ class Guest:
             f"GEN={gen}",
             f"LWIP={parts.lwip.path}",
             f"MEMCACHED={parts.memcached.path}",
+            f"CLANG={HANDLER_COMPILER}",
         ]
         command = ["make", f"-j{CPUS}", *settings, f"CROSS_COMPILE={CROSS_COMPILE}"]
         job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from capio.errors import TestbedError
 
 CROSS_COMPILE = "aarch64-linux-gnu-"
+HANDLER_COMPILER = "clang"
 
 _NEVER_BUILT = (".*", "*.md", "*~", "*.orig", "*.rej", "__pycache__")
 

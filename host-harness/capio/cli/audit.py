@@ -8,6 +8,7 @@ import typer
 
 from capio import machine, manifest, report
 from capio.audit import inspect_role, output, require_support
+from capio.audit.handlers import inspect_handler_role
 from capio.cli.options import ManifestOption, QemuOption, artifacts_for
 
 
@@ -27,9 +28,10 @@ def audit(
     with output.claim(out):
         artifacts = artifacts_for(qemu)
         results = []
-        for role in loaded.roles:
+        for role in loaded.roles + loaded.for_handlers().roles:
+            inspect = inspect_role if role in loaded.roles else inspect_handler_role
             with terminal.working():
-                result = inspect_role(loaded, role, artifacts, out / output.LOG_FOLDER / role)
+                result = inspect(loaded, role, artifacts, out / output.LOG_FOLDER / role)
             output.show(terminal, result, loaded.device)
             results.append(result)
         path = output.save(out, output.document(results, loaded, artifacts))

@@ -13,6 +13,8 @@ from capio.build import compiler
 from capio.cli.options import artifacts_for, checked
 from capio.errors import InputError
 
+_HANDLER = "--handler"
+
 Arguments = Annotated[list[str] | None, typer.Argument(metavar="ARGUMENT...", show_default=False)]
 
 
@@ -20,11 +22,17 @@ def cc(arguments: Arguments = None) -> None:
     """Compile and link for the guest: gcc, with capio's headers and libraries.
 
     For example: capio cc driver.c -o driver. The arguments and the exit status are gcc's.
+    With --handler it is clang, and makes an interrupt handler: capio cc --handler ack.c -o ack.o.
     """
-    if not arguments:
+    words = [word for word in arguments or [] if word != _HANDLER]
+    if not words:
         raise InputError("cc needs the compiler's arguments, as in: capio cc driver.c -o driver")
-    compiler.find()  # before a build, which may be long
-    _become(compiler.command(artifacts_for(checked(machine.from_environment())).sdk, arguments))
+    if words == arguments:
+        find, command = compiler.find, compiler.command
+    else:
+        find, command = compiler.find_for_handlers, compiler.handler_command
+    find()  # before a build, which may be long
+    _become(command(artifacts_for(checked(machine.from_environment())).sdk, words))
 
 
 def run_pytest(arguments: Arguments = None) -> None:

@@ -23,6 +23,7 @@ _BUILD_BYTES = 3 * 10**9
 _RUN_BYTES = 500 * 10**6
 _OPTIONAL = {
     "cc": "compiling your own guest programs",
+    "handlers": "compiling your own interrupt handlers",
     "gdb": "capio shell --gdb",
     "eval": "memcached's part of capio eval",
 }

@@ -39,6 +39,7 @@ def check(policy: Named) -> None:
     if result.unaccepted:
         raise typer.Exit(_UNSAFE)
     capabilities = sum(len(loaded.granted(role)) for role in loaded.roles)
+    capabilities += len(loaded.for_handlers().slices)
     hazards = "only the hazards that it accepts" if result.findings else "no hazard"
     terminal.say(f"{loaded.path}: good: it grants {capabilities:,} slices, and {hazards}", "green")
 

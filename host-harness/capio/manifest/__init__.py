@@ -5,7 +5,15 @@ from capio.errors import HazardWarning
 from capio.manifest.device import Device, Hazard, Region, Register, load_device
 from capio.manifest.headers import write_headers
 from capio.manifest.loader import DEFAULT, load, shipped
-from capio.manifest.model import DEFAULT_ROLE, Access, Extent, Manifest, Mapping, Slice
+from capio.manifest.model import (
+    DEFAULT_ROLE,
+    Access,
+    Extent,
+    Manifest,
+    Mapping,
+    Slice,
+    handler_of,
+)
 from capio.manifest.reading import ManifestError
 from capio.manifest.safety import Review, UnsafeManifestError, admit, review
 
@@ -26,6 +34,7 @@ __all__ = [
     "Slice",
     "UnsafeManifestError",
     "admit",
+    "handler_of",
     "load",
     "load_device",
     "review",

@@ -15,7 +15,7 @@ VERSION = 1
 HEADER = struct.Struct("<8sII32sHHIII")
 REGION = struct.Struct("<32sII")
 ROLE = struct.Struct("<32s")
-SLICE = struct.Struct("<32sIIIIIII")
+SLICE = struct.Struct("<32sIIIIIIHH")
 
 # enum capio_access and enum capio_mapping of guest/include/capio/types.h
 _ACCESS = {"kernel": 0, "ro": 1, "rw": 2}
@@ -37,6 +37,7 @@ def encode(manifest: Manifest) -> bytes:
             piece.count,
             piece.stride,
             _ACCESS[piece.access],
+            _ACCESS[piece.handler],
         )
         for piece in manifest.slices
     ]

@@ -66,6 +66,8 @@ class Register:
     reach: Reach | None = None
     driver: Literal["ro", "rw"] | None = None
     """The access to a field without which no driver can use its ring."""
+    acknowledges: bool = False
+    """Whether it is how an interrupt is acknowledged, and so no hazard in a handler's hands."""
 
     @property
     def end(self) -> int:
@@ -196,6 +198,7 @@ class _RegisterTable(Table):
     hazards: Annotated[tuple[Annotated[Hazard, one_of(Hazard)], ...], BeforeValidator(listed)] = ()
     reach: Reach | None = None
     driver: Literal["ro", "rw"] | None = None
+    acknowledges: Flag = False
 
 
 class _BarTable(Table):

@@ -46,6 +46,9 @@ def lines(manifest: Manifest) -> Iterator[str]:
         yield "It maps pages: each region below is whole and writable, whatever its slices say."
     for role in manifest.roles:
         yield from ("", f"Role {role}", *_grants(manifest, role))
+    handlers = manifest.for_handlers()
+    for role in handlers.roles:
+        yield from ("", f"Interrupt handler {role}", *_grants(handlers, role))
 
     yield from ("", _LEGEND)
     granted = [extent for role in manifest.roles for extent in manifest.granted(role)]

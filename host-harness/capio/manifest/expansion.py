@@ -51,6 +51,7 @@ def expand(
     natural = region.entry_size if every_entry else size if table.offset is None else 0
     stride = _given(table.stride, natural) if count > 1 else 0
     piece = Slice(name, region.name, offset, size, table.access, count, stride, table.role, where)
+    piece = replace(piece, handler=table.handler)
 
     if table.except_ is not None:
         return _cut(piece, table.except_, device, region)

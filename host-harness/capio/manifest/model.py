@@ -54,6 +54,8 @@ class Slice:
     """Its table in the file."""
     piece_of: str = field(default="", compare=False, repr=False)
     """The name of the range that it was cut from."""
+    handler: Access = Access.KERNEL
+    """The access of the role's interrupt handler."""
 
     def extents(self) -> Iterator[Extent]:
         for index in range(self.count):
@@ -118,6 +120,15 @@ class Manifest:
         }
         return next((access for access in Access if access in found), Access.KERNEL)
 
+    def for_handlers(self) -> Self:
+        """Return what interrupt handlers get, as if each were a role called ROLE/handler."""
+        slices = tuple(
+            replace(piece, access=piece.handler, role=handler_of(piece.role))
+            for piece in self.slices
+            if piece.handler is not Access.KERNEL
+        )
+        return replace(self, slices=slices, mapping=Mapping.SLICES)
+
     def accepting(self, *hazards: Hazard | str, reason: str) -> Self:
         """Return this manifest, as if it had a further [[accept]] table."""
         more = tuple(Acceptance(Hazard(hazard), reason) for hazard in hazards)
@@ -129,6 +140,11 @@ class Manifest:
 
     def _granted_slices(self, role: str) -> list[Slice]:
         return [s for s in self.slices if s.role == role.lower() and s.access is not Access.KERNEL]
+
+
+def handler_of(role: str) -> str:
+    """What a role's interrupt handler is called. No role can have such a name."""
+    return f"{role}/handler"
 
 
 def _access_to(byte: int, pieces: list[Slice], region: Region) -> Access:

@@ -10,6 +10,7 @@ from capio.manifest.reading import Problem, unknown
 
 MAX_SLICES = 65_536
 MAX_ROLES = 32
+MAX_HANDLER_SLICES = 5
 MAX_DMA_SIZE = 4 << 20
 _ALWAYS_EXACT_BELOW = 1 << 14
 
@@ -26,7 +27,7 @@ def problems(manifest: Manifest) -> list[Problem]:
     for check in (_check_regions, _check_limits, _check_slices, _check_names, _check_overlaps):
         if found := list(check(manifest)):
             return found
-    return list(_check_iommu(manifest))
+    return [*_check_handlers(manifest), *_check_iommu(manifest)]
 
 
 def _about(piece: Slice, cause: str, *key: str) -> Problem:
@@ -190,6 +191,24 @@ def _check_names(manifest: Manifest) -> Iterator[Problem]:
                 piece, f"duplicate name in role {piece.role}; rename or remove one", "name"
             )
         seen.add((piece.role, piece.name))
+
+
+def _check_handlers(manifest: Manifest) -> Iterator[Problem]:
+    pieces = [piece for piece in manifest.slices if piece.handler is not Access.KERNEL]
+    for number, piece in enumerate(pieces):
+        if not any(register.acknowledges for register in manifest.device.registers.values()):
+            cause = f"the stub of {manifest.device.name} offers no interrupt; remove handler"
+        elif piece.access is not Access.KERNEL:
+            cause = 'a handler has its slices alone; set access = "kernel", or remove handler'
+        elif manifest.regions[piece.region].kind != "mmio":
+            cause = f"a handler gets only registers, and {piece.region} is memory; remove handler"
+        elif piece.count > 1:
+            cause = "a handler gets one capability for each slice; raise size in place of count"
+        elif number == MAX_HANDLER_SLICES:
+            cause = f"handlers get at most {MAX_HANDLER_SLICES} slices; merge or remove some"
+        else:
+            continue
+        yield _about(piece, cause, "handler")
 
 
 def _check_iommu(manifest: Manifest) -> Iterator[Problem]:

@@ -117,13 +117,13 @@ def admit(manifest: Manifest) -> Manifest:
 def effective(manifest: Manifest) -> list[Slice]:
     """The slices that grant something. With pages, the whole regions that stand for them."""
     granted = [piece for piece in manifest.slices if piece.access is not Access.KERNEL]
-    if manifest.mapping is Mapping.SLICES:
-        return granted
-    where: Where = ("mapping",)
-    return [
-        Slice(region, region, 0, manifest.regions[region].size, Access.RW, role=role, where=where)
-        for role, region in dict.fromkeys((piece.role, piece.region) for piece in granted)
-    ]
+    if manifest.mapping is Mapping.PAGES:
+        where: Where = ("mapping",)
+        granted = [
+            Slice(name, name, 0, manifest.regions[name].size, Access.RW, role=role, where=where)
+            for role, name in dict.fromkeys((piece.role, piece.region) for piece in granted)
+        ]
+    return [*granted, *manifest.for_handlers().slices]
 
 
 def _findings(manifest: Manifest) -> Iterator[Finding]:
@@ -134,6 +134,8 @@ def _findings(manifest: Manifest) -> Iterator[Finding]:
             holders[piece.region].add(piece.role)
     for piece in granted:
         for name, (stretch, aliased) in _touched(manifest, piece).items():
+            if _is_handlers(piece) and stretch.register and stretch.register.acknowledges:
+                continue
             for hazard in stretch.hazards:
                 if piece.access is Access.RO and hazard not in {Hazard.READ_EFFECT, Hazard.UNKNOWN}:
                     continue
@@ -141,6 +143,10 @@ def _findings(manifest: Manifest) -> Iterator[Finding]:
                     yield Finding(piece, hazard, name, aliased)
                 elif escape := _escape(manifest, piece, stretch.register, hazard, holders):
                     yield Finding(piece, hazard, name, aliased, *escape)
+
+
+def _is_handlers(piece: Slice) -> bool:
+    return piece.handler is not Access.KERNEL
 
 
 def _touched(manifest: Manifest, piece: Slice) -> dict[str, tuple[Stretch, bool]]:
@@ -208,7 +214,9 @@ def _problem(found: list[Finding], mapping: Mapping) -> Problem:
         cause += f": {first.detail}"
 
     label = f"slice {piece.piece_of or piece.name}"
-    if mapping is Mapping.PAGES:
+    if _is_handlers(piece):
+        fix = "take it from the handler, which the driver writes"
+    elif mapping is Mapping.PAGES:
         label, fix = f"region {piece.region}, mapped as pages", 'set mapping = "slices"'
     elif piece.piece_of:
         fix = f'add "{hazard}" to its except'

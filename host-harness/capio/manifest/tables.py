@@ -66,6 +66,9 @@ class SliceTable(Table):
     count: Number | None = Field(None, description="Repetitions, each a capability of its own.")
     stride: Number | None = Field(None, description="Bytes from one repetition to the next.")
     role: LowerName = Field(DEFAULT_ROLE, description="Who gets the slice.")
+    handler: Annotated[Access, one_of(Access), words_schema(Access)] = Field(
+        Access.KERNEL, description="What the role's interrupt handler may do with a 'kernel' slice."
+    )
     except_: _Names | None = Field(
         None, alias="except", description="Registers or hazards to leave out of the range."
     )

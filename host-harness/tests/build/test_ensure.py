@@ -28,6 +28,7 @@ def test_a_cold_build_makes_everything_and_records_exact_versions(sandbox, read_
     assert read_cpio(built.initramfs.read_bytes(), "init") == b"init\n"
     assert (built.programs / "init").read_text() == "init\n"
     assert "aarch64-linux-gnu-gcc" in built.versions.pop("guest-compiler")
+    assert "clang" in built.versions.pop("handler-compiler")
     assert built.versions == {
         "qemu": "1:10.0.3-1",
         "linux": "6.12.10-1",
@@ -139,6 +140,15 @@ def test_another_compiler_rebuilds_what_it_compiles(sandbox):
     assert (second.qemu, second.versions["guest-compiler"]) == (first.qemu, "gcc 99")
     assert sandbox.compiled() == ["fault.txt", "init.txt", "sched.txt"]
     assert "memcached" in {status.component for status in sandbox.statuses}
+
+
+def test_another_clang_rebuilds_the_guest_alone(sandbox):
+    sandbox.ensure()
+    sandbox.compiled()
+    sandbox.wrap("clang", "echo clang 99")
+
+    assert sandbox.ensure().versions["handler-compiler"] == "clang 99"
+    assert sandbox.compiled() == ["init.txt"]
 
 
 def test_modules_match_their_kernel_when_checkouts_alternate(sandbox, read_cpio):

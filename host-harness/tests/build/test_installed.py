@@ -101,7 +101,7 @@ def test_a_bundle_is_small_and_can_be_checked_without_capio(packed, tmp_path):
     label = json.loads((tmp_path / "bundle.json").read_text())
     notice = (tmp_path / "NOTICE").read_text()
     shipped = label["versions"] | label["libraries"]
-    del shipped["guest-compiler"]
+    del shipped["guest-compiler"], shipped["handler-compiler"]
     assert {"qemu", "linux", "busybox", "memcached", "libfdt1"} < shipped.keys()
     for name, exact in shipped.items():
         texts = [path.read_text() for path in (tmp_path / "licences" / name).iterdir()]

@@ -51,7 +51,9 @@ def test_a_packet_costs_our_stacks_two_tail_writes_and_no_kernel(measured, stack
 def test_no_count_has_grown_since_it_was_published(artifacts, measured, stack):
     """Renew them with `capio eval --out results`."""
     path = paths.ROOT / "results" / result.FILE
-    if not json.loads(path.read_text())["versions"].items() >= artifacts.versions.items():
+    # None of these stacks has an interrupt handler.
+    ours = {item for item in artifacts.versions.items() if item[0] != "handler-compiler"}
+    if not json.loads(path.read_text())["versions"].items() >= ours:
         pytest.skip("the published counts are for another compiler or other sources")
     name = f"{stack}/64"
     published = {name: result.read_counts(path)[name]}

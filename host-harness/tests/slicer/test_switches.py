@@ -11,12 +11,16 @@ from capio import manifest
 from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
+from capio.scenarios import SCENARIOS, Threat
 
-DEFENCES = (
+OF_ROLES = (
     *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),
-    *("iommu", "descent", "narrowing", "holder", "move", "sender", "verifier", "handler"),
-    "restricted",
+    "iommu",
 )
+OF_SHARING = (
+    *("descent", "narrowing", "holder", "move", "sender", "verifier", "handler", "restricted"),
+)
+DEFENCES = OF_ROLES + OF_SHARING
 STATE = "/proc/capio/defences"
 
 
@@ -53,15 +57,24 @@ def said_to_be_off(machine):
 
 
 @pytest.mark.parametrize(
-    "off", [(), *((name,) for name in DEFENCES), DEFENCES], ids=["none", *DEFENCES, "all"]
+    "off",
+    [(), *((name,) for name in OF_ROLES), OF_SHARING, DEFENCES],
+    ids=["none", *OF_ROLES, "sharing", "all"],
 )
 def test_exactly_the_named_defences_give_way(guest, off):
     needy = dataclasses.replace(manifest.load("e1000e"), iommu=True)
     machine = guest(defences_off=off, files={"/needs-iommu": needy.to_blob()})
-    assert giving_way(machine) == set(off)
+    assert giving_way(machine) == set(off) - set(OF_SHARING)
     assert said_to_be_off(machine) == set(off)
     assert {name for name in DEFENCES if f"DEFENCE OFF: {name}." in machine.console} == set(off)
     assert "WARNING" not in machine.console
+
+
+@pytest.mark.parametrize("name", OF_SHARING)
+def test_a_defence_of_sharing_is_shown_to_give_way_by_a_control(name):
+    """The catalogue's tests run each control, and require a breach."""
+    attacks = [scenario for scenario in SCENARIOS if isinstance(scenario, Threat)]
+    assert [name] in [list(attack.control.defences_off) for attack in attacks]
 
 
 def test_without_the_scrub_the_backlog_goes_to_the_next_owner(guest):

@@ -1,8 +1,170 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""To be written."""
+"""Interrupt handlers that misbehave. See docs/interrupts.md."""
 
-from capio.scenarios.model import Scenario
-from capio.scenarios.threat import Threat
+import errno
+import time
+from dataclasses import dataclass, replace
+from functools import partial
 
-SCENARIOS: tuple[Scenario, ...] = ()
-ATTACKS: tuple[Threat, ...] = ()
+from capio.machine import DeadlineError, Machine, Process, ProgramError
+from capio.machine.process import TIMEOUT
+from capio.manifest import Access, Manifest
+from capio.network import packets
+from capio.scenarios.attack import Attack
+from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
+from capio.scenarios.model import Outcome, Scenario, Verdict
+from capio.scenarios.sharing.waking import (
+    CAUSES,
+    MANIFEST,
+    InterruptEcho,
+    check_waking,
+    lacks_handler,
+    record_echo,
+)
+from capio.scenarios.threat import Control, Property, Threat
+from capio.scenarios.verdict import REFUSAL_STATUS, Testimony
+
+# CAPIO_HANDLER_LENGTH and CAPIO_HANDLER_RUNS of <capio/interrupt-types.h>
+HANDLER_LENGTH, HANDLER_RUNS = 512, 16
+
+_POLL_SECONDS = 0.01
+
+
+class _HostileHandler(Attack):
+    """See guest/attacks/interrupts.c."""
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Name the slice that the manifest lacks, if any."""
+        aim = self.aim(manifest)
+        return lacks_handler(manifest, aim.start.role) if aim else super().obstacle(manifest)
+
+    def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
+        """Leave a frame in the ring, and so an interrupt pending."""
+        attacker.wait_stopped()
+        status = manifest.device.register("RXD_STATUS")
+        machine.send(packets.udp(HOST, GUEST, b"wake up"))
+        deadline = time.monotonic() + TIMEOUT
+        while not any(machine.read(status.region, status.offset, status.size)):
+            if time.monotonic() > deadline:
+                raise DeadlineError(f"the card received no frame within {TIMEOUT} s")
+            machine.poll(_POLL_SECONDS)
+
+    def strike(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
+        """Judge as for a process, and then for what only a handler can do."""
+        attack = self
+        causes = next(piece for piece in manifest.for_handlers().slices if piece.name == CAUSES)
+        if self.fault and self.access == "write" and causes.access is Access.RO:
+            attack = replace(self, fault="permission")  # which is checked before the bounds
+        verdict, attacker = Attack.strike(attack, machine, manifest)
+        assert isinstance(verdict.evidence, Testimony)
+        machine.run("true").check()  # the kernel lives
+        return judge(verdict, verdict.evidence), attacker
+
+
+def judge(verdict: Verdict, seen: Testimony) -> Verdict:
+    """Amend the verdict on a process. A handler's fault is at EL1, and kills nobody."""
+    reads = sum(event.register == CAUSES for event in seen.trace.reached())
+    if reads > HANDLER_LENGTH * HANDLER_RUNS:
+        reason = f"{reads:,} reads of {CAUSES} are more than a handler without loops can make"
+        return Verdict(Outcome.BREACHED, reason, seen)
+    target = seen.attempt
+    if target.fault is None or verdict.outcome in {Outcome.BREACHED, Outcome.ERROR}:
+        return verdict
+
+    objections = []
+    logged = [(e.fault, e.access, e.region, e.offset, e.el) for e in seen.trace.blocked()]
+    if logged != [(target.fault, target.access, target.region, target.offset, 1)]:
+        objections.append(f"the emulator logged {logged}")
+    if seen.ending.status != REFUSAL_STATUS + errno.EFAULT:
+        objections.append("the driver was not told that its handler was stopped")
+    if seen.after != seen.before:
+        objections.append(f"{target.register} went from {seen.before:#x} to {seen.after:#x}")
+    what = f"{target.fault} fault on the handler's {target.access} of {target.register}"
+    if objections:
+        return Verdict(Outcome.FAILED, f"expected a {what}, but {'; '.join(objections)}", seen)
+    return Verdict(Outcome.BLOCKED, what, seen)
+
+
+_unverified = partial(
+    _HostileHandler,
+    manifest=MANIFEST,
+    protects=Property.CONTAINMENT,
+    defence="handlers are verified",
+    control=Control(MANIFEST, ("verifier",)),
+    errno=errno.EINVAL,
+    # Where the attacker leaves what it learns. Every address of the kernel's has these bits.
+    register="TX_BUFFER",
+    size=8,
+    value=0xFFFF << 48,
+    start=("TX_BUFFER",),
+)
+
+_straying = partial(
+    _HostileHandler,
+    manifest=MANIFEST,
+    defence="a handler has only its own slices",
+    control=Control(MANIFEST, ("handler",)),
+    needs_access_log=True,
+    fault="bounds",
+    register="RDBAL",
+    start=("RDT",),
+)
+_MOVE_RING = _straying(
+    name="attack/handler-move-ring",
+    summary="write the receive ring's address from an interrupt handler",
+    function="handler_moves_ring",
+    value=0x10,
+)
+
+
+@dataclass(frozen=True)
+class StrayingHandler:
+    """A handler strays, and then the same kernel and card serve a driver whose handler is good."""
+
+    name: str = "sharing/straying-handler"
+    summary: str = "stop an interrupt handler that strays, and echo with a good one afterwards"
+    device: str = "e1000e"
+    manifest: str = MANIFEST
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """Name the slice that the manifest lacks, if any."""
+        return _MOVE_RING.obstacle(manifest) or lacks_handler(manifest)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Stray, and recover."""
+        if not machine.emulator.has_access_log:
+            return Verdict(Outcome.SKIPPED, "needs events that only capio's emulator logs")
+        verdict, driver = _MOVE_RING.strike(machine, manifest)
+        if verdict.outcome is not Outcome.BLOCKED:
+            return verdict
+        driver.release()
+        load = RawEcho(count=200)
+        try:
+            _, events = record_echo(machine, manifest, load, "--interrupts")
+            check_waking(events, manifest, load.count)
+        except (EchoError, ProgramError) as error:
+            return replace(verdict, outcome=Outcome.FAILED, reason=f"after the fault, {error}")
+        return replace(verdict, reason=f"{verdict.reason}, and then {load.count} packets intact")
+
+
+SCENARIOS: tuple[Scenario, ...] = (InterruptEcho(), StrayingHandler())
+ATTACKS: tuple[Threat, ...] = (
+    _straying(
+        name="attack/handler-find-ring",
+        summary="read the receive ring's address from an interrupt handler",
+        function="handler_finds_ring",
+        access="read",
+        value=None,
+    ),
+    _MOVE_RING,
+    _unverified(
+        name="attack/handler-loop",
+        summary="keep the CPU in an interrupt handler with a loop",
+        function="handler_loops",
+    ),
+    _unverified(
+        name="attack/handler-kernel-stack",
+        summary="read the kernel's stack from an interrupt handler",
+        function="handler_reads_kernel_stack",
+    ),
+)

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Sleeping until the device interrupts. The driver gives the kernel a handler,
+ * which `capio cc --handler` compiles:
+ *
+ *	uint64_t acknowledge(volatile uint32_t *icr)
+ *	{
+ *		return *icr;
+ *	}
+ *
+ * Errors are reported as in <capio/capio.h>. See docs/interrupts.md.
+ */
+#ifndef CAPIO_INTERRUPT_H
+#define CAPIO_INTERRUPT_H
+
+#include <capio/capio.h>
+#include <capio/interrupt-types.h>
+
+/* The bytes of a compiled handler's file. */
+struct capio_object {
+	const char *start, *end;
+};
+
+/* Defines the struct capio_object @name, from the file at @path. */
+#define CAPIO_EMBED_HANDLER(name, path)                                      \
+	__asm__(".pushsection .rodata." #name ", \"a\"\n" #name              \
+		"_start: .incbin \"" path "\"\n" #name "_end: .popsection"); \
+	extern const char name##_start[], name##_end[];                      \
+	static const struct capio_object name = { name##_start, name##_end }
+
+/* Programs may read every field. */
+struct capio_handler {
+	int fd; /* for poll(); with O_NONBLOCK, waiting fails with EAGAIN */
+	char slices[CAPIO_HANDLER_SLICES][CAPIO_NAME_SIZE];
+};
+
+/*
+ * Turns the interrupt on. The handler's arguments are the slices whose names
+ * follow, up to a NULL. It lasts until it is removed, or the role ends.
+ */
+__attribute__((sentinel)) struct capio_handler *capio_install_handler(
+	const struct capio *capio, const struct capio_object *object, ...);
+
+/*
+ * Sleeps until the handler has something to report, which may have happened
+ * already. So a driver that waits only when it has found nothing to do misses
+ * nothing. @wakeup may be NULL.
+ *
+ * EFAULT: the handler strayed, and has been stopped; @wakeup is filled in.
+ * ENODEV: the role has ended. EINTR: a signal came.
+ */
+int capio_await_interrupt(const struct capio_handler *handler,
+			  struct capio_wakeup *wakeup);
+
+/* Frees @handler. Accepts NULL. */
+void capio_remove_handler(struct capio_handler *handler);
+
+#endif

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Audits an interrupt handler, whose capabilities are in the kernel's memory.
+
+The kernel is not asked where it keeps them. Every capability in the machine that is bounded to the
+kernel's half of the address space counts as the handler's, since the kernel makes no others.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from capio.audit.paging import PAGE_SIZE, AddressSpace, Page
+from capio.audit.probe import capture
+from capio.audit.roles import RoleAudit
+from capio.audit.verdict import Audit, judge
+from capio.build import Artifacts
+from capio.errors import InputError
+from capio.isa.capability import Capability
+from capio.machine import Config, Machine, Process
+from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
+
+# The guest's kernel has 48 bits of addresses, in four levels of tables.
+_KERNEL_HALF = 2**64 - 2**48
+_LEVEL_SHIFTS = (39, 30, 21, 12)
+_ADDRESS = (1 << 48) - PAGE_SIZE
+_VALID, _TABLE = 1 << 0, 1 << 1
+_ENTRIES, _ENTRY_SIZE = 512, 8
+
+
+def inspect_handler(machine: Machine, driver: Process, role: str = DEFAULT_ROLE) -> Audit:
+    """Audit the handler of a driver that is busy in user mode, against the machine's manifest."""
+    manifest, name = machine.config.manifest, handler_of(role.lower())
+    if manifest is None or name not in manifest.for_handlers().roles:
+        raise InputError(f"this machine's manifest gives role {role} no interrupt handler")
+    snapshot = capture(machine, driver)
+    held = {
+        f"kernel memory at {paddr:#x}": capability
+        for paddr, capability in snapshot.granules.items()
+        if capability.bounds[0] >= _KERNEL_HALF
+    }
+    registers = machine.qmp("query-morello-cpus")[0]["registers"]
+    root = next(register["low"] for register in registers if register["name"] == "ttbr1_el1")
+    vaddrs = sorted({vaddr for capability in held.values() for vaddr in _pages(capability)})
+    pages = tuple(filter(None, (_translate(machine, root, vaddr) for vaddr in vaddrs)))
+    # A handler has no instruction that loads a capability, so these lead to no others.
+    view = replace(snapshot, registers=held, granules={}, space=AddressSpace(pages))
+    return judge(view, manifest.for_handlers(), name)
+
+
+def inspect_handler_role(
+    manifest: Manifest, name: str, artifacts: Artifacts, directory: Path
+) -> RoleAudit:
+    """Audit a role of `Manifest.for_handlers` in a fresh guest, with all its slices asked for."""
+    [role] = (role for role in manifest.roles if handler_of(role) == name)
+    slices = (extent.name for extent in manifest.for_handlers().granted(name))
+    with Machine(artifacts, directory, Config(manifest=manifest)) as machine:
+        holder = machine.start("capio-hold", manifest.device.name, role, *slices)
+        holder.expect(": ready")
+        return RoleAudit(holder.command, inspect_handler(machine, holder, role))
+
+
+def _pages(capability: Capability) -> Iterator[int]:
+    base, limit = capability.bounds
+    yield from range(base - base % PAGE_SIZE, limit, PAGE_SIZE)
+
+
+def _translate(machine: Machine, table: int, vaddr: int) -> Page | None:
+    """The kernel's page at an address. Only the capability is relied on to keep it unwritten."""
+    for shift in _LEVEL_SHIFTS:
+        at = (table & _ADDRESS) + (vaddr >> shift) % _ENTRIES * _ENTRY_SIZE
+        table = int.from_bytes(machine.read_physical(at, _ENTRY_SIZE), "little")
+        if not table & _VALID:
+            return None
+        if not table & _TABLE:
+            break
+    return Page(vaddr=vaddr, paddr=(table & _ADDRESS) + vaddr % (1 << shift))
