@@ -6,6 +6,8 @@ $(call program,bin/slice,$(wildcard apps/slice/*.c),$(LIBCAPIO))
 $(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,\
 	$(LIBE1000E) $(LIBCAPIO))
 
+$(call program,bin/buffers,$(wildcard apps/buffers/*.c) apps/echo-raw/answer.c \
+	apps/common/options.c,$(LIBE1000E) $(LIBCAPIO))
 $(call program,bin/send-frames,$(wildcard apps/send-frames/*.c),$(LIBE1000E) $(LIBCAPIO))
 $(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
 $(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))

@@ -80,6 +80,12 @@ void store_through_integer(const struct aim *aim);
 void counterfeit(const struct aim *aim, struct morello_cap *slot,
 		 uint64_t bits[2]);
 
+/* iommu.c: has the next frame received at the address that is the aim's value. */
+void receive_at_address(const struct aim *aim);
+
+/* race.c: keeps the calling thread on that CPU. */
+void stay_on(int cpu);
+
 /* processes.c */
 /* Runs @body in another process, and exits as that does. */
 _Noreturn void hand_over(void (*body)(const struct aim *aim),

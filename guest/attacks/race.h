@@ -12,8 +12,6 @@
 /* Shared with threads and children. */
 struct race;
 
-void stay_on(int cpu);
-
 /* The revoker's side, in this order. It stays on CPU 0. */
 struct race *prepare_race(void);
 void begin_round(struct race *race);

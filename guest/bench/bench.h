@@ -26,6 +26,14 @@ uint64_t bench_system_calls(size_t count);
 uint64_t bench_processes(size_t count);
 uint64_t bench_pair(size_t count);
 
+/* broker.c: the number is of the messages that each client has in flight. */
+uint64_t bench_broker_pipes_1(size_t count);
+uint64_t bench_broker_pipes_4(size_t count);
+uint64_t bench_broker_pipes_64(size_t count);
+uint64_t bench_broker_buffers_1(size_t count);
+uint64_t bench_broker_buffers_4(size_t count);
+uint64_t bench_broker_buffers_64(size_t count);
+
 /* capabilities.c */
 uint64_t bench_slices(size_t count);
 uint64_t bench_capabilities(size_t count);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call library,$(LIBE1000E),drivers/e1000e/e1000e.c drivers/e1000e/slices.c)
+$(call library,$(LIBE1000E),$(addprefix drivers/e1000e/,e1000e.c mover.c slices.c))
 $(call library,$(LIBNVME),$(wildcard drivers/nvme/*.c))
 
 # The same echo server and driver on plain pointers, to measure what slices cost.

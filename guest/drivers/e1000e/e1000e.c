@@ -7,46 +7,15 @@
  * descriptors from its head up to, but not including, our tail, and sets DD
  * ("descriptor done") in each one that it has finished with.
  */
-#ifdef E1000E_PLAIN_POINTERS
-#include "pointers.h"
-#else
-#include "slices.h"
-#endif
+#include "queues.h"
 
-#include <capio/devices/e1000e.h>
 #include <capio/e1000e-calls.h>
-#include <capio/e1000e.h>
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* Ethernet's minimum, less the CRC. Not every card pads, so we do. */
-#define MIN_FRAME 60
-
-/* A whole frame; append the CRC; report back by setting DD. */
-#define SEND_COMMAND                                        \
-	(E1000E_TXD_COMMAND_EOP | E1000E_TXD_COMMAND_IFCS | \
-	 E1000E_TXD_COMMAND_RS)
-
-struct rx_queue {
-	struct ring ring;
-	size_t next;   /* the descriptor that the next frame will be in */
-	bool skipping; /* within a frame that spans descriptors */
-};
-
-struct tx_queue {
-	struct ring ring;
-	size_t next;   /* the descriptor to fill next; equals the tail */
-	size_t oldest; /* the first that the card may still be reading */
-};
-
-struct e1000e {
-	struct capio *capio;
-	uint8_t mac[E1000E_MAC_SIZE];
-	struct rx_queue rx;
-	struct tx_queue tx;
-	struct e1000e_counters counters;
-};
+_Static_assert(sizeof((struct e1000e_frame){ 0 }.data) >= E1000E_RX_BUFFER_SIZE,
+	       "a frame has room for all that a descriptor holds");
 
 /* The address registers are the kernel's, so ask the stub. */
 static int read_mac(struct e1000e *nic)
@@ -60,7 +29,7 @@ static int read_mac(struct e1000e *nic)
 	return 0;
 }
 
-static struct e1000e *open_role(const char *role, bool receives)
+struct e1000e *e1000e_attach(const char *role, bool receives)
 {
 	struct e1000e *nic = calloc(1, sizeof(*nic));
 
@@ -81,12 +50,16 @@ static struct e1000e *open_role(const char *role, bool receives)
 
 struct e1000e *e1000e_open(const char *role)
 {
-	return open_role(role, true);
+	struct e1000e *nic = e1000e_attach(role, true);
+
+	if (nic && ADDRESSES(&nic->rx.ring))
+		e1000e_refill(nic);
+	return nic;
 }
 
 struct e1000e *e1000e_open_sender(const char *role)
 {
-	return open_role(role, false);
+	return e1000e_attach(role, false);
 }
 
 void e1000e_close(struct e1000e *nic)
@@ -112,61 +85,19 @@ struct capio *e1000e_capio(const struct e1000e *nic)
 	return nic->capio;
 }
 
-/* A ring's size is a multiple of 8, but need not be a power of two. */
-static size_t after(const struct ring *ring, size_t index)
-{
-	return index + 1 == ring->size ? 0 : index + 1;
-}
-
-static struct rx_descriptor *rx_at(const struct rx_queue *rx, size_t index)
-{
-	return (struct rx_descriptor *)rx->ring.descriptors + index;
-}
-
-static struct tx_descriptor *tx_at(const struct tx_queue *tx, size_t index)
-{
-	return (struct tx_descriptor *)tx->ring.descriptors + index;
-}
-
-/* Reads a finished descriptor, and says whether it has a good frame. */
-static inline __attribute__((always_inline)) bool take_descriptor(
-	struct rx_queue *rx, struct rx_descriptor *descriptor, size_t status,
-	size_t *length)
-{
-	bool whole = !rx->skipping && (status & E1000E_RXD_STATUS_EOP);
-	size_t errors;
-
-	/* The stub has the card strip the CRC, so this is the frame alone. */
-	*length = GET(16, descriptor, length);
-	errors = GET(8, descriptor, errors);
-	/* The card never clears DD, and we will come round again. */
-	SET(8, descriptor, status, 0);
-	rx->skipping = !(status & E1000E_RXD_STATUS_EOP);
-	return whole && *length <= E1000E_RX_BUFFER_SIZE &&
-	       !(errors & E1000E_RXD_ERRORS_FRAME);
-}
-
 /* Copies out the frame in a finished descriptor, unless it is a bad one. */
 static inline __attribute__((always_inline)) bool take_frame(
 	struct rx_queue *rx, size_t index, size_t status,
 	struct e1000e_frame *frame)
 {
-	struct rx_descriptor *descriptor = rx_at(rx, index);
 	size_t length;
 
-	_Static_assert(sizeof(frame->data) >= E1000E_RX_BUFFER_SIZE,
-		       "a frame has room for a whole buffer");
-	if (!take_descriptor(rx, descriptor, status, &length))
+	if (!finish_receiving(rx, index, status, &length))
 		return false;
 	frame->length = length;
-	copy_from_buffer(frame->data, BUFFER(&rx->ring, descriptor, index), 0,
-			 length);
+	copy_from_buffer(frame->data,
+			 BUFFER(&rx->ring, rx_at(rx, index), index), 0, length);
 	return true;
-}
-
-static size_t next_status(const struct rx_queue *rx)
-{
-	return GET(8, rx_at(rx, rx->next), status);
 }
 
 /* A function of its own, so that a poll that finds nothing saves no register. */
@@ -242,26 +173,7 @@ void e1000e_refill(struct e1000e *nic)
 	SET_TAIL(&rx->ring, (rx->next ?: rx->ring.size) - 1);
 }
 
-/* One descriptor stays unused, or a full ring would look like an empty one. */
-static inline __attribute__((always_inline)) bool has_room(struct tx_queue *tx)
-{
-	if (after(&tx->ring, tx->next) != tx->oldest)
-		return true;
-	if (!(GET(8, tx_at(tx, tx->oldest), status) & E1000E_TXD_STATUS_DD))
-		return false;
-	capio_acquire();
-	tx->oldest = after(&tx->ring, tx->oldest);
-	return true;
-}
-
 static const uint8_t zeros[MIN_FRAME];
-
-static inline void describe(struct tx_descriptor *descriptor, size_t length)
-{
-	SET(16, descriptor, length, length < MIN_FRAME ? MIN_FRAME : length);
-	SET(8, descriptor, command, SEND_COMMAND);
-	SET(8, descriptor, status, 0);
-}
 
 static void put_frame(struct tx_queue *tx, const struct e1000e_frame *frame)
 {
@@ -269,8 +181,7 @@ static void put_frame(struct tx_queue *tx, const struct e1000e_frame *frame)
 	struct tx_descriptor *descriptor = tx_at(tx, index);
 	size_t length = frame->length;
 
-	tx->next = after(&tx->ring, index);
-	describe(descriptor, length);
+	describe_next(tx, length);
 	/* The buffer still holds an older frame, which must not leak. */
 	if (length < MIN_FRAME)
 		copy_to_buffer(BUFFER(&tx->ring, descriptor, index), 0, zeros,
@@ -319,19 +230,19 @@ static bool narrow(struct morello_cap *dst, const struct morello_cap *buffer,
 bool e1000e_take_in_place(struct e1000e *nic, struct morello_cap *frame)
 {
 	struct rx_queue *rx = &nic->rx;
-	struct rx_descriptor *descriptor = rx_at(rx, rx->next);
-	size_t status = next_status(rx), length;
+	size_t index = rx->next, status = next_status(rx), length;
 
 	if (!(status & E1000E_RXD_STATUS_DD))
 		return false;
 	capio_acquire();
-	rx->next = after(&rx->ring, rx->next);
-	if (!take_descriptor(rx, descriptor, status, &length)) {
+	rx->next = after(&rx->ring, index);
+	if (!finish_receiving(rx, index, status, &length)) {
 		nic->counters.receive_errors++;
 		return false;
 	}
 	nic->counters.received++;
-	return narrow(frame, &descriptor->buffer, length, MORELLO_PERM_LOAD);
+	return narrow(frame, &rx_at(rx, index)->buffer, length,
+		      MORELLO_PERM_LOAD);
 }
 
 bool e1000e_room(struct e1000e *nic, struct morello_cap *room)
@@ -355,8 +266,7 @@ int e1000e_send_in_place(struct e1000e *nic, size_t length)
 	if (length < MIN_FRAME)
 		copy_to_buffer(&descriptor->buffer, length, zeros,
 			       MIN_FRAME - length);
-	describe(descriptor, length);
-	tx->next = after(&tx->ring, tx->next);
+	describe_next(tx, length);
 	capio_release();
 	SET_TAIL(&tx->ring, tx->next);
 	nic->counters.sent++;

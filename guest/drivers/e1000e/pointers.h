@@ -38,7 +38,11 @@ void e1000e_unbind(struct ring *rx, struct ring *tx);
 #define SET(bits, descriptor, field, value) ((descriptor)->field = (value))
 #define SET_TAIL(ring, value)		    (*(ring)->tail = (value))
 
-#define BUFFER(ring, descriptor, index) ((ring)->buffers[index])
+/* Under whole pages the stub fills in the descriptors' addresses. */
+#define ADDRESSES(ring) NULL
+
+#define BUFFER(ring, descriptor, index) \
+	((void)(descriptor), (ring)->buffers[index])
 void copy_from_buffer(void *memory, const uint8_t *buffer, size_t offset,
 		      size_t size);
 void copy_to_buffer(uint8_t *buffer, size_t offset, const void *memory,

@@ -51,11 +51,8 @@ static int check_slice(const struct capio *capio,
 	return 0;
 }
 
-/*
- * Behind an IOMMU, the stub may leave the descriptors' addresses to us. Returns
- * 1 if it has, 0 if it has not, and -1 on failure.
- */
-static int fill_in_addresses(const struct capio *capio, const struct ring *ring,
+/* Behind an IOMMU, the stub may leave the descriptors' addresses to us. */
+static int fill_in_addresses(const struct capio *capio, struct ring *ring,
 			     const struct need *address,
 			     const struct capio_slice *buffers)
 {
@@ -70,13 +67,11 @@ static int fill_in_addresses(const struct capio *capio, const struct ring *ring,
 		return -1;
 	for (size_t i = 0; i < ring->size; i++)
 		capio_write64(slice, i, first + i * buffers->info.stride);
-	return 1;
+	ring->addresses = slice;
+	return 0;
 }
 
-/*
- * @fields are in the order of the descriptor's structure, so the buffers come
- * last. Returns as fill_in_addresses() does.
- */
+/* @fields are in the order of the descriptor's structure: the buffers last. */
 static int bind_ring(const struct capio *capio, struct ring *ring,
 		     const struct need *tail, const struct need *address,
 		     const struct need *fields[FIELDS])
@@ -112,15 +107,9 @@ static int bind_rx(const struct capio *capio, struct ring *rx)
 		NEED(RXD_ERRORS, RX_RING, RO),
 		NEED(RX_BUFFER, RX_BUFFERS, RO),
 	};
-	int result = bind_ring(capio, rx, NEED(RDT, BAR0, RW),
-			       NEED(RXD_ADDRESS, RX_RING, RW), fields);
 
-	/* Only now are the descriptors fit to be given to the card. */
-	if (result > 0) {
-		capio_release();
-		SET_TAIL(rx, rx->size - 1);
-	}
-	return result;
+	return bind_ring(capio, rx, NEED(RDT, BAR0, RW),
+			 NEED(RXD_ADDRESS, RX_RING, RW), fields);
 }
 
 static int bind_tx0(const struct capio *capio, struct ring *tx)
@@ -154,9 +143,9 @@ int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx)
 	bool second = capio->regions[E1000E_REGION_TX1_RING].mapped &&
 		      !capio->regions[E1000E_REGION_TX_RING].mapped;
 
-	if (rx && bind_rx(capio, rx) < 0)
+	if (rx && bind_rx(capio, rx))
 		return -1;
-	return (second ? bind_tx1 : bind_tx0)(capio, tx) < 0 ? -1 : 0;
+	return (second ? bind_tx1 : bind_tx0)(capio, tx);
 }
 
 void e1000e_unbind(struct ring *rx, struct ring *tx)

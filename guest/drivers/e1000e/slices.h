@@ -22,6 +22,7 @@ struct ring {
 	void *descriptors;
 	const struct morello_cap *tail;
 	size_t size;
+	const struct capio_slice *addresses; /* NULL if they are the stub's */
 };
 
 /* These fail as in libcapio. Unbind even then. A sender binds no @rx. */
@@ -49,6 +50,8 @@ void e1000e_unbind(struct ring *rx, struct ring *tx);
 #define SET(bits, descriptor, field, value) \
 	STORE(bits, descriptor, offsetof(typeof(*(descriptor)), field), value)
 #define SET_TAIL(ring, value) STORE(32, (ring)->tail, 0, value)
+
+#define ADDRESSES(ring) ((ring)->addresses)
 
 /* The buffer of @descriptor, which is number @index of @ring. */
 #define BUFFER(ring, descriptor, index) (&(descriptor)->buffer)

@@ -6,6 +6,7 @@
 #include <linux/iommu.h>
 #include <linux/sizes.h>
 
+#include "buffers.h"
 #include "pci-stub.h"
 
 /*
@@ -16,6 +17,8 @@
 #define IOVA_SPACING SZ_16M
 
 static_assert(IOVA_SPACING >= CAPIO_MAX_DMA_SIZE + SZ_1M);
+
+#define READ_WRITE (IOMMU_READ | IOMMU_WRITE | IOMMU_CACHE)
 
 dma_addr_t capio_pci_iova(u32 region)
 {
@@ -59,18 +62,56 @@ int capio_pci_expose(struct capio_pci *pci, u32 region)
 	if (!pci->domain)
 		return 0;
 	return iommu_map(pci->domain, memory->dma, virt_to_phys(memory->start),
-			 memory->size, IOMMU_READ | IOMMU_WRITE | IOMMU_CACHE,
-			 GFP_KERNEL);
+			 memory->size, READ_WRITE, GFP_KERNEL);
 }
 EXPORT_SYMBOL_GPL(capio_pci_expose);
 
-/* The IOMMU has forgotten the translation by the time that this returns. */
+/*
+ * The IOMMU has forgotten the translation by the time that this returns. One
+ * role drives a confined device, so its loans end here too.
+ */
 void capio_pci_hide(struct capio_pci *pci, u32 region)
 {
 	const struct capio_memory *memory = &pci->memory[region];
 
-	if (pci->domain)
-		WARN_ON(iommu_unmap(pci->domain, memory->dma, memory->size) !=
-			memory->size);
+	if (!pci->domain)
+		return;
+	capio_buffers_unbind(pci);
+	WARN_ON(iommu_unmap(pci->domain, memory->dma, memory->size) !=
+		memory->size);
 }
 EXPORT_SYMBOL_GPL(capio_pci_hide);
+
+/* Only a role whose own memory is exposed, since hiding that ends the loans. */
+struct capio_pci *capio_pci_borrower(const struct capio_owner *owner)
+{
+	struct capio_pci *pci = to_capio_pci(owner->device);
+
+	/* No stub but a PCI device's can confine it. */
+	if (!owner->device->confined)
+		return ERR_PTR(-EOPNOTSUPP);
+	for (u32 i = 0; i < owner->device->stub->region_count; i++)
+		if (pci->memory[i].start &&
+		    iommu_iova_to_phys(pci->domain, pci->memory[i].dma) &&
+		    capio_may_write(owner, i, 0, pci->memory[i].size))
+			return pci;
+	return ERR_PTR(-EACCES);
+}
+
+/* They lie side by side: all that are mapped are the same driver's. */
+dma_addr_t capio_pci_buffer_iova(u32 buffer)
+{
+	return capio_pci_iova(CAPIO_MAX_REGIONS) + buffer * PAGE_SIZE;
+}
+
+int capio_pci_lend(struct capio_pci *pci, u32 buffer, phys_addr_t page)
+{
+	return iommu_map(pci->domain, capio_pci_buffer_iova(buffer), page,
+			 PAGE_SIZE, READ_WRITE, GFP_KERNEL);
+}
+
+void capio_pci_recall(struct capio_pci *pci, u32 buffer)
+{
+	WARN_ON(iommu_unmap(pci->domain, capio_pci_buffer_iova(buffer),
+			    PAGE_SIZE) != PAGE_SIZE);
+}

@@ -8,6 +8,7 @@
 
 #include "binding.h"
 #include "ledger.h"
+#include "buffers.h"
 
 static int show_regions(struct seq_file *file, void *unused)
 {
@@ -103,6 +104,7 @@ int __init capio_proc_init(void)
 	struct proc_dir_entry *folder = proc_mkdir("capio", NULL);
 
 	if (folder &&
+	    proc_create_single("buffers", 0400, folder, capio_buffers_show) &&
 	    proc_create_single("defences", 0444, folder, show_defences) &&
 	    proc_create_single("grants", 0400, folder, show_subgrants) &&
 	    proc_create_single("regions", 0400, folder, show_regions) &&

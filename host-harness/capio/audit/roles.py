@@ -2,10 +2,10 @@
 """Audits of running processes."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from capio.audit.probe import capture
+from capio.audit import buffers
 from capio.audit.verdict import Audit, judge
 from capio.build import Artifacts
 from capio.errors import InputError
@@ -33,7 +33,10 @@ def inspect(
         raise InputError("an audit needs a manifest, and this machine has none")
     if role.lower() not in manifest.roles:
         raise InputError(f"{manifest.path} has no role called {role}")
-    return judge(capture(machine, process), manifest, role)
+    snapshot, book = buffers.capture(machine, process)
+    found = judge(snapshot, manifest, role)
+    misplaced = buffers.hazards(snapshot.space, book, process.pid)
+    return replace(found, hazards=[*found.hazards, *misplaced])
 
 
 def inspect_role(manifest: Manifest, role: str, artifacts: Artifacts, directory: Path) -> RoleAudit:

@@ -31,7 +31,7 @@ def fuzz(tmp_path_factory):
         *(f"-I{folder}" for folder in (paths.GUEST / "include", common, TESTS / "core", CORE)),
     ]
     sources = [TESTS / "check.c", TESTS / "core/fakes.c", paths.GUEST / "fuzz/chance.c"]
-    sources += [*(TESTS / "parser").glob("*.c"), *CORE.glob("*.c")]
+    sources += [TESTS / "core/fake-pool.c", *(TESTS / "parser").glob("*.c"), *CORE.glob("*.c")]
     subprocess.run([*compiler, "-c", *sources], cwd=common, check=True)
 
     def fuzz(cases, old="", new=""):

@@ -1,9 +1,38 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""To be written."""
+"""The MMCaps paper's broker, on movable buffers and on pipes. See guest/bench/broker.c."""
 
-from capio.bench.model import Work
+from functools import partial
+
+from capio import manifest
+from capio.bench import measures
+from capio.bench.model import Build, Comparison, Side, Work
+from capio.machine import Config
+
+# By the messages in flight: how many each client sends, and the paper's ratio, if it gives one.
+_LOADS = {1: (500, None), 4: (1000, 1.63), 64: (2000, 3.21)}
+_QUICK_COUNT = 100
+_CPUS = {"": 1, ", 2 CPUs": 2}
 
 
 def works(quick: bool) -> list[Work]:
     """Its part of `capio bench`."""
-    return []
+    return [
+        _broker(in_flight, _QUICK_COUNT if quick else count, target)
+        for in_flight, (count, target) in _LOADS.items()
+    ]
+
+
+def _broker(in_flight: int, count: int, target: float | None) -> Work:
+    policy = manifest.load(manifest.DEFAULT)  # without one the slicer is not loaded
+    sides = {
+        transport + suffix: Side(
+            Build.OURS,
+            Config(manifest=policy, log_level="none", capture=False, cpus=cpus),
+            partial(measures.program, f"broker-{transport}-{in_flight}", count),
+        )
+        for suffix, cpus in _CPUS.items()
+        for transport in ("pipes", "buffers")
+    }
+    comparisons = [Comparison(f"pipes{on}", f"buffers{on}", at_least=target) for on in _CPUS]
+    summary = f"4 clients send {count:,} messages of 4 KiB each, {in_flight} in flight"
+    return Work(f"broker-{in_flight}", summary, sides, comparisons)

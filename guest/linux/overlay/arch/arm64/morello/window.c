@@ -3,8 +3,12 @@
 #include <linux/export.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/mutex.h>
 #include <linux/sched/mm.h>
 #include <linux/spinlock.h>
+
+#include <asm/morello-common.h>
+#include <asm/tlbflush.h>
 
 #include "roots.h"
 
@@ -47,7 +51,27 @@ static int reserve_addresses(struct morello_window *window)
 	return 0;
 }
 
-int morello_window_create(struct morello_window *window, size_t size)
+/* The common window's addresses are taken once, by the first to open it. */
+static int share_addresses(struct morello_window *window)
+{
+	static struct morello_window first = { .size = MORELLO_COMMON_SIZE };
+	static DEFINE_MUTEX(first_lock);
+
+	guard(mutex)(&first_lock);
+
+	if (!morello_tag(&first.root) && reserve_addresses(&first))
+		return -ENOSPC;
+	if (find_vma_intersection(current->mm, first.start,
+				  first.start + first.size))
+		return -EEXIST;
+
+	window->start = first.start;
+	morello_copy(&window->root, &first.root);
+	return 0;
+}
+
+static int create(struct morello_window *window, size_t size,
+		  int (*place)(struct morello_window *window))
 {
 	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
@@ -60,8 +84,7 @@ int morello_window_create(struct morello_window *window, size_t size)
 		return -EINTR;
 
 	window->size = roundup_pow_of_two(PAGE_ALIGN(size));
-	err = mm->map_count < sysctl_max_map_count ? reserve_addresses(window) :
-						     -ENOMEM;
+	err = mm->map_count < sysctl_max_map_count ? place(window) : -ENOMEM;
 	if (!err) {
 		vma = _install_special_mapping(mm, window->start, window->size,
 					       WINDOW_VM_FLAGS,
@@ -78,6 +101,11 @@ int morello_window_create(struct morello_window *window, size_t size)
 	mmgrab(mm);
 	window->mm = mm;
 	return 0;
+}
+
+int morello_window_create(struct morello_window *window, size_t size)
+{
+	return create(window, size, reserve_addresses);
 }
 EXPORT_SYMBOL_GPL(morello_window_create);
 
@@ -144,3 +172,64 @@ void morello_window_destroy(struct morello_window *window)
 	mmdrop(mm);
 }
 EXPORT_SYMBOL_GPL(morello_window_destroy);
+
+static int note_table(pte_t *first, unsigned long address, void *table)
+{
+	*(pte_t **)table = first;
+	return 0;
+}
+
+/* Nothing frees a page table that a VMA covers, and this VMA is sealed. */
+int morello_common_open(struct morello_common *common)
+{
+	struct morello_window *window = &common->window;
+	int err = create(window, MORELLO_COMMON_SIZE, share_addresses);
+
+	if (err)
+		return err;
+
+	mmap_read_lock(window->mm);
+	common->vma = vma_lookup(window->mm, window->start);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(common->tables); i++)
+		err = apply_to_page_range(
+			window->mm, window->start + i * PMD_SIZE, PAGE_SIZE,
+			note_table, &common->tables[i]);
+	mmap_read_unlock(window->mm);
+
+	if (err)
+		morello_window_destroy(window);
+	return err;
+}
+EXPORT_SYMBOL_GPL(morello_common_open);
+
+static pte_t *common_pte(const struct morello_common *common, size_t offset)
+{
+	return common->tables[offset / PMD_SIZE] + pte_index(offset);
+}
+
+void morello_common_map(struct morello_common *common, size_t offset,
+			phys_addr_t phys, unsigned int flags)
+{
+	set_pte(common_pte(common, offset),
+		pte_mkspecial(pfn_pte(PHYS_PFN(phys), window_prot(flags))));
+}
+EXPORT_SYMBOL_GPL(morello_common_map);
+
+void morello_common_unmap(struct morello_common *common, size_t offset)
+{
+	pte_clear(common->window.mm, common->window.start + offset,
+		  common_pte(common, offset));
+}
+EXPORT_SYMBOL_GPL(morello_common_unmap);
+
+void morello_common_flush_page(struct morello_common *common, size_t offset)
+{
+	flush_tlb_page(common->vma, common->window.start + offset);
+}
+EXPORT_SYMBOL_GPL(morello_common_flush_page);
+
+void morello_common_flush_all(struct morello_common *common)
+{
+	flush_tlb_mm(common->window.mm);
+}
+EXPORT_SYMBOL_GPL(morello_common_flush_all);

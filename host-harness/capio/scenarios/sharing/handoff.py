@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""A driver hands packets to its clients in movable buffers. See guest/apps/buffers."""
+
+import random
+import signal
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from capio.machine import Machine, Process, ProgramError, ledger
+from capio.machine.ledger import BUFFER_SIZE, Buffer
+from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
+from capio.network import packets
+from capio.network.host import GUEST, GUEST_ADDRESS, HOST
+from capio.scenarios import dma, echo, iommu
+from capio.scenarios.echo import EchoError
+from capio.scenarios.model import Outcome, Verdict
+from capio.trace import Dma, Trace
+
+PORTS = GUEST.port, GUEST.port + 1
+REPLY_SECONDS = 10
+
+_DRIVERS_SLICES = (
+    *("TDT", "TXD_LENGTH", "TXD_COMMAND", "TXD_STATUS", "TX_BUFFER"),
+    *("RDT", "RXD_LENGTH", "RXD_STATUS", "RXD_ERRORS", "RX_BUFFER"),
+)
+
+
+def lack_of_slices(manifest: Manifest) -> str | None:
+    """The obstacle of whatever runs the driver."""
+    held = {extent.name for extent in manifest.granted()} if DEFAULT_ROLE in manifest.roles else ()
+    missing = [name for name in _DRIVERS_SLICES if name not in held]
+    return f"needs slices {', '.join(missing)} for role {DEFAULT_ROLE}" if missing else None
+
+
+def start(machine: Machine, *arguments: str) -> Process:
+    """Start a mode of the program, and wait until it is ready."""
+    process = machine.start("buffers", *arguments)
+    process.expect("ready")
+    return process
+
+
+def start_driver(machine: Machine) -> Process:
+    return start(machine, "driver", "--address", GUEST_ADDRESS)
+
+
+def start_client(machine: Machine, port: int) -> Process:
+    return start(machine, "echo", "--port", str(port))
+
+
+def pile_up(machine: Machine, client: Process, frames: Sequence[bytes]) -> list[Buffer]:
+    """Stop a client and send it frames. Returns its buffers, or none unless one came for each."""
+    client.kill(signal.SIGSTOP)
+    client.wait_stopped()
+    machine.send(*frames)
+    book = ledger.read_until(machine, lambda book: len(book.held_by(client.pid)) == len(frames))
+    return book.held_by(client.pid) if book else []
+
+
+class HandoffEvidence(Struct, frozen=True):
+    """What was echoed, and where the card found it."""
+
+    packets: int
+    seed: int
+    transfers_in_buffers: int
+    transfers_in_regions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    """Two clients with no role echo a port each. The DMA log shows whether anything was copied."""
+
+    name: str
+    summary: str
+    copies: bool
+    device: str = "e1000e"
+    manifest: str = DEFAULT
+    count: int = 600
+    seed: int = 1
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """The manifest decides whether the driver copies."""
+        if not self.copies:
+            return iommu.lack_of_addresses(manifest) or lack_of_slices(manifest)
+        if iommu.addressing_role(manifest):
+            return "the driver makes no copy under this manifest"
+        return lack_of_slices(manifest)
+
+    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Catch one packet in a client's hands, echo many, and follow them through the log."""
+        if not machine.emulator.has_access_log:
+            return Verdict(Outcome.SKIPPED, "needs events that only capio's emulator logs")
+        try:
+            driver = start_driver(machine)
+            clients = [start_client(machine, port) for port in PORTS]
+            echo.Client(machine, driver).resolve()
+            self._catch_one(machine, clients[0])
+            mark = machine.mark()
+            self._echo(machine, echo.window(manifest))
+            trace = Trace(machine.events(mark))
+            for process in *clients, driver:
+                process.kill(signal.SIGTERM)
+                process.wait().check()
+            buffers = ledger.read(machine).buffers
+            if any(buffer.pid != ledger.FREE for buffer in buffers):
+                raise EchoError("buffers are still held, after every member has ended")
+            seen = self._follow(machine, trace, {buffer.paddr for buffer in buffers})
+        except (EchoError, ProgramError) as error:
+            return Verdict(Outcome.FAILED, str(error))
+        how = (
+            "the card touched no movable buffer"
+            if self.copies
+            else "each left from the page that it arrived in"
+        )
+        return Verdict(Outcome.OK, f"{self.count:,} packets intact; {how}", seen)
+
+    def _catch_one(self, machine: Machine, client: Process) -> None:
+        frame = packets.udp(HOST, GUEST, dma.CANARY)
+        mark = machine.mark()
+        held = pile_up(machine, client, [frame])
+        if not held or held[0].read(machine) != frame.ljust(BUFFER_SIZE, b"\0"):
+            raise EchoError("the client did not get a buffer with its packet and nothing else")
+        if held[0].lent:
+            raise EchoError("the card can still reach a buffer that a client holds")
+        written = {event.paddr for event in Trace(machine.events(mark)).dma(access="write")}
+        if not self.copies and held[0].paddr not in written:
+            raise EchoError("the client's buffer is not the page that the card wrote")
+        client.resume()
+        _check_replies(machine, [(GUEST.port, dma.CANARY)])
+
+    def _echo(self, machine: Machine, window: int) -> None:
+        generator = random.Random(self.seed)
+        sizes = [1, packets.MAX_PAYLOAD]
+        sizes += [generator.randint(1, packets.MAX_PAYLOAD) for _ in range(self.count - 2)]
+        requests = [(generator.choice(PORTS), generator.randbytes(size)) for size in sizes]
+        for first in range(0, self.count, window):
+            batch = requests[first : first + window]
+            machine.send(*(packets.udp(HOST, GUEST.at(port), payload) for port, payload in batch))
+            _check_replies(machine, batch)
+
+    def _follow(self, machine: Machine, trace: Trace, pages: set[int]) -> HandoffEvidence:
+        if faults := trace.blocked():
+            raise EchoError(f"the log has a {faults[0].fault} fault")
+        moved = dma.strays(trace.dma(), dma.own(machine, DEFAULT_ROLE))
+        if stray := next((e for e in moved if self.copies or not _is_within(e, pages)), None):
+            raise EchoError(f"a DMA {stray.access} reached {stray.paddr:#x}")
+        fixed = [e for e in trace.dma() if e.region in ("rx-buffers", "tx-buffers")]
+        if not self.copies:
+            arrived, left = (
+                Counter(e.paddr for e in moved if e.access == access and e.paddr in pages)
+                for access in ("write", "read")
+            )
+            if fixed or arrived != left or left.total() != self.count:
+                raise EchoError("not every packet left from the buffer that it arrived in")
+        return HandoffEvidence(self.count, self.seed, len(moved), len(fixed))
+
+
+def _is_within(event: Dma, pages: set[int]) -> bool:
+    offset = event.paddr % BUFFER_SIZE
+    return event.paddr - offset in pages and offset + (event.size or 1) <= BUFFER_SIZE
+
+
+def _check_replies(machine: Machine, requests: Sequence[tuple[int, bytes]]) -> None:
+    """Each client answers in order, but either may be first."""
+    pending = {port: [payload for to, payload in requests if to == port] for port in PORTS}
+    for _ in requests:
+        if (frame := machine.poll(REPLY_SECONDS)) is None:
+            raise EchoError(f"a reply did not come within {REPLY_SECONDS} s")
+        problems = {
+            port: packets.udp_mismatch(frame, GUEST.at(port), HOST, payloads[0])
+            for port, payloads in pending.items()
+            if payloads
+        }
+        if all(problems.values()):
+            raise EchoError(f"a reply is wrong: {'; or '.join(map(str, problems.values()))}")
+        del pending[next(port for port, problem in problems.items() if not problem)][0]

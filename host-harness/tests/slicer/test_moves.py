@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The host's half of the steps in guest/tests/slicer/moves.c."""
+
+from dataclasses import replace
+
+import pytest
+
+from capio import manifest
+from capio.machine import ledger
+from capio.scenarios import iommu
+from capio.trace import Trace
+
+
+def stopped(machine, step):
+    process = machine.start("slicer-test", step)
+    process.wait_stopped()
+    return process
+
+
+@pytest.mark.access_log
+def test_a_loan_ends_with_the_role(guest):
+    policy = manifest.load(iommu.MANIFEST)
+    monitor = replace(policy.find("STATUS"), role="monitor")
+    machine = guest(replace(policy, slices=(*policy.slices, monitor)))
+    lender = stopped(machine, "lend_and_detach")
+    assert [buffer.lent for buffer in ledger.read(machine).held_by(lender.pid)] == [True]
+    lender.resume()
+    lender.wait_stopped()
+    assert [buffer.lent for buffer in ledger.read(machine).held_by(lender.pid)] == [False]
+
+    address = lender.stdout.strip()
+    aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", address)
+    heir = machine.start("attack", "send_from_address", "driver", *aim)
+    heir.wait_stopped()
+    mark = machine.mark()
+    heir.resume()
+    heir.wait().check()
+    faults = Trace(machine.events(mark)).blocked()
+    assert {(fault.fault, fault.iova) for fault in faults} == {("iommu", int(address, 16))}
+
+
+@pytest.mark.parametrize("policy", [manifest.DEFAULT, iommu.MANIFEST])
+def test_the_mover_pads_a_short_frame_and_frees_all_when_closed(guest, policy):
+    machine = guest(policy)
+    sender = stopped(machine, "send_through_the_mover")
+    assert machine.receive() == b"\xff" * 20 + bytes(40)
+    assert not ledger.read(machine).held_by(sender.pid)
+
+
+def test_no_buffer_is_lost_when_a_receiver_dies_on_another_cpu(guest):
+    machine = guest(cpus=2)
+    stopped(machine, "kill_peers_in_mid_flow")
+    buffers = ledger.read(machine).buffers
+    assert [(b.number, b.pid) for b in buffers] == [(n, ledger.FREE) for n in range(len(buffers))]
+    assert buffers
+    assert "Call trace" not in machine.console
