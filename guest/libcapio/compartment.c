@@ -8,14 +8,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The gate's frame for this thread's innermost call, or 0. */
-static _Thread_local uintptr_t current_frame;
+/* That of this thread's innermost call, or NULL. */
+static _Thread_local struct capio_compartment *volatile current;
 
 static int confine(void)
 {
@@ -141,18 +142,20 @@ static int report_eviction(const struct capio_compartment *compartment)
 		[SEGV_CAPPERMERR] = "permission",
 	};
 	const siginfo_t *info = &compartment->eviction;
+	char where[32] = "";
 
+	if (compartment->evicted_at)
+		snprintf(where, sizeof(where), " at %#" PRIxPTR,
+			 compartment->evicted_at);
 	if (info->si_signo == SIGSEGV && info->si_code >= SEGV_CAPTAGERR &&
 	    info->si_code <= SEGV_CAPPERMERR)
 		return capio_fail(ECANCELED,
-				  "%s was evicted at %#" PRIxPTR
-				  " by a %s fault on %p",
-				  compartment->path, compartment->evicted_at,
+				  "%s was evicted%s by a %s fault on %p",
+				  compartment->path, where,
 				  faults[info->si_code], info->si_addr);
-	return capio_fail(
-		ECANCELED, "%s was evicted at %#" PRIxPTR " by signal %d (%s)",
-		compartment->path, compartment->evicted_at, info->si_signo,
-		sigabbrev_np(info->si_signo) ?: "real-time");
+	return capio_fail(ECANCELED, "%s was evicted%s by signal %d (%s)",
+			  compartment->path, where, info->si_signo,
+			  sigabbrev_np(info->si_signo) ?: "real-time");
 }
 
 int capio_compartment_call(struct capio_compartment *compartment,
@@ -160,7 +163,7 @@ int capio_compartment_call(struct capio_compartment *compartment,
 			   size_t count, uint64_t *result)
 {
 	struct morello_cap *slots = compartment->inbox->loans;
-	uintptr_t outer_frame = current_frame;
+	struct capio_compartment *outer = current;
 	uint64_t value = 0;
 	int status = 0;
 
@@ -180,8 +183,9 @@ int capio_compartment_call(struct capio_compartment *compartment,
 	if (!compartment->eviction.si_signo) {
 		for (size_t i = 0; i < count; i++)
 			make_local(&slots[i], &loans[i]);
-		value = capio_gate_enter(compartment, argument, &current_frame);
-		current_frame = outer_frame;
+		current = compartment;
+		value = capio_gate_enter(compartment, argument);
+		current = outer;
 		/* The gate has cleared the registers, so no other copy is left. */
 		for (size_t i = 0; i < count; i++)
 			morello_clear(&slots[i]);
@@ -198,19 +202,28 @@ bool capio_compartment_evict(const siginfo_t *info, void *context)
 {
 	mcontext_t *frame = &((ucontext_t *)context)->uc_mcontext;
 	struct morello_record *record = morello_find_record(frame);
-	struct capio_compartment *compartment;
+	struct capio_compartment *compartment = current;
+	bool inside, departing;
 
+	if (!record || !compartment)
+		return false;
 	/* An application can branch to any bits that it likes, but for the tag. */
-	if (!record || !current_frame || frame->sp != current_frame ||
-	    (morello_tag(&record->pcc) &&
-	     morello_perms(&record->pcc) & MORELLO_PERM_EXECUTIVE))
+	inside = !morello_tag(&record->pcc) ||
+		 !(morello_perms(&record->pcc) & MORELLO_PERM_EXECUTIVE);
+	departing = frame->pc >= (uintptr_t)capio_gate_depart &&
+		    frame->pc < (uintptr_t)capio_gate_ask;
+
+	/* The gate looks at this, so no application can hide in its services. */
+	if (!compartment->eviction.si_signo) {
+		compartment->eviction = *info;
+		if (inside)
+			compartment->evicted_at =
+				frame->pc -
+				((uintptr_t)compartment->inbox + INBOX_SIZE);
+	}
+	if (frame->sp != compartment->frame || !(inside || departing))
 		return false;
 
-	compartment =
-		*(struct capio_compartment **)(frame->sp + FRAME_COMPARTMENT);
-	compartment->eviction = *info;
-	compartment->evicted_at =
-		frame->pc - ((uintptr_t)compartment->inbox + INBOX_SIZE);
 	morello_get_pcc(&record->pcc);
 	frame->pc = (uintptr_t)capio_gate_leave;
 	frame->pstate &= ~MORELLO_PSTATE_C64;

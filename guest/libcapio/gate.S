@@ -15,7 +15,8 @@
 
 #include "gate.h"
 
-/* After callee_saved, and FRAME_COMPARTMENT */
+/* After callee_saved */
+#define FRAME_COMPARTMENT 160
 #define FRAME_FP	176 /* FPCR and FPSR */
 #define FRAME_CID	192
 #define FRAME_RDDC	208 /* An outer call's, if a service or a handler makes this one */
@@ -58,13 +59,13 @@
 
 	.text
 
-/* x0: the compartment, x1: the argument, x2: where to note the frame */
+/* x0: the compartment, x1: the argument */
 	function capio_gate_enter
 	sub	sp, sp, #FRAME_SIZE
 	callee_saved stp
 	str	x0, [sp, #FRAME_COMPARTMENT]
 	mov	x9, sp
-	str	x9, [x2]
+	str	x9, [x0, #GATE_FRAME]
 
 	MORELLO_MRS(c9, MORELLO_RDDC_EL0)
 	MORELLO_MRS(c10, MORELLO_RCSP_EL0)
@@ -82,6 +83,15 @@
 	mov	x0, x1
 to_application:
 	save_shared
+
+/*
+ * A signal that comes before this check is noticed by it. From here up to
+ * capio_gate_ask, one evicts as if the application were already running.
+ */
+	function capio_gate_depart
+	ldr	x9, [sp, #FRAME_COMPARTMENT]
+	ldr	w9, [x9, #GATE_EVICTION]
+	cbnz	w9, capio_gate_leave
 	scrub
 	MORELLO_BRR(c30)
 
@@ -100,10 +110,7 @@ to_application:
 	ldr	x9, [sp, #FRAME_COMPARTMENT]
 	MORELLO_LDR(c30, x9, GATE_LINK)
 	MORELLO_STP(czr, czr, x9, GATE_LINK)
-	/*
-	 * If the way back were this very entry, the thread would go round in
-	 * Executive mode, where nothing evicts it. This untags such a link.
-	 */
+	/* The way back must lead to Restricted mode. This untags an entry. */
 	mov	x9, #MORELLO_PERM_EXECUTIVE
 	MORELLO_CLRPERM(c30, c30, x9)
 	b	to_application

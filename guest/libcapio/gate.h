@@ -17,14 +17,13 @@
 #define INBOX_LOANS 32
 
 /* Offsets in struct capio_compartment */
-#define GATE_PCC    0
-#define GATE_DDC    16
-#define GATE_LINK   32
-#define GATE_PACKET 48
-#define GATE_INBOX  64
-
-/* Where the compartment is, from the driver's SP, while the application runs */
-#define FRAME_COMPARTMENT 160
+#define GATE_PCC      0
+#define GATE_DDC      16
+#define GATE_LINK     32
+#define GATE_PACKET   48
+#define GATE_INBOX    64
+#define GATE_FRAME    72
+#define GATE_EVICTION 80
 
 #ifdef __ASSEMBLER__
 
@@ -67,28 +66,32 @@ struct capio_compartment {
 	struct morello_cap pcc, ddc;
 	struct morello_cap link, packet; /* of the capio_ask() in progress */
 	struct inbox *inbox;		 /* the top of its stack, too */
+	uintptr_t frame; /* the driver's SP while the application runs */
+	/* What evicted it. Until then si_signo is zero. */
+	siginfo_t eviction;
+	uintptr_t evicted_at; /* its pc in the image, or 0 if the driver ran */
 	char *memory;
 	size_t size;
 	char *path;
 	capio_service_fn *service;
 	void *context;
 	bool busy;
-	/* What evicted it. Until then si_signo is zero. */
-	siginfo_t eviction;
-	uintptr_t evicted_at; /* its pc, as the image numbers addresses */
 };
 
 _Static_assert(offsetof(struct inbox, ask) == INBOX_ASK &&
 		       offsetof(struct inbox, leave) == INBOX_LEAVE &&
 		       offsetof(struct inbox, loans) == INBOX_LOANS,
 	       "the assembly has other offsets");
-_Static_assert(offsetof(struct capio_compartment, pcc) == GATE_PCC &&
-		       offsetof(struct capio_compartment, ddc) == GATE_DDC &&
-		       offsetof(struct capio_compartment, link) == GATE_LINK &&
-		       offsetof(struct capio_compartment, packet) ==
-			       GATE_PACKET &&
-		       offsetof(struct capio_compartment, inbox) == GATE_INBOX,
-	       "the assembly has other offsets");
+_Static_assert(
+	offsetof(struct capio_compartment, pcc) == GATE_PCC &&
+		offsetof(struct capio_compartment, ddc) == GATE_DDC &&
+		offsetof(struct capio_compartment, link) == GATE_LINK &&
+		offsetof(struct capio_compartment, packet) == GATE_PACKET &&
+		offsetof(struct capio_compartment, inbox) == GATE_INBOX &&
+		offsetof(struct capio_compartment, frame) == GATE_FRAME &&
+		offsetof(struct capio_compartment, eviction.si_signo) ==
+			GATE_EVICTION,
+	"the assembly has other offsets");
 
 #define INBOX_SIZE 4096
 
@@ -96,9 +99,10 @@ _Static_assert(offsetof(struct capio_compartment, pcc) == GATE_PCC &&
 int capio_load_application(struct capio_compartment *compartment,
 			   size_t stack_size);
 
-/* gate.S. *@frame gets what SP will be while the application runs. */
+/* gate.S */
 uint64_t capio_gate_enter(struct capio_compartment *compartment,
-			  uint64_t argument, uintptr_t *frame);
+			  uint64_t argument);
+void capio_gate_depart(void);
 void capio_gate_ask(void);
 void capio_gate_leave(void);
 

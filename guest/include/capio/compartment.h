@@ -56,10 +56,11 @@ int capio_compartment_call(struct capio_compartment *compartment,
 			   size_t count, uint64_t *result);
 
 /*
- * For an SA_SIGINFO handler, with its last two arguments. If the signal
- * interrupted an application, this returns true, and the call into that fails
- * once the handler returns. It does nothing if the driver was running, as in a
- * service, so a timer that limits a call should repeat.
+ * For an SA_SIGINFO handler, with its last two arguments. Makes this thread's
+ * innermost call fail, if there is one. Returns true if the signal interrupted
+ * the application, whose call ends when the handler returns. A service is left
+ * to finish first. If the signal interrupted another handler, the application
+ * runs on until it next asks or returns, so block the signal in those.
  */
 bool capio_compartment_evict(const siginfo_t *info, void *context);
 

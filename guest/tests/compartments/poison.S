@@ -16,7 +16,6 @@
 	MORELLO_MRS(c29, MORELLO_DDC)
 	poison	DRIVERS_FPCR
 	ldr	x0, [sp, #160]
-	add	x2, sp, #160
 	bl	capio_gate_enter
 	dump	OUR_DUMP
 

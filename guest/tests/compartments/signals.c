@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Faults and other signals, while an application runs. */
+#include "../../libcapio/gate.h"
 #include "support.h"
 
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -97,6 +99,53 @@ TEST(a_timer_evicts_an_application_that_never_returns)
 		      ECANCELED, "(ALRM)");
 	CHECK(!sigprocmask(SIG_BLOCK, NULL, &blocked));
 	CHECK(!sigismember(&blocked, SIGALRM));
+}
+
+static int64_t take_a_signal(void *services, uint64_t operation,
+			     uint64_t argument,
+			     const struct morello_cap *packet)
+{
+	(void)operation;
+	(void)argument;
+	(void)packet;
+	raise(SIGUSR1);
+	return ++*(int *)services < 2;
+}
+
+TEST(an_application_cannot_hide_from_a_signal_in_a_service)
+{
+	const struct sigaction action = { .sa_sigaction = evict,
+					  .sa_flags = SA_SIGINFO };
+	uint64_t rounds = 0;
+	int services = 0;
+	struct capio_compartment *subject =
+		open_subject(take_a_signal, &services);
+
+	CHECK(!sigaction(SIGUSR1, &action, NULL));
+	CHECK(capio_packet(&loan, &rounds, sizeof(rounds),
+			   CAPIO_READ | CAPIO_WRITE));
+	raise(SIGUSR1); /* outside a call, it does nothing */
+	CHECK_REFUSED(
+		capio_compartment_call(subject, ASK_FOR_LONG, &loan, 1, NULL),
+		ECANCELED, "was evicted by signal 10 (USR1)");
+	CHECK_EQUAL(services, 1);
+	CHECK_EQUAL(rounds, 1);
+}
+
+/* A breakpoint puts the signal on the branch into the application. */
+TEST(a_signal_after_the_gates_last_look_still_evicts)
+{
+	volatile uintptr_t next = (uintptr_t)capio_gate_ask;
+	uint32_t *branch = (uint32_t *)next - 1;
+
+	CHECK(!mprotect((void *)((uintptr_t)branch & -4096ul), 4096,
+			PROT_READ | PROT_WRITE | PROT_EXEC));
+	*branch = 0xd4200000; /* brk #0 */
+	__builtin___clear_cache((char *)branch, (char *)(branch + 1));
+	capio_compartment_catch_faults();
+	CHECK_REFUSED(capio_compartment_call(open_subject(NULL, NULL), COUNT,
+					     NULL, 0, NULL),
+		      ECANCELED, "(TRAP)");
 }
 
 static struct capio_compartment *second;
