@@ -2,6 +2,7 @@
 /* Calls into compartments, their loans, and their eviction. */
 #include "gate.h"
 
+#include <capio/grant.h>
 #include <capio/ioctl.h>
 #include <capio/signal-frame.h>
 
@@ -234,6 +235,8 @@ static void evict_or_die(int signo, siginfo_t *info, void *context)
 {
 	bool is_fault = info->si_code > 0;
 
+	if (signo == SIGSEGV)
+		capio_grant_recover(info);
 	if (is_fault && capio_compartment_evict(info, context))
 		return;
 	/* A fault comes again by itself, with its details. */
@@ -247,7 +250,7 @@ void capio_compartment_catch_faults(void)
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGTRAP,
 				      SIGFPE };
 	const struct sigaction action = { .sa_sigaction = evict_or_die,
-					  .sa_flags = SA_SIGINFO };
+					  .sa_flags = SA_SIGINFO | SA_NODEFER };
 
 	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
 		sigaction(faults[i], &action, NULL);

@@ -66,7 +66,8 @@ bool capio_compartment_evict(const siginfo_t *info, void *context);
 
 /*
  * Takes SIGSEGV, SIGBUS, SIGILL, SIGTRAP and SIGFPE over, so that a fault evicts
- * the application that made it. Any other still ends the process.
+ * the application that made it. A revoked grant still gives its error, and any
+ * other fault still ends the process.
  */
 void capio_compartment_catch_faults(void);
 

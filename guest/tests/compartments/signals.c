@@ -3,6 +3,7 @@
 #include "../../libcapio/gate.h"
 #include "support.h"
 
+#include <capio/grant.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -81,6 +82,20 @@ TEST(a_fault_of_the_drivers_own_still_ends_it)
 		CHECK(wait(&status) > 0 && WIFSIGNALED(status));
 		CHECK_EQUAL(WTERMSIG(status), SIGSEGV);
 	}
+}
+
+TEST(a_revoked_grant_still_gives_an_error)
+{
+	static struct capio_grant grant;
+	char byte;
+
+	CHECK(!capio_grant_create(&grant, 1) &&
+	      !capio_grant_read(&grant, 0, &byte, 1));
+	capio_compartment_catch_faults();
+	CHECK(!capio_grant_revoke(&grant));
+	for (int round = 0; round < 2; round++)
+		CHECK_REFUSED(capio_grant_read(&grant, 0, &byte, 1),
+			      EKEYREVOKED, "revoked");
 }
 
 static void evict(int signo, siginfo_t *info, void *context)
