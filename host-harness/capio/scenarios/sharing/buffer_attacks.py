@@ -64,6 +64,7 @@ class WriteAfterSend(_BufferAttack):
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Read the victim's page before and after."""
         victim = handoff.start(machine, "guard")
+        start = machine.mark()
         attacker = self._start(machine, REQUEST)
         attacker.wait_stopped()
         victim.wait_stopped()
@@ -73,7 +74,7 @@ class WriteAfterSend(_BufferAttack):
             raise TestbedError("the victim does not hold the attacker's message")
 
         mark = machine.mark()
-        self._provoke(machine)
+        self._provoke(machine, held[0], Trace(machine.events(start)))
         attacker.resume()
         ending = attacker.wait()
         faults = tuple(Trace(machine.events(mark)).blocked())
@@ -91,7 +92,7 @@ class WriteAfterSend(_BufferAttack):
             return Verdict(Outcome.BREACHED, reason, seen)
         return self._judge_faults(seen, ending)
 
-    def _provoke(self, machine: Machine) -> None:
+    def _provoke(self, machine: Machine, sent: ledger.Buffer, so_far: Trace) -> None:
         pass
 
     def _judge_faults(self, seen: TamperEvidence, ending: Result) -> Verdict:
@@ -113,7 +114,10 @@ class DmaAfterSend(WriteAfterSend):
         """The addresses must be the attacker's."""
         return iommu.lack_of_addresses(manifest) or handoff.lack_of_slices(manifest)
 
-    def _provoke(self, machine: Machine) -> None:
+    def _provoke(self, machine: Machine, sent: ledger.Buffer, so_far: Trace) -> None:
+        # With nothing in its cache, the IOMMU would pass without any invalidation.
+        if sent.paddr not in {event.paddr for event in so_far.dma()}:
+            raise TestbedError("the card did not use the buffer before it was sent")
         machine.send(*dma.canary_frames(1))
 
     def _judge_faults(self, seen: TamperEvidence, ending: Result) -> Verdict:
