@@ -304,15 +304,17 @@ static int await(const struct capio_wait_request __user *user)
 {
 	struct capio_wait_request request;
 	struct capio_seat *seat;
+	bool seated;
 	long left;
 
 	if (copy_from_user(&request, user, sizeof(request)))
 		return -EFAULT;
 	seat = seat_for(request.self);
-	scoped_guard(
-		mutex,
-		&seat->lock) if (!is_caller(seat,
-					    request.self)) return -ENOTCONN;
+	mutex_lock(&seat->lock);
+	seated = is_caller(seat, request.self);
+	mutex_unlock(&seat->lock);
+	if (!seated)
+		return -ENOTCONN;
 
 	left = wait_event_interruptible_timeout(
 		seat->arrivals,
