@@ -16,7 +16,7 @@ from capio.audit.snapshot import Place, Snapshot
 from capio.audit.verdict import Audit
 from capio.errors import InputError
 from capio.machine import Machine, Process
-from capio.manifest import Access, Extent, Manifest, Slice
+from capio.manifest import Access, Extent, Manifest, Mapping, Slice
 from capio.trace import Grant, Layout, Window
 
 _NO_ROLE = "(no role)"
@@ -81,14 +81,13 @@ def _flaws(
 ) -> dict[int, str]:
     """Why each grant that should not exist should not, by serial."""
     by_serial = {grant.serial: grant for grant in grants}
-    owned = {(window.device, window.region, window.role) for window in mapped}
     extents = {role: manifest.granted(role) for role in manifest.roles}
     flaws: dict[int, str] = {}
     for grant in grants:
         if grant.parent is None:
             if grant.role is None:
                 continue
-            if (grant.device, grant.region, grant.role) not in owned:
+            if not any(_could_come_from(grant, window, manifest) for window in mapped):
                 flaws[grant.serial] = f"has outlived role {grant.role}'s window"
             elif not any(_within(grant, extent) for extent in extents.get(grant.role, ())):
                 flaws[grant.serial] = f"is in no slice of role {grant.role}"
@@ -99,6 +98,12 @@ def _flaws(
         elif parent.serial in flaws:
             flaws[grant.serial] = f"descends from {parent.serial}, which should not exist"
     return flaws
+
+
+def _could_come_from(grant: Grant, window: Window, manifest: Manifest) -> bool:
+    """The role may have been mapped again since. Windows of slices get ever higher addresses."""
+    same = (grant.device, grant.region, grant.role) == (window.device, window.region, window.role)
+    return same and (manifest.mapping is Mapping.PAGES or window.vaddr < grant.vaddr)
 
 
 def _origin(grant: Grant) -> int:

@@ -39,8 +39,8 @@ def borrower(artifacts, files, tmp_path_factory):
         }
 
 
-def holding(guest):
-    process = guest.start("hold")
+def holding(guest, *arguments):
+    process = guest.start("hold", *arguments)
     process.expect("ready")
     return process
 
@@ -94,3 +94,10 @@ def test_a_grant_that_was_widened_and_one_that_outlived_its_parent_are_found(boo
     outlived, widened = result.hazards
     assert "has outlived its parent" in outlived
     assert "is wider than its parent" in widened
+
+
+def test_a_new_window_of_the_role_does_not_excuse_a_grant_from_its_old_one(boot, files):
+    guest = boot(files=files, defences_off=["descent"])
+    result = delegation.inspect(guest, holding(guest, "remap"))
+    assert [row.register for row in result.excess] == ["STATUS", "TDT"]
+    assert not result.passed
