@@ -24,8 +24,8 @@ from capio.manifest import rules
 from capio.network import packets
 from capio.scenarios import Outcome, Verdict
 from capio.scenarios.echo import GUEST, HOST, EchoError
-from capio.scenarios.sharing.interrupts import HANDLER_LENGTH, HANDLER_RUNS, judge
-from capio.scenarios.sharing.waking import MANIFEST, check_waking
+from capio.scenarios.sharing.interrupts import judge
+from capio.scenarios.sharing.waking import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
 from capio.scenarios.verdict import REFUSAL_STATUS, Attempt, Ending, Testimony
 from capio.trace import Blocked, Hex, Mmio, Trace
 
@@ -246,6 +246,12 @@ def test_a_trace_that_does_not_bear_the_waking_out_fails_it(events, problem):
     assert check_waking([ACKNOWLEDGED], POLICY, 1) == 1
     with pytest.raises(EchoError, match=problem):
         check_waking(events, POLICY, 1)
+
+
+def test_a_driver_that_has_a_handler_but_polls_does_not_pass():
+    assert check_waking([ACKNOWLEDGED] * (HANDLER_RUNS + 1), POLICY, 100) == HANDLER_RUNS + 1
+    with pytest.raises(EchoError, match="never waited"):
+        check_waking([ACKNOWLEDGED] * HANDLER_RUNS, POLICY, 100)
 
 
 STRAY = Blocked(2, "e1000e", "bar0", 0x2800, 4, "write", "bounds", el=1)

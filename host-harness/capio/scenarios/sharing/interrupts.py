@@ -15,6 +15,8 @@ from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
 from capio.scenarios.model import Outcome, Scenario, Verdict
 from capio.scenarios.sharing.waking import (
     CAUSES,
+    HANDLER_LENGTH,
+    HANDLER_RUNS,
     MANIFEST,
     InterruptEcho,
     check_waking,
@@ -23,9 +25,6 @@ from capio.scenarios.sharing.waking import (
 )
 from capio.scenarios.threat import Control, Property, Threat
 from capio.scenarios.verdict import REFUSAL_STATUS, Testimony
-
-# CAPIO_HANDLER_LENGTH and CAPIO_HANDLER_RUNS of <capio/interrupt-types.h>
-HANDLER_LENGTH, HANDLER_RUNS = 512, 16
 
 _POLL_SECONDS = 0.01
 

@@ -16,6 +16,8 @@ from capio.trace import Event, Mmio, Trace
 
 MANIFEST = "e1000e-interrupt"
 CAUSES = "ICR"
+# CAPIO_HANDLER_LENGTH and CAPIO_HANDLER_RUNS of <capio/interrupt-types.h>
+HANDLER_LENGTH, HANDLER_RUNS = 512, 16
 
 _ONE_AT_A_TIME = 100
 
@@ -72,9 +74,14 @@ def check_waking(events: list[Event], manifest: Manifest, count: int) -> int:
     check_trace([event for event in events if not acknowledges(event)], manifest, count)
     arrival = manifest.device.register(CAUSES).bits["RXT0"]
     reads = Trace(events, manifest).reached(CAUSES)
-    if interrupts := sum(bool(read.value & arrival) for read in reads):
-        return interrupts
-    raise EchoError(f"the trace shows no handler finding a frame announced in {CAUSES}")
+    interrupts = sum(bool(read.value & arrival) for read in reads)
+    if not interrupts:
+        raise EchoError(f"the trace shows no handler finding a frame announced in {CAUSES}")
+    if count >= _ONE_AT_A_TIME and len(reads) <= HANDLER_RUNS:
+        raise EchoError(
+            f"the handler ran only {len(reads)} times, as it would if its driver never waited"
+        )
+    return interrupts
 
 
 @dataclass(frozen=True)
