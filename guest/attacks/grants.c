@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../apps/common/partner.h"
 #include "attack.h"
 #include "race.h"
 
@@ -25,35 +25,6 @@ static struct {
 
 static struct capio_grant loan, held, wider;
 static uint64_t ticket;
-static int channel;
-
-static void say(uint64_t number)
-{
-	MUST(write(channel, &number, sizeof(number)) == sizeof(number));
-}
-
-/* Ends the process if the other one has gone. */
-static uint64_t hear(void)
-{
-	uint64_t number;
-
-	if (read(channel, &number, sizeof(number)) != sizeof(number))
-		_exit(EXIT_FAILURE);
-	return number;
-}
-
-/* Like fork(), with a channel between the two. */
-static pid_t split(void)
-{
-	int ends[2];
-	pid_t child;
-
-	MUST(!socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
-	MUST((child = fork()) >= 0);
-	channel = ends[!child];
-	close(ends[!!child]);
-	return child;
-}
 
 static uint64_t identity(void)
 {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../apps/common/must.h"
 #include "../apps/common/rendezvous.h"
 #include "../apps/kv/kv.h"
 #include "bench.h"
@@ -18,12 +19,6 @@
 #define VALUE_WORDS 16
 
 static char keys[KEYS][KV_KEY_SIZE];
-
-static void must(bool worked)
-{
-	if (!worked)
-		errx(EXIT_FAILURE, "%s", capio_error());
-}
 
 static void change(struct kv *kv, size_t key, uint64_t version)
 {

@@ -8,10 +8,11 @@
 #include <err.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../apps/common/must.h"
+#include "../apps/common/partner.h"
 #include "bench.h"
 
 #define SMALL_TREE 100
@@ -22,29 +23,6 @@ struct plan {
 	size_t bystanders;
 	bool chain;
 };
-
-static int channel;
-
-static void must(bool worked)
-{
-	if (!worked)
-		errx(EXIT_FAILURE, "%s", capio_error());
-}
-
-static void say(uint64_t number)
-{
-	if (write(channel, &number, sizeof(number)) != sizeof(number))
-		err(EXIT_FAILURE, "write");
-}
-
-static uint64_t hear(void)
-{
-	uint64_t number;
-
-	if (read(channel, &number, sizeof(number)) != sizeof(number))
-		errx(EXIT_FAILURE, "the other process has gone");
-	return number;
-}
 
 static void grow(struct capio_grant *tree, size_t size, bool chain)
 {
@@ -99,14 +77,8 @@ static uint64_t revoke_trees(struct plan plan)
 {
 	static struct capio_grant memory, loan;
 	uint64_t holder, revoked;
-	int ends[2];
-	pid_t child;
+	pid_t child = split();
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) ||
-	    (child = fork()) < 0)
-		err(EXIT_FAILURE, "cannot start the holder");
-	channel = ends[!child];
-	close(ends[!!child]);
 	if (!child) {
 		hold(&plan);
 		_exit(EXIT_SUCCESS);

@@ -7,18 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../common/must.h"
 #include "../common/rendezvous.h"
 #include "kv.h"
 
 #define USAGE \
 	"usage: kv serve | set KEY VALUE... | delete KEY | get KEY... | watch KEY..."
 #define NAME "kv"
-
-static void must(bool worked)
-{
-	if (!worked)
-		errx(EXIT_FAILURE, "%s", capio_error());
-}
 
 static struct kv *server(void)
 {

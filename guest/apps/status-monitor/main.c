@@ -17,6 +17,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "../common/must.h"
 #include "../common/rendezvous.h"
 
 #define USAGE	    "usage: status-monitor NAME (--role ROLE | --from NAME)"
@@ -25,12 +26,6 @@
 
 static struct capio_grant status, loans[MAX_LOANS];
 static size_t lent, revoked;
-
-static void must(bool worked)
-{
-	if (!worked)
-		errx(EXIT_FAILURE, "%s", capio_error());
-}
 
 static void take_from_role(const char *role)
 {

@@ -49,8 +49,7 @@ struct capio_create_request {
  */
 struct capio_derive_request {
 	struct capio_grant_places grant;
-	uint64_t
-		parent; /* slot: the handle of a grant, or of a mapped region */
+	uint64_t parent; /* slot: a grant's handle, or a mapped region's */
 	uint32_t offset; /* from the first byte of that */
 	uint32_t size;
 	uint32_t access;   /* enum capio_access */

@@ -9,7 +9,6 @@
 #include "bpf.h"
 
 #define REGISTER(number) (1u << (number))
-#define DEVICE_WORD	 4
 
 /* What has not been written yet, on at least one path. */
 struct unwritten {
@@ -112,7 +111,7 @@ static const char *decode_access(struct node *node,
 		return unknown;
 	if (ebpf_base(insn) != EBPF_FRAME_POINTER) {
 		/* A device may answer another width with an abort. */
-		if (size != DEVICE_WORD)
+		if (size != CAPIO_MMIO_WORD)
 			return "an access to the device must have 32 bits";
 		node->reads = REGISTER(ebpf_base(insn));
 	} else if (insn->offset < -EBPF_STACK_SIZE || insn->offset > -size) {

@@ -2,8 +2,6 @@
 /* What a process may do with grants: create, derive, transfer and accept. */
 #include "delegation.h"
 
-#define MMIO_WORD 4
-
 static bool may_use(const struct capio_holder *caller,
 		    const struct capio_process *holder)
 {
@@ -178,7 +176,7 @@ static int draft_from_parent(struct capio_subgrant *draft,
 	return 0;
 }
 
-/* The rules of a manifest's slices: a device may widen part of a dword. */
+/* The rules of a manifest's slices. */
 static int check_shape(const struct capio_region *region,
 		       const struct capio_scope *scope)
 {
@@ -187,7 +185,8 @@ static int check_shape(const struct capio_region *region,
 	if (!capio_covers(0, region->size, scope->offset, scope->size))
 		return -ERANGE;
 	if (shape % capio_bounds_alignment(scope->size) ||
-	    (region->spec->kind == CAPIO_REGION_MMIO && shape % MMIO_WORD))
+	    (region->spec->kind == CAPIO_REGION_MMIO &&
+	     shape % CAPIO_MMIO_WORD))
 		return -EDOM;
 	return 0;
 }

@@ -7,8 +7,8 @@
 
 struct capio_link {
 	struct capio_link *next;
-	struct capio_link *
-		*back; /* what points at this link; NULL if nothing */
+	/* What points at this link, or NULL if nothing does. */
+	struct capio_link **back;
 };
 
 static inline void capio_link_add(struct capio_link **list,

@@ -8,6 +8,9 @@
 #define CAPIO_MAX_BLOB_SIZE (4u << 20)
 #define CAPIO_MAX_DMA_SIZE  (4u << 20)
 
+/* A device may widen an access to part of a register's dword. */
+#define CAPIO_MMIO_WORD 4
+
 enum capio_region_kind {
 	CAPIO_REGION_MMIO,
 	CAPIO_REGION_DMA,

@@ -7,8 +7,6 @@
 
 #include "manifest.h"
 
-#define MMIO_WORD 4
-
 /*
  * Morello keeps 14 bits of a length exactly. For a longer one it stores an
  * exponent in place of the low three bits of both bounds.
@@ -105,7 +103,7 @@ static int check_slice(const struct capio_slice_info *slice,
 	    region->size)
 		return capio_refuse(error, "slice %s: outside region %s",
 				    slice->name, region->name);
-	if (kind == CAPIO_REGION_MMIO && shape % MMIO_WORD)
+	if (kind == CAPIO_REGION_MMIO && shape % CAPIO_MMIO_WORD)
 		return capio_refuse(error, "slice %s: not whole aligned dwords",
 				    slice->name);
 	if (shape % capio_bounds_alignment(slice->size))

@@ -66,8 +66,9 @@ static void end(struct capio_listener *listener)
 
 	/* The device first, since from then on nothing acknowledges. */
 	interrupt->disable(owner);
-	scoped_guard(spinlock_irq, &listener->queue.lock) listener->owner =
-		NULL;
+	spin_lock_irq(&listener->queue.lock);
+	listener->owner = NULL;
+	spin_unlock_irq(&listener->queue.lock);
 	free_irq(listener->irq, listener);
 	capio_handler_destroy(listener->handler);
 	interrupt->listener = NULL;
