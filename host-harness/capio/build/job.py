@@ -16,6 +16,7 @@ from typing import IO
 from capio.build.cache import Component
 from capio.build.progress import Progress, Status
 from capio.errors import TestbedError
+from capio.guard import start_guard
 
 CPUS = len(os.sched_getaffinity(0))
 POLL_SECONDS = 0.1
@@ -130,12 +131,9 @@ def _tethered(
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a command in a process group that ends when this block does, or this process.
 
-    The group's leader waits on a pipe that only we hold. However we go, SIGKILL included, it reads
-    end-of-file and sends its group SIGTERM, on which make and ninja delete half-written files.
+    It ends by SIGTERM, on which make and ninja delete half-written files.
     """
-    with subprocess.Popen(
-        ["/bin/sh", "-c", "read -r _; kill -TERM 0"], stdin=subprocess.PIPE, process_group=0
-    ) as leader:
+    with start_guard("TERM") as leader:
         assert leader.stdin
         with subprocess.Popen(
             argv,

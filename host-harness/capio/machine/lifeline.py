@@ -1,10 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Child processes that cannot outlive this one, however it ends.
-
-A guard process leads a new process group and waits for the end of a pipe that only we hold. When
-we close it, or die, the guard kills its group. PR_SET_PDEATHSIG would not do: it fires when the
-spawning *thread* ends, and misses the emulator behind a wrapper script.
-"""
+"""Child processes that cannot outlive this one, however it ends."""
 
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -12,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-_GUARD = ("/bin/sh", "-c", "read -r _; kill -s KILL 0")
+from capio.guard import start_guard
 
 
 @contextmanager
@@ -24,14 +19,10 @@ def tethered(
     pass_fds: Sequence[int] = (),
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run a program for the length of the block, at most. Raises OSError if it cannot start."""
-    null = subprocess.DEVNULL
-    guard = subprocess.Popen(
-        _GUARD, stdin=subprocess.PIPE, stdout=null, stderr=null, cwd="/", process_group=0
-    )
-    with guard:  # leaving closes the pipe, and waits for the guard
+    with start_guard("KILL") as guard:
         child = subprocess.Popen(
             argv,
-            stdin=null,
+            stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             cwd=cwd,
