@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from capio import machine, trace
-from capio.report.summary import Case, Grade
+from capio.report.grades import Grade
+from capio.report.summary import Case
 
 Place: TypeAlias = tuple[str | None, str | None, str | None]
 """A device, a region and a register, without its index."""

@@ -7,7 +7,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from capio.report.results import exit_status
+from capio.report import grades
+from capio.report.grades import Grade
 from capio.report.terminal import outcome_text
 from capio.scenarios import Outcome, Run, Testimony, Verdict
 from capio.trace import Blocked
@@ -25,9 +26,9 @@ LEGEND = """\
 
 def status(protected: Sequence[Run], controls: Sequence[Run]) -> int:
     """0 only if every scenario held and every control was breached."""
-    wrong = [run.verdict.outcome for run in protected if not run.verdict.outcome.passed]
-    wrong += [run.verdict.outcome for run in controls if run.verdict.outcome != Outcome.BREACHED]
-    return exit_status(o if o is Outcome.ERROR else Outcome.FAILED for o in wrong)
+    found = [grades.grade(run.verdict.outcome) for run in protected]
+    found += [grades.grade(run.verdict.outcome, control=True) for run in controls]
+    return grades.status(Grade.FAIL if grade is Grade.SKIP else grade for grade in found)
 
 
 def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:

@@ -3,7 +3,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from capio.report.summary import Case, Grade, Summary
+from capio.report.grades import Grade
+from capio.report.summary import Case, Summary
 from capio.text import plain
 
 _TAGS = {Grade.FAIL: "failure", Grade.ERROR: "error", Grade.SKIP: "skipped"}

@@ -5,8 +5,9 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from capio.report.grades import Grade
 from capio.report.matrix import matrix
-from capio.report.summary import Case, Grade, Summary
+from capio.report.summary import Case, Summary
 from capio.text import plain
 
 _MARKS = {Grade.PASS: "✅", Grade.FAIL: "❌", Grade.ERROR: "⚠️", Grade.SKIP: "⏭️"}

@@ -4,7 +4,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from capio.report.summary import Case, Grade, Summary
+from capio.report.grades import Grade
+from capio.report.summary import Case, Summary
 from capio.scenarios import ATTACKS, Threat
 from capio.scenarios.families import FAMILIES
 

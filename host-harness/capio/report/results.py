@@ -11,6 +11,7 @@ import capio
 from capio.build import Artifacts
 from capio.machine import Emulator
 from capio.manifest import Manifest
+from capio.report import grades
 from capio.scenarios import Outcome, Run
 from capio.trace.events import encode_hex
 
@@ -18,11 +19,8 @@ FORMAT = 1
 
 
 def exit_status(outcomes: Iterable[Outcome]) -> int:
-    """A finding outranks a testbed failure, which a CI job might just retry."""
-    seen = set(outcomes)
-    if seen & {Outcome.BREACHED, Outcome.FAILED}:
-        return 1
-    return 3 if Outcome.ERROR in seen else 0
+    """That of a run of scenarios, none of them a control."""
+    return grades.status(map(grades.grade, outcomes))
 
 
 def document(

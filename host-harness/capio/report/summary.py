@@ -4,24 +4,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from capio.errors import InputError, TestbedError
+from capio.errors import InputError
 from capio.manifest.reading import some
+from capio.report import grades
+from capio.report.grades import Grade
 from capio.report.reading import Entry, Part
 from capio.report.shards import Shard
 from capio.scenarios import Outcome
-
-
-class Grade(StrEnum):
-    """An outcome, held against the one that was due. The worst is first."""
-
-    FAIL = "fail"
-    ERROR = "error"
-    PASS = "pass"
-    SKIP = "skip"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +47,7 @@ class Case:
 
     @property
     def grade(self) -> Grade:
-        """A control passes only if the attack succeeds."""
-        outcome = self.entry.outcome
-        if outcome is Outcome.ERROR:
-            return Grade.ERROR
-        if outcome is Outcome.SKIPPED:
-            return Grade.SKIP
-        as_due = outcome is Outcome.BREACHED if self.is_control else outcome.passed
-        return Grade.PASS if as_due else Grade.FAIL
+        return grades.grade(self.entry.outcome, self.is_control)
 
     @property
     def reason(self) -> str:
@@ -125,12 +110,11 @@ class Summary:
 
     @property
     def status(self) -> int:
-        """The exit status. A finding outranks a failure of the testbed."""
-        if any(case.grade is Grade.FAIL for case in self.cases):
-            return 1
+        """The exit status."""
         if self._idle and not self.unfinished:
             return InputError.exit_status
-        return TestbedError.exit_status if self.wrong or self.gaps else 0
+        gaps = [Grade.ERROR] if self.gaps else []
+        return grades.status([*(case.grade for case in self.cases), *gaps])
 
     @property
     def headline(self) -> str:
