@@ -2,7 +2,6 @@
 """An audit as a table, and as audit.json."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,9 +15,9 @@ from capio.audit.authority import Right
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, Row
 from capio.build import Artifacts
-from capio.errors import InputError, TestbedError
+from capio.errors import InputError
 from capio.manifest import Device, Manifest
-from capio.report.folder import lock
+from capio.report.folder import lock, write
 from capio.report.terminal import Terminal, plain
 
 FORMAT = 1
@@ -153,11 +152,5 @@ def _remove_last(path: Path) -> None:
 
 def save(folder: Path, content: dict[str, Any]) -> Path:
     """Write audit.json whole, or not at all."""
-    path, partial = folder / AUDIT_FILE, folder / f".{AUDIT_FILE}.{os.getpid()}"
-    try:
-        partial.write_text(json.dumps(content, indent=2) + "\n")
-        return partial.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise TestbedError(f"cannot write {path}: {error.strerror}") from error
+    write(folder / AUDIT_FILE, json.dumps(content, indent=2) + "\n")
+    return folder / AUDIT_FILE

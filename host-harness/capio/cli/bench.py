@@ -13,11 +13,11 @@ import typer
 from capio import build, machine
 from capio.bench import result, run, works
 from capio.bench.model import Build, Work
-from capio.build import files, inputs, plain
+from capio.build import plain
 from capio.cli.options import artifacts_for, checked
-from capio.errors import InputError, TestbedError
+from capio.errors import InputError
 from capio.evaluation import host
-from capio.report.folder import lock
+from capio.report.folder import lock, write
 from capio.text import PlainConsole
 
 _ROUNDS = 15
@@ -103,8 +103,4 @@ def _builds(
 
 def _save(found: result.Result, path: Path) -> None:
     """After each work, so that an interruption loses only the one in hand."""
-    text = msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n"
-    try:
-        files.write(path, inputs.File(text))
-    except OSError as error:
-        raise TestbedError(f"cannot write {path}: {error.strerror}") from error
+    write(path, msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n")
