@@ -3,7 +3,6 @@
 
 import re
 import select
-import signal
 import socket
 import time
 from collections.abc import Callable
@@ -78,8 +77,7 @@ def echo(count: int, machine: Machine) -> Sample:
         started = time.perf_counter()
         replies = _pump(wire, batches)
         seconds = time.perf_counter() - started
-    server.kill(signal.SIGTERM)  # or it would poll on, at the other sides' expense
-    server.wait().check()
+    server.terminate().check()  # or it would poll on, at the other sides' expense
     frames = cable.split(replies)
     if len(frames) != count:
         raise WrongResultError(f"{len(frames)} frames came back for {count}")

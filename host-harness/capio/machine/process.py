@@ -3,7 +3,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from signal import SIGCONT, SIGKILL, SIGUSR1, Signals
+from signal import SIGCONT, SIGKILL, SIGTERM, SIGUSR1, Signals
 from typing import Protocol, Self
 
 from capio.machine import records
@@ -112,6 +112,11 @@ class Process:
             sent = self._signal(self.pid, signal)
             if self.result is None:
                 sent.check()
+
+    def terminate(self, timeout: float = TIMEOUT) -> Result:
+        """Send SIGTERM, and wait for the end."""
+        self.kill(SIGTERM)
+        return self.wait(timeout)
 
     def release(self, timeout: float = TIMEOUT) -> None:
         """Let a program that was started with `hold` finish its exit, and wait for that."""

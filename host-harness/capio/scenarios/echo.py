@@ -3,7 +3,6 @@
 
 import itertools
 import random
-import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -69,10 +68,7 @@ class RawEcho:
             client.resolve()
             echoed = client.exchange(self.payloads(), window(manifest))
             wraps = check_trace(machine.trace(since=mark), manifest, self.count)
-            server.kill(signal.SIGTERM)
-            server.wait().check()
-            if machine.poll() is not None:
-                raise EchoError("the guest sent a frame that nothing asked for")
+            client.finish()
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         return Verdict(
@@ -150,6 +146,12 @@ class Client:
             if problem := packets.udp_mismatch(self._reply(what), GUEST, HOST, payload):
                 raise EchoError(f"the reply to {what} is wrong: {problem}")
             echoed += len(payload)
+
+    def finish(self) -> None:
+        """End the server, which must exit with status 0 and have sent nothing more."""
+        self._server.terminate().check()
+        if self._machine.poll() is not None:
+            raise EchoError("the guest sent a frame that nothing asked for")
 
     def _reply(self, what: str) -> bytes:
         for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):

@@ -2,7 +2,6 @@
 """The echo on a whole network stack: lwIP on our driver, and Linux's own as the baseline."""
 
 import random
-import signal
 from dataclasses import dataclass
 from typing import Literal
 
@@ -83,8 +82,7 @@ class StackEcho:
                 frames = echoed // tcp.MSS
             if ours:
                 wraps = echo.check_trace(machine.trace(since=mark), manifest, frames)
-            server.kill(signal.SIGTERM)
-            if (result := server.wait()).status != 0 and ours:
+            if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))

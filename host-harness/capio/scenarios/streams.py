@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The numbered frames of guest/apps/send-frames, checked at the far end of the wire."""
 
-import signal
 import struct
 import time
 from collections.abc import Callable, Iterable
@@ -79,8 +78,7 @@ class Streams:
 
     def finish(self, stream: Stream) -> None:
         """End a sender, and check that all arrives that it handed to the card."""
-        stream.process.kill(signal.SIGTERM)
-        self._reach(stream, int(stream.process.wait().check().stdout.split()[-1]))
+        self._reach(stream, int(stream.process.terminate().check().stdout.split()[-1]))
 
     def wait(self, done: Callable[[], bool], what: str) -> None:
         """Take in frames until `done` holds."""

@@ -36,11 +36,6 @@ def _start(machine: Machine, application: str) -> Process:
     return driver
 
 
-def _stop(driver: Process) -> None:
-    driver.kill(signal.SIGTERM)
-    driver.wait().check()
-
-
 @dataclass(frozen=True)
 class CompartmentEcho(RawEcho):
     """The raw echo, with its network stack in a compartment."""
@@ -61,9 +56,7 @@ class CompartmentEcho(RawEcho):
             if machine.emulator.has_access_log and machine.config.cpus == 1:
                 _require_no_system_call(machine, client, islice(self.payloads(), _COUNTED))
                 reason += f", and no system call in {_COUNTED} more"
-            _stop(driver)
-            if machine.poll() is not None:
-                raise EchoError("the guest sent a frame that nothing asked for")
+            client.finish()
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         return Verdict(Outcome.OK, reason, EchoEvidence(self.count, echoed, self.seed, wraps))
@@ -114,7 +107,7 @@ class CompartmentReach:
             if machine.receive() != frame:
                 return Verdict(Outcome.FAILED, "the application did not send its frame back")
             found = audit.inspect_compartment(machine, driver, lent={"rx-buffers", "tx-buffers"})
-            _stop(driver)  # which takes a signal that evicts the application
+            driver.terminate().check()  # the signal evicts the application
         except ProgramError as error:
             return Verdict(Outcome.FAILED, str(error))
 

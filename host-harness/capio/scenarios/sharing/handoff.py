@@ -101,8 +101,7 @@ class Handoff:
             self._echo(machine, echo.window(manifest))
             trace = Trace(machine.events(mark))
             for process in *clients, driver:
-                process.kill(signal.SIGTERM)
-                process.wait().check()
+                process.terminate().check()
             buffers = ledger.read(machine).buffers
             if any(buffer.pid != ledger.FREE for buffer in buffers):
                 raise EchoError("buffers are still held, after every member has ended")

@@ -2,7 +2,6 @@
 """The raw echo with a driver that sleeps until its interrupt handler wakes it."""
 
 import itertools
-import signal
 from dataclasses import dataclass
 
 from msgspec import Struct
@@ -57,10 +56,7 @@ def record_echo(
     client.exchange(itertools.islice(payloads, _ONE_AT_A_TIME), 1)
     client.exchange(payloads, window(manifest))
     events = machine.trace(since=mark)
-    server.kill(signal.SIGTERM)
-    server.wait().check()
-    if machine.poll() is not None:
-        raise EchoError("the guest sent a frame that nothing asked for")
+    client.finish()
     return client.frames, events
 
 
