@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from capio import manifest
 from capio.bench.measures import Measure
 from capio.machine import Config
 
@@ -20,6 +21,11 @@ class Build(StrEnum):
     """Our emulator, with the plain CPU and kernel. Against it, ours shows what Morello costs."""
     OTHER = "other"
     """The user's QEMU-CHERI, with our guest."""
+
+
+def with_slicer(policy: str = manifest.DEFAULT) -> Config:
+    """A guest that has a manifest, and so the slicer and the card, and records nothing."""
+    return Config(manifest=manifest.load(policy), log_level="none", capture=False)
 
 
 @dataclass(frozen=True)

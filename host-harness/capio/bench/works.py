@@ -4,10 +4,9 @@
 from dataclasses import replace
 from functools import partial
 
-from capio import manifest
 from capio.bench import measures
 from capio.bench.measures import Measure
-from capio.bench.model import Build, Comparison, Side, Work
+from capio.bench.model import Build, Comparison, Side, Work, with_slicer
 from capio.bench.sharing import buffers, compartments, grants, interrupts
 from capio.build import plain
 from capio.machine import Config
@@ -27,7 +26,7 @@ def catalogue(quick: bool) -> list[Work]:
     def program(name: str, count: int) -> Measure:
         return partial(measures.program, name, scaled(count))
 
-    card = replace(_QUIET, manifest=manifest.load(manifest.DEFAULT), capture=False)
+    card = with_slicer()
     sweep = partial(measures.sweep, "pages:bar0" if quick else "dwords:bar0")
     echo = partial(measures.echo, scaled(10_000))
     return [

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The MMCaps paper's broker, on movable buffers and on pipes. See guest/bench/broker.c."""
 
+from dataclasses import replace
 from functools import partial
 
-from capio import manifest
 from capio.bench import measures
-from capio.bench.model import Build, Comparison, Side, Work
-from capio.machine import Config
+from capio.bench.model import Build, Comparison, Side, Work, with_slicer
 
 # By the messages in flight: how many each client sends, and the paper's ratio, if it gives one.
 _LOADS = {1: (500, None), 4: (1000, 1.63), 64: (2000, 3.21)}
@@ -23,11 +22,11 @@ def works(quick: bool) -> list[Work]:
 
 
 def _broker(in_flight: int, count: int, target: float | None) -> Work:
-    policy = manifest.load(manifest.DEFAULT)  # without one the slicer is not loaded
+    config = with_slicer()
     sides = {
         transport + suffix: Side(
             Build.OURS,
-            Config(manifest=policy, log_level="none", capture=False, cpus=cpus),
+            replace(config, cpus=cpus),
             partial(measures.program, f"broker-{transport}-{in_flight}", count),
         )
         for suffix, cpus in _CPUS.items()

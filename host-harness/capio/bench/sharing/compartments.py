@@ -3,11 +3,10 @@
 
 from functools import partial
 
-from capio import manifest
 from capio.bench import measures
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work
-from capio.machine import Config, Machine
+from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.machine import Machine
 
 SIZES = {"64": 64, "1k": 1 << 10, "16k": 16 << 10, "128k": 128 << 10, "1m": 1 << 20}
 _BATCH = 4  # trips, as in guest/bench/application/trips.h
@@ -27,7 +26,7 @@ def round_trips(way: str, size: int, batches: int, machine: Machine) -> Sample:
 
 def works(quick: bool) -> list[Work]:
     """Its part of `capio bench`."""
-    config = Config(manifest=manifest.load(manifest.DEFAULT), log_level="none", capture=False)
+    config = with_slicer()
 
     def work(name: str, size: int) -> Work:
         # Each way gets enough to last some tenths of a second.

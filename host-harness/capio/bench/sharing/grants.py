@@ -3,11 +3,10 @@
 
 from functools import partial
 
-from capio import manifest
 from capio.bench import measures
 from capio.bench.measures import Measure, Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work
-from capio.machine import Config, Machine
+from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.machine import Machine
 
 _ASK, _CACHE = "ask", "cached grants"
 _SMALL, _CROWDED = "small", "small, in a crowd"
@@ -17,8 +16,7 @@ _QUICK_COUNT = 200
 
 def works(quick: bool) -> list[Work]:
     """Its part of `capio bench`."""
-    # The slicer is loaded only with a manifest.
-    config = Config(manifest=manifest.load(manifest.DEFAULT), log_level="none", capture=False)
+    config = with_slicer()
 
     def side(measure: Measure) -> Side:
         return Side(Build.OURS, config, measure)

@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What sleeping until an interrupt saves against polling, and what it costs."""
 
-import signal
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from capio import manifest
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work
-from capio.machine import Config, Machine
+from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.machine import Machine
 from capio.network import host, packets
 from capio.scenarios.sharing.waking import MANIFEST
 
@@ -21,7 +19,7 @@ _PAYLOAD_WORDS = 16
 
 def works(quick: bool) -> list[Work]:
     """Its part of `capio bench`."""
-    config = Config(manifest=manifest.load(MANIFEST), log_level="none", capture=False)
+    config = with_slicer(MANIFEST)
 
     def sides(measure: Callable[[list[str], Machine], Sample]) -> dict[str, Side]:
         return {
@@ -51,8 +49,7 @@ def _serving(options: list[str], machine: Machine) -> Iterator[None]:
     server = machine.start("echo-raw", *options, traced=False)
     server.expect("ready")
     yield
-    server.kill(signal.SIGTERM)  # or it would poll on, at the other side's expense
-    server.wait().check()
+    server.terminate().check()  # or it would poll on, at the other side's expense
 
 
 def _exchange(count: int, machine: Machine) -> Sample:
