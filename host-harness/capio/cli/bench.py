@@ -68,7 +68,7 @@ def bench(
         )
         for work in chosen:
             terminal.say(f"\n{work.name}: {work.summary}", "bold")
-            due = rounds if work.unit == "s" else min(rounds, _MEMORY_ROUNDS)
+            due = min(rounds, _MEMORY_ROUNDS) if work.unit == "MiB" else rounds
             with terminal.working():
                 samples = run.sample(work, builds, due, out / "logs")
             found.works.append(result.summarise(work, samples))
