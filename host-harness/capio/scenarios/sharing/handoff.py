@@ -3,7 +3,6 @@
 
 import random
 import signal
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -147,11 +146,13 @@ class Handoff:
             raise EchoError(f"a DMA {stray.access} reached {stray.paddr:#x}")
         fixed = [e for e in trace.dma() if e.region in ("rx-buffers", "tx-buffers")]
         if not self.copies:
-            arrived, left = (
-                Counter(e.paddr for e in moved if e.access == access and e.paddr in pages)
-                for access in ("write", "read")
-            )
-            if fixed or arrived != left or left.total() != self.count:
+            turns: dict[int, list[str]] = {page: [] for page in pages}
+            for event in moved:
+                if event.paddr in pages:
+                    turns[event.paddr].append(event.access)
+            in_turn = [access for page in turns.values() for access in page]
+            odd = any(len(page) % 2 for page in turns.values())
+            if fixed or odd or in_turn != ["write", "read"] * self.count:
                 raise EchoError("not every packet left from the buffer that it arrived in")
         return HandoffEvidence(self.count, self.seed, len(moved), len(fixed))
 
