@@ -60,8 +60,8 @@ def test_a_ddc_whose_length_is_a_power_of_two_ends_there(cpu, bits, size, top_by
     outside = {
         last + 1: not (top_byte_ignored and last + 1 == 2**56),  # which is 0, with a flag
         2**64 - 1: True,
-        2**55: bits <= 55 or top_byte_ignored,
-        last: bits > 55 and top_byte_ignored,  # bit 55 then fills the top byte
+        2**55: bits <= 55,  # bit 55 selects TBI1, which is off
+        last: False,
         flagged | 64: not top_byte_ignored,
     }
     ddc, controls = Capability.over(0, 2**bits), Controls(top_byte_ignored=top_byte_ignored)

@@ -158,10 +158,11 @@ static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
     }
     fault = prepare_fault(s, kind, reg, addr, size);
     offset = tcg_temp_new_i64();
-    tcg_gen_andi_i64(offset, addr,
-                     morello_checks_line(kind) ? -MORELLO_LINE_SIZE : -1);
-
-    gen_top_byte_ignore(s, offset, offset, s->tbid);
+    /* This reads its source twice, so it cannot work in place. */
+    gen_top_byte_ignore(s, offset, addr, s->tbid);
+    if (morello_checks_line(kind)) {
+        tcg_gen_andi_i64(offset, offset, -MORELLO_LINE_SIZE);
+    }
     last = load_morello_field(morello_offset(last[reg]));
 
     if (shape != DDC_ANY) {
