@@ -34,7 +34,7 @@ def impatient(boot):
 
 
 def test_a_panic_during_a_command_names_it(boot):
-    guest = boot(None, memory_mib=48)
+    guest = boot(None, memory_mib=64)
     script = "echo 2 > /proc/sys/vm/panic_on_oom; tail /dev/zero"
     with pytest.raises(PanicError, match=r"tail /dev/zero'` to \w+: Out of memory"):
         guest.run("sh", "-c", script, root=True, timeout=NEVER)

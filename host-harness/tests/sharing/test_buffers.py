@@ -44,9 +44,17 @@ def test_the_handoff_is_told_from_the_other_kind(boot, scenario, other, objectio
     verdict = replace(scenario, count=150).run(guest, policy)
     assert verdict.outcome is Outcome.OK, verdict.reason
 
-    assert other.obstacle(policy)
-    verdict = replace(other, count=4).run(guest, policy)
+    verdict = replace(other, count=4).judge(guest, policy)
     assert (verdict.outcome, objection in verdict.reason) == (Outcome.FAILED, True), verdict.reason
+
+
+@pytest.mark.access_log
+def test_the_manifest_decides_whether_a_copy_is_allowed(boot):
+    assert NO_COPY.obstacle(manifest.load(ONE_COPY.manifest))
+    policy = manifest.load(NO_COPY.manifest)
+    verdict = replace(ONE_COPY, count=4).run(boot(policy), policy)
+    assert verdict.outcome is Outcome.OK, verdict.reason
+    assert "each left from the page that it arrived in" in verdict.reason
 
 
 def test_a_port_has_one_client_until_that_dies(boot):

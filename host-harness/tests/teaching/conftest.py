@@ -28,11 +28,13 @@ def at_terminal(tmp_path):
     """Starts a command on a terminal of its own, in the test's folder."""
 
     def start(*arguments, program=CAPIO):
+        # readline exports these to pytest-xdist's workers, and they override a terminal's size.
+        sizeless = {k: v for k, v in os.environ.items() if k not in ("LINES", "COLUMNS")}
         child = pexpect.spawn(
             program[0],
             [*program[1:], *arguments],
             cwd=tmp_path,
-            env=os.environ | {"TERM": "dumb", "NO_COLOR": "1"},
+            env=sizeless | {"TERM": "dumb", "NO_COLOR": "1"},
             dimensions=(50, 120),
             encoding="utf-8",
             timeout=120,

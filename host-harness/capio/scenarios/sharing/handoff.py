@@ -4,7 +4,7 @@
 import random
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
@@ -80,17 +80,20 @@ class Handoff:
     seed: int = 1
 
     def obstacle(self, manifest: Manifest) -> str | None:
-        """The manifest decides whether the driver copies."""
+        """To do without a copy, the driver must be able to aim the card."""
         if not self.copies:
             return iommu.lack_of_addresses(manifest) or lack_of_slices(manifest)
-        if iommu.addressing_role(manifest):
-            return "the driver makes no copy under this manifest"
         return lack_of_slices(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
-        """Catch one packet in a client's hands, echo many, and follow them through the log."""
+        """A driver that can aim the card needs no copy, and is allowed none."""
         if not machine.emulator.has_access_log:
             return Verdict(Outcome.SKIPPED, "needs events that only capio's emulator logs")
+        copies = self.copies and not iommu.addressing_role(manifest)
+        return replace(self, copies=copies).judge(machine, manifest)
+
+    def judge(self, machine: Machine, manifest: Manifest) -> Verdict:
+        """Catch one packet in a client's hands, echo many, and follow them through the log."""
         try:
             driver = start_driver(machine)
             clients = [start_client(machine, port) for port in PORTS]
