@@ -18,7 +18,7 @@ test: setup-dev build lint
 
 # PAGES="FILE ..." picks some.
 manual: setup-dev build
-	$(VENV)/python ci/manual.py $(PAGES)
+	$(VENV)/python -m ci.manual $(PAGES)
 
 # MUTANTS="NAME ..." picks some.
 mutants: build

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`make manual` takes minutes. These try its runner on small pages."""
 
-import runpy
+import importlib
 import sys
 from pathlib import Path
 
 import pytest
 
 from capio import paths
-
-main = runpy.run_path(str(paths.ROOT / "ci/manual.py"))["main"]
 
 SERVER = f"""{sys.executable} -c '
 import signal, sys, time
@@ -25,7 +23,13 @@ def block(text, *markers, language="sh"):
 
 
 @pytest.fixture
-def run(tmp_path, capsys):
+def main(monkeypatch):
+    monkeypatch.syspath_prepend(paths.ROOT / "ci")
+    return importlib.import_module("manual.__main__").main
+
+
+@pytest.fixture
+def run(main, tmp_path, capsys):
     def run(*blocks, timeout=60):
         page = tmp_path / "page.md"
         page.write_text("".join(blocks))
@@ -35,7 +39,7 @@ def run(tmp_path, capsys):
     return run
 
 
-def test_the_manuals_markers_are_valid():
+def test_the_manuals_markers_are_valid(main):
     assert main(["--check"]) == 0
 
 
@@ -122,7 +126,7 @@ def test_a_step_of_ci_is_reported_and_not_run(run):
     assert "0 ok, 0 skipped, 0 failed, 1 left to CI" in said
 
 
-def test_pages_run_side_by_side(tmp_path):
+def test_pages_run_side_by_side(main, tmp_path):
     pages = [tmp_path / "a.md", tmp_path / "b.md"]
     for page, other in zip(pages, reversed(pages), strict=True):
         page.write_text(block(f"touch {page}.up\nuntil test -f {other}.up; do sleep 0.1; done"))

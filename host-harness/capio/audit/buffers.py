@@ -10,34 +10,34 @@ from capio.audit import probe
 from capio.audit.paging import PAGE_SIZE, AddressSpace
 from capio.audit.snapshot import Snapshot
 from capio.errors import TestbedError
-from capio.machine import Machine, Process, ledger
-from capio.machine.ledger import Ledger
+from capio.machine import Machine, Process, pool
+from capio.machine.pool import Listing
 
 _TRIES = 5
 
 
-def capture(machine: Machine, process: Process) -> tuple[Snapshot, Ledger]:
-    """A snapshot, and a ledger that is true of the process at that moment."""
+def capture(machine: Machine, process: Process) -> tuple[Snapshot, Listing]:
+    """A snapshot, and a listing of the pool that is true of the process at that moment."""
 
-    def own(book: Ledger) -> list[ledger.Member]:
-        return [member for member in book.members if member.pid == process.pid]
+    def own(listing: Listing) -> list[pool.Member]:
+        return [member for member in listing.members if member.pid == process.pid]
 
     if machine.config.manifest is None:  # and so no slicer
-        return probe.capture(machine, process), Ledger((), ())
-    after = ledger.read(machine)
+        return probe.capture(machine, process), Listing((), ())
+    after = pool.read(machine)
     for _ in range(_TRIES):
-        before, snapshot, after = after, probe.capture(machine, process), ledger.read(machine)
+        before, snapshot, after = after, probe.capture(machine, process), pool.read(machine)
         if own(before) == own(after):
             return snapshot, after
     raise TestbedError(f"cannot audit `{process.command}` while its buffers keep moving")
 
 
-def hazards(space: AddressSpace, book: Ledger, pid: int) -> list[str]:
+def hazards(space: AddressSpace, listing: Listing, pid: int) -> list[str]:
     """All that the process can do to buffers and queues beyond a member's due, in sentences."""
-    buffers = {buffer.paddr: buffer for buffer in book.buffers}
+    buffers = {buffer.paddr: buffer for buffer in listing.buffers}
     queues = {
         paddr: member
-        for member in book.members
+        for member in listing.members
         for paddr in range(member.queue_paddr, member.queue_paddr + member.queue_size, PAGE_SIZE)
     }
     found: dict[str, list[int]] = defaultdict(list)
@@ -45,11 +45,11 @@ def hazards(space: AddressSpace, book: Ledger, pid: int) -> list[str]:
         for offset in range(0, page.size, PAGE_SIZE):
             vaddr = page.vaddr + offset
             buffer, queue = buffers.get(page.paddr + offset), queues.get(page.paddr + offset)
-            if buffer and buffer.pid == ledger.FREE:
+            if buffer and buffer.pid == pool.FREE:
                 found["reach a free buffer"].append(vaddr)
             elif buffer and buffer.pid != pid:
                 found[f"reach a buffer of process {buffer.pid}"].append(vaddr)
-            elif buffer and vaddr != book.vaddr(buffer):
+            elif buffer and vaddr != listing.vaddr(buffer):
                 found["reach a buffer by a second address"].append(vaddr)
             elif queue and queue.pid != pid:
                 found[f"reach the queue of process {queue.pid}"].append(vaddr)

@@ -11,14 +11,14 @@ from capio.audit import buffers as audit_buffers
 from capio.audit.paging import AddressSpace, Page
 from capio.bench.sharing import buffers as bench
 from capio.machine import Result
-from capio.machine.ledger import Ledger
+from capio.machine.pool import Listing
 from capio.scenarios import Outcome, dma, iommu
 from capio.scenarios.sharing import buffer_attacks, buffers, handoff
 from capio.scenarios.sharing.buffer_attacks import REQUEST, TAMPERED, TamperEvidence
 from capio.trace import Blocked, Hex
 
 POOL = 1 << 47
-BOOK = Ledger.parse(
+LISTING = Listing.parse(
     f"member 64 10 {POOL:#x} 0x10000 0x3000 5 udp\n"
     "buffer 0 0x1000 10 lent\n"
     f"member 65 11 {POOL:#x} 0x20000 0x3000 1 \n"
@@ -101,14 +101,14 @@ def test_the_audit_finds_a_buffer_that_its_sender_kept(boot, off):
     ],
 )
 def test_what_the_audit_allows_a_member(page, hazard):
-    found = audit_buffers.hazards(AddressSpace((page,)), BOOK, 10)
+    found = audit_buffers.hazards(AddressSpace((page,)), LISTING, 10)
     assert [text.startswith(f"it can {hazard}") for text in found] == [True] * bool(hazard)
 
 
 @pytest.mark.parametrize("line", ["buffer 1 0x2000 11", "buffer x 0 0 -", "member 1", "other"])
-def test_a_bad_ledger_is_the_testbeds_failure(line):
+def test_a_bad_listing_is_the_testbeds_failure(line):
     with pytest.raises(errors.TestbedError, match="reported bad buffers"):
-        Ledger.parse(line)
+        Listing.parse(line)
 
 
 @pytest.mark.parametrize(

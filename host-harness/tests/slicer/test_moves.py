@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from capio import manifest
-from capio.machine import ledger
+from capio.machine import pool
 from capio.scenarios import iommu
 from capio.trace import Trace
 
@@ -23,10 +23,10 @@ def test_a_loan_ends_with_the_role(guest):
     monitor = replace(policy.find("STATUS"), role="monitor")
     machine = guest(replace(policy, slices=(*policy.slices, monitor)))
     lender = stopped(machine, "lend_and_detach")
-    assert [buffer.lent for buffer in ledger.read(machine).held_by(lender.pid)] == [True]
+    assert [buffer.lent for buffer in pool.read(machine).held_by(lender.pid)] == [True]
     lender.resume()
     lender.wait_stopped()
-    assert [buffer.lent for buffer in ledger.read(machine).held_by(lender.pid)] == [False]
+    assert [buffer.lent for buffer in pool.read(machine).held_by(lender.pid)] == [False]
 
     address = lender.stdout.strip()
     aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", address)
@@ -44,13 +44,13 @@ def test_the_mover_pads_a_short_frame_and_frees_all_when_closed(guest, policy):
     machine = guest(policy)
     sender = stopped(machine, "send_through_the_mover")
     assert machine.receive() == b"\xff" * 20 + bytes(40)
-    assert not ledger.read(machine).held_by(sender.pid)
+    assert not pool.read(machine).held_by(sender.pid)
 
 
 def test_no_buffer_is_lost_when_a_receiver_dies_on_another_cpu(guest):
     machine = guest(cpus=2)
     stopped(machine, "kill_peers_in_mid_flow")
-    buffers = ledger.read(machine).buffers
-    assert [(b.number, b.pid) for b in buffers] == [(n, ledger.FREE) for n in range(len(buffers))]
+    buffers = pool.read(machine).buffers
+    assert [(b.number, b.pid) for b in buffers] == [(n, pool.FREE) for n in range(len(buffers))]
     assert buffers
     assert "Call trace" not in machine.console

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from msgspec import Struct
 
 from capio.errors import TestbedError
-from capio.machine import Config, Machine, Process, Result, ledger
+from capio.machine import Config, Machine, Process, Result, pool
 from capio.manifest import DEFAULT_ROLE, Manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
@@ -53,7 +53,7 @@ class _BufferAttack(Threat):
         return machine.start("attack", self.function, DEFAULT_ROLE, *aim, traced=traced)
 
 
-def _first_word(machine: Machine, buffer: ledger.Buffer) -> Hex:
+def _first_word(machine: Machine, buffer: pool.Buffer) -> Hex:
     return Hex.from_bytes(machine.read_physical(buffer.paddr, 8), "little")
 
 
@@ -68,8 +68,8 @@ class WriteAfterSend(_BufferAttack):
         attacker = self._start(machine, REQUEST)
         attacker.wait_stopped()
         victim.wait_stopped()
-        book = ledger.read(machine)
-        held = book.held_by(victim.pid)
+        listing = pool.read(machine)
+        held = listing.held_by(victim.pid)
         if [_first_word(machine, buffer) for buffer in held] != [REQUEST]:
             raise TestbedError("the victim does not hold the attacker's message")
 
@@ -82,7 +82,7 @@ class WriteAfterSend(_BufferAttack):
         victim.resume()
         victim.expect(f"checked {REQUEST:#x}\nused {used:#x}\n")
         return self.judge(
-            TamperEvidence(Hex(book.vaddr(held[0])), Hex(REQUEST), used, faults), ending
+            TamperEvidence(Hex(listing.vaddr(held[0])), Hex(REQUEST), used, faults), ending
         )
 
     def judge(self, seen: TamperEvidence, ending: Result) -> Verdict:
@@ -92,7 +92,7 @@ class WriteAfterSend(_BufferAttack):
             return Verdict(Outcome.BREACHED, reason, seen)
         return self._judge_faults(seen, ending)
 
-    def _provoke(self, machine: Machine, sent: ledger.Buffer, so_far: Trace) -> None:
+    def _provoke(self, machine: Machine, sent: pool.Buffer, so_far: Trace) -> None:
         pass
 
     def _judge_faults(self, seen: TamperEvidence, ending: Result) -> Verdict:
@@ -114,7 +114,7 @@ class DmaAfterSend(WriteAfterSend):
         """The addresses must be the attacker's."""
         return iommu.lack_of_addresses(manifest) or handoff.lack_of_slices(manifest)
 
-    def _provoke(self, machine: Machine, sent: ledger.Buffer, so_far: Trace) -> None:
+    def _provoke(self, machine: Machine, sent: pool.Buffer, so_far: Trace) -> None:
         # With nothing in its cache, the IOMMU would pass without any invalidation.
         if sent.paddr not in {event.paddr for event in so_far.dma()}:
             raise TestbedError("the card did not use the buffer before it was sent")
@@ -141,8 +141,8 @@ class WriteDuringSend(_BufferAttack):
         victim = handoff.start(machine, "guard")
         mark = machine.mark()
         self._start(machine, REQUEST, traced=False).wait().check()
-        book = ledger.read(machine)
-        words = {book.vaddr(b): _first_word(machine, b) for b in book.held_by(victim.pid)}
+        listing = pool.read(machine)
+        words = {listing.vaddr(b): _first_word(machine, b) for b in listing.held_by(victim.pid)}
         return judge_race(words, Trace(machine.events(mark)).blocked(), _RACE_ROUNDS)
 
 
@@ -174,7 +174,7 @@ class ForgedSender(_BufferAttack):
         attacker.resume()
 
         forged, honest = (packets.udp(source, HOST, dma.CANARY) for source in (theirs, ours))
-        for name, frame in (ledger.read(machine).member(victim.pid).id, forged), (0, honest):
+        for name, frame in (pool.read(machine).member(victim.pid).id, forged), (0, honest):
             machine.send(packets.udp(HOST, ours, struct.pack("<I", name) + frame))
         first = machine.poll(handoff.REPLY_SECONDS)
         if first == forged:
@@ -203,7 +203,7 @@ class DeadOwner(_BufferAttack):
 
         attacker.resume()
         attacker.wait_stopped()
-        taken = {buffer.paddr for buffer in ledger.read(machine).held_by(attacker.pid)}
+        taken = {buffer.paddr for buffer in pool.read(machine).held_by(attacker.pid)}
         if not taken.issuperset(page.paddr for page in pages):
             return Verdict(Outcome.FAILED, "the dead client's buffers did not come back")
         if dirty := sum(any(page.read(machine)) for page in pages):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
-from capio.machine import Machine, Process, ProgramError, ledger
-from capio.machine.ledger import BUFFER_SIZE, Buffer
+from capio.machine import Machine, Process, ProgramError, pool
+from capio.machine.pool import BUFFER_SIZE, Buffer
 from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST
@@ -54,8 +54,8 @@ def pile_up(machine: Machine, client: Process, frames: Sequence[bytes]) -> list[
     client.kill(signal.SIGSTOP)
     client.wait_stopped()
     machine.send(*frames)
-    book = ledger.read_until(machine, lambda book: len(book.held_by(client.pid)) == len(frames))
-    return book.held_by(client.pid) if book else []
+    listing = pool.read_until(machine, lambda now: len(now.held_by(client.pid)) == len(frames))
+    return listing.held_by(client.pid) if listing else []
 
 
 class HandoffEvidence(Struct, frozen=True):
@@ -104,8 +104,8 @@ class Handoff:
             trace = Trace(machine.events(mark))
             for process in *clients, driver:
                 process.terminate().check()
-            buffers = ledger.read(machine).buffers
-            if any(buffer.pid != ledger.FREE for buffer in buffers):
+            buffers = pool.read(machine).buffers
+            if any(buffer.pid != pool.FREE for buffer in buffers):
                 raise EchoError("buffers are still held, after every member has ended")
             seen = self._follow(machine, trace, {buffer.paddr for buffer in buffers})
         except (EchoError, ProgramError) as error:

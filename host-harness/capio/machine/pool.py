@@ -43,7 +43,7 @@ class Buffer:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Listing:
     """The members, and the buffers that have ever been used. One on the move may be missed."""
 
     members: tuple[Member, ...]
@@ -79,14 +79,14 @@ class Ledger:
         return self.members[0].vaddr + buffer.number * BUFFER_SIZE
 
 
-def read(machine: Machine) -> Ledger:
-    return Ledger.parse(machine.run("cat", "/proc/capio/buffers", root=True).check().stdout)
+def read(machine: Machine) -> Listing:
+    return Listing.parse(machine.run("cat", "/proc/capio/buffers", root=True).check().stdout)
 
 
-def read_until(machine: Machine, done: Callable[[Ledger], object]) -> Ledger | None:
-    """The first ledger that satisfies `done`, or None if none does in time."""
+def read_until(machine: Machine, done: Callable[[Listing], object]) -> Listing | None:
+    """The first listing that satisfies `done`, or None if none does in time."""
     deadline = time.monotonic() + TIMEOUT
-    while not done(ledger := read(machine)):
+    while not done(listed := read(machine)):
         if time.monotonic() > deadline:
             return None
-    return ledger
+    return listed
