@@ -21,7 +21,7 @@ from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.silence import Silence
-from capio.machine.snapshot import Snapshot, Snapshots, can_save
+from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
 from capio.trace import Event, Grant, Header, Layout, Mmio, grants, live, named
 from capio.trace.live import LAYOUT_FILE, RAW_LOG
@@ -85,7 +85,7 @@ class Machine(Link):
         started = time.monotonic()
         with ExitStack() as stack, self._blaming_the_disk():
             if snapshot := self._snapshots and self._snapshots.find(self.config):
-                self._launch(stack, "-incoming", "defer")
+                self._launch(stack, snapshot.state)
                 self._restore(snapshot)
             else:
                 self._launch(stack)
@@ -236,7 +236,7 @@ class Machine(Link):
         """The emulator's process on the host."""
         return self._session.pid
 
-    def _launch(self, stack: ExitStack, *arguments: str) -> None:
+    def _launch(self, stack: ExitStack, state: State | None = None) -> None:
         try:
             self.directory.mkdir(parents=True, exist_ok=True)
             for name in FILES:
@@ -247,11 +247,14 @@ class Machine(Link):
                 stack.enter_context(live.holding(self.directory / RAW_LOG))
             self._spool = Spool(self.directory)
             stack.callback(self._spool.close)
+            # A saved guest has unpacked its image, and never reboots.
+            image = b"" if state else self._artifacts.initramfs.read_bytes()
             self._session = Session(
                 stack,
-                program=[str(self.emulator.path), *self._backend.arguments(), *arguments],
+                program=[str(self.emulator.path), *self._backend.arguments()],
                 kernel=self._artifacts.kernel,
-                initramfs=self._artifacts.initramfs.read_bytes() + self.config.overlay(),
+                initramfs=[image, self.config.overlay()],
+                state=state,
                 config=self.config,
                 directory=self.directory,
                 on_record=self._take_record,
@@ -273,7 +276,6 @@ class Machine(Link):
             self._snapshots.add(Snapshot(self.config, state, console, self.layout, events))
 
     def _restore(self, snapshot: Snapshot) -> None:
-        self._session.load_state(snapshot.state)
         self._session.console.resume(snapshot.console)
         self._set_layout(snapshot.layout)
         self._spool.extend(snapshot.events)

@@ -14,7 +14,7 @@ from capio import paths
 from capio.build import Artifacts
 from capio.machine import command
 from capio.machine.config import Config
-from capio.machine.snapshot import Snapshot, Snapshots
+from capio.machine.snapshot import Snapshot, Snapshots, State
 from capio.trace import Event, Layout
 from capio.trace.events import decode_hex, encode_hex
 
@@ -50,11 +50,12 @@ class SavedSnapshots(Snapshots):
             return None
         with suppress(OSError):  # a read-only cache is still good to read
             os.utime(path)
-        return Snapshot(config, saved.state, saved.console, saved.layout, saved.events)
+        return Snapshot(config, State(saved.state), saved.console, saved.layout, saved.events)
 
     def add(self, snapshot: Snapshot) -> None:
         """Keep this one, in place of the least recently used if there are too many."""
-        contents = _Contents(snapshot.state, snapshot.console, snapshot.layout, snapshot.events)
+        state = snapshot.state.path.read_bytes()
+        contents = _Contents(state, snapshot.console, snapshot.layout, snapshot.events)
         body = msgspec.msgpack.encode(contents, enc_hook=encode_hex)
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)

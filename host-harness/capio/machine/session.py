@@ -22,6 +22,7 @@ from capio.machine.errors import EmulatorExitError, MachineError, PanicError, Si
 from capio.machine.lifeline import tethered
 from capio.machine.reactor import Reactor
 from capio.machine.silence import Silence
+from capio.machine.snapshot import State
 from capio.machine.stream import Stream
 from capio.machine.wire import Wire
 
@@ -46,7 +47,7 @@ def _tail(title: str, text: str) -> str:
 
 
 class Session:
-    """Starts the emulator paused. All that it opens is closed with `stack`."""
+    """Starts the emulator paused, as `state` if given. All that it opens is closed with `stack`."""
 
     def __init__(
         self,
@@ -54,7 +55,8 @@ class Session:
         *,
         program: Sequence[str],
         kernel: Path,
-        initramfs: bytes,
+        initramfs: Sequence[bytes],
+        state: State | None,
         config: Config,
         directory: Path,
         on_record: Callable[[records.Record], None],
@@ -72,10 +74,11 @@ class Session:
             pairs = [socket.socketpair() for _ in range(4)]
             monitor, console, results, wire = (stack.enter_context(pair[0]) for pair in pairs)
             image = theirs.enter_context(_memory_file("initramfs"))
-            image.write(initramfs)
+            image.writelines(initramfs)
             numbers = [theirs.enter_context(pair[1]).fileno() for pair in pairs]
             numbers += [image.fileno(), self._dump.fileno()]
             fds = command.Descriptors(*numbers)
+            incoming, saved = (["-incoming", "defer"], [state.descriptor]) if state else ([], [])
 
             self._reactor = Reactor()
             stack.callback(self._reactor.close)
@@ -88,13 +91,17 @@ class Session:
             stack.callback(self._disconnect)
             self._child = stack.enter_context(
                 tethered(
-                    [*program, *command.arguments(config, kernel, fds)],
+                    [*program, *incoming, *command.arguments(config, kernel, fds)],
                     output=theirs.enter_context((directory / EMULATOR_FILE).open("wb")),
                     cwd=directory,
-                    pass_fds=fds.all(),
+                    pass_fds=[*fds.all(), *saved],
                 )
             )
         self._await(self._qmp.connect(monitor), "the emulator to start")
+        if state:
+            # Or the emulator would put frames of its own on the wire.
+            self.qmp("migrate-set-parameters", {"announce-rounds": 0})
+            self._migrate("migrate-incoming", state.descriptor)
 
     @property
     def pid(self) -> int:
@@ -153,20 +160,12 @@ class Session:
         self._dump.seek(0)
         return self._dump.read()
 
-    def save_state(self) -> bytes:
+    def save_state(self) -> State:
         """The whole machine, which must be paused."""
         self.qmp("migrate-set-parameters", {"max-bandwidth": _UNLIMITED})
-        self._migrate("migrate")
+        self._migrate("migrate", self._dump.fileno())
         self._dump.seek(0)
-        return self._dump.read()
-
-    def load_state(self, state: bytes) -> None:
-        """Become the machine that was saved. The emulator needs `-incoming defer`."""
-        self._dump.write(state)
-        # Or the emulator would put frames of its own on the wire.
-        self.qmp("migrate-set-parameters", {"announce-rounds": 0})
-        self._migrate("migrate-incoming")
-        self._dump.truncate(0)
+        return State(self._dump.read())
 
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
@@ -174,8 +173,8 @@ class Session:
         self.failure = kind(f"{message}{console}\nThe logs are in {self._directory}")
         raise self.failure
 
-    def _migrate(self, name: str) -> None:
-        self.qmp(name, {"uri": f"file:{command.inherited(self._dump.fileno())}"})
+    def _migrate(self, name: str, descriptor: int) -> None:
+        self.qmp(name, {"uri": f"file:{command.inherited(descriptor)}"})
         deadline = time.monotonic() + self._silence
         while (answer := self.qmp("query-migrate", {})).get("status") != "completed":
             if answer.get("status") == "failed" or time.monotonic() > deadline:

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A guest saved at its first prompt. Restoring it is several times quicker than booting."""
 
-from dataclasses import dataclass, field
+import os
+import weakref
+from dataclasses import dataclass
+from pathlib import Path
 
+from capio.machine import command
 from capio.machine.config import Config
 from capio.trace import Event, Layout
 
@@ -15,13 +19,25 @@ def can_save(config: Config) -> bool:
     return _MIGRATABLE.issuperset(config.devices)
 
 
+class State:
+    """An emulator's migration stream, in a file in memory that any number of emulators can read."""
+
+    def __init__(self, stream: bytes) -> None:
+        self.descriptor = os.memfd_create("snapshot")
+        weakref.finalize(self, os.close, self.descriptor)
+        self.path = Path(command.inherited(self.descriptor))
+        self.path.write_bytes(stream)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and self.path.read_bytes() == other.path.read_bytes()
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """All that a boot leaves behind, in the emulator and in the harness."""
 
     config: Config
-    state: bytes = field(repr=False)
-    """The emulator's migration stream."""
+    state: State
     console: str
     layout: Layout
     events: tuple[Event, ...]
@@ -39,8 +55,15 @@ class Snapshots:
 
     def find(self, config: Config) -> Snapshot | None:
         """The snapshot of a machine with this configuration, if one has booted."""
-        return next((saved for saved in self._saved if saved.config == config), None)
+        found = next((saved for saved in self._saved if saved.config == config), None)
+        if found:
+            self._put_first(found)
+        return found
 
     def add(self, snapshot: Snapshot) -> None:
-        """Keep this one, in place of the oldest if there are too many."""
-        self._saved = [snapshot, *self._saved][: self._kept]
+        """Keep this one, in place of the least recently used if there are too many."""
+        self._put_first(snapshot)
+
+    def _put_first(self, snapshot: Snapshot) -> None:
+        others = (saved for saved in self._saved if saved is not snapshot)
+        self._saved = [snapshot, *others][: self._kept]

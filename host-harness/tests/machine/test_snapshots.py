@@ -5,6 +5,8 @@ import pytest
 
 from capio import manifest
 from capio.machine import Config, Machine, Snapshots
+from capio.machine.snapshot import Snapshot, State
+from capio.trace import Layout
 
 pytestmark = pytest.mark.access_log
 
@@ -31,3 +33,11 @@ def test_another_configuration_boots_for_itself(artifacts, tmp_path):
         config = Config(manifest=manifest.load("e1000e"), defences_off=off)
         with Machine(artifacts, tmp_path, config, snapshots) as guest:
             assert f"seal {state}\n" in guest.run("cat", "/proc/capio/defences").stdout
+
+
+def test_the_least_recently_used_snapshot_goes():
+    snapshots, configs = Snapshots(kept=2), [Config(cpus=cpus) for cpus in (1, 2, 3)]
+    for config in configs:
+        snapshots.find(configs[0])
+        snapshots.add(Snapshot(config, State(b""), "", Layout(), ()))
+    assert [bool(snapshots.find(config)) for config in configs] == [True, False, True]

@@ -9,13 +9,13 @@ import pytest
 from capio import manifest
 from capio.machine import Config
 from capio.machine.saved import SavedSnapshots
-from capio.machine.snapshot import Snapshot
+from capio.machine.snapshot import Snapshot, State
 from capio.trace import Hex, Layout, Mmio, Region
 
 CONFIG = Config(manifest=manifest.load("e1000e"))
 SNAPSHOT = Snapshot(
     CONFIG,
-    b"state" * 100,
+    State(b"state" * 100),
     "capio# ",
     Layout((Region("e1000e", "bar0", "mmio", 0x1000, 16, 0),), device="e1000e"),
     (Mmio(1, "e1000e", "bar0", 8, 4, "read", Hex(1 << 63)),),
