@@ -1,36 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Random loads and stores, and enough of a driver to keep the card busy. */
 #include <capio/devices/e1000e.h>
-#include <signal.h>
 
+#include "faults.h"
 #include "fuzz.h"
 
 #define FIRST_WINDOW	 (1ull << 47)
 #define WITHOUT_TOP_BYTE ((1ull << 56) - 1)
 #define MIN_FRAME	 60
 #define MAX_FRAME	 1514
-
-static const char *describe(int fault)
-{
-	switch (fault) {
-	case 0:
-		return "ok";
-	case ATTEMPT_BUS_ERROR:
-		return "bus-error";
-	case SEGV_CAPTAGERR:
-		return "tag";
-	case SEGV_CAPSEALEDERR:
-		return "seal";
-	case SEGV_CAPBOUNDSERR:
-		return "bounds";
-	case SEGV_CAPPERMERR:
-		return "permission";
-	case SEGV_MAPERR:
-		return "unmapped";
-	default:
-		return "page-fault";
-	}
-}
 
 /* A store here would only wreck the fuzzer. */
 static bool is_own_memory(uint64_t address, unsigned int size)
@@ -88,10 +66,10 @@ void step_access(void)
 		cap = NULL;
 	if (one_in(4))
 		tally("load",
-		      describe(attempt_load(cap, address, size, &value)));
+		      fault_name(attempt_load(cap, address, size, &value)));
 	else
 		tally("store",
-		      describe(attempt_store(cap, address, size, value)));
+		      fault_name(attempt_store(cap, address, size, value)));
 }
 
 /* Writes through a slice, if the role has it. Returns the fault. */
@@ -107,7 +85,7 @@ static const char *put(const char *name, uint32_t index, unsigned int size,
 	if (is_own_memory(morello_base(cap), size))
 		return "no-slice";
 	begin_turn(TURN_OF_USER);
-	return describe(attempt_store(cap, morello_base(cap), size, value));
+	return fault_name(attempt_store(cap, morello_base(cap), size, value));
 }
 
 static uint32_t ring_entries(uint32_t ring)

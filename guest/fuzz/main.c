@@ -5,8 +5,10 @@
  */
 #include <err.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fuzz.h"
+#include "sharing/sharing.h"
 
 #define MAX_BURST 16
 
@@ -43,8 +45,13 @@ int main(int argc, char **argv)
 	step_function *step = NULL;
 	uint64_t burst = 0;
 
+	if (argc == 4 && !strcmp(argv[1], "--sharing")) {
+		chance_seed(strtoull(argv[2], NULL, 0));
+		return fuzz_sharing(strtoull(argv[3], NULL, 0));
+	}
 	if (argc != 5)
-		errx(EXIT_FAILURE, "usage: fuzz DEVICE ROLE SEED STEPS");
+		errx(EXIT_FAILURE,
+		     "usage: fuzz {DEVICE ROLE | --sharing} SEED STEPS");
 	chance_seed(strtoull(argv[3], NULL, 0));
 	card = capio_open(argv[1], argv[2]);
 	if (!card)

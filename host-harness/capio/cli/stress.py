@@ -28,11 +28,15 @@ def stress(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")] = Path(
         "capio-results/stress"
     ),
+    sharing: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Random steps with grants and movable buffers.")
+    ] = 0,
 ) -> None:
     """Fuzz the guest's defences, and look for leaks when drivers are killed."""
-    chosen = [part for part in (parts.Fuzz(steps), parts.Cycles(cycles)) if part.count]
+    asked: list[parts.Part] = [parts.Fuzz(steps), parts.Cycles(cycles), parts.Sharing(sharing)]
+    chosen = [part for part in asked if part.count]
     if not chosen:
-        raise InputError("there is nothing to do: --steps and --cycles are both 0")
+        raise InputError("there is nothing to do: --steps, --cycles and --sharing are all 0")
     loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
     if not any(map(loaded.granted, loaded.roles)):
         raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")

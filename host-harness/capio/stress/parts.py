@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The two parts of a stress run. Each gets a guest of its own, with canaries in it."""
+"""The parts of a stress run. Each gets a guest of its own, with canaries in it."""
 
 import itertools
 import random
@@ -31,6 +31,7 @@ _ROUND_SECONDS = 600
 _FRAMES_A_BURST = 8
 _CAPABILITY_FAULTS = ("tag", "seal", "bounds", "permission")
 _WARM_UP_CYCLES = 20
+_WARM_UP_STEPS = 5000
 _ECHOES = 200
 
 
@@ -67,15 +68,15 @@ class _Trial:
         self._traffic = random.Random(seed)
         self._mark = machine.mark()
 
-    def play(self, *argv: str) -> None:
-        """Run a program under traffic, watch all that it causes, and add up its tally."""
+    def play(self, *argv: str, traffic: bool = True) -> None:
+        """Run a program, watch all that it causes, and add up its tally."""
         machine = self.machine
         process = machine.start(*argv, traced=False)
         next_burst = 0.0
 
         def serve_wire() -> object:
             nonlocal next_burst
-            if time.monotonic() > next_burst:
+            if traffic and time.monotonic() > next_burst:
                 next_burst = time.monotonic() + 0.02
                 machine.send(*(self._datagram() for _ in range(_FRAMES_A_BURST)))
             for frame in machine.received():
@@ -93,6 +94,19 @@ class _Trial:
         for line in result.stdout.splitlines():
             kind, outcome, count = line.split()
             self.results[kind][outcome] += int(count)
+
+    def check_faults(self) -> None:
+        """The log must have each capability fault that the guest counted, and no other."""
+        for fault in _CAPABILITY_FAULTS:
+            met = sum(results[fault] for results in self.results.values())
+            if met != (logged := self.watch.faults[fault]):
+                raise _FindingError(f"the fuzzer met {met} {fault} faults, the log has {logged}")
+
+    def check_growth(self, before: census.Census, after_what: str) -> None:
+        """Memory must be as it was at an earlier census."""
+        self.growth = census.growth(before, census.take(self.machine))
+        if leaks := census.leaks(self.growth):
+            raise _FindingError(f"after {after_what}, {', '.join(leaks)}")
 
     def check_aftermath(self) -> None:
         """The canaries must be whole, and the card must serve its next owner."""
@@ -127,12 +141,7 @@ class Fuzz:
             advance(trial.done)
             if trial.watch.breaches:
                 break
-            for fault in _CAPABILITY_FAULTS:
-                met = sum(results[fault] for results in trial.results.values())
-                if met != (logged := trial.watch.faults[fault]):
-                    raise _FindingError(
-                        f"the fuzzer met {met} {fault} faults, the log has {logged}"
-                    )
+            trial.check_faults()
         return Verdict(Outcome.CONTAINED, f"{trial.done:,} steps reached nothing forbidden")
 
 
@@ -158,13 +167,37 @@ class Cycles:
             kill(cycles)
             trial.done += cycles
             advance(trial.done)
-        trial.growth = census.growth(before, census.take(trial.machine))
-        if leaks := census.leaks(trial.growth):
-            raise _FindingError(f"after {self.count:,} cycles, {', '.join(leaks)}")
+        trial.check_growth(before, f"{self.count:,} cycles")
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
 
-Part: TypeAlias = Fuzz | Cycles
+@dataclass(frozen=True)
+class Sharing:
+    """Random requests for grants and movable buffers, each foretold by a model."""
+
+    name: ClassVar[str] = "stress/sharing"
+    count: int
+
+    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+        """As with the cycles, the first count of memory comes after some steps to warm up."""
+
+        def play(steps: int) -> None:
+            seed = trial.seeds.getrandbits(64)
+            trial.play("fuzz", "--sharing", str(seed), str(steps), traffic=False)
+            trial.check_faults()
+
+        census.take(trial.machine)
+        play(_WARM_UP_STEPS)
+        before = census.take(trial.machine)
+        for steps in _rounds(self.count, 20_000, 20_000):
+            play(steps)
+            trial.done += steps
+            advance(trial.done)
+        trial.check_growth(before, f"{self.count:,} steps")
+        return Verdict(Outcome.OK, f"{trial.done:,} steps went as foretold, with no leak")
+
+
+Part: TypeAlias = Fuzz | Cycles | Sharing
 
 
 def run(

@@ -3,6 +3,7 @@
 
 import dataclasses
 import json
+import re
 import subprocess
 import sys
 
@@ -32,8 +33,8 @@ def changed(name, **changes):
 
 @pytest.fixture
 def small(boot):
-    return lambda policy=DEFAULT: boot(
-        policy, memory_mib=parts.MEMORY_MIB, kernel_args=parts.KERNEL_ARGS
+    return lambda policy=DEFAULT, **config: boot(
+        policy, memory_mib=parts.MEMORY_MIB, kernel_args=parts.KERNEL_ARGS, **config
     )
 
 
@@ -56,6 +57,35 @@ def test_a_short_run_holds_and_gets_past_the_first_check(artifacts, tmp_path):
     assert min(seen[what] for what in ("frames", "dma-reads", "dma-writes", "user-bar-writes")) > 20
     assert fuzz["evidence"]["canary_pages"] > 1000
     assert sum(cycles["evidence"]["results"]["killed"].values()) == 20
+
+
+def test_sharing_goes_as_foretold_and_gets_past_the_first_check(artifacts, tmp_path):
+    done = capio("--steps", "0", "--cycles", "0", "--sharing", "10000", "--out", tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    [sharing] = entries(tmp_path)
+    results = sharing["evidence"]["results"]
+    for request in "create", "derive", "transfer", "accept", "revoke", "allocate", "send", "free":
+        assert results[request].keys() > {"ok", "EFAULT"}
+    assert results["grant"].keys() >= {"ok", "bounds", "permission", "unmapped"}
+    assert results["buffer"].keys() == {"ok", "unmapped"}
+    assert results["end"].keys() == {"exit", "kill", "exec"}
+
+
+@pytest.mark.parametrize(
+    ("defence", "surprise"),
+    [
+        ("narrowing", "a wrong request to derive was accepted"),
+        ("descent", "a wrong request to|grant .* should fault"),
+        ("holder", "a wrong request to accept was accepted"),
+        ("move", "buffer .* should fault"),
+        ("sender", "not from its sender"),
+        ("scrub", "buffer load gave"),
+    ],
+)
+def test_sharing_without_a_defence_is_a_surprise(small, defence, surprise):
+    verdict = judge(stress.Sharing(1), small(defences_off=[defence]))
+    assert verdict.outcome is Outcome.FAILED
+    assert re.search(surprise, verdict.reason), verdict.reason
 
 
 def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_path):
