@@ -23,7 +23,12 @@ class Spread(Struct, frozen=True):
         return cls(statistics.median(values), min(values), max(values))
 
     def __str__(self) -> str:
-        return f"{self.median:.2f} ({self.lowest:.2f} to {self.highest:.2f})"
+        return f"{_shown(self.median)} ({_shown(self.lowest)} to {_shown(self.highest)})"
+
+
+def _shown(value: float) -> str:
+    """To two places, or to two digits if it is too small for that."""
+    return f"{value:#.2g}" if 0 < abs(value) < 0.1 else f"{value:.2f}"
 
 
 class Ratio(Struct, frozen=True):

@@ -40,7 +40,7 @@ def catalogue(quick: bool) -> list[Work]:
         _morello("sweep", "blocked accesses, logged", replace(card, log_level="all"), sweep),
         _morello("echo", "raw UDP, 32 in flight", card, echo),
         _logging(card, echo),
-        _threads(program("pair", 300_000)),
+        _threads(program("pair", 1_000_000)),
         _memory(256),
         _memory(4096),
         _tags(scaled(4096), scaled(32768)),
@@ -67,17 +67,23 @@ def _morello(name: str, summary: str, config: Config, measure: Measure) -> Work:
 
 
 def _logging(card: Config, echo: Measure) -> Work:
-    """Two guests with no log differ by noise alone, which says what can be measured."""
+    """Two guests with no log differ by noise alone, which says what can be measured.
+
+    A log that is discarded tells the emulator's cost from that of the host's file system.
+    """
+    discard = ("-object", "access-log,id=log,file=/dev/null")
     configs = {
         "no log": card,
         "no log again": card,
         "blocked log": replace(card, log_level="blocked"),
         "full log": replace(card, log_level="all"),
+        "full log, discarded": replace(card, qemu_args=discard),
     }
     comparisons = [
         Comparison("no log again", "no log"),
         Comparison("blocked log", "no log"),
         Comparison("full log", "no log", at_most=1.25),
+        Comparison("full log, discarded", "no log"),
     ]
     sides = {name: Side(Build.OURS, config, echo) for name, config in configs.items()}
     return Work("logging", "the same echo, at each level", sides, comparisons)
