@@ -2,6 +2,7 @@
 /*
  * Takes a role, makes random steps, and prints what came of them. It exits
  * without giving anything back. The harness judges from outside.
+ * With --sharing it takes no role: see sharing/sharing.h.
  */
 #include <err.h>
 #include <stdlib.h>

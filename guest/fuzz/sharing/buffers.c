@@ -171,7 +171,7 @@ static void bury(void)
 			model->buffers[i].holder = NOBODY;
 }
 
-/* A join that fails at its last step must leave the process free to join. */
+/* A join that fails after taking a seat must leave the process free to join. */
 static void rejoin(void)
 {
 	static struct morello_cap pool;

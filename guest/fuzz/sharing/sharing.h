@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Some processes take turns to make random requests for grants and movable
- * buffers. They share a model of who has what, which foretells every answer of
- * the kernel and the end of every access. The first surprise ends the run.
+ * buffers. They share a model of who has what, which foretells whether each
+ * request is accepted and each access completes. A surprise ends the run.
  */
 #ifndef FUZZ_SHARING_H
 #define FUZZ_SHARING_H

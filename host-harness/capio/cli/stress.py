@@ -38,6 +38,8 @@ def stress(
     if not chosen:
         raise InputError("there is nothing to do: --steps, --cycles and --sharing are all 0")
     loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
+    if loaded.device.name != "e1000e":
+        raise InputError(f"{loaded.path} is for {loaded.device.name}, and stress needs the e1000e")
     if not any(map(loaded.granted, loaded.roles)):
         raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
 

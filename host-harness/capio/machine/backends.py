@@ -45,7 +45,7 @@ class _Native:
         return ["-object", f"access-log,id=log,file={RAW_LOG},level={self._level}"]
 
     def watch(self, session: Session) -> None:
-        # The emulator writes each blocked access at once, and timed guests log no more than that.
+        # The emulator writes each blocked access at once, and `capio eval` logs no more than that.
         if self._level != "blocked":
             session.repeat(_SYNC, lambda position: self._log.check(position["bytes"]))
 

@@ -2,6 +2,7 @@
 """A guest saved at its first prompt. Restoring it is several times quicker than booting."""
 
 import os
+import threading
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +29,6 @@ class State:
         self.path = Path(command.inherited(self.descriptor))
         self.path.write_bytes(stream)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, State) and self.path.read_bytes() == other.path.read_bytes()
-
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -52,6 +50,7 @@ class Snapshots:
     def __init__(self, kept: int = 8) -> None:
         self._kept = kept
         self._saved: list[Snapshot] = []
+        self._lock = threading.Lock()
 
     def find(self, config: Config) -> Snapshot | None:
         """The snapshot of a machine with this configuration, if one has booted."""
@@ -65,5 +64,6 @@ class Snapshots:
         self._put_first(snapshot)
 
     def _put_first(self, snapshot: Snapshot) -> None:
-        others = (saved for saved in self._saved if saved is not snapshot)
-        self._saved = [snapshot, *others][: self._kept]
+        with self._lock:
+            others = (saved for saved in self._saved if saved.config != snapshot.config)
+            self._saved = [snapshot, *others][: self._kept]

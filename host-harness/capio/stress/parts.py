@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from capio.build import Artifacts
 from capio.errors import TestbedError
-from capio.machine import Config, DiskFullError, Machine, MachineError, space
+from capio.machine import Config, DiskFullError, Machine, MachineError, pool, space
 from capio.manifest import Manifest
 from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
 from capio.stress import census
@@ -95,9 +95,9 @@ class _Trial:
             kind, outcome, count = line.split()
             self.results[kind][outcome] += int(count)
 
-    def check_faults(self) -> None:
+    def check_faults(self, *also: str) -> None:
         """The log must have each capability fault that the guest counted, and no other."""
-        for fault in _CAPABILITY_FAULTS:
+        for fault in (*_CAPABILITY_FAULTS, *also):
             met = sum(results[fault] for results in self.results.values())
             if met != (logged := self.watch.faults[fault]):
                 raise _FindingError(f"the fuzzer met {met} {fault} faults, the log has {logged}")
@@ -184,10 +184,17 @@ class Sharing:
         def play(steps: int) -> None:
             seed = trial.seeds.getrandbits(64)
             trial.play("fuzz", "--sharing", str(seed), str(steps), traffic=False)
-            trial.check_faults()
+            # That is the fault of a revoked grant, and of a buffer that has moved on.
+            trial.check_faults(*["unmapped"] * trial.machine.emulator.has_access_log)
+            left = pool.read(trial.machine)
+            held = any(buffer.pid != pool.FREE for buffer in left.buffers)
+            if held or left.members or trial.machine.grants():
+                raise _FindingError("grants or buffers are left, after every process has ended")
 
         census.take(trial.machine)
         play(_WARM_UP_STEPS)
+        trial.results.clear()
+        trial.watch.faults.clear()
         before = census.take(trial.machine)
         for steps in _rounds(self.count, 20_000, 20_000):
             play(steps)

@@ -66,6 +66,7 @@ def test_sharing_goes_as_foretold_and_gets_past_the_first_check(artifacts, tmp_p
     results = sharing["evidence"]["results"]
     for request in "create", "derive", "transfer", "accept", "revoke", "allocate", "send", "free":
         assert results[request].keys() > {"ok", "EFAULT"}
+    assert all("ok" in results[kind] for kind in ("withdraw", "check", "receive"))
     assert results["grant"].keys() >= {"ok", "bounds", "permission", "unmapped"}
     assert results["buffer"].keys() == {"ok", "unmapped"}
     assert results["end"].keys() == {"exit", "kill", "exec"}
@@ -75,7 +76,7 @@ def test_sharing_goes_as_foretold_and_gets_past_the_first_check(artifacts, tmp_p
     ("defence", "surprise"),
     [
         ("narrowing", "a wrong request to derive was accepted"),
-        ("descent", "a wrong request to|grant .* should fault"),
+        ("descent", "a wrong request to|should fault"),
         ("holder", "a wrong request to accept was accepted"),
         ("move", "buffer .* should fault"),
         ("sender", "not from its sender"),
@@ -86,6 +87,13 @@ def test_sharing_without_a_defence_is_a_surprise(small, defence, surprise):
     verdict = judge(stress.Sharing(1), small(defences_off=[defence]))
     assert verdict.outcome is Outcome.FAILED
     assert re.search(surprise, verdict.reason), verdict.reason
+
+
+def test_a_member_that_outlives_the_workers_is_a_leak(small):
+    guest = small()
+    guest.start("buffers", "driver").expect("ready")
+    verdict = judge(stress.Sharing(1), guest)
+    assert (verdict.outcome, "are left" in verdict.reason) == (Outcome.FAILED, True), verdict.reason
 
 
 def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_path):
@@ -104,6 +112,7 @@ def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_p
         (["--steps", "0", "--cycles", "0"], "nothing to do"),
         (["--steps", "-1"], "--steps"),
         (["--manifest", "e1000"], "e1000"),
+        (["--manifest", "nvme"], "needs the e1000e"),
     ],
 )
 def test_bad_input_is_status_2(tmp_path, arguments, cause):

@@ -38,7 +38,9 @@ def folder(built, tmp_path):
 
 def test_it_is_found_for_the_same_machine_only(built, folder):
     saved = SavedSnapshots(built, folder)
-    assert saved.find(CONFIG) == SNAPSHOT
+    found = saved.find(CONFIG)
+    assert found.state.path.read_bytes() == b"state" * 100
+    assert replace(found, state=SNAPSHOT.state) == SNAPSHOT
     for change in (
         {"manifest": manifest.load("e1000e-paper")},
         {"files": {"/bin/a": b"a"}},
