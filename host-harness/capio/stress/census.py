@@ -2,6 +2,7 @@
 """Counts the memory of the guest's kernel and of the emulator, to find what grows."""
 
 import re
+import statistics
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,7 +14,7 @@ Census: TypeAlias = dict[str, int]
 
 WINDOWS, EMULATOR = "windows", "emulator heap"
 
-_SAMPLES = 3
+_SAMPLES = 5
 _SLAB = re.compile(r"^(\S+) +(\d+) .* : slabdata ", re.MULTILINE)
 _MEMINFO = re.compile(r"^(PageTables|VmallocUsed|KernelStack|Percpu): +(\d+) kB", re.MULTILINE)
 _MAPPING = re.compile(
@@ -24,9 +25,13 @@ _GUEST_PAGE = 4096
 
 
 def take(machine: Machine) -> Census:
-    """The least of a few samples, since some things are freed a little late."""
+    """The median of a few samples, since what waits for a grace period is freed early or late.
+
+    The least would not do. One sample in 50 lacks ten objects that the census itself leaves, and a
+    later census would take their return for a leak.
+    """
     samples = [_kernel(machine) for _ in range(_SAMPLES)]
-    census = {name: min(sample[name] for sample in samples) for name in samples[0]}
+    census = {name: statistics.median_low(one[name] for one in samples) for name in samples[0]}
     return census | {EMULATOR: _emulator(machine)}
 
 

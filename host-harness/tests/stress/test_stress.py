@@ -172,3 +172,10 @@ def test_the_census_sees_windows_and_the_emulators_memory(small):
     assert growth[census.WINDOWS] == len({extent.region for extent in DEFAULT.granted()})
     assert growth[census.EMULATOR] > census.allowance(census.EMULATOR)
     assert growth["PageTables"] > 0
+
+
+def test_a_stray_sample_does_not_move_the_census(monkeypatch):
+    samples = iter([75, 62, 52, 62, 62])
+    monkeypatch.setattr(census, "_kernel", lambda machine: {"slab maple_node": next(samples)})
+    monkeypatch.setattr(census, "_emulator", lambda machine: 0)
+    assert census.take(None)["slab maple_node"] == 62
