@@ -71,6 +71,10 @@ class Listing:
                 return member
         raise TestbedError(f"the guest's kernel does not list process {pid} as a member")
 
+    @property
+    def any_held(self) -> bool:
+        return any(buffer.pid != FREE for buffer in self.buffers)
+
     def held_by(self, pid: int) -> list[Buffer]:
         return [buffer for buffer in self.buffers if buffer.pid == pid]
 

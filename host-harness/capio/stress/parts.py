@@ -102,11 +102,18 @@ class _Trial:
             if met != (logged := self.watch.faults[fault]):
                 raise _FindingError(f"the fuzzer met {met} {fault} faults, the log has {logged}")
 
-    def check_growth(self, before: census.Census, after_what: str) -> None:
-        """Memory must be as it was at an earlier census."""
+    def play_without_leak(
+        self, play: Callable[[int], None], rounds: Iterator[int], advance: Advance, unit: str
+    ) -> None:
+        """Play each round. Memory must then be as it was before the first."""
+        before = census.take(self.machine)
+        for size in rounds:
+            play(size)
+            self.done += size
+            advance(self.done)
         self.growth = census.growth(before, census.take(self.machine))
         if leaks := census.leaks(self.growth):
-            raise _FindingError(f"after {after_what}, {', '.join(leaks)}")
+            raise _FindingError(f"after {self.done:,} {unit}, {', '.join(leaks)}")
 
     def check_aftermath(self) -> None:
         """The canaries must be whole, and the card must serve its next owner."""
@@ -162,12 +169,7 @@ class Cycles:
         census.take(trial.machine)
         kill(_WARM_UP_CYCLES)
         trial.results.clear()
-        before = census.take(trial.machine)
-        for cycles in _rounds(self.count, 50, 50):
-            kill(cycles)
-            trial.done += cycles
-            advance(trial.done)
-        trial.check_growth(before, f"{self.count:,} cycles")
+        trial.play_without_leak(kill, _rounds(self.count, 50, 50), advance, "cycles")
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
 
@@ -187,20 +189,14 @@ class Sharing:
             # That is the fault of a revoked grant, and of a buffer that has moved on.
             trial.check_faults(*["unmapped"] * trial.machine.emulator.has_access_log)
             left = pool.read(trial.machine)
-            held = any(buffer.pid != pool.FREE for buffer in left.buffers)
-            if held or left.members or trial.machine.grants():
+            if left.any_held or left.members or trial.machine.grants():
                 raise _FindingError("grants or buffers are left, after every process has ended")
 
         census.take(trial.machine)
         play(_WARM_UP_STEPS)
         trial.results.clear()
         trial.watch.faults.clear()
-        before = census.take(trial.machine)
-        for steps in _rounds(self.count, 20_000, 20_000):
-            play(steps)
-            trial.done += steps
-            advance(trial.done)
-        trial.check_growth(before, f"{self.count:,} steps")
+        trial.play_without_leak(play, _rounds(self.count, 20_000, 20_000), advance, "steps")
         return Verdict(Outcome.OK, f"{trial.done:,} steps went as foretold, with no leak")
 
 

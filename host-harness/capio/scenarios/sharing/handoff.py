@@ -104,10 +104,10 @@ class Handoff:
             trace = Trace(machine.events(mark))
             for process in *clients, driver:
                 process.terminate().check()
-            buffers = pool.read(machine).buffers
-            if any(buffer.pid != pool.FREE for buffer in buffers):
+            left = pool.read(machine)
+            if left.any_held:
                 raise EchoError("buffers are still held, after every member has ended")
-            seen = self._follow(machine, trace, {buffer.paddr for buffer in buffers})
+            seen = self._follow(machine, trace, {buffer.paddr for buffer in left.buffers})
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         how = (
