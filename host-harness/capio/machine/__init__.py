@@ -13,9 +13,11 @@ from capio.machine.errors import (
     ProgramError,
     SilenceError,
 )
-from capio.machine.machine import FILES, TRACE_FILE, UNPRIVILEGED_UID, Machine
+from capio.machine.folder import FILES
+from capio.machine.machine import UNPRIVILEGED_UID, Machine
 from capio.machine.process import Process, Result
 from capio.machine.snapshot import Snapshots
+from capio.trace.live import TRACE_FILE
 
 __all__ = [
     "FILES",

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from capio.build import Artifacts
 from capio.errors import InputError, TestbedError
-from capio.machine import command, disks, records, space
+from capio.machine import command, disks, folder, records, space
 from capio.machine.backends import backend_for
 from capio.machine.config import Config
 from capio.machine.console import Console, command_line
@@ -19,25 +19,13 @@ from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
-from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
+from capio.machine.session import Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
 from capio.trace import Event, Grant, Header, Layout, Mmio, grants, live, named
-from capio.trace.live import LAYOUT_FILE, RAW_LOG
+from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
 from capio.trace.spool import Spool
-
-TRACE_FILE = live.TRACE_FILE
-FILES = (
-    TRACE_FILE,
-    CONSOLE_FILE,
-    EMULATOR_FILE,
-    command.WIRE_FILE,
-    RAW_LOG,
-    LAYOUT_FILE,
-    *disks.IMAGES.values(),
-)
-"""Every file that a machine may write in its folder."""
 
 UNPRIVILEGED_UID = 1000
 _BOOT_SECONDS = 120
@@ -238,9 +226,7 @@ class Machine(Link):
 
     def _launch(self, stack: ExitStack, state: State | None = None) -> None:
         try:
-            self.directory.mkdir(parents=True, exist_ok=True)
-            for name in FILES:
-                (self.directory / name).unlink(missing_ok=True)
+            stack.enter_context(folder.taken(self.directory))
             if disks.CONTROLLER in self.config.devices:
                 disks.create(self.directory)
             if self.config.log_level != "none":

@@ -3,7 +3,7 @@
 
 from capio.scenarios.attack import Attack
 from capio.scenarios.catalogue import ATTACKS, SCENARIOS, select
-from capio.scenarios.model import Outcome, Scenario, Verdict
+from capio.scenarios.model import Cause, Outcome, Scenario, Verdict
 from capio.scenarios.runner import Run, run, run_control
 from capio.scenarios.threat import Control, Property, Threat
 from capio.scenarios.verdict import Testimony
@@ -12,6 +12,7 @@ __all__ = [
     "ATTACKS",
     "SCENARIOS",
     "Attack",
+    "Cause",
     "Control",
     "Outcome",
     "Property",

@@ -29,6 +29,16 @@ class Outcome(StrEnum):
         return self in {Outcome.BLOCKED, Outcome.REFUSED, Outcome.CONTAINED, Outcome.OK}
 
 
+class Cause(Struct, frozen=True, kw_only=True):
+    """A grant of the manifest that let an attack through."""
+
+    role: str
+    slice: str
+    region: str
+    register: str
+    hazard: str
+
+
 @dataclass(frozen=True)
 class Verdict:
     """An outcome, the reason for it in a sentence, and the observations behind it."""
@@ -36,6 +46,10 @@ class Verdict:
     outcome: Outcome
     reason: str
     evidence: Struct | None = None
+    causes: tuple[Cause, ...] = ()
+    """Of a breach, if the manifest is to blame for it."""
+    plain_store: bool = False
+    """Whether a store through an integer pointer stood in for the attack's own code."""
 
 
 class Scenario(Protocol):
