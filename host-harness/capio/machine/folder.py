@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The folder that one machine writes its logs to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from capio import outputs
 from capio.machine import command, disks
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE
 from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
@@ -21,10 +21,11 @@ FILES = (
 """Every file that a machine may write in its folder."""
 
 
-@contextmanager
-def taken(directory: Path) -> Iterator[None]:
+def check(*directories: Path) -> None:
+    """Raise ForeignFileError if a machine in one of these would meet a file that is not capio's."""
+    outputs.check(*(directory / name for directory in directories for name in FILES))
+
+
+def taken(directory: Path) -> AbstractContextManager[None]:
     """Make the folder, without an earlier machine's logs. The block is the machine's life."""
-    directory.mkdir(parents=True, exist_ok=True)
-    for name in FILES:
-        (directory / name).unlink(missing_ok=True)
-    yield
+    return outputs.filling(directory, FILES)

@@ -3,7 +3,7 @@
 
 import pytest
 
-from capio import manifest, report
+from capio import manifest, outputs, report
 from capio.errors import InputError
 from capio.report import demo
 from capio.scenarios import Outcome, Run, Verdict
@@ -54,7 +54,7 @@ def test_the_demo_needs_every_defence_to_hold_and_every_control_to_fall(
 def test_a_new_run_removes_the_last_ones_files_and_no_others(tmp_path):
     with report.claim(tmp_path) as folder:
         for name in ("echo/raw", "attack/forge-slice"):
-            (folder.prepare(name, manifest.load("e1000e")) / "trace.jsonl").write_text("old")
+            outputs.write(folder.prepare(name, manifest.load("e1000e")) / "trace.jsonl", "old")
         folder.finish({})
     theirs = ["attack/forge-slice/notes.txt", "inspect/slices/console.log", "trace.jsonl"]
     for name in theirs:
