@@ -7,14 +7,10 @@ from typing import Annotated
 
 import typer
 
-from capio import manifest, trace
-from capio.errors import InputError
-from capio.manifest import difference, drawing, tables
+from capio import manifest
+from capio.manifest import difference, drawing, headers, loader, tables
 from capio.manifest.reading import Problem
-from capio.report import Terminal
-from capio.report.folder import MANIFEST_FILE
-from capio.trace import suggestion
-from capio.trace.observation import Observations
+from capio.text import PlainConsole
 
 app = typer.Typer(
     help="Check, draw, compare and suggest manifests.", no_args_is_help=True, rich_markup_mode=None
@@ -27,21 +23,15 @@ Named = Annotated[str, typer.Argument(metavar="NAME|FILE", help="A shipped manif
 
 
 @app.command()
-def check(policy: Named) -> None:
-    """Say what is wrong with a manifest. Exit status: 0 good, 1 unsafe, 2 invalid."""
-    terminal = Terminal()
-    try:
-        loaded = manifest.load(policy)
-    except manifest.ManifestError as error:
-        Terminal(stderr=True).say(str(error), "red")
-        raise typer.Exit(error.exit_status) from None
-    result = _report(loaded)
-    if result.unaccepted:
-        raise typer.Exit(_UNSAFE)
-    capabilities = sum(len(loaded.granted(role)) for role in loaded.roles)
-    capabilities += len(loaded.for_handlers().slices)
-    hazards = "only the hazards that it accepts" if result.findings else "no hazard"
-    terminal.say(f"{loaded.path}: good: it grants {capabilities:,} slices, and {hazards}", "green")
+def check(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME|FILE...", help="Shipped manifests, yours, or device maps."),
+    ],
+) -> None:
+    """Say what is wrong with each file. Exit status: 0 all good, 1 unsafe, 2 invalid."""
+    statuses = set(map(_check, files))
+    raise typer.Exit(_UNSAFE if _UNSAFE in statuses else max(statuses))
 
 
 @app.command()
@@ -76,21 +66,14 @@ def suggest(
         typer.Option(
             "--manifest",
             metavar="NAME|FILE",
-            help=f"What the driver ran under. Default: the {MANIFEST_FILE} beside a trace, if any.",
+            help="What the driver ran under. Default: the manifest.toml beside a trace, if any.",
         ),
     ] = None,
 ) -> None:
     """Print the least manifest that covers a driver's traces. Exit status: 1 if it is unsafe."""
-    ran_under = [_ran_under(path, policy) for path in traces]
-    try:
-        chosen = manifest.load_device(device.lower() if device else _only_device(traces, ran_under))
-        ran_under = [one if one and one.device.name == chosen.name else None for one in ran_under]
-        seen = Observations(chosen)
-        for path, one in zip(traces, ran_under, strict=True):
-            seen.take(trace.read(path), one)
-    except trace.TraceError as error:
-        raise InputError(str(error)) from None
-    suggested = suggestion.suggest(seen, [one for one in ran_under if one])
+    from capio.cli.suggest import from_traces  # `check` is not to wait for the traces' reader
+
+    suggested = from_traces(traces, device, policy)
     _print(suggested.text.splitlines())
     raise typer.Exit(_UNSAFE if _report(suggested).unaccepted else 0)
 
@@ -101,13 +84,37 @@ def schema() -> None:
     _print(tables.schema().splitlines())
 
 
+def _check(name: str) -> int:
+    try:
+        loaded = loader.load_any(name)
+        if isinstance(loaded, manifest.Device):
+            headers.header(loaded)
+    except manifest.ManifestError as error:
+        PlainConsole(stderr=True).say(str(error), "red")
+        return error.exit_status
+
+    if isinstance(loaded, manifest.Device):
+        registers = loaded.registers.values()
+        hazardous = sum(bool(register.hazards) for register in registers)
+        verdict = f"the map names {len(registers):,} registers, {hazardous:,} of them with a hazard"
+    elif (result := _report(loaded)).unaccepted:
+        return _UNSAFE
+    else:
+        capabilities = sum(s.count for s in loaded.slices if s.access is not manifest.Access.KERNEL)
+        capabilities += len(loaded.for_handlers().slices)
+        hazards = "only the hazards that it accepts" if result.findings else "no hazard"
+        verdict = f"it grants {capabilities:,} slices, and {hazards}"
+    PlainConsole().say(f"{loaded.path}: good: {verdict}", "green")
+    return 0
+
+
 def _print(lines: Iterable[str]) -> None:
-    Terminal().say("\n".join(lines))
+    PlainConsole().say("\n".join(lines))
 
 
 def _report(loaded: manifest.Manifest) -> manifest.Review:
     """Print a manifest's hazards on standard error."""
-    result, terminal = manifest.review(loaded), Terminal(stderr=True)
+    result, terminal = manifest.review(loaded), PlainConsole(stderr=True)
 
     def say(problems: list[Problem], style: str) -> None:
         for problem in problems[:_MAX_SHOWN]:
@@ -118,18 +125,3 @@ def _report(loaded: manifest.Manifest) -> manifest.Review:
     say(result.warnings(), "yellow")
     say(result.problems(), "red")
     return result
-
-
-def _ran_under(path: Path, policy: str | None) -> manifest.Manifest | None:
-    beside = path.parent / MANIFEST_FILE
-    return manifest.load(policy or beside) if policy or beside.is_file() else None
-
-
-def _only_device(traces: list[Path], ran_under: list[manifest.Manifest | None]) -> str:
-    found = {one.device.name for one in ran_under if one} or {
-        event.device for path in traces for event in trace.read(path) if event.device
-    }
-    if len(found) != 1:
-        names = " and ".join(sorted(found)) or "no device"
-        raise InputError(f"the traces are of {names}; choose one with --device")
-    return found.pop()

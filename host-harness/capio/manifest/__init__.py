@@ -2,9 +2,11 @@
 """Manifests, which say what a driver may touch, and the device maps that they refer to."""
 
 from capio.errors import HazardWarning
-from capio.manifest.device import Device, Hazard, Region, Register, load_device
+from capio.manifest.device import Device, Hazard, Queue, Region, Register
+from capio.manifest.dma import dma_grants
 from capio.manifest.headers import write_headers
 from capio.manifest.loader import DEFAULT, load, shipped
+from capio.manifest.maps import device_names, load_device, read_device
 from capio.manifest.model import (
     DEFAULT_ROLE,
     Access,
@@ -14,8 +16,9 @@ from capio.manifest.model import (
     Slice,
     handler_of,
 )
+from capio.manifest.places import effective
 from capio.manifest.reading import ManifestError
-from capio.manifest.safety import Review, UnsafeManifestError, admit, review
+from capio.manifest.safety import Finding, Review, UnsafeManifestError, admit, review
 
 __all__ = [
     "DEFAULT",
@@ -23,20 +26,26 @@ __all__ = [
     "Access",
     "Device",
     "Extent",
+    "Finding",
     "Hazard",
     "HazardWarning",
     "Manifest",
     "ManifestError",
     "Mapping",
+    "Queue",
     "Region",
     "Register",
     "Review",
     "Slice",
     "UnsafeManifestError",
     "admit",
+    "device_names",
+    "dma_grants",
+    "effective",
     "handler_of",
     "load",
     "load_device",
+    "read_device",
     "review",
     "shipped",
     "write_headers",

@@ -4,29 +4,13 @@
 import bisect
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from capio.manifest.reading import LowerName, Number, Table
 
-from capio import paths
-from capio.manifest.reading import (
-    Flag,
-    LowerName,
-    ManifestError,
-    Number,
-    Problem,
-    Table,
-    UpperName,
-    listed,
-    one_of,
-    parse,
-    read_text,
-    unknown,
-)
-
-DEVICES = paths.MANIFESTS / "devices"
 MMIO_WORD = 4
 
 
@@ -42,6 +26,21 @@ class Hazard(StrEnum):
     READ_EFFECT = "read-effect"
     UNKNOWN = "unknown"
     """The hazard of bytes that are in no register."""
+    SHARED_QUEUE = "shared-queue"
+    """That of writing a part of another role's queue."""
+    SHARED_MEMORY = "shared-memory"
+    """That of reading another role's descriptors or buffers."""
+
+    @property
+    def access(self) -> Literal["read", "write"]:
+        """The least that it takes."""
+        reads = Hazard.READ_EFFECT, Hazard.UNKNOWN, Hazard.SHARED_MEMORY
+        return "read" if self in reads else "write"
+
+
+DMA_HAZARDS = Hazard.DMA_ADDRESS, Hazard.DMA_LENGTH, Hazard.DMA_FORMAT
+MAP_HAZARDS = tuple(h for h in Hazard if h not in (Hazard.SHARED_QUEUE, Hazard.SHARED_MEMORY))
+"""Those that bytes have whoever gets them. The others come of how a manifest deals them out."""
 
 
 class Reach(Table):
@@ -129,6 +128,25 @@ class Region:
         if start < end:
             yield start, end
 
+    def spellings(self, offset: int) -> list[int]:
+        """Every offset at which the device answers for the byte at `offset`, that one first."""
+        aliases = (a for a in self.aliases if 0 <= offset - a.target < a.size)
+        return [offset, *(alias.offset + offset - alias.target for alias in aliases)]
+
+
+@dataclass(frozen=True)
+class Queue:
+    """What one owner drives. Queues that name the same region have equal parts of it, in order."""
+
+    name: str
+    doorbells: tuple[str, ...]
+    rings: tuple[str, ...]
+    buffers: tuple[str, ...]
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        return self.rings + self.buffers
+
 
 @dataclass(frozen=True)
 class Device:
@@ -138,10 +156,20 @@ class Device:
     registers: dict[str, Register]
     iommu: bool = False
     """Whether its stub can confine it with an IOMMU."""
+    queues: tuple[Queue, ...] = ()
+    path: Path = field(default=Path(), compare=False)
+    text: str = field(default="", compare=False, repr=False)
+    """The file as it was when it was loaded."""
 
     def register(self, name: str) -> Register:
         """Look a register up in any letter case. Raises KeyError."""
         return self.registers[name.upper()]
+
+    def span(self, queue: Queue, region: Region) -> range:
+        """The bytes that a queue has of one of its regions, at the size that `region` gives."""
+        sharers = [other for other in self.queues if region.name in other.regions]
+        size, index = region.size // len(sharers), sharers.index(queue)
+        return range(index * size, (index + 1) * size)
 
     def resolve(self, region: str, offset: int) -> int:
         """Return the offset that `offset` is an alias of, or itself."""
@@ -187,94 +215,3 @@ class Device:
             layout.append(Stretch(at, region.entry_size, None))
             layouts[region.name] = [stretch for stretch in layout if stretch.start < stretch.end]
         return layouts
-
-
-class _RegisterTable(Table):
-    offset: Number
-    size: Number = MMIO_WORD
-    count: Number = 1
-    summary: str
-    bits: dict[UpperName, Number] = {}  # noqa: RUF012 (pydantic copies defaults)
-    hazards: Annotated[tuple[Annotated[Hazard, one_of(Hazard)], ...], BeforeValidator(listed)] = ()
-    reach: Reach | None = None
-    driver: Literal["ro", "rw"] | None = None
-    acknowledges: Flag = False
-
-
-class _BarTable(Table):
-    kind: Literal["mmio"]
-    size: Number
-    aliases: tuple[Alias, ...] = ()
-    registers: dict[UpperName, _RegisterTable]
-
-    def to_region(self, name: str) -> Region:
-        aliases = tuple(sorted(self.aliases, key=lambda alias: alias.offset))
-        return Region(name, self.kind, self.size, entries=1, aliases=aliases)
-
-
-class _ArrayTable(Table):
-    kind: Literal["dma"]
-    entry_size: Number
-    entries: Number
-    entries_multiple_of: Number = 1
-    entries_at_least: LowerName | None = None
-    registers: dict[UpperName, _RegisterTable]
-
-    def to_region(self, name: str) -> Region:
-        return Region(name, **self.model_dump(exclude={"registers"}))
-
-
-class _DeviceFile(Table):
-    format: Number
-    name: LowerName
-    iommu: Flag = False
-    region: dict[LowerName, Annotated[_BarTable | _ArrayTable, Field(discriminator="kind")]]
-
-
-def device_names() -> list[str]:
-    return sorted(path.stem for path in DEVICES.glob("*.toml"))
-
-
-@functools.cache
-def load_device(name: str) -> Device:
-    """Load the map of one of the devices in manifests/devices/."""
-    if name not in device_names():
-        raise ManifestError(DEVICES, unknown("device", name, device_names()))
-    path = DEVICES / f"{name}.toml"
-    text = read_text(path)
-    file = parse(path, text, _DeviceFile)
-    regions = {region: table.to_region(region) for region, table in file.region.items()}
-    registers = [
-        Register(register, region, **dict(fields))
-        for region, table in file.region.items()
-        for register, fields in table.registers.items()
-    ]
-    if problems := list(_problems(regions, registers)):
-        raise ManifestError(path, *problems, text=text)
-    by_name = {register.name: register for register in registers}
-    return Device(file.name, regions, by_name, file.iommu)
-
-
-def _problems(regions: dict[str, Region], registers: list[Register]) -> Iterator[Problem]:
-    """A byte with two names could lose the hazards of one."""
-    names: set[str] = set()
-    last = None
-    for register in sorted(registers, key=lambda r: (r.region, r.offset)):
-        region, cause = regions[register.region], None
-        if register.name in names:
-            cause = "another region has a register of that name; rename one"
-        elif not register.offset < register.end <= region.entry_size:
-            cause = f"it is empty, or ends past {region.entry_size:#x}; correct its offset or size"
-        elif last and last.region == register.region and last.end > register.offset:
-            cause = f"it overlaps {last.name}; give each byte one name"
-        elif any(
-            register.offset < a.offset + a.size and a.offset < register.end for a in region.aliases
-        ):
-            cause = "it overlaps an alias; name only the alias's target"
-        elif register.reach and register.reach.region not in regions:
-            cause = f"reach: {unknown('region', register.reach.region, regions)}"
-        if cause:
-            where = "region", register.region, "registers", register.name
-            yield Problem(f"register {register.name}: {cause}", where)
-        names.add(register.name)
-        last = register

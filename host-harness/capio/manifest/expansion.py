@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from capio.manifest.device import Device, Hazard, Region, Register, Stretch
+from capio.manifest.device import MAP_HAZARDS, Device, Region, Register, Stretch
 from capio.manifest.model import Slice
 from capio.manifest.positions import Where
 from capio.manifest.reading import NAME_SIZE, unknown
@@ -103,7 +103,7 @@ def _cut(whole: Slice, exceptions: tuple[str, ...], device: Device, region: Regi
         raise SliceError("count", "a range repeats only entry by entry; remove count and stride")
 
     parts = list(_parts(start, end, device, region))
-    hazards = {hazard.upper() for hazard in Hazard}
+    hazards = {hazard.upper() for hazard in MAP_HAZARDS}
     inside = {stretch.name for _, stretch in parts}
     for word in exceptions:
         if word in device.registers and word not in inside:

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from capio.manifest.device import DEVICES, Device, Region, Register, device_names, load_device
-from capio.manifest.reading import ManifestError
+from capio.manifest.device import Device, Region, Register
+from capio.manifest.maps import device_names, load_device
+from capio.manifest.reading import ManifestError, Problem, printable
 
 _LICENCE = "GPL-2.0-only OR BSD-2-Clause"
 
@@ -17,14 +18,29 @@ def write_headers(gen_dir: Path) -> None:
     folder = gen_dir / "capio" / "devices"
     folder.mkdir(parents=True, exist_ok=True)
     for name in device_names():
-        text = "\n".join(_header(load_device(name))) + "\n"
-        macros = Counter(re.findall(r"^#define (\w+)", text, re.MULTILINE))
-        if twice := [macro for macro, count in macros.items() if count > 1]:
-            cause = f"two of its names would both be {twice[0]} in C; rename one"
-            raise ManifestError(DEVICES / f"{name}.toml", cause)
+        text = header(load_device(name))
         path = folder / f"{name}.h"
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")
+
+
+def header(device: Device) -> str:
+    """The text of a device's header. Raises ManifestError if its names cannot be C's."""
+    text = "\n".join(_header(device)) + "\n"
+    macros = Counter(re.findall(r"^#define (\w+)", text, re.MULTILINE))
+    if device.name[0].isdigit():
+        cause = "name: it starts the header's macros, so it cannot start with a digit; rename it"
+        raise ManifestError(device.path, Problem(cause, ("name",)), text=device.text)
+    if twice := [macro for macro, count in macros.items() if count > 1]:
+        cause = f"two of its names would both be {twice[0]} in C; rename one"
+        raise ManifestError(device.path, cause)
+    return text
+
+
+def _comment(text: str) -> str:
+    """One line, in which nothing opens or closes a comment, or is a trigraph."""
+    line = printable(" ".join(text.split()))
+    return "/* " + re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", line) + " */"
 
 
 def _macro(*words: str) -> str:
@@ -67,7 +83,7 @@ def _region(prefix: str, region: Region) -> Iterator[str]:
 
 
 def _register(prefix: str, register: Register) -> Iterator[str]:
-    yield f"#define {prefix} {register.offset:#x} /* {register.summary} */"
+    yield f"#define {prefix} {register.offset:#x} {_comment(register.summary)}"
     yield f"#define {prefix}_SIZE {register.size}"
     if register.count > 1:
         yield f"#define {prefix}_COUNT {register.count}"

@@ -4,14 +4,16 @@
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from capio import paths
-from capio.manifest import rules
-from capio.manifest.device import Device, Region, device_names, load_device
+from capio.manifest import maps, rules
+from capio.manifest.device import Device, Region
 from capio.manifest.expansion import SliceError, expand
+from capio.manifest.maps import device_names, load_device
 from capio.manifest.model import Acceptance, Manifest, Slice
-from capio.manifest.reading import ManifestError, Problem, parse, read_text, unknown
-from capio.manifest.tables import ManifestFile
+from capio.manifest.reading import ManifestError, Problem, document_of, read_text, unknown, validate
+from capio.manifest.tables import ManifestFile, SliceTable
 
 DEFAULT = "e1000e"
 _MAX_PROBLEMS = 100
@@ -34,22 +36,47 @@ def load(name_or_path: str | Path) -> Manifest:
 
 def from_text(text: str, path: Path) -> Manifest:
     """Load a manifest that is to be known as `path`."""
-    file = parse(path, text, ManifestFile)
+    return _from_document(document_of(path, text), text, path)
+
+
+def load_any(name_or_path: str | Path) -> Manifest | Device:
+    """Load a manifest, or a device's map, which has a name where a manifest has a device."""
+    path = _locate(name_or_path)
+    text = read_text(path)
+    document = document_of(path, text)
+    if _is_map(document):
+        return maps.from_text(text, path)
+    return _from_document(document, text, path)
+
+
+def _is_map(document: dict[str, Any]) -> bool:
+    return "name" in document and document.keys().isdisjoint(["device", "slice"])
+
+
+def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:
+    if _is_map(document):
+        raise ManifestError(path, "it is a device's map; give a manifest, which has device = NAME")
+    # Each [[slice]] is checked as it is expanded, so that none is once the manifest is refused.
+    problems: list[Problem] = []
+    tables = document.pop("slice") if isinstance(document.get("slice"), list) else []
+    if (file := validate(document, ManifestFile, problems)) is None:
+        raise ManifestError(path, *problems, text=text)
     if file.device not in device_names():
         problem = Problem(unknown("device", file.device, device_names()), ("device",))
         raise ManifestError(path, problem, text=text)
     device = load_device(file.device)
-    problems: list[Problem] = []
+
     regions = _regions(file, device, problems)
     manifest = Manifest(
         path,
         device,
         file.mapping,
         regions,
-        slices=_slices(file, device, regions, problems),
+        slices=_slices(tables, device, regions, problems),
         text=text,
         iommu=file.iommu,
         accepted=tuple(_acceptances(file, device, problems)),
+        users={role: table.user for role, table in file.role.items()},
     )
     if problems := problems or rules.problems(manifest):
         raise ManifestError(path, *problems, text=text)
@@ -86,17 +113,25 @@ def _regions(file: ManifestFile, device: Device, problems: list[Problem]) -> dic
 
 
 def _slices(
-    file: ManifestFile, device: Device, regions: dict[str, Region], problems: list[Problem]
+    tables: list[object], device: Device, regions: dict[str, Region], problems: list[Problem]
 ) -> tuple[Slice, ...]:
     slices: list[Slice] = []
-    for index, table in enumerate(file.slice):
-        if len(slices) > rules.MAX_SLICES or len(problems) >= _MAX_PROBLEMS:
+    total, roles = 0, set[str]()
+    for index, written in enumerate(tables):
+        too_large = total > rules.MAX_SLICES or len(roles) > rules.MAX_ROLES
+        if too_large or len(problems) >= _MAX_PROBLEMS:
             break  # it is refused whatever follows
+        if (table := validate(written, SliceTable, problems, ("slice", index))) is None:
+            continue
         try:
-            slices += expand(table, ("slice", index), device, regions)
+            pieces = expand(table, ("slice", index), device, regions)
         except SliceError as error:
             label = table.name or table.register_ or index + 1
             problems.append(Problem(f"slice {label}: {error}", ("slice", index, error.key)))
+        else:
+            slices += pieces
+            total += sum(piece.count for piece in pieces)
+            roles.add(table.role)
     return tuple(slices)
 
 

@@ -62,6 +62,11 @@ class Slice:
             offset = self.offset + index * self.stride
             yield Extent(self.name, index, self.region, offset, self.size, self.access, self.role)
 
+    def spans(self) -> Iterator[range]:
+        """The bytes of each repetition."""
+        starts = (self.offset + index * self.stride for index in range(self.count))
+        return (range(start, start + self.size) for start in starts)
+
 
 @dataclass(frozen=True)
 class Acceptance:
@@ -87,6 +92,8 @@ class Manifest:
     iommu: bool = False
     """Whether it needs an IOMMU to confine the device to its owner's memory."""
     accepted: tuple[Acceptance, ...] = field(default=(), compare=False)
+    users: dict[str, int] = field(default_factory=dict)
+    """By role, the only user who may claim it."""
 
     @property
     def name(self) -> str:
@@ -120,6 +127,32 @@ class Manifest:
         }
         return next((access for access in Access if access in found), Access.KERNEL)
 
+    def access_to(self, register: str, role: str = DEFAULT_ROLE) -> Access:
+        """Return the best access that one slice gives `role` to all of a register, by any name.
+
+        Of a field, it is that in any one entry. `mapping` is not considered.
+        """
+        return max(
+            (piece.access for piece in self.covering(register, role)),
+            key=list(Access).index,
+            default=Access.KERNEL,
+        )
+
+    def covering(self, register: str, role: str = DEFAULT_ROLE) -> list[Slice]:
+        """List the role's slices that have all of a register, or of a field in some entry."""
+        wanted = self.device.register(register)
+        region, size = self.regions[wanted.region], wanted.end - wanted.offset
+        return [
+            piece
+            for piece in self._granted_slices(role)
+            if piece.region == region.name
+            and any(
+                (offset - span.start) % region.entry_size + size <= piece.size
+                for offset in region.spellings(wanted.offset)
+                for span in piece.spans()
+            )
+        ]
+
     def for_handlers(self) -> Self:
         """Return what interrupt handlers get, as if each were a role called ROLE/handler."""
         slices = tuple(
@@ -147,13 +180,13 @@ def handler_of(role: str) -> str:
     return f"{role}/handler"
 
 
+def process_of(role: str) -> str:
+    """The role itself, or the one whose handler it is."""
+    return role.partition("/")[0]
+
+
 def _access_to(byte: int, pieces: list[Slice], region: Region) -> Access:
-    target = next(region.resolve(byte, byte + 1))[0]
-    spellings = [target] + [
-        alias.offset + target - alias.target
-        for alias in region.aliases
-        if alias.target <= target < alias.target + alias.size
-    ]
+    spellings = region.spellings(next(region.resolve(byte, byte + 1))[0])
     for piece in pieces:
         for offset in spellings:
             index, within = divmod(offset - piece.offset, piece.stride or piece.size)

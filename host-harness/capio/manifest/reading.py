@@ -24,11 +24,22 @@ from capio.manifest.positions import Where, line_of
 
 FORMAT = 1
 MAX_FILE_SIZE = 1 << 20
+MAX_KEY_PARTS = 8
 NAME_SIZE = 32  # with the final NUL
 _MAX_SHOWN_PROBLEMS = 10
 _MAX_SHOWN_CHOICES = 12
+_TOO_LARGE = "the number has more than 64 bits; give a smaller one"
 _NAME = rf"[A-Za-z0-9_.-]{{1,{NAME_SIZE - 1}}}"
 _HEX, _DECIMAL = r"0[xX][0-9a-fA-F][0-9a-fA-F_]{0,31}", r"[0-9][0-9_]{0,31}"
+
+# Strings and comments, and runs of dotted words, in which a quoted string is one word.
+_STRING = r"""\"(?:[^"\\\n]|\\.)*+\"?|'[^'\n]*+'?"""
+_WORD = rf"(?:[\w-]++|{_STRING})"
+_PASSED_OVER = r'''#.*+|"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}''' + r"|'''(?:[^']|'(?!''))*+'{0,5}"
+_DOTTED = rf"{_WORD}(?:[ \t]*+\.[ \t]*+{_WORD})"
+_UP_TO_LONG_KEY = re.compile(
+    rf"""(?:{_PASSED_OVER}|[^\w"'#-]++|(?!{_DOTTED}{{{MAX_KEY_PARTS}}}){_WORD})*+"""
+)
 
 
 class Problem(NamedTuple):
@@ -96,7 +107,7 @@ def _number(value: object) -> int:
     if value < 0:
         raise ValueError(f"{quoted(value)} is negative; give 0 or more")
     if value >> 64:
-        raise ValueError("the number has more than 64 bits; give a smaller one")
+        raise ValueError(_TOO_LARGE)
     return value
 
 
@@ -197,25 +208,43 @@ T = TypeVar("T", bound=Table)
 
 def parse(path: Path, text: str, schema: type[T]) -> T:
     """Take the `text` of the file at `path` as a `schema`, or raise ManifestError."""
-    document = _document(path, text)
+    problems: list[Problem] = []
+    if (table := validate(document_of(path, text), schema, problems)) is None:
+        raise ManifestError(path, *problems, text=text)
+    return table
+
+
+def validate(table: Any, schema: type[T], problems: list[Problem], where: Where = ()) -> T | None:
+    """Take a table as a `schema`, or add to `problems` why it is none."""
     try:
-        return schema.model_validate(document)
+        return schema.model_validate(table)
     except ValidationError as error:
-        problems = (_explain(details, document) for details in error.errors())
-        raise ManifestError(path, *problems, text=text) from None
+        problems += (_explain(details, table, where) for details in error.errors(include_url=False))
+        return None
 
 
-def _document(path: Path, text: str) -> dict[str, Any]:
+def document_of(path: Path, text: str) -> dict[str, Any]:
+    """The TOML of a file in a known format, with the keys of its top level in lower case."""
+
     def refusal(cause: str, *where: str) -> ManifestError:
         return ManifestError(path, Problem(cause, where), text=text)
 
+    # tomllib's time and memory grow with the square of a key's parts.
+    if (short := _UP_TO_LONG_KEY.match(text)) and short.end() < len(text):
+        line = text.count("\n", 0, short.end()) + 1
+        cause = f"a key has more than the limit of {MAX_KEY_PARTS} dotted parts; no key needs that"
+        raise ManifestError(f"{path}:{line}", cause)
     try:
         parsed = tomllib.loads(text)
     except RecursionError:
         cause = "not valid TOML: values are nested too deeply; a manifest needs two levels"
         raise ManifestError(path, cause) from None
-    except ValueError as error:
+    except tomllib.TOMLDecodeError as error:
         raise _syntax_error(path, text, str(error)) from None
+    except ValueError:  # from int(), which reads no more than some thousands of digits
+        longest = max(re.finditer(r"[\d_]+", text), key=lambda digits: len(digits[0]))
+        line = text.count("\n", 0, longest.start()) + 1
+        raise ManifestError(f"{path}:{line}", _TOO_LARGE) from None
     try:
         document: dict[str, Any] = fold_keys(parsed)
     except ValueError as error:
@@ -262,8 +291,9 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _explain(error: ErrorDetails, document: dict[str, Any]) -> Problem:
-    location, where = list(error["loc"]), error["loc"]
+def _explain(error: ErrorDetails, table: Any, where: Where) -> Problem:
+    where += error["loc"]
+    location = list(where)
     match error["type"]:
         case "missing":
             cause = f"{location.pop()!r} is missing; add it"
@@ -279,13 +309,12 @@ def _explain(error: ErrorDetails, document: dict[str, Any]) -> Problem:
             cause = "must be a table; write its keys under a header"
         case _:
             cause = error["msg"]
-    return Problem(": ".join([*_place(location, document), cause]), where)
+    return Problem(": ".join([*_place(location, table), cause]), where)
 
 
-def _place(location: Sequence[str | int], document: dict[str, Any]) -> list[str]:
+def _place(location: Sequence[str | int], table: Any) -> list[str]:
     match location:
         case ["slice", int(index), *rest]:
-            table = document["slice"][index]
             items = table.items() if isinstance(table, dict) else ()
             name = next((value for key, value in items if key.lower() == "name"), None)
             label = f"slice {index + 1}" + (f" ({str(name)[:NAME_SIZE]})" if name else "")

@@ -27,7 +27,7 @@ def problems(manifest: Manifest) -> list[Problem]:
     for check in (_check_regions, _check_limits, _check_slices, _check_names, _check_overlaps):
         if found := list(check(manifest)):
             return found
-    return [*_check_handlers(manifest), *_check_iommu(manifest)]
+    return [*_check_handlers(manifest), *_check_iommu(manifest), *_check_users(manifest)]
 
 
 def _about(piece: Slice, cause: str, *key: str) -> Problem:
@@ -75,9 +75,11 @@ def _check_limits(manifest: Manifest) -> Iterator[Problem]:
             )
             break
     if len(manifest.roles) > MAX_ROLES:
-        first = next(s for s in manifest.slices if s.role == manifest.roles[MAX_ROLES])
-        cause = f"{len(manifest.roles)} roles is more than the limit of {MAX_ROLES}; merge some"
-        yield _about(first, cause, "role")
+        role = manifest.roles[MAX_ROLES]
+        cause = (
+            f"{role} makes {MAX_ROLES + 1} roles, more than the limit of {MAX_ROLES}; merge some"
+        )
+        yield _about(next(s for s in manifest.slices if s.role == role), cause, "role")
 
 
 def _check_slices(manifest: Manifest) -> Iterator[Problem]:
@@ -226,3 +228,10 @@ def _check_iommu(manifest: Manifest) -> Iterator[Problem]:
             "or drop `iommu` and keep the addresses in the kernel",
             "role",
         )
+
+
+def _check_users(manifest: Manifest) -> Iterator[Problem]:
+    roles = manifest.roles
+    for role in (role for role in manifest.users if role not in roles):
+        cause = unknown("role", role, roles) if roles else "no slice has a role; remove this table"
+        yield Problem(f"role {role}: {cause}", ("role", role))

@@ -4,13 +4,14 @@
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from capio.errors import HazardWarning
-from capio.manifest.device import Hazard, Register, Stretch
+from capio.manifest import dma, queues
+from capio.manifest.device import DMA_HAZARDS, Hazard
 from capio.manifest.model import Acceptance, Access, Manifest, Mapping, Slice
-from capio.manifest.positions import Where
+from capio.manifest.places import effective, touched
 from capio.manifest.reading import ManifestError, Problem, printable, some
 
 _DANGERS = {
@@ -21,8 +22,9 @@ _DANGERS = {
     Hazard.INTERRUPTS: "changes interrupts",
     Hazard.CONFIGURATION: "changes the device for every owner",
     Hazard.READ_EFFECT: "has a side effect",
+    Hazard.SHARED_QUEUE: "can disturb another role",
+    Hazard.SHARED_MEMORY: "shows another role's data",
 }
-_CONFINED_BY_IOMMU = {Hazard.DMA_ADDRESS, Hazard.DMA_LENGTH}
 
 _warned: set[str] = set()
 _warning = threading.Lock()
@@ -44,6 +46,12 @@ class Finding:
     detail: str = ""
     remedy: str = ""
     """A way to make it safe and keep the grant."""
+    offset: int = 0
+    """Of a byte in the slice's region that has the hazard, as the slice has it."""
+    reach: float = 0
+    """How many bytes DMA can go past the rings and buffers. Infinite if nothing bounds it."""
+    by_dma: bool = False
+    """Whether the role has no slice of the field, but can have the device write it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ class Review:
     manifest: Manifest
     unaccepted: list[Finding]
     accepted: dict[Acceptance, list[Finding]]
+    confined: list[Finding] = field(default_factory=list)
+    """Granted, and made safe by padding, the IOMMU or `acknowledges`."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -91,9 +101,10 @@ def review(manifest: Manifest) -> Review:
     for acceptance, found in result.accepted.items():
         for register in acceptance.registers or (None,):
             takers.setdefault((acceptance.hazard, register), found)
-    for finding in _findings(manifest):
+    for finding, safe in _findings(manifest):
         anywhere = takers.get((finding.hazard, None), result.unaccepted)
-        takers.get((finding.hazard, finding.register), anywhere).append(finding)
+        taker = takers.get((finding.hazard, finding.register), anywhere)
+        (result.confined if safe else taker).append(finding)
     return result
 
 
@@ -114,91 +125,54 @@ def admit(manifest: Manifest) -> Manifest:
     return manifest
 
 
-def effective(manifest: Manifest) -> list[Slice]:
-    """The slices that grant something. With pages, the whole regions that stand for them."""
-    granted = [piece for piece in manifest.slices if piece.access is not Access.KERNEL]
-    if manifest.mapping is Mapping.PAGES:
-        where: Where = ("mapping",)
-        granted = [
-            Slice(name, name, 0, manifest.regions[name].size, Access.RW, role=role, where=where)
-            for role, name in dict.fromkeys((piece.role, piece.region) for piece in granted)
-        ]
-    return [*granted, *manifest.for_handlers().slices]
+def _findings(manifest: Manifest) -> Iterator[tuple[Finding, bool]]:
+    """Each hazard that is granted, and whether something makes it safe."""
+    confinement, aims_safely = dma.Confinement(manifest), dict[str, bool]()
+    direct: set[tuple[str, str]] = set()
+    for piece in effective(manifest):
+        for finding, safe in _of_slice(manifest, piece, confinement):
+            yield finding, safe
+            if piece.access is Access.RW:
+                direct.add((piece.role, finding.register))
+            if finding.hazard is Hazard.DMA_ADDRESS:
+                aims_safely[piece.role] = safe and aims_safely.get(piece.role, True)
+
+    # An address that is not safe is a finding already, and all that follows from it is part of it.
+    for piece in dma.dma_grants(manifest) if any(aims_safely.values()) else ():
+        for finding, safe in _of_slice(manifest, piece, confinement):
+            needs_cpu = finding.hazard is Hazard.READ_EFFECT
+            news = (piece.role, finding.register) not in direct
+            if aims_safely[piece.role] and news and not needs_cpu:
+                yield replace(finding, by_dma=True), safe
+
+    for piece, name, touch, whose in queues.intrusions(manifest):
+        hazards = [Hazard.SHARED_QUEUE] * (piece.access is Access.RW)
+        hazards += [Hazard.SHARED_MEMORY] * (manifest.regions[piece.region].kind == "dma")
+        for hazard in hazards:
+            yield Finding(piece, hazard, name, touch.aliased, whose, offset=touch.offset), False
 
 
-def _findings(manifest: Manifest) -> Iterator[Finding]:
-    granted = effective(manifest)
-    holders: dict[str, set[str]] = defaultdict(set)
-    for piece in granted:
-        if manifest.regions[piece.region].kind == "dma":
-            holders[piece.region].add(piece.role)
-    for piece in granted:
-        for name, (stretch, aliased) in _touched(manifest, piece).items():
-            if _is_handlers(piece) and stretch.register and stretch.register.acknowledges:
+def _of_slice(
+    manifest: Manifest, piece: Slice, confinement: dma.Confinement
+) -> Iterator[tuple[Finding, bool]]:
+    for name, (stretch, offset, aliased) in touched(manifest, piece).items():
+        register = stretch.register
+        for hazard in stretch.hazards:
+            if piece.access is Access.RO and hazard.access == "write":
                 continue
-            for hazard in stretch.hazards:
-                if piece.access is Access.RO and hazard not in {Hazard.READ_EFFECT, Hazard.UNKNOWN}:
-                    continue
-                if stretch.register is None or hazard not in _CONFINED_BY_IOMMU:
-                    yield Finding(piece, hazard, name, aliased)
-                elif escape := _escape(manifest, piece, stretch.register, hazard, holders):
-                    yield Finding(piece, hazard, name, aliased, *escape)
+            finding = Finding(piece, hazard, name, aliased, offset=offset)
+            if register and register.acknowledges and _is_handlers(piece):
+                yield finding, True
+            elif register is None or hazard not in DMA_HAZARDS:
+                yield finding, False
+            elif escape := confinement.escape(piece.role, register, hazard):
+                yield replace(finding, **escape._asdict()), False
+            else:
+                yield finding, True
 
 
 def _is_handlers(piece: Slice) -> bool:
     return piece.handler is not Access.KERNEL
-
-
-def _touched(manifest: Manifest, piece: Slice) -> dict[str, tuple[Stretch, bool]]:
-    """What a slice acts on, by name, and whether it does so only through an alias."""
-    region = manifest.regions[piece.region]
-    # One entry's worth of an array has every field. What passes the entry's end wraps round.
-    size = min(piece.size, region.entry_size)
-    starts = {extent.offset % region.entry_size for extent in piece.extents()}
-    found: dict[str, tuple[Stretch, bool]] = {}
-    for start in sorted(starts):
-        ranges = [*region.resolve(start, start + size), (0, start + size - region.entry_size)]
-        for low, high in ranges:
-            aliased = region.kind == "mmio" and not start <= low < start + size
-            for stretch in manifest.device.stretches(region.name, low, high):
-                name = stretch.name if stretch.register else f"{region.name}+{stretch.start:#x}"
-                if name not in found or not aliased:
-                    found[name] = stretch, aliased
-    return found
-
-
-def _escape(
-    manifest: Manifest,
-    piece: Slice,
-    register: Register,
-    hazard: Hazard,
-    holders: dict[str, set[str]],
-) -> tuple[str, str] | None:
-    """How DMA that a driver programs gets out of its memory, and the remedy. None: it cannot."""
-
-    def others(regions: Iterable[str]) -> str:
-        return some(sorted({role for r in regions for role in holders[r]} - {piece.role}))
-
-    if manifest.regions[piece.region].kind == "mmio":
-        return "", ""
-    neighbours = others(manifest.regions)
-    if manifest.iommu and not neighbours:
-        return None
-    if hazard is Hazard.DMA_LENGTH and register.reach:
-        arena = manifest.regions[register.reach.region]
-        if sharers := others([arena.name]):
-            return f"it runs on into what role {sharers} has of {arena.name}", ""
-        needed = register.reach.bytes - arena.entry_size
-        if arena.padding >= needed:
-            return None
-        return (
-            f"a length can end {needed:,} bytes after {arena.name}, "
-            f"which has {arena.padding:,} of padding",
-            f"set padding = {needed:#x} in [region.{arena.name}]",
-        )
-    if manifest.iommu:
-        return f"the IOMMU lets the device reach the memory of role {neighbours} too", ""
-    return "", "set iommu = true" if manifest.device.iommu and not neighbours else ""
 
 
 def _problem(found: list[Finding], mapping: Mapping) -> Problem:
@@ -207,9 +181,11 @@ def _problem(found: list[Finding], mapping: Mapping) -> Problem:
     if hazard is Hazard.UNKNOWN:
         cause = f"it grants bytes that the map does not know, at {names}"
     else:
-        verb = "reading" if hazard is Hazard.READ_EFFECT else "writing"
+        verb = "reading" if hazard.access == "read" else "writing"
         route = ", through an alias," * all(finding.aliased for finding in found)
         cause = f"{verb} {names}{route} {_DANGERS[hazard]}"
+    if first.by_dma:
+        cause = f"it lets the device write all of {piece.region}, and {cause}"
     if first.detail:
         cause += f": {first.detail}"
 
@@ -218,6 +194,8 @@ def _problem(found: list[Finding], mapping: Mapping) -> Problem:
         fix = "take it from the handler, which the driver writes"
     elif mapping is Mapping.PAGES:
         label, fix = f"region {piece.region}, mapped as pages", 'set mapping = "slices"'
+    elif hazard in (Hazard.SHARED_QUEUE, Hazard.SHARED_MEMORY):
+        fix = "give each queue to one role"
     elif piece.piece_of:
         fix = f'add "{hazard}" to its except'
     elif hazard is Hazard.UNKNOWN:

@@ -23,11 +23,19 @@ from capio.manifest.reading import (
     words_schema,
 )
 
+_MAX_UID = (1 << 32) - 2
+
 
 def _reason(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("it has no words; say in quotes why the hazard is acceptable")
     return " ".join(value.split())
+
+
+def _user(uid: int) -> int:
+    if uid > _MAX_UID:
+        raise ValueError(f"{uid} is no user's id; give one from 0 to {_MAX_UID}")
+    return uid
 
 
 def _not_empty(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -81,6 +89,14 @@ class RegionTable(Table):
     padding: Number = Field(0, description="Zeroed bytes after the region, given to nobody.")
 
 
+class RoleTable(Table):
+    """Who may claim a role."""
+
+    user: Annotated[Number, AfterValidator(_user)] = Field(
+        description="The id of the only user whose processes may."
+    )
+
+
 class AcceptTable(Table):
     """Lets the manifest run in spite of a hazard, with a warning."""
 
@@ -103,6 +119,7 @@ class ManifestFile(Table):
     )
     iommu: Flag = Field(False, description="The device's DMA must go through an IOMMU.")
     region: Annotated[dict[str, RegionTable], BeforeValidator(fold_keys)] = Field(default={})
+    role: Annotated[dict[str, RoleTable], BeforeValidator(fold_keys)] = Field(default={})
     slice: tuple[SliceTable, ...] = ()
     accept: tuple[AcceptTable, ...] = ()
 

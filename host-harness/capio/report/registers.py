@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from capio import manifest as manifests
-from capio.manifest import Access, Manifest, Region, Register, loader, safety
+from capio.manifest import Access, Manifest, Region, Register, effective, loader
 from capio.manifest.drawing import PAGE_SIZE
 from capio.report.activity import Activity
 from capio.report.folder import MANIFEST_FILE
@@ -134,7 +134,7 @@ def _granted(manifest: Manifest) -> dict[str, Area]:
         registers = (stretch.register for stretch in device.stretches(name))
         tiles: dict[str | None, Tile] = {r.name: Tile(r) for r in registers if r}
         areas[name] = Area(region, tiles | {None: Tile(None)})
-    for piece in sorted(safety.effective(manifest), key=lambda piece: piece.access is Access.RW):
+    for piece in sorted(effective(manifest), key=lambda piece: piece.access is Access.RW):
         area = areas[piece.region]
         for start, end in _spans(area.region, {(e.offset, e.size) for e in piece.extents()}):
             for stretch in device.stretches(piece.region, start, end):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from capio import manifest
 from capio.errors import InputError
-from capio.manifest import Access, Manifest, safety
+from capio.manifest import Access, Manifest
 from capio.teaching.experiment import Bench, Observation
 from capio.trace import Mmio
 
@@ -88,7 +88,7 @@ def surplus(policy: Manifest) -> list[str]:
     return [
         f"{'writing' if piece.access is Access.RW else 'reading'} {piece.name}"
         + f" to the role {piece.role}" * (piece.role != manifest.DEFAULT_ROLE)
-        for piece in safety.effective(policy)
+        for piece in manifest.effective(policy)
         if piece.access is Access.RW
         or (piece.role, piece.region, piece.offset, piece.size, piece.count) not in needed
     ]

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from capio.errors import InputError
-from capio.manifest.device import MMIO_WORD, Device, device_names, load_device
+from capio.manifest import Device, device_names, load_device
+from capio.manifest.device import MMIO_WORD
 from capio.manifest.reading import unknown
 from capio.trace.events import Blocked, Dma, Event, owner
 from capio.trace.source import map_of

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from capio.errors import InputError
-from capio.manifest.device import Device, device_names, load_device
+from capio.manifest import Device, device_names, load_device
 from capio.trace import file, live
 from capio.trace.events import Event, owner
 from capio.trace.file import TraceError

@@ -293,3 +293,17 @@ def test_a_users_manifest_echoes_and_is_audited_as_it_stands(artifacts, saved, t
     assert (done.returncode, "warning" in done.stderr) == (0, False), done.stdout + done.stderr
     size = 3 * 4 + 256 * (7 + 8 + 2 * 2048)
     assert f"It reaches the {size:,} bytes granted, and no others." in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("texts", "status"),
+    [([HEAD, HEAD], 0), ([HEAD + IMS, HEAD], 1), (["x", HEAD], 2), (["x", HEAD + IMS], 1)],
+)
+def test_check_takes_several_files_and_maps(tmp_path, texts, status):
+    files = [tmp_path / f"{number}.toml" for number in range(len(texts))]
+    for file, text in zip(files, texts, strict=True):
+        file.write_text(text)
+    done = CliRunner().invoke(app, ["manifest", "check", *map(str, [*files, DEFAULT.device.path])])
+    assert done.exit_code == status
+    assert all(f"{file}:" in done.output for file in files)
+    assert "e1000e.toml: good: the map names 232 registers" in done.output

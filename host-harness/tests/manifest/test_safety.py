@@ -8,7 +8,7 @@ import pytest
 
 from capio import manifest
 from capio.machine import Config, Machine
-from capio.manifest import HazardWarning, ManifestError, UnsafeManifestError, device
+from capio.manifest import HazardWarning, ManifestError, UnsafeManifestError, maps
 
 HEAD = 'format = 1\ndevice = "e1000e"\n'
 PADDED = "[region.tx-buffers]\npadding = 0xF7FF\n"
@@ -52,11 +52,13 @@ def unaccepted(policy):
         (grant("TXD_LENGTH") + PADDED.replace("7FF", "7FE"), {("dma-length", "TXD_LENGTH")}),
         (
             grant("TXD_LENGTH") + grant("TX_BUFFER", role="b") + PADDED,
-            {("dma-length", "TXD_LENGTH")},
+            {(hazard, "TXD_LENGTH") for hazard in ("dma-length", "shared-queue", "shared-memory")},
         ),
         ("iommu = true\n" + grant("TXD_LENGTH") + grant("TXD_ADDRESS"), set()),
         ("iommu = true\n" + grant("TDBAL"), {("dma-address", "TDBAL")}),
-        ("iommu = true\n" + grant("TXD_CSO"), {("dma-format", "TXD_CSO")}),
+        ("iommu = true\n" + grant("TXD_CSO"), set()),
+        (grant("TXD_CSO"), {("dma-format", "TXD_CSO")}),
+        ("iommu = true\n" + grant("RFCTL") + accept("configuration"), {("dma-format", "RFCTL")}),
         (
             "iommu = true\n" + grant("TXD_ADDRESS") + grant("RX_BUFFER", "ro", role="b"),
             {("dma-address", "TXD_ADDRESS")},
@@ -166,8 +168,8 @@ def test_accepted_hazards_give_one_warning(load, tmp_path):
     ],
 )
 def test_a_bad_map_is_refused(tmp_path, monkeypatch, request, line, cause):
-    monkeypatch.setattr(device, "DEVICES", tmp_path)
-    request.addfinalizer(device.load_device.cache_clear)
+    monkeypatch.setattr(maps, "DEVICES", tmp_path)
+    request.addfinalizer(maps.load_device.cache_clear)
     (tmp_path / "toy.toml").write_text(
         "format = 1\nname = 'toy'\n[region.bar0]\nkind = 'mmio'\nsize = 16\n"
         "aliases = [{ offset = 12, size = 4, target = 0 }]\n"

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Gathers what `capio manifest suggest` works from."""
+
+from pathlib import Path
+
+from capio import manifest, trace
+from capio.errors import InputError
+from capio.report.folder import MANIFEST_FILE
+from capio.trace import suggestion
+from capio.trace.observation import Observations
+
+
+def from_traces(traces: list[Path], device: str | None, policy: str | None) -> manifest.Manifest:
+    """The least manifest that covers the traces."""
+    ran_under = [_ran_under(path, policy) for path in traces]
+    try:
+        chosen = manifest.load_device(device.lower() if device else _only_device(traces, ran_under))
+        ran_under = [one if one and one.device.name == chosen.name else None for one in ran_under]
+        seen = Observations(chosen)
+        for path, one in zip(traces, ran_under, strict=True):
+            seen.take(trace.read(path), one)
+    except trace.TraceError as error:
+        raise InputError(str(error)) from None
+    return suggestion.suggest(seen, [one for one in ran_under if one])
+
+
+def _ran_under(path: Path, policy: str | None) -> manifest.Manifest | None:
+    beside = path.parent / MANIFEST_FILE
+    return manifest.load(policy or beside) if policy or beside.is_file() else None
+
+
+def _only_device(traces: list[Path], ran_under: list[manifest.Manifest | None]) -> str:
+    found = {one.device.name for one in ran_under if one} or {
+        event.device for path in traces for event in trace.read(path) if event.device
+    }
+    if len(found) != 1:
+        names = " and ".join(sorted(found)) or "no device"
+        raise InputError(f"the traces are of {names}; choose one with --device")
+    return found.pop()
