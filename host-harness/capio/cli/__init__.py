@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 import capio
+from capio.cli import streams
 from capio.cli.commands import SETTINGS, Group
-from capio.errors import CapioError, HazardWarning, TestbedError
+from capio.errors import CapioError, HazardWarning, TestbedError, host_failure
 from capio.text import PlainConsole
 
 app = typer.Typer(
@@ -47,11 +48,31 @@ def main() -> None:
     """Run the command line, and turn every failure into its exit status."""
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", HazardWarning)
+    output = streams.install()
+    status = _run()
+    sys.stdout.flush()
+    if output.failure:
+        _complain(f"cannot write the output: {output.failure}")
+    sys.exit(status or (TestbedError.exit_status if output.failure else 0))
+
+
+def _run() -> int | str | None:
     try:
         app(prog_name="capio")
-    except CapioError as error:
-        PlainConsole(stderr=True).say(f"capio: {error}", "red")
-        sys.exit(error.exit_status)
-    except Exception:  # Python's own status for a crash is 1, which means a breach
-        PlainConsole(stderr=True).say(traceback.format_exc())
-        sys.exit(TestbedError.exit_status)
+    except SystemExit as end:
+        return end.code
+    except Exception as error:  # Python's own status for a crash is 1, which means a breach
+        shortage = host_failure(error)
+        if isinstance(error, CapioError) and (not shortage or error.exit_status == 1):
+            _complain(str(error))
+            return error.exit_status
+        if shortage:
+            said = str(error) or type(error).__name__
+            _complain(said if shortage in said else f"{said}\nThe host failed: {shortage}")
+        else:
+            PlainConsole(stderr=True).say(traceback.format_exc())
+    return TestbedError.exit_status
+
+
+def _complain(message: str) -> None:
+    PlainConsole(stderr=True).say(f"capio: {message}", "red")

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The table of subcommands. Each is imported only when it is asked for, so it starts quickly."""
 
+import math
+import re
 from collections.abc import Iterator, MutableMapping
 from pkgutil import resolve_name
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
+
+from capio.errors import InputError
 
 SETTINGS: dict[str, Any] = {
     "add_completion": False,
@@ -43,6 +47,9 @@ _TARGETS = {
 # These hand every argument on to another program.
 _WRAPPERS = {"cc", "pytest"}
 _VERBATIM = {"ignore_unknown_options": True, "allow_interspersed_args": False}
+_LARGEST = 2**64 - 1
+# Python converts no more than 4,300.
+_ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000,}")
 
 
 class _Commands(MutableMapping[str, Any]):
@@ -75,6 +82,30 @@ class Group(TyperGroup):
         added, self.commands = self.commands, _Commands()
         self.commands.update(added)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not _WRAPPERS.intersection(args[:1]):
+            for before, word in zip(["capio", *args], args, strict=False):
+                if number := _ENDLESS_NUMBER.search(word):
+                    place = word[: number.start()][:40] or before[:40]
+                    raise InputError(f"the number after {place} has {len(number[0]):,} digits")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (EOFError, BrokenPipeError) as error:  # typer would exit with 1, as for a breach
+            raise RuntimeError("a connection ended unexpectedly") from error
+
+
+class _Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        """Refuse a number that no guest and no clock could take."""
+        for parameter in self.params:
+            value = ctx.params.get(parameter.name)
+            if isinstance(value, int | float) and (abs(value) > _LARGEST or math.isnan(value)):
+                raise InputError(f"{parameter.opts[0]} takes a number of at most {_LARGEST:,}")
+        return super().invoke(ctx)
+
 
 def _command(name: str, target: Any) -> Any:
     parent = typer.Typer(**SETTINGS)
@@ -82,5 +113,5 @@ def _command(name: str, target: Any) -> Any:
         parent.add_typer(target, name=name)
     else:
         settings = _VERBATIM | {"help_option_names": ["--help"]} if name in _WRAPPERS else None
-        parent.command(name, context_settings=settings)(target)
+        parent.command(name, cls=_Command, context_settings=settings)(target)
     return typer.main.get_group(parent).commands[name]
