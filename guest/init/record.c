@@ -40,14 +40,20 @@ __attribute__((format(printf, 1, 2))) static void put_format(const char *format,
 
 static void put_quoted(const char *data, size_t size)
 {
+	static const char digits[] = "0123456789abcdef";
+
 	put('"');
 	for (size_t i = 0; i < size; i++) {
 		unsigned char c = data[i];
 
-		if (c >= ' ' && c <= '~' && c != '"' && c != '\\')
+		if (c >= ' ' && c <= '~' && c != '"' && c != '\\') {
 			put(c);
-		else
-			put_format("\\u%04x", c);
+			continue;
+		}
+		for (const char *escape = "\\u00"; *escape; escape++)
+			put(*escape);
+		put(digits[c / 16]);
+		put(digits[c % 16]);
 	}
 	put('"');
 }

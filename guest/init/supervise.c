@@ -25,11 +25,11 @@
 #include <unistd.h>
 
 #include "record.h"
+#include "threads.h"
 
 #define USAGE \
 	"usage: supervise [-i ID] [-u UID] [-H | -n] -- PROGRAM [ARGUMENT...]"
 #define EXIT_CANNOT_RUN 127
-#define PIPE_CAPACITY	65536
 
 enum {
 	STDOUT,
@@ -50,6 +50,8 @@ struct job {
 	bool hold; /* keep the program at its exit until we get SIGUSR1 */
 	char **argv;
 	pid_t pid;
+	struct threads threads;
+	bool ending;
 	int output[STREAMS];
 	struct delivery last[NSIG];
 };
@@ -67,8 +69,10 @@ static void relay_output(struct job *job)
 	char text[RECORD_TEXT_MAX];
 
 	for (int stream = 0; stream < STREAMS; stream++) {
-		for (size_t total = 0;
-		     job->output[stream] >= 0 && total < PIPE_CAPACITY;) {
+		/* The program can enlarge its pipe. A closed one gives -1. */
+		ssize_t left = fcntl(job->output[stream], F_GETPIPE_SZ);
+
+		while (left > 0) {
 			ssize_t size =
 				read(job->output[stream], text, sizeof(text));
 
@@ -82,7 +86,7 @@ static void relay_output(struct job *job)
 			record_string("stream", names[stream]);
 			record_bytes("data", text, size);
 			record_send();
-			total += size;
+			left -= size;
 		}
 	}
 }
@@ -141,17 +145,21 @@ static void note_signal(struct job *job, pid_t thread, int signo)
 }
 
 /*
- * The program is past its last instruction but still has its files and
- * mappings. Once they go, the slicer resets the device and scrubs its memory,
- * which would erase the evidence of an attack.
+ * When the program ends with this thread, it is past its last instruction but
+ * still has its files and mappings. Once they go, the slicer resets the device
+ * and scrubs its memory, which would erase the evidence of an attack.
  */
-static void at_exit(struct job *job)
+static void at_exit(struct job *job, pid_t thread)
 {
 	unsigned long status;
 	sigset_t release;
 
+	if (job->ending || ptrace(PTRACE_GETEVENTMSG, thread, 0, &status) ||
+	    !threads_exit(&job->threads, thread, status))
+		return;
+	job->ending = true;
 	record_layout();
-	if (!job->hold || ptrace(PTRACE_GETEVENTMSG, job->pid, 0, &status))
+	if (!job->hold)
 		return;
 	report_end(job, "held", status);
 	sigemptyset(&release);
@@ -168,12 +176,14 @@ static void handle_trace_stop(struct job *job, pid_t thread, int status)
 
 	if (event == PTRACE_EVENT_STOP && signo != SIGTRAP) {
 		ptrace(PTRACE_LISTEN, thread, 0, 0);
-		if (thread == job->pid)
+		if (thread == threads_first_live(&job->threads))
 			report_stop(job);
 		return;
 	}
-	if (event == PTRACE_EVENT_EXIT && thread == job->pid)
-		at_exit(job);
+	if (event == PTRACE_EVENT_EXIT)
+		at_exit(job, thread);
+	if (event == PTRACE_EVENT_EXEC)
+		threads_forget(&job->threads, thread);
 	if (!event)
 		note_signal(job, thread, signo);
 	ptrace(PTRACE_CONT, thread, 0, event ? 0 : signo);
@@ -194,6 +204,8 @@ static bool handle_changes(struct job *job)
 		} else if (thread == job->pid) {
 			report_end(job, "ended", status);
 			return false;
+		} else {
+			threads_forget(&job->threads, thread);
 		}
 	}
 	return true;
@@ -212,8 +224,11 @@ static void become_program(const struct job *job, int pipes[STREAMS][2],
 	    read(gate, &byte, 1) != 1 || close_range(RECORD_FD, ~0U, 0) ||
 	    setsid() < 0 || sigprocmask(SIG_SETMASK, &none, NULL))
 		err(EXIT_CANNOT_RUN, "cannot isolate %s", job->argv[0]);
+	/* /dev/stdout opens the pipe anew, which only its owner may do. */
 	if (job->uid &&
-	    (setgroups(0, NULL) || setgid(job->uid) || setuid(job->uid) ||
+	    (fchown(STDOUT_FILENO, job->uid, job->uid) ||
+	     fchown(STDERR_FILENO, job->uid, job->uid) || setgroups(0, NULL) ||
+	     setgid(job->uid) || setuid(job->uid) ||
 	     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)))
 		err(EXIT_CANNOT_RUN, "cannot become uid %u", job->uid);
 	execvp(job->argv[0], job->argv);
@@ -222,8 +237,8 @@ static void become_program(const struct job *job, int pipes[STREAMS][2],
 
 static void start(struct job *job)
 {
-	const long options =
-		PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
+	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
+			     PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
 	int pipes[STREAMS][2], gate[2];
 
 	if (pipe(pipes[STDOUT]) || pipe(pipes[STDERR]) || pipe(gate))
@@ -235,6 +250,7 @@ static void start(struct job *job)
 		close(gate[1]);
 		become_program(job, pipes, gate[0]);
 	}
+	job->threads.leader = job->pid;
 	if (job->traced && ptrace(PTRACE_SEIZE, job->pid, 0, options))
 		err(EXIT_FAILURE, "cannot trace %s", job->argv[0]);
 	for (int stream = 0; stream < STREAMS; stream++) {
