@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call program,init,init/init.c init/record.c,$(LIBCAPIO))
-$(call program,bin/supervise,init/supervise.c init/record.c init/threads.c)
+$(call program,init,$(addprefix init/,init.c clock.c environment.c record.c unpacked.c),$(LIBCAPIO))
+$(call program,bin/supervise,$(addprefix init/,supervise.c record.c threads.c))
+$(call data,etc/hosts,init/hosts)

@@ -8,17 +8,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/klog.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "init.h"
 #include "record.h"
 
 #define MANIFEST     "/etc/capio/manifest"
@@ -31,8 +33,7 @@
 
 #define SYSLOG_ACTION_READ_ALL 3
 
-/* The harness ends the machine when it reads this. */
-static _Noreturn void fail(const char *step, const char *reason)
+_Noreturn void fail(const char *step, const char *reason)
 {
 	warnx("%s: %s", step, reason);
 	record_begin("failed");
@@ -41,23 +42,6 @@ static _Noreturn void fail(const char *step, const char *reason)
 	record_send();
 	for (;;)
 		pause();
-}
-
-static void mount_on(const char *type, const char *path)
-{
-	if ((mkdir(path, 0755) && errno != EEXIST) ||
-	    mount(type, path, type, MS_NOSUID | MS_NOEXEC, NULL))
-		err(EXIT_FAILURE, "cannot mount %s", path);
-}
-
-static void set_up_files(void)
-{
-	mount_on("devtmpfs", "/dev");
-	mount_on("proc", "/proc");
-	mount_on("sysfs", "/sys");
-	/* The kernel leaves the root of an initramfs writable by all. */
-	if (chmod("/", 0755) || chmod("/tmp", 01777))
-		err(EXIT_FAILURE, "chmod");
 }
 
 /* The port appears only after its driver has talked to the device. */
@@ -73,7 +57,7 @@ static void open_results_channel(void)
 			     RESULTS_PORT);
 		usleep(1000);
 	}
-	fd = open(port.gl_pathv[0], O_WRONLY);
+	fd = open(port.gl_pathv[0], O_RDWR);
 	if (fd < 0 || dup2(fd, RECORD_FD) < 0)
 		err(EXIT_FAILURE, "cannot open %s", port.gl_pathv[0]);
 	if (fd != RECORD_FD)
@@ -136,6 +120,7 @@ static pid_t start_shell(void)
 				      "PS2=capio> ",
 				      NULL };
 	pid_t pid = fork();
+	sigset_t none;
 	int tty;
 
 	if (pid < 0)
@@ -143,6 +128,8 @@ static pid_t start_shell(void)
 	if (pid)
 		return pid;
 
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	setsid();
 	tty = open(CONSOLE, O_RDWR | O_CLOEXEC);
 	if (tty < 0 || ioctl(tty, TIOCSCTTY, 1) ||
@@ -153,10 +140,49 @@ static pid_t start_shell(void)
 	fail("/bin/sh", strerror(errno));
 }
 
+/* Returns a descriptor that is readable when a child has ended. */
+static int watch_children(void)
+{
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
+		fail("signalfd", strerror(errno));
+	return fd;
+}
+
+static _Noreturn void serve(void)
+{
+	struct pollfd watched[] = {
+		{ .fd = RECORD_FD, .events = POLLIN },
+		{ .fd = watch_children(), .events = POLLIN },
+	};
+	struct pollfd *harness = &watched[0], *children = &watched[1];
+	struct signalfd_siginfo info;
+	pid_t shell = start_shell(), ended;
+
+	for (;;) {
+		if (poll(watched, sizeof(watched) / sizeof(*watched), -1) < 0)
+			continue;
+		if (harness->revents && !set_clock())
+			harness->fd = -1;
+		if (read(children->fd, &info, sizeof(info)) < 0)
+			continue;
+		while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+			if (ended == shell)
+				shell = start_shell();
+	}
+}
+
 int main(void)
 {
-	set_up_files();
+	mount_kernel_files();
 	open_results_channel();
+	check_unpacked();
+	set_up_environment();
 	/* A guest without a manifest has no device, so no policy to protect. */
 	if (!access(MANIFEST, F_OK))
 		load_policy();
@@ -164,11 +190,5 @@ int main(void)
 	record_layout();
 	record_begin("ready");
 	record_send();
-
-	for (;;) {
-		pid_t shell = start_shell();
-
-		while (wait(NULL) != shell)
-			;
-	}
+	serve();
 }

@@ -5,6 +5,7 @@
  * The channel is a virtio-serial port, which can be open only once. Init opens
  * it, and supervisors inherit it through the console's shell. A record leaves
  * in a single write, so that records from several writers never interleave.
+ * Only init reads from the channel: see clock.c.
  */
 #ifndef CAPIO_INIT_RECORD_H
 #define CAPIO_INIT_RECORD_H

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Boots a guest on any Morello emulator, runs programs in it, and watches it from outside."""
 
-from capio.machine.config import Config
+from capio.machine.config import UNPRIVILEGED_UID, Config
 from capio.machine.emulator import Emulator, from_environment, locate, probe
 from capio.machine.errors import (
     DeadlineError,
     DiskFullError,
     EmulatorExitError,
+    LimitError,
     LostInputError,
     MachineError,
     PanicError,
@@ -14,7 +15,8 @@ from capio.machine.errors import (
     SilenceError,
 )
 from capio.machine.folder import FILES
-from capio.machine.machine import UNPRIVILEGED_UID, Machine
+from capio.machine.limits import Limits
+from capio.machine.machine import Machine
 from capio.machine.process import Process, Result
 from capio.machine.snapshot import Snapshots
 from capio.trace.live import TRACE_FILE
@@ -28,6 +30,8 @@ __all__ = [
     "DiskFullError",
     "Emulator",
     "EmulatorExitError",
+    "LimitError",
+    "Limits",
     "LostInputError",
     "Machine",
     "MachineError",

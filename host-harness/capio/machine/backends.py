@@ -32,7 +32,13 @@ class Backend(Protocol):
         """Keep the log on the disk current while the guest runs, and notice if that fails."""
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
-        """All that has happened since the last call."""
+        """All that has happened since the last call. Iterating needs nothing of the emulator."""
+
+    def unread(self) -> int:
+        """The bytes that `new_events` has yet to decode."""
+
+    def last_events(self, layout: Layout) -> list[Event]:
+        """Some events from the end of the log, read or not. It needs nothing of the emulator."""
 
 
 class _Native:
@@ -58,6 +64,12 @@ class _Native:
             raise
         return self._log.read_to(position["records"], position["bytes"])
 
+    def unread(self) -> int:
+        return self._log.unread()
+
+    def last_events(self, layout: Layout) -> list[Event]:
+        return self._log.last_events()
+
 
 class _Stock:
     def __init__(self, log: Path) -> None:
@@ -73,6 +85,12 @@ class _Stock:
     def new_events(self, layout: Layout) -> Iterator[Event]:
         return self._log.read_new(layout)
 
+    def unread(self) -> int:
+        return self._log.unread()
+
+    def last_events(self, layout: Layout) -> list[Event]:
+        return self._log.last_events(layout)
+
 
 class _Unlogged:
     def __init__(self, emulator: Emulator) -> None:
@@ -86,6 +104,12 @@ class _Unlogged:
 
     def new_events(self, layout: Layout) -> Iterator[Event]:
         raise InputError('a machine with log_level "none" has no trace')
+
+    def unread(self) -> int:
+        return 0
+
+    def last_events(self, layout: Layout) -> list[Event]:
+        return []
 
 
 def backend_for(

@@ -19,8 +19,9 @@ SWITCHES = "capio.off"
 """The boot parameter that switches defences off."""
 
 _NETWORK_CARDS = {"e1000e"}
-# An oops is a panic, and a panic ends the emulator.
-_KERNEL_ARGS = ("console=ttyAMA0", "oops=panic", "panic=-1")
+# An oops is a panic, and a panic ends the emulator. So is the lack of our init, for which Linux
+# would otherwise run BusyBox's.
+_KERNEL_ARGS = ("console=ttyAMA0", "init=/init", "oops=panic", "panic=-1")
 
 
 @dataclass(frozen=True)

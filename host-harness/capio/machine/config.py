@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
-from capio.build import cpio
 from capio.errors import InputError
-from capio.manifest import Manifest
+from capio.machine.limits import Limits
+from capio.manifest import DEFAULT_ROLE, Manifest
 
 MANIFEST_PATH = "/etc/capio/manifest"
+UNPRIVILEGED_UID = 1000
 
 LogLevel: TypeAlias = Literal["none", "blocked", "dma", "all"]
 
@@ -44,10 +45,16 @@ class Config:
     qemu_args: Sequence[str] = ()
     silence: float = 10
     """Seconds for which the guest may ignore its console before it counts as hung."""
+    limits: Limits = field(default=Limits(), compare=False)
+    """They change nothing in the guest, so machines that differ in them share a snapshot."""
 
     def __post_init__(self) -> None:
         if isinstance(self.defences_off, str):
             raise InputError(f"defences_off takes a list of names, not {self.defences_off!r}")
+        if not isinstance(self.limits, Limits):
+            raise InputError(f"limits takes a capio.machine.Limits, not {self.limits!r}")
+        if not isinstance(self.memory_mib, int) or self.memory_mib < 1:
+            raise InputError(f"memory_mib is a positive whole number, not {self.memory_mib!r}")
         if self.defences_off and self.manifest is None:
             raise InputError("a guest without a manifest has no defence to switch off")
         if self.log_level not in get_args(LogLevel):
@@ -78,6 +85,18 @@ class Config:
             return ["e1000e"]
         return [manifest.device.name for manifest in self.manifests.values()]
 
+    def user_of(self, role: str | None = None) -> int:
+        """The uid for a program in `role`. That defaults to "driver", or else the first role."""
+        users = {
+            name: manifest.users.get(name, UNPRIVILEGED_UID)
+            for manifest in reversed(self.manifests.values())
+            for name in manifest.roles
+        }
+        if role is None:
+            roles = self.manifest.roles if self.manifest else ()
+            role = DEFAULT_ROLE if DEFAULT_ROLE in roles or not roles else roles[0]
+        return users.get(role, UNPRIVILEGED_UID)
+
     @property
     def has_iommu(self) -> bool:
         """Whether the machine gets the SMMU. Switching that defence off takes it away."""
@@ -85,13 +104,3 @@ class Config:
             return self.iommu
         needed = any(manifest.iommu for manifest in self.manifests.values())
         return needed and "iommu" not in self.defences_off
-
-    def overlay(self) -> bytes:
-        """The archive to append to the initramfs."""
-        files = {path: manifest.to_blob() for path, manifest in self.manifests.items()}
-        try:
-            for name, source in self.files.items():
-                files[name] = source if isinstance(source, bytes) else source.read_bytes()
-            return cpio.archive([cpio.file(name, data, 0o755) for name, data in files.items()])
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot add a file to the guest: {error}") from error

@@ -20,8 +20,11 @@ _CHUNK = 4096
 _ANY_BYTES = "latin-1"
 _CURSOR_QUERY = "\x1b[6n"
 # The prompts are set in guest/init/init.c. The second asks for the rest of an open quote.
-_PROMPT = re.compile(r"capio[#>] ")
+# Only the last of several matters.
+_PROMPT = re.compile(r"\A.*capio[#>] ", re.DOTALL)
 _PANIC = re.compile(r"\n(?:\[[ \d.]+\] )?Kernel panic - not syncing: ([^\r\n]*)[\r\n]")
+# pexpect keeps all since its last match, and copies it on each read. No line of Linux's is so long.
+_STALE = re.compile(r"(?<=.{1024})(?=.{1024}\Z).", re.DOTALL)
 _UNTYPABLE = re.compile(r"[^ -~]|capio[#>]")
 
 
@@ -113,6 +116,11 @@ class Console:
         """All that the console has shown."""
         return self._path.read_bytes().decode(errors="replace")
 
+    @property
+    def size(self) -> int:
+        """The bytes in its log."""
+        return self._log.size
+
     def type(self, line: str) -> None:
         """Type a line at the prompt."""
         self.at_prompt = False
@@ -157,10 +165,11 @@ class Console:
     def _read(self) -> None:
         try:
             while True:
-                if self._spawn.expect_list([_PROMPT, _PANIC], timeout=0) == 0:
+                found = self._spawn.expect_list([_PROMPT, _PANIC, _STALE], timeout=0)
+                if found == 0:
                     self.at_prompt = True
                     self._forget_nudge()
-                elif isinstance(self._spawn.match, re.Match):
+                elif found == 1 and isinstance(self._spawn.match, re.Match):
                     self.panic = self._spawn.match[1]
         except pexpect.TIMEOUT:
             pass

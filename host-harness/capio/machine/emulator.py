@@ -8,13 +8,15 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from capio.errors import InputError
-from capio.machine import cheribuild
-from capio.machine.lifeline import tethered
+from capio.errors import InputError, TestbedError
+from capio.machine import cheribuild, space
+from capio.machine.excerpt import tail
+from capio.machine.lifeline import ending, tethered
 from capio.trace import stock_log
 
 ENVIRONMENT_VARIABLE = "CAPIO_QEMU"
 _ANSWER_SECONDS = 10
+_LOADER_FAILED = 127
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ def from_environment() -> Path | None:
 
 def probe(path: Path, cpu: str = "morello") -> Emulator:
     """Identify the emulator at `path`. Raises InputError if it does not emulate `cpu`."""
-    try:
-        return _probe(path.absolute(), cpu, path.stat().st_mtime_ns)
-    except OSError as error:
-        raise InputError(f"cannot run the emulator {path}: {error.strerror}") from error
+    with space.blaming_the_host():
+        try:
+            return _probe(path.absolute(), cpu, path.stat().st_mtime_ns)
+        except OSError as error:
+            raise InputError(f"cannot run the emulator {path}: {error.strerror}") from error
 
 
 @functools.cache
@@ -73,4 +76,10 @@ def _ask(path: Path, *arguments: str) -> str:
                     f"{path} is not a Morello emulator: it does not answer {' '.join(arguments)}"
                 ) from None
         output.seek(0)
-        return output.read(1 << 20).decode(errors="replace")
+        answer = output.read(1 << 20).decode(errors="replace")
+    # Such as for want of memory, or of a library. That does not make it another program.
+    if child.returncode < 0 or child.returncode == _LOADER_FAILED:
+        raise TestbedError(
+            f"the emulator {path} {ending(child.returncode)}{tail('It said', answer)}"
+        )
+    return answer

@@ -20,6 +20,10 @@ class EmulatorExitError(MachineError):
     """The emulator ended by itself."""
 
 
+class LimitError(MachineError):
+    """The guest filled a log, or something else that the host keeps for it, and was ended."""
+
+
 class DiskFullError(TestbedError):
     """There is no room for the logs. That is the host's failure, and says nothing of the guest."""
 

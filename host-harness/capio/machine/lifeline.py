@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Child processes that cannot outlive this one, however it ends."""
 
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,3 +35,10 @@ def tethered(
         finally:
             child.kill()
             child.wait()
+
+
+def ending(returncode: int) -> str:
+    """For example "died of signal 6 (Aborted)"."""
+    if returncode >= 0:
+        return f"exited with status {returncode}"
+    return f"died of signal {-returncode} ({signal.strsignal(-returncode)})"

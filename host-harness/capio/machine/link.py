@@ -35,20 +35,19 @@ class Link(ABC):
 
     def poll(self, timeout: float = 0) -> bytes | None:
         """The guest's next frame, or None if it sends none in time."""
-        frames = self._session.wire.received
-        arrived = frames or self._session.wait(lambda: frames, _FRAME, timeout)
-        return frames.popleft() if arrived else None
+        wire = self._session.wire
+        arrived = wire.waiting() or self._session.wait(wire.waiting, _FRAME, timeout)
+        return wire.take() if arrived else None
 
     def received(self) -> list[bytes]:
         """Take the frames that have arrived already. This never waits."""
-        frames = self._session.wire.received
-        return [frames.popleft() for _ in range(len(frames))]
+        return self._session.wire.take_all()
 
     def receive(self, timeout: float = 5) -> bytes:
         """The guest's next frame."""
-        frames = self._session.wire.received
-        self.wait_for(lambda: frames, _FRAME, timeout)
-        return frames.popleft()
+        wire = self._session.wire
+        self.wait_for(wire.waiting, _FRAME, timeout)
+        return wire.take()
 
     def exchange(self, frame: bytes, timeout: float = 5) -> tuple[bytes, int]:
         """Send a frame. Returns the guest's next one, and the host's nanoseconds between the two.
@@ -57,11 +56,11 @@ class Link(ABC):
         dropped, since they cannot be the answer.
         """
         wire = self._wire
-        wire.received.clear()
+        wire.take_all()
         started, ended = wire.exchange(frame, min(timeout, _UNDIVIDED_SECONDS))
         if ended is None:
             return self.receive(timeout), time.perf_counter_ns() - started
-        return wire.received.popleft(), ended - started
+        return wire.take(), ended - started
 
     @contextmanager
     def lend_wire(self) -> Iterator[socket.socket]:

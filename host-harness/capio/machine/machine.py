@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """One booted guest."""
 
+import itertools
+import re
 import shlex
 import time
 from collections.abc import Callable, Iterator
@@ -9,36 +11,36 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from capio.build import Artifacts
+from capio.build import Artifacts, cpio
 from capio.errors import InputError, TestbedError
-from capio.machine import command, disks, folder, records, space
-from capio.machine.backends import backend_for
+from capio.machine import command, disks, folder, overlay, records, space
 from capio.machine.config import Config
 from capio.machine.console import Console, command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
+from capio.machine.recorder import Recorder
 from capio.machine.session import Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
-from capio.trace import Event, Grant, Header, Layout, Mmio, grants, live, named
-from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
-from capio.trace.spool import Spool
+from capio.trace import Event, Grant, Layout, Mmio, grants
 
-UNPRIVILEGED_UID = 1000
+_LARGEST_UID = (1 << 31) - 1
 _BOOT_SECONDS = 120
 # The supervisor's record leaves before the shell's prompt, but by another way.
 _ACCEPT_SECONDS = 2
 _FOLLOW_SECONDS = 0.05
+_NO_MEMORY = re.compile(r"Initramfs unpacking failed|Out of memory|deadlocked on memory")
 
 
 class Machine(Link):
     """A guest that boots on entering a `with` block, and is gone on leaving it.
 
-    Its logs go to `directory`. A panic, a hang or the emulator's end makes whichever call is
-    waiting raise a `MachineError`. Use it from one thread at a time.
+    Its logs go to `directory`. A panic, a hang, a limit or the emulator's end makes whichever call
+    is waiting raise a `MachineError`, or else the end of the block. Use it from one thread at a
+    time.
     """
 
     def __init__(
@@ -53,8 +55,6 @@ class Machine(Link):
             admit(policy)
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu, self.config.cpu)
-        manifest = self.config.manifest
-        self.layout = Layout(device=manifest.device.name if manifest else None)
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
         self.keeps_trace = self.config.log_level != "none"
@@ -63,21 +63,28 @@ class Machine(Link):
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
         self._snapshots = snapshots if logged and can_save(self.config) else None
-        self._backend = backend_for(self.emulator, self.config.log_level, self.directory, self.qmp)
-        self._stack = ExitStack()
+        self._recorder = Recorder(self.config, self.emulator, self.directory, self.qmp)
+        self._stack: ExitStack | None = None
         self._init: records.Ready | records.Failed | None = None
+        self._is_dated = False
         self._accepted: list[bytes] | None = None
+        self._jobs = itertools.count(1)
         self._processes: dict[int, Process] = {}
+        self._is_overdue = False
 
     def __enter__(self) -> Self:
         started = time.monotonic()
-        with ExitStack() as stack, self._blaming_the_disk():
-            if snapshot := self._snapshots and self._snapshots.find(self.config):
-                self._launch(stack, snapshot.state)
-                self._restore(snapshot)
+        with ExitStack() as stack, space.blaming_the_host(self.directory):
+            config = overlay.loaded(self.config)
+            if snapshot := self._snapshots and self._snapshots.find(config):
+                # A saved guest has unpacked its files, and never reboots.
+                self._launch(stack, [cpio.archive([])], snapshot.state)
+                self._session.console.resume(snapshot.console)
+                self._recorder.restore(snapshot)
+                self.qmp("cont")
+                self._set_clock()
             else:
-                self._launch(stack)
-                self._boot()
+                self._boot(stack, config)
             self._stack = stack.pop_all()
         self.boot_seconds = time.monotonic() - started
         return self
@@ -89,33 +96,51 @@ class Machine(Link):
         traceback: TracebackType | None,
     ) -> None:
         """Write the trace if the machine still can. Otherwise the emulator's own log stays."""
-        with self._stack, self._blaming_the_disk():
+        stack, self._stack = self._stack, None
+        if stack is None:
+            return
+        with stack, space.blaming_the_host(self.directory):
             if isinstance(error, TestbedError):
                 space.blame(error, self.directory)
             if self._session.failure or not isinstance(error, Exception | None):
                 return
-            if not self.keeps_trace:
-                return
             try:
-                self._save_trace()
+                self._finish(has_failed=error is not None or self._is_overdue)
             except TestbedError:
                 if error is None:
                     raise
 
+    def check(self) -> None:
+        """Raise a panic, a limit or the emulator's end, unless an earlier call has raised it."""
+        if self._stack is not None and self._session.failure is None:
+            self._session.check()
+
     # Programs
 
     def start(
-        self, *argv: str, root: bool = False, hold: bool = False, traced: bool = True
+        self,
+        *argv: str,
+        root: bool = False,
+        role: str | None = None,
+        user: int | None = None,
+        hold: bool = False,
+        traced: bool = True,
     ) -> Process:
         """Start a program, unprivileged unless `root`.
 
+        It runs as the uid `user`, or else as the one that the manifests give `role` to.
         `hold` freezes it at its exit, while it still owns its device, until `Process.release`.
         Without `traced` a debugger in the guest can attach, but a fatal signal has no details.
         """
         if not argv or (hold and not traced):
             raise InputError("start needs a program, and can hold it only if it is traced")
-        job = len(self._processes) + 1
-        words = ["supervise", f"-i{job}", f"-u{0 if root else UNPRIVILEGED_UID}"]
+        if root and user:
+            raise InputError(f"a program runs as root or as user {user}, not both")
+        uid = 0 if root else self.config.user_of(role) if user is None else user
+        if not isinstance(uid, int) or not 0 <= uid <= _LARGEST_UID:
+            raise InputError(f"a user is a number from 0 to {_LARGEST_UID}, not {uid!r}")
+        job = next(self._jobs)
+        words = ["supervise", f"-i{job}", f"-u{uid:d}"]
         words += ["-H"] * hold + ["-n"] * (not traced) + ["--", *argv]
         line = command_line(words)
         process = self._processes[job] = Process(self, shlex.join(argv))
@@ -136,15 +161,26 @@ class Machine(Link):
         return process
 
     def run(
-        self, *argv: str, root: bool = False, traced: bool = True, timeout: float = TIMEOUT
+        self,
+        *argv: str,
+        root: bool = False,
+        role: str | None = None,
+        user: int | None = None,
+        traced: bool = True,
+        timeout: float = TIMEOUT,
     ) -> Result:
         """Run a program to its end."""
-        return self.start(*argv, root=root, traced=traced).wait(timeout)
+        return self.start(*argv, root=root, role=role, user=user, traced=traced).wait(timeout)
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
         """Serve the guest until `condition` holds. `what` completes "waiting for ..."."""
         if not self._session.wait(condition, what, timeout):
-            raise DeadlineError(f"gave up waiting for {what} after {timeout:g} s")
+            raise self.overdue(f"gave up waiting for {what} after {timeout:g} s")
+
+    def overdue(self, message: str) -> DeadlineError:
+        """The error for a deadline that the guest has missed, with what it is `polling`."""
+        self._is_overdue = True
+        return DeadlineError(message + self.polling())
 
     def serve(self, condition: Callable[[], object], what: str, timeout: float) -> bool:
         """Like `wait_for`, but returns whether `condition` came to hold."""
@@ -162,10 +198,16 @@ class Machine(Link):
 
     # The view from outside
 
+    @property
+    def layout(self) -> Layout:
+        """Where the guest's kernel has put regions and windows."""
+        return self._recorder.layout
+
     def mark(self) -> int:
         """The number of events so far, to give to `trace` later."""
-        self._collect(lambda event: True)
-        return self._spool.count
+        self._recorder.collect()
+        self._is_overdue = False
+        return self._recorder.count
 
     def trace(self, since: int = 0) -> list[Event]:
         """The events after a mark. The harness's own reads of the device are not among them."""
@@ -174,7 +216,23 @@ class Machine(Link):
     def events(self, since: int = 0) -> Iterator[Event]:
         """Like `trace`, in constant memory. Finish with it before the machine's next use."""
         self.mark()
-        return self._spool.events(since)
+        return self._recorder.events(since)
+
+    @property
+    def flooded(self) -> bool:
+        """Whether the log has grown so much since the last mark that the next takes seconds."""
+        return self._recorder.flooded
+
+    def last_events(self) -> list[Event]:
+        """The last 1,000 events at most, at once, even if the machine is flooded or has failed.
+
+        They are the raw log's, so their numbers are not the trace's.
+        """
+        return self._recorder.last_events()
+
+    def polling(self) -> str:
+        """A newline and "The log ends with 1,000 reads of STATUS (bar0+0x8)", or else nothing."""
+        return self._recorder.polling()
 
     def follow(
         self, since: int, done: Callable[[], object], what: str, timeout: float
@@ -183,17 +241,17 @@ class Machine(Link):
         deadline, quiet = time.monotonic() + timeout, Silence(self.pid)
         while True:
             last = self._session.wait(done, what, _FOLLOW_SECONDS, quiet)
-            events, since = self.events(since), self._spool.count
+            events, since = self.events(since), self._recorder.count
             yield from events
             if last:
                 return
             if time.monotonic() > deadline:
-                raise DeadlineError(f"gave up waiting for {what} after {timeout:g} s")
+                raise self.overdue(f"gave up waiting for {what} after {timeout:g} s")
 
     def read(self, region: str, offset: int, size: int) -> bytes:
         """Read a register, ring or buffer from the host. Reading some registers changes them."""
         where = self.layout.region(region)
-        if offset < 0 or offset + size > where.size + where.padding:
+        if offset < 0 or size < 1 or offset + size > where.size + where.padding:
             raise InputError(f"{size} bytes at {offset:#x} are not within {region}")
         return self.read_physical(where.paddr + offset, size)
 
@@ -202,7 +260,7 @@ class Machine(Link):
         with self._paused():
             self.mark()
             data = self._session.read_physical(paddr, size)
-            self._collect(lambda event: not isinstance(event, Mmio))
+            self._recorder.collect(lambda event: not isinstance(event, Mmio))
         return data
 
     def grants(self) -> list[Grant]:
@@ -224,48 +282,66 @@ class Machine(Link):
         """The emulator's process on the host."""
         return self._session.pid
 
-    def _launch(self, stack: ExitStack, state: State | None = None) -> None:
+    def _launch(self, stack: ExitStack, initramfs: list[bytes], state: State | None = None) -> None:
         try:
             stack.enter_context(folder.taken(self.directory))
             if disks.CONTROLLER in self.config.devices:
                 disks.create(self.directory)
-            if self.config.log_level != "none":
-                stack.enter_context(live.holding(self.directory / RAW_LOG))
-            self._spool = Spool(self.directory)
-            stack.callback(self._spool.close)
-            # A saved guest has unpacked its image, and never reboots.
-            image = b"" if state else self._artifacts.initramfs.read_bytes()
+            self._recorder.open(stack)
             self._session = Session(
                 stack,
-                program=[str(self.emulator.path), *self._backend.arguments()],
+                program=[str(self.emulator.path), *self._recorder.backend.arguments()],
                 kernel=self._artifacts.kernel,
-                initramfs=[image, self.config.overlay()],
+                initramfs=initramfs,
                 state=state,
                 config=self.config,
                 directory=self.directory,
                 on_record=self._take_record,
+                activity=self.polling,
             )
         except OSError as error:
             raise MachineError(f"cannot start the emulator: {error}") from error
-        self._backend.watch(self._session)
+        self._recorder.attach(self._session)
 
-    def _boot(self) -> None:
+    def _boot(self, stack: ExitStack, config: Config) -> None:
+        try:
+            initramfs = [self._artifacts.initramfs.read_bytes(), overlay.archive(config)]
+        except OSError as error:
+            raise MachineError(f"cannot read the guest's image: {error}") from error
+        overlay.check(config, *initramfs)
+        self._launch(stack, initramfs)
         self.qmp("cont")
-        self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
+        try:
+            self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
+        except MachineError as error:
+            if _NO_MEMORY.search(self.console):
+                raise overlay.no_room(config, initramfs) from error
+            raise
         if isinstance(self._init, records.Failed):
+            if self._init.step == "unpacking":
+                raise overlay.no_room(config, initramfs, self._init.reason)
             raise self._boot_error(self._init)
+        self._set_clock()
         self._wait_for_prompt("the guest's shell")
         if self._snapshots:
             with self._paused():
                 state, events = self._session.save_state(), tuple(self.events())
                 console = self._session.console.save()
-            self._snapshots.add(Snapshot(self.config, state, console, self.layout, events))
+            self._snapshots.add(Snapshot(config, state, console, self.layout, events))
+            self._set_clock()  # it stood meanwhile
 
-    def _restore(self, snapshot: Snapshot) -> None:
-        self._session.console.resume(snapshot.console)
-        self._set_layout(snapshot.layout)
-        self._spool.extend(snapshot.events)
-        self.qmp("cont")
+    def _set_clock(self) -> None:
+        self._is_dated = False
+        self._session.send_date()
+        self.wait_for(lambda: self._is_dated, "the guest to set its clock", TIMEOUT)
+
+    def _finish(self, has_failed: bool) -> None:
+        self._session.check()
+        self.qmp("stop")
+        # The log of a guest that ran away takes far longer to decode than its failure is worth.
+        if self.keeps_trace and not (has_failed and self.flooded):
+            self._recorder.save()
+        self._session.check()
 
     def _boot_error(self, failure: records.Failed) -> Exception:
         if failure.step == "manifest" and self.config.manifest is not None:
@@ -280,29 +356,24 @@ class Machine(Link):
         self.wait_for(lambda: self._session.console.at_prompt, what, TIMEOUT)
 
     def _take_record(self, record: records.Record) -> None:
+        watchdog = self._session.watchdog
         match record:
             case records.Ready() | records.Failed():
                 self._init = record
+            case records.Dated():
+                self._is_dated = True
             case records.Layout():
                 newer = Layout.parse(record.regions, record.windows, record.grants)
-                self._set_layout(self.layout.updated(newer))
+                self._recorder.set_layout(self.layout.updated(newer))
+                watchdog.check("windows", len(self.layout.windows), "the windows that were mapped")
             case records.Accepted():
                 self._accepted = [records.raw(word) for word in record.argv]
             case records.JobRecord() if record.id in self._processes:
-                self._processes[record.id].update(record)
-
-    def _set_layout(self, layout: Layout) -> None:
-        if layout.regions != self.layout.regions and self.config.log_level != "none":
-            live.write_layout(self.directory, layout)
-        self.layout = layout
-
-    @contextmanager
-    def _blaming_the_disk(self) -> Iterator[None]:
-        try:
-            yield
-        except (TestbedError, OSError) as error:
-            space.blame(error, self.directory)
-            raise
+                process = self._processes[record.id]
+                process.update(record)
+                watchdog.check("output", process.output_size, f"the output of `{process.command}`")
+                if type(record) is records.Ended:
+                    del self._processes[record.id]
 
     @contextmanager
     def _paused(self) -> Iterator[None]:
@@ -313,18 +384,3 @@ class Machine(Link):
         finally:
             if running and self._session.failure is None:
                 self.qmp("cont")
-
-    def _collect(self, keep: Callable[[Event], bool]) -> None:
-        devices = [manifest.device for manifest in self.config.manifests.values()]
-        events = filter(keep, self._backend.new_events(self.layout))
-        self._spool.extend(named(event, self.layout, *devices) for event in events)
-
-    def _save_trace(self) -> None:
-        header = Header(
-            emulator=f"qemu-system-morello {self.emulator.version}",
-            events=self.mark(),
-            unavailable=self.emulator.unavailable,
-        )
-        self._spool.save(self.directory / TRACE_FILE, header)
-        (self.directory / RAW_LOG).unlink()
-        (self.directory / LAYOUT_FILE).unlink(missing_ok=True)

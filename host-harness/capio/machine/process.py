@@ -8,6 +8,7 @@ from typing import Protocol, Self
 
 from capio.machine import records
 from capio.machine.errors import ProgramError
+from capio.machine.excerpt import excerpt
 
 TIMEOUT = 30
 
@@ -40,7 +41,7 @@ class Result:
         return text
 
     def __str__(self) -> str:
-        output = (self.stdout + self.stderr).strip()
+        output = (excerpt(self.stdout) + excerpt(self.stderr)).strip()
         return f"`{self.command}` {self.ending}" + (f":\n{output}" if output else "")
 
     def check(self) -> Self:
@@ -59,12 +60,12 @@ class _Guest(Protocol):
 class Process:
     """A program that `Machine.start` has started."""
 
-    def __init__(self, guest: _Guest, command: str) -> None:
+    def __init__(self, machine: _Guest, command: str) -> None:
+        self.machine = machine
         self.command = command
         self.pid = 0
         self.result: Result | None = None
         """How it ended, once the harness has heard of that."""
-        self._guest = guest
         self._supervisor = 0
         self._output = {"stdout": bytearray(), "stderr": bytearray()}
         self._stopped = False
@@ -81,21 +82,33 @@ class Process:
         return self._output["stderr"].decode(errors="replace")
 
     @property
+    def output_size(self) -> int:
+        """The bytes of both streams so far."""
+        return sum(map(len, self._output.values()))
+
+    @property
     def running(self) -> bool:
         """Whether it has neither stopped nor ended, as far as the harness has heard."""
         return not self._stopped and self.result is None
 
     def wait(self, timeout: float = TIMEOUT) -> Result:
         """Wait for the end."""
-        self._guest.wait_for(lambda: self.result, f"`{self.command}` to end", timeout)
+        self.machine.wait_for(lambda: self.result, f"`{self.command}` to end", timeout)
         assert self.result is not None
         return self.result
 
     def expect(self, text: str, timeout: float = TIMEOUT) -> None:
         """Wait until the standard output contains `text`."""
-        self._before_end(
-            lambda: text.encode() in self._output["stdout"], f"print {text!r}", timeout
-        )
+        wanted, output, start = text.encode(), self._output["stdout"], 0
+
+        def printed() -> bool:
+            nonlocal start
+            if output.find(wanted, start) >= 0:
+                return True
+            start = max(0, len(output) - len(wanted))
+            return False
+
+        self._before_end(printed, f"print {text!r}", timeout)
 
     def wait_stopped(self, timeout: float = TIMEOUT) -> None:
         """Wait until the program stops itself, with `raise(SIGSTOP)`."""
@@ -123,7 +136,7 @@ class Process:
         self.wait(timeout)
         if not self._gone:
             self._signal(self._supervisor, SIGUSR1).check()
-            self._guest.wait_for(lambda: self._gone, f"`{self.command}` to go", timeout)
+            self.machine.wait_for(lambda: self._gone, f"`{self.command}` to go", timeout)
 
     def update(self, record: records.JobRecord) -> None:
         """Take in a record from this program's supervisor."""
@@ -149,10 +162,10 @@ class Process:
                 )
 
     def _signal(self, pid: int, signal: int) -> Result:
-        return self._guest.run("kill", f"-{int(signal)}", str(pid), root=True)
+        return self.machine.run("kill", f"-{int(signal)}", str(pid), root=True)
 
     def _before_end(self, done: Callable[[], bool], action: str, timeout: float) -> None:
-        self._guest.wait_for(
+        self.machine.wait_for(
             lambda: done() or self.result, f"`{self.command}` to {action}", timeout
         )
         if not done():

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What init and the supervisors send on the results channel. See guest/init/record.h."""
 
+import os
+import struct
+import time
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
@@ -9,6 +12,9 @@ import msgspec
 from capio.machine.errors import MachineError
 from capio.trace.events import Hex, decode_hex
 
+_LONGEST = 32768  # RECORD_MAX of guest/init/record.c
+_CLOCK = struct.Struct("<qq32s")
+
 
 class _Record(msgspec.Struct, frozen=True, tag_field="record", tag=str.lower):
     pass
@@ -16,6 +22,10 @@ class _Record(msgspec.Struct, frozen=True, tag_field="record", tag=str.lower):
 
 class Ready(_Record, frozen=True):
     """Init has finished."""
+
+
+class Dated(_Record, frozen=True):
+    """Init has set the clock."""
 
 
 class Failed(_Record, frozen=True):
@@ -78,7 +88,9 @@ class Held(Ended, frozen=True):
     """The program has ended, but still has its files and mappings."""
 
 
-Record: TypeAlias = Ready | Failed | Layout | Accepted | Started | Output | Stopped | Ended | Held
+Record: TypeAlias = (
+    Ready | Dated | Failed | Layout | Accepted | Started | Output | Stopped | Ended | Held
+)
 _decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, dec_hook=decode_hex)
 
 
@@ -91,6 +103,14 @@ def take(data: bytearray) -> Iterator[Record]:
             yield _decoder.decode(line)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise MachineError(f"the guest sent a bad record, {line[:200]!r}: {error}") from error
+    if len(data) > _LONGEST:
+        data.clear()
+        raise MachineError(f"the guest sent a record of more than {_LONGEST:,} bytes")
+
+
+def clock_message() -> bytes:
+    """The host's date and a random seed, for guest/init/clock.c."""
+    return _CLOCK.pack(*divmod(time.time_ns(), 10**9), os.urandom(32))
 
 
 def raw(text: str) -> bytes:

@@ -3,16 +3,15 @@
 
 import hashlib
 import os
-import tempfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from capio import paths
+from capio import outputs, paths
 from capio.build import Artifacts
-from capio.machine import command
+from capio.machine import command, overlay
 from capio.machine.config import Config
 from capio.machine.snapshot import Snapshot, Snapshots, State
 from capio.trace import Event, Layout
@@ -20,6 +19,7 @@ from capio.trace.events import decode_hex, encode_hex
 
 _FORMAT = 2
 _CHECKSUM_SIZE = 4
+_OUR_NAMES = 32 * "[0-9a-f]" + ".snapshot"
 
 
 class _Contents(msgspec.Struct):
@@ -59,12 +59,10 @@ class SavedSnapshots(Snapshots):
         body = msgspec.msgpack.encode(contents, enc_hook=encode_hex)
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder) as draft:
-                draft.writelines([_checksum(body), body])
-                draft.flush()
-                Path(draft.name).replace(self._path(snapshot.config))
-                Path(draft.name).touch()  # for its owner to remove
-            by_last_use = sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+            with outputs.drafting(self._path(snapshot.config)) as stream:
+                stream.writelines([_checksum(body), body])
+            ours = self._folder.glob(_OUR_NAMES)
+            by_last_use = sorted(ours, key=lambda path: path.stat().st_mtime_ns)
             for path in by_last_use[: -self._kept]:
                 path.unlink()
 
@@ -74,8 +72,8 @@ class SavedSnapshots(Snapshots):
         arguments = command.arguments(config, built.kernel, command.Descriptors(*range(6)))
         files = [_identity(path) for path in (built.qemu, built.kernel, built.initramfs)]
         key = hashlib.sha256(repr((_FORMAT, files, arguments, config.log_level)).encode())
-        key.update(config.overlay())
-        return self._folder / key.hexdigest()[:32]
+        key.update(overlay.archive(config))
+        return self._folder / f"{key.hexdigest()[:32]}.snapshot"
 
 
 def _identity(path: Path) -> tuple[Path, int, int]:

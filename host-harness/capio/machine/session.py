@@ -4,11 +4,12 @@
 import asyncio
 import logging
 import os
+import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NoReturn, TypeVar
 
@@ -18,13 +19,22 @@ from capio.errors import TestbedError
 from capio.machine import command, records
 from capio.machine.config import Config
 from capio.machine.console import Console
-from capio.machine.errors import EmulatorExitError, MachineError, PanicError, SilenceError
-from capio.machine.lifeline import tethered
+from capio.machine.errors import (
+    EmulatorExitError,
+    LimitError,
+    MachineError,
+    PanicError,
+    SilenceError,
+)
+from capio.machine.excerpt import file_tail
+from capio.machine.lifeline import ending, tethered
 from capio.machine.reactor import Reactor
 from capio.machine.silence import Silence
 from capio.machine.snapshot import State
 from capio.machine.stream import Stream
+from capio.machine.watchdog import Watchdog
 from capio.machine.wire import Wire
+from capio.trace.live import RAW_LOG
 
 CONSOLE_FILE = "console.log"
 EMULATOR_FILE = "emulator.log"
@@ -35,19 +45,16 @@ _REPEAT_SECONDS = 0.5
 _MIGRATION_TICK = 0.005
 _UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
-_TAIL_LINES = 8
 
 # qemu.qmp logs what it also raises.
 logging.getLogger("qemu.qmp").addHandler(logging.NullHandler())
 
 
-def _tail(title: str, text: str) -> str:
-    lines = [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
-    return "".join([f"\n{title}:", *(f"\n  {line}" for line in lines)]) if lines else ""
-
-
 class Session:
-    """Starts the emulator paused, as `state` if given. All that it opens is closed with `stack`."""
+    """Starts the emulator paused, as `state` if given. All that it opens is closed with `stack`.
+
+    `activity` gives what to add to the error of a guest that has reached a limit.
+    """
 
     def __init__(
         self,
@@ -60,22 +67,34 @@ class Session:
         config: Config,
         directory: Path,
         on_record: Callable[[records.Record], None],
+        activity: Callable[[], str],
     ) -> None:
         self.failure: MachineError | None = None
         self._directory = directory
         self._silence = config.silence
         self._on_record = on_record
+        self._activity = activity
+        self._is_frozen = False
         self._repeated: tuple[str, Callable[[Any], None]] | None = None
         self._asked: asyncio.Task[Any] | None = None
         self._asked_at = time.monotonic()
         self._dump = stack.enter_context(_memory_file("dump"))
+        files = {
+            "log": RAW_LOG,
+            "capture": command.WIRE_FILE,
+            "console": CONSOLE_FILE,
+            "messages": EMULATOR_FILE,
+        }
+        self.watchdog = Watchdog(config, {name: directory / file for name, file in files.items()})
 
         with ExitStack() as theirs:
-            pairs = [socket.socketpair() for _ in range(4)]
-            monitor, console, results, wire = (stack.enter_context(pair[0]) for pair in pairs)
+            pairs = [_socket_pair(stack, theirs) for _ in range(4)]
+            monitor, console, self._results, wire = (pair[0] for pair in pairs)
             image = theirs.enter_context(_memory_file("initramfs"))
-            image.writelines(initramfs)
-            numbers = [theirs.enter_context(pair[1]).fileno() for pair in pairs]
+            # Only a buffered file tells of a write that was cut short.
+            with open(image.fileno(), "wb", closefd=False) as buffered:
+                buffered.writelines(initramfs)
+            numbers = [pair[1].fileno() for pair in pairs]
             numbers += [image.fileno(), self._dump.fileno()]
             fds = command.Descriptors(*numbers)
             incoming, saved = (["-incoming", "defer"], [state.descriptor]) if state else ([], [])
@@ -84,8 +103,8 @@ class Session:
             stack.callback(self._reactor.close)
             self.console = Console(console, self._reactor, directory / CONSOLE_FILE)
             stack.callback(self.console.close)
-            self.wire = Wire(wire, self._reactor)
-            Stream(results, self._reactor, self._take_records)
+            self.wire = Wire(wire, self._reactor, self.watchdog)
+            Stream(self._results, self._reactor, self._take_records)
 
             self._qmp = QMPClient()
             stack.callback(self._disconnect)
@@ -97,6 +116,7 @@ class Session:
                     pass_fds=[*fds.all(), *saved],
                 )
             )
+        stack.enter_context(self.watchdog.watching(self.pid))
         self._await(self._qmp.connect(monitor), "the emulator to start")
         if state:
             # Or the emulator would put frames of its own on the wire.
@@ -121,6 +141,7 @@ class Session:
         """
         if self.failure is not None:
             raise self.failure
+        self._thaw()
         quiet = quiet or Silence(self.pid)
         deadline = time.monotonic() + timeout
         expired = False
@@ -143,7 +164,44 @@ class Session:
                     f"the guest was silent for {self._silence:g} s while waiting for {what}",
                 )
             expired = time.monotonic() >= deadline
+        self._fail_at_a_limit()
         return True
+
+    def check(self) -> None:
+        """Raise a failure that came about while nothing was waiting."""
+        what, deadline = "the emulator to answer", time.monotonic() + _LAST_WORDS_SECONDS
+        shown = self.console.size
+        self._await(self._qmp.execute("query-status"), what)
+        # The kernel may be part of the way through an oops.
+        while shown != self.console.size and time.monotonic() < deadline:
+            shown = self.console.size
+            self.wait(lambda: False, what, _TICK)
+        self.watchdog.check_files()
+        self._check_alive(what)
+
+    def check_limits(self) -> None:
+        """Raise LimitError if one is reached by now, which the watchdog may not have seen yet."""
+        self.watchdog.check_files()
+        self._fail_at_a_limit()
+
+    @contextmanager
+    def frozen(self, wanted: bool) -> Iterator[None]:
+        """Keep the emulator off the host's CPUs, until the end of the block or the next wait.
+
+        QMP's `stop` would drop the frames that are queued in the emulator.
+        """
+        if wanted:
+            self._is_frozen = True
+            self._child.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._thaw()
+
+    def send_date(self) -> None:
+        """Have the guest's init set its clock."""
+        with suppress(ConnectionError):  # the console will tell
+            self._results.sendall(records.clock_message())
 
     def qmp(self, name: str, arguments: dict[str, Any]) -> Any:
         """Run a QMP command."""
@@ -169,9 +227,18 @@ class Session:
 
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
-        console = _tail("The console ends", self.console.text)
+        console = file_tail("The console ends", self._directory / CONSOLE_FILE)
         self.failure = kind(f"{message}{console}\nThe logs are in {self._directory}")
         raise self.failure
+
+    def _thaw(self) -> None:
+        if self._is_frozen:
+            self._is_frozen = False
+            self._child.send_signal(signal.SIGCONT)
+
+    def _fail_at_a_limit(self) -> None:
+        if (reached := self.watchdog.reached) is not None:
+            self.fail(LimitError, f"the guest was ended, because {reached}{self._activity()}")
 
     def _migrate(self, name: str, descriptor: int) -> None:
         self.qmp(name, {"uri": f"file:{command.inherited(descriptor)}"})
@@ -193,6 +260,7 @@ class Session:
         try:
             return task.result()
         except ExecuteError as error:
+            self.check_limits()
             raise MachineError(f"{what} failed: {error}") from error
         except (QMPError, OSError, EOFError) as error:
             self.wait(lambda: False, what, _LAST_WORDS_SECONDS)  # most likely it is exiting
@@ -211,12 +279,14 @@ class Session:
             try:
                 take(task.result())
             except ExecuteError as error:
+                self.check_limits()
                 raise TestbedError(f"{name} failed while waiting for {what}: {error}") from error
             except (QMPError, OSError, EOFError):
                 return  # it is exiting, which its console will tell
             self._repeated = repeated
 
     def _check_alive(self, what: str) -> None:
+        self._fail_at_a_limit()
         if self.console.panic is not None:
             deadline = time.monotonic() + _LAST_WORDS_SECONDS
             while not self.console.ended and time.monotonic() < deadline:
@@ -226,24 +296,24 @@ class Session:
                 f"the guest's kernel panicked while waiting for {what}: {self.console.panic}",
             )
         if self.console.ended:
+            self.check_limits()  # a write past `ulimit -f` is fatal
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(_LAST_WORDS_SECONDS)
             status = self._child.returncode
-            if status is None:
-                how = "closed the console"
-            else:
-                how = f"exited with status {status}" if status >= 0 else f"died of signal {-status}"
-            said = (self._directory / EMULATOR_FILE).read_text(errors="replace")
-            self.fail(
-                EmulatorExitError,
-                f"the emulator {how} while waiting for {what}{_tail('It said', said)}",
-            )
+            how = "closed the console" if status is None else ending(status)
+            said = file_tail("It said", self._directory / EMULATOR_FILE)
+            self.fail(EmulatorExitError, f"the emulator {how} while waiting for {what}{said}")
 
     def _disconnect(self) -> None:
         task = self._reactor.spawn(asyncio.wait_for(self._qmp.disconnect(), _LAST_WORDS_SECONDS))
         while not task.done():
             with suppress(TestbedError):
                 self._reactor.turn(_TICK)
+
+
+def _socket_pair(ours: ExitStack, theirs: ExitStack) -> tuple[socket.socket, socket.socket]:
+    near, far = socket.socketpair()
+    return ours.enter_context(near), theirs.enter_context(far)
 
 
 def _memory_file(name: str) -> IO[bytes]:

@@ -10,10 +10,13 @@ from contextlib import contextmanager
 
 from capio.errors import InputError
 from capio.machine.reactor import Reactor
+from capio.machine.watchdog import Watchdog
 from capio.network.cable import Cable, join
 
 # QEMU's stream socket backend hangs up on a longer one.
 _MAX_FRAME = 65536 + 4096
+# What Python needs to keep a frame, besides its bytes.
+_FRAME_OVERHEAD = 64
 
 
 class Wire:
@@ -22,14 +25,32 @@ class Wire:
     The console reports the emulator's end, so here it is no error.
     """
 
-    def __init__(self, connection: socket.socket, reactor: Reactor) -> None:
-        self.received: deque[bytes] = deque()
+    def __init__(self, connection: socket.socket, reactor: Reactor, watchdog: Watchdog) -> None:
         self.cable = Cable(connection)
         self._reactor = reactor
+        self._watchdog = watchdog
+        self._received: deque[bytes] = deque()
+        self._received_bytes = 0
         self._lent = False
         self._poller = select.poll()
         self._poller.register(connection, select.POLLIN)
         reactor.on_readable(connection, self._read)
+
+    def waiting(self) -> int:
+        """How many frames have arrived, and not been taken."""
+        return len(self._received)
+
+    def take(self) -> bytes:
+        """The oldest of them."""
+        frame = self._received.popleft()
+        self._received_bytes -= len(frame)
+        return frame
+
+    def take_all(self) -> list[bytes]:
+        """All of them."""
+        frames, self._received_bytes = list(self._received), 0
+        self._received.clear()
+        return frames
 
     def send(self, frames: Sequence[bytes]) -> None:
         """Queue frames for the guest."""
@@ -38,7 +59,7 @@ class Wire:
         self._flush()
 
     def exchange(self, frame: bytes, patience: float) -> tuple[int, int | None]:
-        """Send a frame, and sleep on this socket alone until `received` has one, or for `patience`.
+        """Send a frame, and sleep on this socket alone until one arrives, or for `patience`.
 
         Returns the clock's nanoseconds just before sending, and on waking for the answer.
         """
@@ -49,8 +70,8 @@ class Wire:
             self.cable.send()
             if self._poller.poll(1000 * patience):
                 ended = time.perf_counter_ns()
-                self.received += self.cable.receive()
-                return started, ended if self.received else None
+                self._receive()
+                return started, ended if self._received else None
         except ConnectionError:
             pass
         finally:
@@ -85,8 +106,15 @@ class Wire:
             self.cable.unsent.clear()
         self._reactor.on_writable(self.cable.connection, self._flush if self.cable.unsent else None)
 
+    def _receive(self) -> None:
+        frames = self.cable.receive()
+        self._received += frames
+        self._received_bytes += sum(map(len, frames))
+        size = self._received_bytes + _FRAME_OVERHEAD * len(self._received)
+        self._watchdog.check("frames", size, "the frames that nothing has received")
+
     def _read(self) -> None:
         try:
-            self.received += self.cable.receive()
+            self._receive()
         except ConnectionError:
             self._reactor.on_readable(self.cable.connection, None)

@@ -2,11 +2,15 @@
 """Follows the log that our emulator's `access-log` object writes."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from capio.trace import live
 from capio.trace.events import Event
-from capio.trace.file import TraceError, opened, read_events, read_format_line
+from capio.trace.file import TraceError, decode, opened, read_events, read_format_line
+
+_SEQ = re.compile(rb'\{"seq": (\d+)')
 
 
 class AccessLog:
@@ -28,6 +32,15 @@ class AccessLog:
                         f"it has lost some of its first {end:,} bytes"
                     )
         self._checked = length
+
+    def unread(self) -> int:
+        """The bytes that `read_to` has yet to decode."""
+        return live.bytes_after(self._path, self._bytes)
+
+    def last_events(self) -> list[Event]:
+        """The events near the end, whether or not they have been handed out."""
+        numbered = filter(None, map(_SEQ.match, live.last_lines(self._path)))
+        return [decode(found.string, self._path, int(found[1])) for found in numbered]
 
     def read_to(self, records: int, length: int) -> Iterator[Event]:
         """Yield the new events, up to the point that `access-log-sync` reported."""

@@ -16,12 +16,15 @@ from typing import BinaryIO
 
 import msgspec
 
-from capio.trace.file import TraceError
+from capio.outputs.atomic import draft, drafting
+from capio.trace.file import TraceError, opened
 from capio.trace.layout import Layout
 
 TRACE_FILE = "trace.jsonl"
 RAW_LOG = "raw.log"
 LAYOUT_FILE = "layout.json"
+
+_END_BYTES = 256 * 1024
 
 
 class State(enum.Enum):
@@ -33,8 +36,7 @@ class State(enum.Enum):
 @contextmanager
 def holding(log: Path) -> Iterator[None]:
     """Make an empty log, which is locked from the moment that it has its name."""
-    partial = log.with_name(f".{log.name}")
-    with partial.open("wb") as stream:
+    with draft(log) as (stream, partial):
         fcntl.flock(stream, fcntl.LOCK_EX)
         partial.replace(log)
         yield
@@ -61,14 +63,28 @@ def state(log: BinaryIO, path: Path) -> State:
     return State.GROWING if running else State.ABANDONED
 
 
+def bytes_after(log: Path, position: int) -> int:
+    """How far a log goes beyond `position`. Whoever reads a missing one is told of that."""
+    try:
+        return max(0, log.stat().st_size - position)
+    except OSError:
+        return 0
+
+
+def last_lines(log: Path) -> list[bytes]:
+    """The whole lines near the end of a log, never with its first."""
+    with opened(log) as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _END_BYTES))
+        return [line + b"\n" for line in stream.read(_END_BYTES).split(b"\n")[1:-1]]
+
+
 def write_layout(directory: Path, layout: Layout) -> None:
     """Say where the rings and buffers are, which the emulator does not know."""
-    partial, path = directory / f".{LAYOUT_FILE}", directory / LAYOUT_FILE
+    path = directory / LAYOUT_FILE
     try:
-        partial.write_bytes(msgspec.json.encode(Layout(layout.regions)))
-        partial.replace(path)
+        with drafting(path) as stream:
+            stream.write(msgspec.json.encode(Layout(layout.regions)))
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise TraceError(f"cannot write {path}: {error.strerror}") from error
 
 

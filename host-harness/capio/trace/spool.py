@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A trace that is still growing, kept on disk so that its length does not matter."""
 
+import bisect
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,8 @@ class Spool:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
-        self._offsets = {0: 0}
+        self._offsets = [(0, 0)]
+        """A number of events and where they end, for each call of `extend` that added some."""
         self.count = 0
 
     def extend(self, events: Iterable[Event]) -> None:
@@ -32,12 +34,13 @@ class Spool:
             self._file.flush()
         except OSError as error:
             raise TraceError(f"cannot write in {self._directory}: {error.strerror}") from error
-        self._offsets[self.count] = self._file.tell()
+        if self.count > self._offsets[-1][0]:
+            self._offsets.append((self.count, self._file.tell()))
 
     def events(self, after: int = 0) -> Iterator[Event]:
         """Yield the events whose number is above `after`."""
-        start = max(count for count in self._offsets if count <= after)
-        self._file.seek(self._offsets[start])
+        start, offset = self._offsets[bisect.bisect(self._offsets, (after + 1, 0)) - 1]
+        self._file.seek(offset)
         for event in read_events(self._file, self._directory, start, self.count):
             if event.seq > after:
                 yield event

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from capio.trace import live
 from capio.trace.events import Access, Blocked, Dma, Event, Fault, Hex, Mmio
 from capio.trace.file import TraceError, opened
 from capio.trace.layout import Layout
@@ -67,20 +68,36 @@ class StockLog:
         self._seq = 0
         self._abort: dict[str, str] | None = None
 
+    def unread(self) -> int:
+        """The bytes that `read_new` has yet to parse."""
+        return live.bytes_after(self._path, self._bytes)
+
+    def last_events(self, layout: Layout) -> list[Event]:
+        """The events near the end, whether or not they have been handed out, numbered from 1."""
+        fresh = StockLog(self._path)
+        events = (fresh._take(line, layout) for line in live.last_lines(self._path))
+        return [event for event in events if event is not None]
+
     def read_new(self, layout: Layout) -> Iterator[Event]:
         """Yield the events of the lines that have been completed since the last call."""
         with opened(self._path) as stream:
-            if stream.seek(0, 2) < self._bytes:
+            # A guest can write faster than this reads, so the end is fixed now.
+            end = stream.seek(0, 2)
+            if end < self._bytes:
                 raise TraceError(f"{self._path} was cut while the emulator ran")
             stream.seek(self._bytes)
             for line in stream:
-                if not line.endswith(b"\n"):
+                if self._bytes >= end or not line.endswith(b"\n"):
                     break
-                event = self._parse(line.decode("ascii", "replace").rstrip(), layout)
-                self._bytes += len(line)
-                if event is not None:
-                    self._seq = event.seq
+                if (event := self._take(line, layout)) is not None:
                     yield event
+
+    def _take(self, line: bytes, layout: Layout) -> Event | None:
+        event = self._parse(line.decode("ascii", "replace").rstrip(), layout)
+        self._bytes += len(line)
+        if event is not None:
+            self._seq = event.seq
+        return event
 
     def _parse(self, line: str, layout: Layout) -> Event | None:
         if match := _TRACE_LINE.match(line):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The newc writer, judged by GNU cpio."""
 
+import stat
 import subprocess
 import tempfile
 from pathlib import Path
@@ -22,6 +23,8 @@ def test_files_of_any_name_and_length_come_back_whole(files):
     archive = cpio.archive(entries)
     assert archive == cpio.archive(reversed(entries))
     assert len(archive) % 4 == 0  # or Linux would not find an archive appended to it
+    listed = [(one.path, one.size) for one in cpio.members(archive * 2) if stat.S_ISREG(one.mode)]
+    assert sorted(listed) == sorted([(name, len(data)) for name, data in files.items()] * 2)
 
     with tempfile.TemporaryDirectory() as folder:
         # No --make-directories: like Linux, cpio then needs each folder before its files.
@@ -60,6 +63,9 @@ def test_kinds_modes_owners_and_dates():
         (["/"], "not a path inside"),
         (["a/../../b"], "not a path inside"),
         (["a\0b"], "not a path inside"),
+        (["TRAILER!!!"], "not a path inside"),
+        (["é" * 128], "too long"),
+        (["a/" * 2048], "too long"),
         (["/a", "a"], "twice"),
         (["a", "a/b"], "not a folder"),
     ],

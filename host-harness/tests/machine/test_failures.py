@@ -1,25 +1,32 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Each way in which a machine fails has its own error, which names the command."""
 
+import dataclasses
+import gc
 import os
+import resource
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from capio.errors import InputError
+from capio.errors import InputError, TestbedError
 from capio.machine import (
     Config,
     DiskFullError,
     EmulatorExitError,
     LostInputError,
     Machine,
+    MachineError,
     PanicError,
     SilenceError,
     probe,
+    records,
 )
 from capio.machine.console import Console
 from capio.trace import TraceError
+from capio.trace.spool import Spool
 
 # The waits below would outlast any test run if the failure went unnoticed.
 NEVER = 3600
@@ -71,8 +78,65 @@ def test_the_emulators_death_is_reported(boot):
     guest = boot(None)
     sleeper = guest.start("sleep", "9999")
     os.kill(guest.pid, signal.SIGKILL)
-    with pytest.raises(EmulatorExitError, match="died of signal 9 while waiting for `sleep 9999`"):
+    with pytest.raises(EmulatorExitError, match=r"signal 9 \(Killed\) while .* `sleep 9999`"):
         sleeper.wait(NEVER)
+
+
+@pytest.mark.parametrize("level", ["all", "none"])
+@pytest.mark.parametrize("number", [signal.SIGABRT, signal.SIGTERM])
+def test_an_end_after_the_last_wait_is_reported(artifacts, snapshots, tmp_path, level, number):
+    guest = Machine(artifacts, tmp_path, Config(log_level=level), snapshots)
+    with pytest.raises(EmulatorExitError), guest:
+        os.kill(guest.pid, number)
+
+
+def test_an_abort_while_the_trace_is_written_is_reported(
+    artifacts, snapshots, tmp_path, monkeypatch
+):
+    guest = Machine(artifacts, tmp_path, Config(), snapshots)
+    monkeypatch.setattr(Spool, "save", lambda *_: os.kill(guest.pid, signal.SIGABRT))
+    with pytest.raises(EmulatorExitError, match="Aborted"), guest:
+        pass
+
+
+def test_a_failure_is_raised_by_check_once(boot):
+    guest = boot(None)
+    guest.check()
+    os.kill(guest.pid, signal.SIGABRT)
+    with pytest.raises(EmulatorExitError, match="Aborted"):
+        guest.check()
+    guest.check()
+
+
+def test_a_record_without_an_end_is_refused():
+    with pytest.raises(MachineError, match="record of more than 32,768 bytes"):
+        list(records.take(bytearray(40_000)))
+
+
+@pytest.mark.parametrize("spare", [0, 1, 2, 4, 8, 12, 15, 17])
+def test_a_host_without_descriptors_is_named(artifacts, tmp_path, spare):
+    """Each number of them runs out at another step of the start."""
+    (tmp_path / "qemu").symlink_to(artifacts.qemu)  # so that it is probed anew
+    built = dataclasses.replace(artifacts, qemu=tmp_path / "qemu")
+    gc.collect()
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with open(os.devnull) as null, ExitStack() as stack:  # noqa: PTH123
+        highest = max(map(int, os.listdir("/proc/self/fd")))  # noqa: PTH208
+        while (last := os.dup(null.fileno())) <= highest:
+            stack.callback(os.close, last)
+        os.close(last)
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, before)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (last + spare, before[1]))
+        with pytest.raises(TestbedError, match="run out of open files: raise `ulimit -n`"):
+            Machine(built, tmp_path / "logs").__enter__()
+
+
+def test_an_emulator_that_cannot_be_loaded_is_the_hosts_failure(tmp_path):
+    path = tmp_path / "qemu"
+    path.write_text("#!/bin/sh\necho error while loading shared libraries; exit 127")
+    path.chmod(0o755)
+    with pytest.raises(TestbedError, match="while loading shared libraries"):
+        probe(path)
 
 
 def test_an_emulator_that_will_not_start_is_quoted(boot):

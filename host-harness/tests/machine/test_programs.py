@@ -2,9 +2,11 @@
 """Programs run as asked, and their supervisor reports on them truthfully."""
 
 import signal
+from dataclasses import replace
 
 import pytest
 
+from capio import manifest
 from capio.errors import InputError
 from capio.machine import UNPRIVILEGED_UID, DeadlineError, MachineError, ProgramError
 
@@ -22,6 +24,23 @@ def test_status_and_both_streams_come_back(shared_machine):
 @pytest.mark.parametrize(("root", "number"), [(False, UNPRIVILEGED_UID), (True, 0)])
 def test_programs_are_unprivileged_by_default(shared_machine, root, number):
     assert shared_machine.run("id", root=root).stdout == f"uid={number} gid={number}\n"
+
+
+def test_a_program_runs_as_its_roles_user(boot):
+    guest = boot(replace(manifest.load("nvme"), users={"first": 1001, "second": 1002}))
+    script = "sh", "-c", "id -u >/dev/stdout"
+    for choice, uid in [({}, 1001), ({"role": "second"}, 1002), ({"user": 7}, 7)]:
+        assert guest.run(*script, **choice).stdout == f"{uid}\n"
+    assert guest.run(*script, role="second", root=True).stdout == "0\n"
+    for choice in {"user": -1}, {"user": "me"}, {"user": 7, "root": True}:
+        with pytest.raises(InputError, match="user"):
+            guest.run("true", **choice)
+
+
+def test_a_mark_that_the_machine_never_gave_is_refused(shared_machine):
+    for since in -1, shared_machine.mark() + 1:
+        with pytest.raises(InputError, match="not a mark"):
+            shared_machine.trace(since)
 
 
 def test_arguments_stay_text(shared_machine):

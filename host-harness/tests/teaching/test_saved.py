@@ -74,6 +74,12 @@ def test_only_a_few_are_kept(built, folder):
     assert len(list(folder.iterdir())) == 2
 
 
+def test_nobody_elses_file_is_pruned(built, folder):
+    (folder / "notes.txt").write_text("mine")
+    SavedSnapshots(built, folder, kept=1).add(replace(SNAPSHOT, config=replace(CONFIG, cpus=2)))
+    assert sorted(path.suffix for path in folder.iterdir()) == [".snapshot", ".txt"]
+
+
 def test_a_cache_that_cannot_be_written_is_no_error(built):
     saved = SavedSnapshots(built, built.qemu / "snapshots")
     saved.add(SNAPSHOT)
