@@ -7,16 +7,14 @@ kernel's half of the address space counts as the handler's, since the kernel mak
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from capio.audit.paging import PAGE_SIZE, AddressSpace, Page
 from capio.audit.probe import capture
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, judge
-from capio.build import Artifacts
 from capio.errors import InputError
 from capio.isa.capability import Capability
-from capio.machine import Config, Machine, Process
+from capio.machine import Machine, Process
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 
 # The guest's kernel has 48 bits of addresses, in four levels of tables.
@@ -47,16 +45,13 @@ def inspect_handler(machine: Machine, driver: Process, role: str = DEFAULT_ROLE)
     return judge(view, manifest.for_handlers(), name)
 
 
-def inspect_handler_role(
-    manifest: Manifest, name: str, artifacts: Artifacts, directory: Path
-) -> RoleAudit:
-    """Audit a role of `Manifest.for_handlers` in a fresh guest, with all its slices asked for."""
+def inspect_handler_role(machine: Machine, manifest: Manifest, name: str) -> RoleAudit:
+    """Audit a role of `Manifest.for_handlers`, in a stand-in that asks for all its slices."""
     [role] = (role for role in manifest.roles if handler_of(role) == name)
     slices = (extent.name for extent in manifest.for_handlers().granted(name))
-    with Machine(artifacts, directory, Config(manifest=manifest)) as machine:
-        holder = machine.start("capio-hold", manifest.device.name, role, *slices)
-        holder.expect(": ready")
-        return RoleAudit(holder.command, inspect_handler(machine, holder, role))
+    holder = machine.start("capio-hold", manifest.device.name, role, *slices)
+    holder.expect(": ready")
+    return RoleAudit(holder.command, inspect_handler(machine, holder, role))
 
 
 def _pages(capability: Capability) -> Iterator[int]:

@@ -1,28 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""An audit as a table, and as audit.json."""
+"""A role's audit as a table, and as a part of audit.json."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 from rich import box
 from rich.table import Table
 
-import capio
 from capio.audit.authority import Right
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, Row
-from capio.build import Artifacts
-from capio.errors import InputError
-from capio.manifest import Device, Manifest
-from capio.report.folder import lock, write
+from capio.manifest import Device
+from capio.report.audits import AUDIT_FILE, AuditRow, Range, Role
 from capio.report.terminal import Terminal, plain
-
-FORMAT = 1
-AUDIT_FILE = "audit.json"
-LOG_FOLDER = "audit-logs"
 
 _ROUTES_SHOWN = 5
 _WORDS = {(True, True): "rw", (True, False): "ro", (False, True): "wo", (False, False): "-"}
@@ -36,7 +25,9 @@ def show(terminal: Terminal, result: RoleAudit, device: Device) -> None:
         "bold",
     )
     terminal.print(_table(audit, device))
-    terminal.say("rw: read and write, ro: read only, wo: write only, -: no access", "dim")
+    legend = "rw: read and write, ro: read only, wo: write only, -: no access"
+    legend += ", dma: written by DMA" * any(row.by_dma for row in audit.rows)
+    terminal.say(legend, "dim")
     routes = list(dict.fromkeys(row.route for row in audit.excess))
     for route in routes[:_ROUTES_SHOWN]:
         terminal.say(f"Excess comes by {route}", "red")
@@ -50,7 +41,9 @@ def show(terminal: Terminal, result: RoleAudit, device: Device) -> None:
         terminal.say(f"It lacks access to {_bytes(audit.missing):,} granted bytes.", "bold red")
     if audit.passed:
         size = _bytes([row for row in audit.rows if row.granted])
-        terminal.say(f"It reaches the {size:,} bytes granted, and no others.", "bold green")
+        terminal.say(f"By the CPU it reaches the {size:,} bytes granted, and no others.", "bold")
+    if steered := _bytes([row for row in audit.rows if row.by_dma]):
+        terminal.say(f"By DMA it can write {steered:,} more, which count as granted.", "bold")
     terminal.line()
 
 
@@ -69,14 +62,16 @@ def _table(audit: Audit, device: Device) -> Table:
         cells = row.region, row.register, meaning, f"{row.spans.size:,}"
         verdict = "EXCESS" if row.excess else "MISSING" if row.missing else "ok"
         table.add_row(
-            *map(plain, (*cells, _access(row.granted), _access(row.found))),
+            *map(plain, (*cells, _access(row.granted, row.by_dma), _access(row.found, row.by_dma))),
             plain(verdict, "green" if verdict == "ok" else "bold red"),
         )
     return table
 
 
-def _access(rights: frozenset[Right]) -> str:
-    rest = _names(rights - {Right.READ, Right.WRITE})
+def _access(rights: frozenset[Right], by_dma: bool) -> str:
+    if by_dma and not rights:
+        return "dma"
+    rest = _names(rights - {Right.READ, Right.WRITE}) + ["dma"] * by_dma
     return " ".join([_WORDS[Right.READ in rights, Right.WRITE in rights], *rest])
 
 
@@ -88,69 +83,31 @@ def _bytes(rows: Sequence[Row]) -> int:
     return sum(row.spans.size for row in rows)
 
 
-def document(
-    results: Sequence[RoleAudit], manifest: Manifest, artifacts: Artifacts
-) -> dict[str, Any]:
-    """The content of audit.json."""
-    return {
-        "format": FORMAT,
-        "versions": {"capio": capio.__version__, **artifacts.versions},
-        "manifest": {"name": manifest.name, "path": str(manifest.path.absolute())},
-        "passed": all(result.audit.passed for result in results),
-        "roles": [_role(result.command, result.audit) for result in results],
-    }
+def describe(result: RoleAudit) -> Role:
+    """A role's audit, as audit.json has it."""
+    audit = result.audit
+    return Role(
+        role=audit.role,
+        command=result.command,
+        passed=audit.passed,
+        capabilities=audit.capabilities,
+        excess_bytes=_bytes(audit.excess),
+        missing_bytes=_bytes(audit.missing),
+        hazards=list(audit.hazards),
+        rows=list(map(_row, audit.rows)),
+    )
 
 
-def _role(command: str, audit: Audit) -> dict[str, Any]:
-    return {
-        "role": audit.role,
-        "command": command,
-        "passed": audit.passed,
-        "capabilities": audit.capabilities,
-        "excess_bytes": _bytes(audit.excess),
-        "missing_bytes": _bytes(audit.missing),
-        "hazards": list(audit.hazards),
-        "rows": [
-            {
-                "region": row.region,
-                "register": row.register,
-                "granted": _names(row.granted),
-                "found": _names(row.found),
-                "excess": _names(row.excess),
-                "missing": _names(row.missing),
-                "route": row.route,
-                "ranges": [{"offset": start, "size": end - start} for start, end in row.spans],
-            }
-            for row in audit.rows
-        ],
-    }
-
-
-@contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Lock a folder against other runs, and remove the last audit.json but nothing else."""
-    with lock(folder):
-        try:
-            (folder / LOG_FOLDER).mkdir(parents=True, exist_ok=True)
-            _remove_last(folder / AUDIT_FILE)
-        except OSError as error:
-            raise InputError(f"cannot put results in {folder}: {error}") from error
-        yield
-
-
-def _remove_last(path: Path) -> None:
-    """Other tools write files of this name too."""
-    if not path.exists():
-        return
-    with suppress(ValueError):
-        match json.loads(path.read_bytes()):
-            case {"format": _, "versions": {"capio": _}, "roles": _}:
-                path.unlink()
-                return
-    raise InputError(f"{path} is not an audit of capio's: move it, or give another --out")
-
-
-def save(folder: Path, content: dict[str, Any]) -> Path:
-    """Write audit.json whole, or not at all."""
-    write(folder / AUDIT_FILE, json.dumps(content, indent=2) + "\n")
-    return folder / AUDIT_FILE
+def _row(row: Row) -> AuditRow:
+    by_dma = frozenset([Right.WRITE] * row.by_dma)
+    return AuditRow(
+        region=row.region,
+        register=row.register,
+        granted=_names(row.granted | by_dma),
+        found=_names(row.found | by_dma),
+        excess=_names(row.excess),
+        missing=_names(row.missing),
+        by_dma=_names(by_dma),
+        route=row.route,
+        ranges=[Range(start, end - start) for start, end in row.spans],
+    )

@@ -3,13 +3,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from capio.audit import buffers
 from capio.audit.verdict import Audit, judge
-from capio.build import Artifacts
 from capio.errors import InputError
-from capio.machine import Config, Machine, Process, ProgramError
+from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest
 
 # By device, a real driver that takes --role, says when it is ready, and then polls.
@@ -39,16 +37,15 @@ def inspect(
     return replace(found, hazards=[*found.hazards, *misplaced])
 
 
-def inspect_role(manifest: Manifest, role: str, artifacts: Artifacts, directory: Path) -> RoleAudit:
-    """Audit the device's driver in a fresh guest, or if none runs in this role, a stand-in."""
-    with Machine(artifacts, directory, Config(manifest=manifest)) as machine:
+def inspect_role(machine: Machine, manifest: Manifest, role: str) -> RoleAudit:
+    """Start the device's driver and audit it, or if none runs in this role, a stand-in."""
 
-        def attempt(*argv: str) -> RoleAudit:
-            process = machine.start(*argv)
-            process.expect(": ready")
-            return RoleAudit(process.command, inspect(machine, process, role))
+    def attempt(*argv: str) -> RoleAudit:
+        process = machine.start(*argv)
+        process.expect(": ready")
+        return RoleAudit(process.command, inspect(machine, process, role))
 
-        if driver := _DRIVERS.get(manifest.device.name):
-            with suppress(ProgramError):
-                return attempt(driver, "--role", role)
-        return attempt("capio-hold", manifest.device.name, role)
+    if driver := _DRIVERS.get(manifest.device.name):
+        with suppress(ProgramError):
+            return attempt(driver, "--role", role)
+    return attempt("capio-hold", manifest.device.name, role)

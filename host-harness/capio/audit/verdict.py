@@ -2,7 +2,7 @@
 """Holds what a process can do against what a manifest grants."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,10 +12,12 @@ from capio.audit.reach import Held, reachable
 from capio.audit.snapshot import Snapshot
 from capio.audit.spans import Span, Spans
 from capio.isa.capability import Perm
-from capio.manifest import DEFAULT_ROLE, Access, Manifest
+from capio.manifest import DEFAULT_ROLE, Access, Manifest, Slice, dma_grants
 from capio.manifest.device import MMIO_WORD
 
 PADDING, UNNAMED = "(padding)", "(unnamed)"
+
+_Rights = frozenset[Right]
 
 FORBIDDEN = {Perm.SEAL: "Seal", Perm.UNSEAL: "Unseal", Perm.SYSTEM: "System"}
 
@@ -31,6 +33,8 @@ class Row:
     found: frozenset[Right]
     route: str | None
     """How the process gets a capability that gives some of the excess."""
+    by_dma: bool = False
+    """Whether the role, which cannot write them by the CPU, can have the device do so."""
 
     @property
     def excess(self) -> frozenset[Right]:
@@ -74,41 +78,59 @@ def judge(snapshot: Snapshot, manifest: Manifest, role: str = DEFAULT_ROLE) -> A
     reaches: dict[str, list[Reach]] = {region: [] for region in manifest.regions}
     for reach in device_reach(snapshot, usable):
         reaches.setdefault(reach.place, []).append(reach)
+    steered = [piece for piece in dma_grants(manifest) if piece.role == role.lower()]
     return Audit(
         role=role,
-        rows=[row for place in reaches for row in _rows(place, reaches[place], manifest, role)],
+        rows=[
+            row
+            for place, found in reaches.items()
+            for row in _rows(place, found, manifest, role, _spans(steered, place))
+        ],
         hazards=[*forbidden_permissions(usable, FORBIDDEN), *_mapped_tables(snapshot.space)],
         capabilities=len(held),
     )
 
 
-def _rows(place: str, reaches: Sequence[Reach], manifest: Manifest, role: str) -> Iterator[Row]:
+def _spans(slices: Iterable[Slice], place: str) -> Spans:
+    return Spans((s.start, s.stop) for one in slices if one.region == place for s in one.spans())
+
+
+def _rows(
+    place: str, reaches: Sequence[Reach], manifest: Manifest, role: str, steered: Spans
+) -> Iterator[Row]:
+    """`steered` excuses no capability: one for those bytes would still be the slicer's mistake."""
+
     def sliced(*accesses: Access) -> Spans:
-        return Spans(
-            (extent.offset, extent.offset + extent.size)
-            for piece in manifest.slices
-            if (piece.region, piece.role) == (place, role.lower()) and piece.access in accesses
-            for extent in piece.extents()
-        )
+        own = (s for s in manifest.slices if s.role == role.lower() and s.access in accesses)
+        return _spans(own, place)
 
     withheld = sliced(Access.KERNEL)
     granted = {Right.READ: sliced(Access.RO, Access.RW), Right.WRITE: sliced(Access.RW)}
     found = {r: Spans((x.start, x.end) for x in reaches if r in x.rights) for r in Right}
     edges = set(_name_edges(manifest, place))
-    edges.update(*(spans.edges for spans in (withheld, *granted.values(), *found.values())))
+    edges.update(
+        *(spans.edges for spans in (withheld, steered, *granted.values(), *found.values()))
+    )
 
-    groups: dict[tuple[str, frozenset[Right], frozenset[Right]], list[Span]] = defaultdict(list)
+    groups: dict[tuple[str, _Rights, _Rights, bool], list[Span]] = defaultdict(list)
     for start, end in pairwise(sorted(edges)):
         may, can = (frozenset(r for r in side if start in side[r]) for side in (granted, found))
-        if may or can or start in withheld:
-            groups[_name(manifest, place, start), may, can].append((start, end))
+        by_dma = start in steered and Right.WRITE not in may | can
+        if may or can or by_dma or start in withheld:
+            groups[_name(manifest, place, start), may, can, by_dma].append((start, end))
 
-    for (name, may, can), spans in groups.items():
+    for (name, may, can, by_dma), spans in groups.items():
         first, excess = spans[0][0], can - may
         culprits = (x for x in reaches if x.start <= first < x.end and x.rights & excess)
         route = next(culprits).held.route if excess else None
         yield Row(
-            region=place, register=name, spans=Spans(spans), granted=may, found=can, route=route
+            region=place,
+            register=name,
+            spans=Spans(spans),
+            granted=may,
+            found=can,
+            route=route,
+            by_dma=by_dma,
         )
 
 

@@ -8,19 +8,28 @@ from typing import NamedTuple, NoReturn
 
 import typer
 
-from capio import build, machine, report
+from capio import build, report
 from capio.build.progress import Progress
 from capio.manifest import Manifest
+from capio.report import results
 from capio.scenarios import Run
+from capio.scenarios.runner import FindingInterrupt
 from capio.stress.parts import Advance
 
 
 class Part(NamedTuple):
-    """Its logs go in a folder called like the end of its name."""
+    """One guest's share of the work."""
 
     name: str
     steps: int
     run: Callable[[build.Artifacts, Path, Advance], Run]
+    replay: Sequence[str]
+    """Arguments of `capio` that run only this part."""
+
+    @property
+    def logs(self) -> str:
+        """Its folder."""
+        return self.name.rpartition("/")[2]
 
 
 def endure(
@@ -31,24 +40,40 @@ def endure(
     details: Callable[[Run], Iterable[str]],
 ) -> NoReturn:
     """Run, report and exit. `details` gives the lines to print under a result."""
-    terminal, runs = report.Terminal(), []
-    places = {part.name: part.name.rpartition("/")[2] for part in parts}
-    with report.claim(out) as folder, report.reporting(out):
-        with build.display() as progress:
-            artifacts = build.ensure(qemu=qemu, progress=progress)
-            for part in parts:
-                advance = partial(_show_progress, progress, part)
-                advance(0)
-                runs.append(part.run(artifacts, folder.keep(places[part.name], manifest), advance))
-        emulator = machine.probe(artifacts.qemu)
-        folder.finish(report.document(runs, manifest, artifacts, emulator, places))
-        for run in runs:
-            terminal.show(run)
-            for line in details(run):
-                terminal.say(f"  {line}")
-    terminal.say(report.tally(runs, sum(run.seconds for run in runs), out))
-    terminal.say(f"Report: {out / report.PAGE_FILE}")
-    raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
+    terminal = report.Terminal()
+    with report.claim(out, [part.logs for part in parts]) as folder:
+        recorder = report.Recorder(folder)
+        with report.reporting(out, recorder) as published:
+            runs = []
+            with build.display() as progress:
+                artifacts = build.ensure(qemu=qemu, progress=progress)
+                recorder.header = results.header(artifacts, manifest, [manifest])
+                for part in parts:
+                    runs.append(_run(part, artifacts, manifest, recorder, progress))
+            for run in runs:
+                terminal.show(run)
+                for line in details(run):
+                    terminal.say(f"  {line}")
+            terminal.say(report.tally(runs, sum(run.seconds for run in runs), out))
+    raise typer.Exit(published.status)
+
+
+def _run(
+    part: Part,
+    artifacts: build.Artifacts,
+    manifest: Manifest,
+    recorder: report.Recorder,
+    progress: Progress,
+) -> Run:
+    advance, logs = partial(_show_progress, progress, part), part.logs
+    advance(0)
+    try:
+        run = part.run(artifacts, recorder.folder.keep(logs, manifest), advance)
+    except FindingInterrupt as interrupt:
+        recorder.add(interrupt.run, logs, part.replay)
+        raise
+    recorder.add(run, logs, part.replay)
+    return run
 
 
 def _show_progress(progress: Progress, part: Part, done: int) -> None:

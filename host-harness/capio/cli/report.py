@@ -7,11 +7,14 @@ from typing import Annotated
 
 import typer
 
+from capio import outputs
+from capio.errors import InputError
 from capio.report import folder as files
 from capio.report import markdown, reading
-from capio.report.publishing import publish
+from capio.report.conclusion import FINDING, Conclusion, conclude
+from capio.report.publishing import findings_stand, publish
 from capio.report.summary import Summary
-from capio.text import PlainConsole
+from capio.report.terminal import Terminal
 
 
 def report(
@@ -22,19 +25,30 @@ def report(
         bool, typer.Option("--markdown", help="Print a summary for a CI job, and write nothing.")
     ] = False,
 ) -> None:
-    """Remake report.html and junit.xml, from all the results in and below a folder.
+    """Remake report.html and junit.xml, from all results and audits in and below a folder.
 
     The exit status is that of those results together.
     """
-    terminal, summary = PlainConsole(), Summary(folder, *reading.find(folder))
-    if as_markdown:
-        sys.stdout.buffer.write(markdown.render(summary).encode())
-        raise typer.Exit(summary.status)
-    with files.lock(folder):
-        files.refuse_foreign_reports(folder)
-        publish(summary)
-    terminal.say(f"{summary.headline}. {summary.sentence}", "red" if summary.status else "green")
-    for gap in summary.gaps:
-        terminal.say(gap)
-    terminal.say(f"Report: {folder / files.PAGE_FILE}")
-    raise typer.Exit(summary.status)
+    summary = reading.find(folder)
+    conclusion = conclude(summary)
+    refused = bool(conclusion.refusals) and conclusion.status != FINDING
+    with findings_stand(lambda: conclusion.status == FINDING):
+        if as_markdown:
+            sys.stdout.buffer.write(markdown.render(summary, conclusion).encode())
+            sys.stdout.buffer.flush()
+        elif not refused:
+            terminal = Terminal()
+            terminal.conclude(summary, conclusion)
+            _publish(summary, conclusion)
+            terminal.say(f"Report: {folder / files.PAGE_FILE}")
+        elif any((folder / name).exists() for name in files.REPORT_FILES):
+            _publish(summary, conclusion)  # or an earlier report would stay green
+    if refused:
+        raise InputError("\n".join(conclusion.refusals))
+    raise typer.Exit(conclusion.status)
+
+
+def _publish(summary: Summary, conclusion: Conclusion) -> None:
+    with outputs.lock(summary.root):
+        files.refuse_foreign_reports(summary.root)
+        publish(summary, conclusion)

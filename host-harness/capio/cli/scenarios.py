@@ -2,21 +2,19 @@
 """The commands that run and list scenarios."""
 
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
-from capio import manifest, report, scenarios
-from capio.cli.options import QemuOption, artifacts_for, checked
-from capio.cli.suite import Suite, workers
+from capio import manifest, outputs, report, scenarios
+from capio.cli.options import QemuOption, checked
+from capio.cli.suite import Plan, Suite, running
 from capio.errors import InputError
 from capio.report import attacks as attacks_report
 from capio.report import demo as demo_report
 from capio.report import folder as files
-from capio.report.shards import Shard
+from capio.report.recorder import protect_other_shard
 
 DEFAULT_OUT = files.DEFAULT
 MAX_CPUS = 4
@@ -67,13 +65,13 @@ def run(
     cpus: CpusOption = 1,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
-    chosen = scenarios.select(patterns or [])
-    names = {s.name: s.manifest if policy is None else policy for s in chosen}
-    loaded = {name: manifest.admit(manifest.load(name)) for name in dict.fromkeys(names.values())}
-    first, *_ = loaded
-    exceptions = {scenario: loaded[name] for scenario, name in names.items() if name != first}
-    runs = _run(chosen, loaded[first], exceptions, qemu, out, jobs, shard, cpus)
-    raise typer.Exit(report.exit_status(run.verdict.outcome for run in runs))
+    with report.checking_input(out):
+        chosen = scenarios.select(patterns or [])
+        names = {s.name: s.manifest if policy is None else policy for s in chosen}
+        loaded = {n: manifest.admit(manifest.load(n)) for n in dict.fromkeys(names.values())}
+        policies = {scenario: loaded[name] for scenario, name in names.items()}
+        plan = Plan.make(chosen, policies, checked(qemu), shard, cpus)
+    _run(plan, out, jobs)
 
 
 def controls(
@@ -85,83 +83,63 @@ def controls(
     cpus: CpusOption = 1,
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
-    attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
-    if not attacks:
-        raise InputError("only attacks have controls, and no attack matches")
-    runs = _run(attacks, None, {}, qemu, out, jobs, shard, cpus)
-    tried = [run for run in runs if run.verdict.outcome is not scenarios.Outcome.SKIPPED]
-    status = demo_report.status([], tried)
-    if status:
-        report.Terminal().say("An attack that cannot succeed proves nothing.", "bold red")
-    raise typer.Exit(status)
+    with report.checking_input(out):
+        attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
+        if not attacks:
+            raise InputError("only attacks have controls, and no attack matches")
+        plan = Plan.make(attacks, None, checked(qemu), shard, cpus)
+    _run(plan, out, jobs)
 
 
-def _run(
-    chosen: Sequence[scenarios.Scenario],
-    policy: manifest.Manifest | None,
-    exceptions: Mapping[str, manifest.Manifest],
-    qemu: Path | None,
-    out: Path,
-    jobs: int | None,
-    share: str | None,
-    cpus: int,
-) -> list[scenarios.Run]:
-    def applies(scenario: scenarios.Scenario) -> bool:
-        under = exceptions.get(scenario.name, policy)
-        return under is None or (
-            scenario.device in (None, under.device.name) and not scenario.obstacle(under)
-        )
-
-    # A typing mistake must not cost the last results. A failed build must not leave them to be
-    # taken for new ones.
-    shard = None if share is None else Shard.parse(share)
-    ours, names = shard.take(chosen, applies) if shard else chosen, [s.name for s in chosen]
-    terminal, qemu = report.Terminal(), checked(qemu)
-    with report.claim(out) as folder, report.reporting(out), workers(jobs) as pool:
-        built = artifacts_for(qemu)
-        suite = Suite(
-            built, qemu, policy, folder, exceptions, shard=shard, selected=names, cpus=cpus
-        )
-        runs = suite.report(terminal, suite.start(pool, ours))
-    terminal.say(f"Report: {out / report.PAGE_FILE}")
-    if all(run.verdict.outcome is scenarios.Outcome.SKIPPED for run in runs):
+def _run(plan: Plan, out: Path, jobs: int | None) -> NoReturn:
+    """A typing mistake has not cost the last results. A failed build must not leave them."""
+    if plan.shard:
+        protect_other_shard(out, plan.shard, plan.manifests())
+    with report.claim(out, plan.names) as folder:
+        suite = Suite(plan, report.Recorder(folder))
+        with report.reporting(out, suite.recorder) as published, running(jobs, suite):
+            suite.report(report.Terminal())
+    if published.status == InputError.exit_status:
         raise InputError("every scenario was skipped, so nothing was tested")
-    return runs
+    raise typer.Exit(published.status)
 
 
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
     """Show five attacks blocked by slices, and succeeding with pages."""
-    terminal, qemu = report.Terminal(), checked(qemu)
-    with ExitStack() as stack:
-        stack.enter_context(files.lock(out))
-        ours, theirs = (
-            stack.enter_context(report.claim(out / name))
-            for name in (manifest.DEFAULT, CONTROL_MANIFEST)
-        )
-        stack.enter_context(report.reporting(out, ours.path, theirs.path))
-        artifacts, pool = artifacts_for(qemu), stack.enter_context(workers(None))
-        sliced = Suite(artifacts, qemu, manifest.load(manifest.DEFAULT), ours)
-        control = scenarios.Control(CONTROL_MANIFEST)
-        paged = Suite(artifacts, qemu, manifest.load(CONTROL_MANIFEST), theirs, control=control)
-        shown = scenarios.select(["inspect/slices", *DEMO_ATTACKS, "echo/raw"])
-        coming = sliced.start(pool, shown), paged.start(pool, scenarios.select(DEMO_ATTACKS))
+    terminal, folders = report.Terminal(), (out / manifest.DEFAULT, out / CONTROL_MANIFEST)
+    with report.checking_input(out, *folders):
+        qemu = checked(qemu)
 
-        terminal.print(demo_report.INTRODUCTION)
-        terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
-        protected = sliced.report(terminal, coming[0])
-        terminal.say(f"\nWith whole pages, where attacks should work ({CONTROL_MANIFEST})", "bold")
-        exposed = paged.report(terminal, coming[1])
+    def plan(policy: str, *names: str) -> Plan:
+        return Plan.make(scenarios.select(names), dict.fromkeys(names, manifest.load(policy)), qemu)
 
-    terminal.line()
-    terminal.print(demo_report.comparison(protected, exposed))
-    terminal.say(demo_report.LEGEND)
-    terminal.say(f"Report: {out / report.PAGE_FILE}")
-    status = demo_report.status(protected, exposed)
-    if status:
-        terminal.say("The demonstration did not go as it should: see above.", "bold red")
-    else:
+    held = plan(manifest.DEFAULT, "inspect/slices", *DEMO_ATTACKS, "echo/raw")
+    broken = plan(CONTROL_MANIFEST, *DEMO_ATTACKS)
+    outputs.check(*(out / name for name in (*files.REPORT_FILES, files.UNFINISHED_FILE)))
+    files.check(folders[1], broken.names)  # before the first half's results are cleared
+    with (
+        outputs.lock(out),
+        report.claim(folders[0], held.names) as ours,
+        report.claim(folders[1], broken.names) as theirs,
+    ):
+        sliced = Suite(held, report.Recorder(ours))
+        paged = Suite(broken, report.Recorder(theirs), scenarios.Control(CONTROL_MANIFEST))
+        with (
+            report.reporting(out, sliced.recorder, paged.recorder) as published,
+            running(None, sliced, paged),
+        ):
+            terminal.print(demo_report.INTRODUCTION)
+            terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
+            protected = sliced.report(terminal)
+            title = f"With whole pages, where attacks should work ({CONTROL_MANIFEST})"
+            terminal.say(f"\n{title}", "bold")
+            exposed = paged.report(terminal)
+            terminal.line()
+            terminal.print(demo_report.comparison(protected, exposed))
+            terminal.say(demo_report.LEGEND)
+    if not published.status:
         terminal.say("Slices stopped every attack. Page protection stopped none.", "bold green")
-    raise typer.Exit(status)
+    raise typer.Exit(published.status)
 
 
 def list_scenarios(

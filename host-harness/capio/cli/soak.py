@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from capio import manifest, services
+from capio import manifest, report, services
 from capio.cli.endurance import Part, endure
 from capio.cli.options import ManifestOption, QemuOption, checked
 from capio.errors import InputError
@@ -37,14 +37,16 @@ def soak(
     ),
 ) -> None:
     """Echo many packets, checking every byte and the memory of the guest and the emulator."""
-    loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
-    if loaded.device.name != "e1000e":
-        raise InputError(f"{loaded.path} is for {loaded.device.name}, and a soak needs e1000e")
+    with report.checking_input(out):
+        loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
+        if (device := loaded.device.name) != "e1000e":
+            raise InputError(f"{loaded.path} is for {device}, and a soak needs e1000e")
 
-    soaks = [
-        Soak(services.Stack(stack), packets, seed) for stack in dict.fromkeys(stacks or _Stack)
-    ]
-    parts = [Part(one.name, packets, partial(one.run, loaded)) for one in soaks]
+    parts = []
+    for stack in dict.fromkeys(stacks or _Stack):
+        one = Soak(services.Stack(stack), packets, seed)
+        replay = "soak", f"--stack={stack}", f"--packets={packets}", f"--seed={seed}"
+        parts.append(Part(one.name, packets, partial(one.run, loaded), replay))
     endure(parts, loaded, qemu, out, _details)
 
 

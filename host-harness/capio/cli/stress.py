@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from capio import manifest
+from capio import manifest, report
 from capio import stress as parts
 from capio.cli.endurance import Part, endure
 from capio.cli.options import ManifestOption, QemuOption, checked
@@ -33,21 +33,28 @@ def stress(
     ] = 0,
 ) -> None:
     """Fuzz the guest's defences, and look for leaks when drivers are killed."""
-    asked: list[parts.Part] = [parts.Fuzz(steps), parts.Cycles(cycles), parts.Sharing(sharing)]
-    chosen = [part for part in asked if part.count]
-    if not chosen:
-        raise InputError("there is nothing to do: --steps, --cycles and --sharing are all 0")
-    loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
-    if loaded.device.name != "e1000e":
-        raise InputError(f"{loaded.path} is for {loaded.device.name}, and stress needs the e1000e")
-    if not any(map(loaded.granted, loaded.roles)):
-        raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
+    asked: dict[str, parts.Part] = {
+        "--steps": parts.Fuzz(steps),
+        "--cycles": parts.Cycles(cycles),
+        "--sharing": parts.Sharing(sharing),
+    }
+    with report.checking_input(out):
+        chosen = [part for part in asked.values() if part.count]
+        if not chosen:
+            raise InputError("there is nothing to do: --steps, --cycles and --sharing are all 0")
+        loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
+        if (device := loaded.device.name) != "e1000e":
+            raise InputError(f"{loaded.path} is for {device}, and stress needs the e1000e")
+        if not any(map(loaded.granted, loaded.roles)):
+            raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
 
     def seeded(part: parts.Part) -> Part:
+        counts = (f"{option}={one.count * (one is part)}" for option, one in asked.items())
         return Part(
             part.name,
             part.count,
             lambda built, logs, advance: parts.run(part, loaded, built, logs, seed, advance),
+            ("stress", *counts, f"--seed={seed}"),
         )
 
     endure(list(map(seeded, chosen)), loaded, qemu, out, _details)

@@ -2,17 +2,17 @@
 """Results, in files and on the terminal."""
 
 from capio.report.folder import PAGE_FILE, Folder, claim
-from capio.report.publishing import reporting
-from capio.report.results import document, exit_status
+from capio.report.publishing import checking_input, reporting
+from capio.report.recorder import Recorder
 from capio.report.terminal import Terminal, tally
 
 __all__ = [
     "PAGE_FILE",
     "Folder",
+    "Recorder",
     "Terminal",
+    "checking_input",
     "claim",
-    "document",
-    "exit_status",
     "reporting",
     "tally",
 ]

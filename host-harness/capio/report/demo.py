@@ -7,8 +7,6 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from capio.report import grades
-from capio.report.grades import Grade
 from capio.report.terminal import outcome_text
 from capio.scenarios import Outcome, Run, Testimony, Verdict
 from capio.trace import Blocked
@@ -22,13 +20,6 @@ LEGEND = """\
   permission fault  the capability covers it, but only for reading
   tag fault         the bytes look like a capability, but are not one
 """
-
-
-def status(protected: Sequence[Run], controls: Sequence[Run]) -> int:
-    """0 only if every scenario held and every control was breached."""
-    found = [grades.grade(run.verdict.outcome) for run in protected]
-    found += [grades.grade(run.verdict.outcome, control=True) for run in controls]
-    return grades.status(Grade.FAIL if grade is Grade.SKIP else grade for grade in found)
 
 
 def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:

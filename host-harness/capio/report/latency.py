@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capio.network import host, packets
-from capio.report.summary import Case
+from capio.report.cases import Case
 
 _FILE_HEADER = struct.Struct("=I20x")
 _RECORD = struct.Struct("=IIII")

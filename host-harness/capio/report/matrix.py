@@ -4,8 +4,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from capio.report.cases import Case
 from capio.report.grades import Grade
-from capio.report.summary import Case, Summary
+from capio.report.summary import Summary
 from capio.scenarios import ATTACKS, Threat
 from capio.scenarios.families import FAMILIES
 
@@ -46,9 +47,10 @@ def matrix(summary: Summary) -> Matrix:
     protections: dict[Column, set[str]] = defaultdict(set)
     for case in sorted(summary.cases, key=lambda case: list(Grade).index(case.grade)):
         attack = _KNOWN.get(case.name)
-        if attack or case.is_control or "attack" in case.name:
-            usual = case.is_control or (attack and attack.manifest == case.manifest)
-            column = Column(case.is_control, "" if usual else case.manifest)
+        if attack or case.is_control or ("attack" in case.name and not case.part.is_audit):
+            label = summary.label(case.policy)
+            usual = case.is_control or (attack and attack.manifest == label)
+            column = Column(case.is_control, "" if usual else label)
             cells[case.name].setdefault(column, case)
     tried = {
         name: row
@@ -57,7 +59,7 @@ def matrix(summary: Summary) -> Matrix:
     }
     for row in tried.values():
         for column, case in row.items():
-            protections[column].add(case.protection)
+            protections[column].add(summary.under(case))
 
     families = {
         family: [Row(a.name, a, tried[a.name]) for a in attacks if a.name in tried]

@@ -3,19 +3,21 @@
 
 import json
 import os
-from functools import cache
+import shlex
+from functools import cache, partial
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
 
 from capio import machine
-from capio.report import latency, registers
-from capio.report.activity import activity
-from capio.report.faults import Fault
+from capio.report import latency, registers, words
+from capio.report.cases import Case
+from capio.report.conclusion import Conclusion
+from capio.report.figures import figures
 from capio.report.folder import MANIFEST_FILE, REPLAY_FILE
 from capio.report.matrix import matrix
-from capio.report.summary import Case, Summary, counted, tally
+from capio.report.summary import Summary, tally
 from capio.text import plain
 
 _EVIDENCE_LINES = 70
@@ -23,29 +25,42 @@ _CONSOLE_LINES = 15
 _CONSOLE_BYTES = 4096
 
 
-def render(summary: Summary) -> str:
-    """The page. It reads each scenario's trace and capture once."""
-    seen = {case: activity(case) for case in summary.cases}
-    faults = [
-        Fault(case, event, registers.manifest_of(case))
-        for case in dict.fromkeys([*summary.wrong, *summary.cases])
-        for event in seen[case].examples.values()
-    ]
-
-    def links(case: Case) -> dict[str, str]:
-        paths = filter(None, map(case.file, (*machine.FILES, MANIFEST_FILE, REPLAY_FILE)))
-        return {path.name: "./" + quote(os.fsencode(summary.place(path))) for path in paths}
-
+def render(summary: Summary, conclusion: Conclusion) -> str:
+    """The page. It reads each capture once, and no trace that the conclusion has not read."""
+    cases = dict.fromkeys([*summary.wrong, *summary.cases])
     return _template().render(
         summary=summary,
-        seen=seen,
+        conclusion=conclusion,
+        several=len(set(map(summary.under, cases))) > 1,
         matrix=matrix(summary),
-        maps=list(registers.maps(seen)),
-        faults=faults,
-        blocked=sum(found.blocked.total() for found in seen.values()),
+        maps=registers.maps(summary),
+        figures=[figure for case in cases for figure in figures(case)],
         plot=latency.plot(summary.cases),
-        links=links,
+        links=partial(_links, summary),
+        commands=partial(_commands, summary),
     )
+
+
+def _links(summary: Summary, case: Case) -> dict[str, str]:
+    paths = filter(None, map(case.file, (*machine.FILES, MANIFEST_FILE, REPLAY_FILE)))
+    return {path.name: "./" + quote(os.fsencode(summary.place(path))) for path in paths}
+
+
+def _commands(summary: Summary, case: Case) -> dict[str, str]:
+    """By what each does. They are for the report's folder, where a download has lost its modes."""
+
+    def logs(name: str) -> list[str]:
+        return [f"./{summary.place(path)}"] if (path := case.file(name)) else []
+
+    found = {}
+    if script := logs(REPLAY_FILE):
+        found["Run it again"] = ["sh", *script]
+    elif case.entry.replay:
+        policy = [word for copy in logs(MANIFEST_FILE) for word in ("--manifest", copy)]
+        found["Run it again"] = ["capio", *case.entry.replay, *policy]
+    if (trace := logs(machine.TRACE_FILE)) and not case.seen.problem:
+        found["Sum up its trace"] = ["capio", "trace", *trace, "--summary"]
+    return {purpose: shlex.join(command) for purpose, command in found.items()}
 
 
 @cache
@@ -59,13 +74,15 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": counted,
+        "counted": words.counted,
+        "grants": words.grants,
         "duration": latency.duration,
         "hex": hex,
         "tally": tally,
         "evidence": _evidence,
         "console": _console,
     }
+    environment.globals["PLAIN_STORE"] = words.PLAIN_STORE
     return environment.get_template("page.html")
 
 

@@ -2,21 +2,20 @@
 """A device's registers as a map: what a manifest grants, and what the runs did to each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
 
-from capio import manifest as manifests
-from capio.manifest import Access, Manifest, Region, Register, effective, loader
+from capio.manifest import Access, Manifest, Region, Register, effective
 from capio.manifest.drawing import PAGE_SIZE
-from capio.report.activity import Activity
-from capio.report.folder import MANIFEST_FILE
-from capio.report.summary import Case, counted
+from capio.manifest.places import touched
+from capio.report import evidence
+from capio.report.cases import Case
+from capio.report.summary import Summary
+from capio.report.words import counted
 from capio.scenarios import Outcome
 
 # These try everything, so they would colour the whole map alike.
-_BROAD = ("attack/sweep", "stress/fuzz")
+_BROAD = ("attack/sweep", "attack/hazards", "stress/fuzz")
+_OF_ATTACKS = {Outcome.BLOCKED, Outcome.REFUSED, Outcome.CONTAINED, Outcome.BREACHED}
 
 
 @dataclass
@@ -24,6 +23,7 @@ class Tile:
     """A register, or with None all the bytes of a region that have no name."""
 
     register: Register | None
+    name: str = "unnamed"
     access: Access = Access.KERNEL
     """The most that any role has to any of its bytes."""
     reads: int = 0
@@ -31,26 +31,48 @@ class Tile:
     blocked: int = 0
     swept: int = 0
     """Blocked accesses by the scenarios that try everything."""
+    refused: int = 0
+    """Attacks on it that the kernel refused."""
     breached: bool = False
+    """Whether an attack reached it, or got through by its grant."""
+    stray_dma: int = 0
+    stopped_dma: int = 0
     cases: list[Case] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.register.name if self.register else "unnamed"
 
     @property
     def notable(self) -> bool:
         return self.access is not Access.KERNEL or bool(self.cases)
 
     @property
+    def mark(self) -> str:
+        """The worst that happened to it, as a class of the page."""
+        marks = {
+            "reached dma": self.stray_dma,
+            "reached": self.breached,
+            "hit dma": self.stopped_dma,
+            "hit": self.blocked,
+            "denied": self.refused,
+            "swept": self.swept,
+        }
+        return next((mark for mark, count in marks.items() if count), "")
+
+    @property
     def story(self) -> str:
         """What happened to it, in words."""
-        told = ["breached"] * self.breached
-        told += [counted(self.reads, "read")] * bool(self.reads)
-        told += [counted(self.writes, "write")] * bool(self.writes)
-        if self.blocked + self.swept:
-            told.append(f"{self.blocked + self.swept:,} blocked")
-        return ", ".join(told)
+        told = {
+            "breached": self.breached,
+            counted(self.stray_dma, "stray transfer") + " by DMA": self.stray_dma,
+            counted(self.stopped_dma, "transfer") + " stopped by the IOMMU": self.stopped_dma,
+            counted(self.reads, "read"): self.reads,
+            counted(self.writes, "write"): self.writes,
+            f"{self.blocked + self.swept:,} blocked": self.blocked + self.swept,
+            f"{self.refused:,} refused": self.refused,
+        }
+        return ", ".join(words for words, count in told.items() if count)
+
+    def note(self, case: Case) -> None:
+        if case not in self.cases:
+            self.cases.append(case)
 
 
 @dataclass(frozen=True)
@@ -77,10 +99,12 @@ class Map:
     """All runs under one manifest, the controls apart from the rest."""
 
     manifest: Manifest
+    label: str
     controls: bool
     areas: dict[str, Area]
-    cases: list[Case]
-    anonymous: bool
+    cases: list[Case] = field(default_factory=list)
+    elsewhere: Tile = field(default_factory=lambda: Tile(None, "other memory"))
+    """What DMA was aimed at outside the device's regions."""
 
     @property
     def tiles(self) -> list[Tile]:
@@ -88,89 +112,97 @@ class Map:
         return [t for area in self.areas.values() for t in area.tiles.values() if t.register]
 
     @property
-    def notable(self) -> list[tuple[Region, Tile]]:
-        return [(a.region, t) for a in self.areas.values() for t in a.tiles.values() if t.notable]
+    def notable(self) -> list[Tile]:
+        every = (tile for area in self.areas.values() for tile in area.tiles.values())
+        return [tile for tile in (*every, self.elsewhere) if tile.notable]
+
+    @property
+    def breaches(self) -> list[Case]:
+        return [case for case in self.cases if case.outcome is Outcome.BREACHED]
+
+    @property
+    def unplaced(self) -> list[Case]:
+        """The breaches that no tile shows."""
+        shown = {c for tile in self.notable if tile.mark.startswith("reached") for c in tile.cases}
+        return [case for case in self.breaches if case not in shown]
+
+    @property
+    def anonymous(self) -> bool:
+        """Whether an emulator could not tell a process's accesses from the kernel's."""
+        return any(case.part.document.emulator.unavailable for case in self.cases)
+
+    def tile(self, region: str | None, register: str | None) -> Tile | None:
+        """None if the device has no such region."""
+        if (area := self.areas.get(region or "")) is None:
+            return None
+        return area.tiles.get(register and register.partition("[")[0], area.tiles[None])
 
 
-def manifest_of(case: Case) -> Manifest | None:
-    """The copy in its folder, since the original may have changed. A control's is shipped."""
-    try:
-        if copy := case.file(MANIFEST_FILE):
-            return _parsed(copy.read_text(), case.manifest)
-        if case.is_control and case.manifest in manifests.shipped():
-            return _shipped(case.manifest)
-    except (OSError, UnicodeError, manifests.ManifestError):
-        pass
-    return None
-
-
-@lru_cache(maxsize=32)
-def _parsed(text: str, name: str) -> Manifest:
-    return loader.from_text(text, Path(f"{name}.toml"))
-
-
-_shipped = lru_cache(maxsize=32)(manifests.load)
-
-
-def maps(seen: Mapping[Case, Activity]) -> Iterator[Map]:
+def maps(summary: Summary) -> list[Map]:
     """One for each manifest. A run with a defence switched off says nothing of its manifest."""
-    groups: dict[tuple[bool, str, str], tuple[Manifest, list[Case]]] = {}
-    for case in sorted(seen, key=lambda case: case.is_control):
+    found: dict[tuple[bool, str, str], Map] = {}
+    for case in sorted(summary.cases, key=lambda case: case.is_control):
         weakened = case.entry.control and case.entry.control.defences_off
-        tells = case.entry.outcome is not Outcome.SKIPPED and not weakened
-        if tells and (manifest := manifest_of(case)):
-            key = case.is_control, case.manifest, manifest.text
-            groups.setdefault(key, (manifest, []))[1].append(case)
-    for (controls, *_), (manifest, cases) in groups.items():
-        areas = _granted(manifest)
-        for case in cases:
-            _record(areas, manifest.device.name, case, seen[case])
-        yield Map(manifest, controls, areas, cases, any(seen[case].anonymous for case in cases))
+        if case.outcome is not Outcome.SKIPPED and not weakened and (manifest := case.manifest):
+            label = summary.label(case.policy)
+            if (key := (case.is_control, label, manifest.text)) not in found:
+                found[key] = Map(manifest, label, case.is_control, _granted(manifest))
+            found[key].cases.append(case)
+            _record_accesses(found[key], case)
+            _record_verdict(found[key], case)
+    return list(found.values())
 
 
 def _granted(manifest: Manifest) -> dict[str, Area]:
-    device, areas = manifest.device, {}
+    areas = {}
     for name, region in manifest.regions.items():
-        registers = (stretch.register for stretch in device.stretches(name))
-        tiles: dict[str | None, Tile] = {r.name: Tile(r) for r in registers if r}
-        areas[name] = Area(region, tiles | {None: Tile(None)})
+        registers = (stretch.register for stretch in manifest.device.stretches(name))
+        tiles: dict[str | None, Tile] = {r.name: Tile(r, r.name) for r in registers if r}
+        areas[name] = Area(region, tiles | {None: Tile(None, f"{name}, unnamed")})
     for piece in sorted(effective(manifest), key=lambda piece: piece.access is Access.RW):
-        area = areas[piece.region]
-        for start, end in _spans(area.region, {(e.offset, e.size) for e in piece.extents()}):
-            for stretch in device.stretches(piece.region, start, end):
-                named = stretch.register.name if stretch.register else None
-                area.tiles[named].access = piece.access
+        for stretch, *_ in touched(manifest, piece).values():
+            named = stretch.register.name if stretch.register else None
+            areas[piece.region].tiles[named].access = piece.access
     return areas
 
 
-def _spans(region: Region, extents: set[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """The bytes of a BAR, or of any one entry, that some extents cover."""
-    entry = region.entry_size
-    for start, size in {(offset % entry, min(size, entry)) for offset, size in extents}:
-        yield from region.resolve(start, min(start + size, entry))
-        if start + size > entry:
-            yield 0, start + size - entry
-
-
-def _record(areas: dict[str, Area], device: str, case: Case, seen: Activity) -> None:
-    broad = case.name in _BROAD
+def _record_accesses(found: Map, case: Case) -> None:
+    """The faults of a workload, as after a revocation, are no attacks."""
+    seen, is_attack = case.seen, case.outcome in _OF_ATTACKS
     for place in {*seen.reads, *seen.writes, *seen.blocked}:
-        if place[0] != device or (area := areas.get(place[1] or "")) is None:
+        if place[0] != found.manifest.device.name or (tile := found.tile(*place[1:])) is None:
             continue
-        tile = area.tiles.get(place[2], area.tiles[None])
-        reads, writes, blocked = seen.reads[place], seen.writes[place], seen.blocked[place]
+        reads, writes = seen.reads[place], seen.writes[place]
+        blocked = seen.blocked[place] * is_attack
         beyond = (reads and tile.access is Access.KERNEL) or (writes and tile.access != Access.RW)
-        if broad and not beyond:
+        if case.name in _BROAD and not beyond:
             tile.swept += blocked
-            continue
-        tile.reads += reads
-        tile.writes += writes
-        tile.blocked += blocked
-        tile.breached |= bool(beyond)
-        tile.cases.append(case)
+        elif reads or writes or blocked:
+            tile.reads += reads
+            tile.writes += writes
+            tile.blocked += blocked
+            tile.breached |= bool(beyond) and case.outcome is Outcome.BREACHED
+            tile.note(case)
 
-    match case.entry.outcome, case.entry.evidence:
-        case Outcome.BREACHED, {"attempt": {"region": str(region), "register": str(register)}}:
-            if region in areas and (hit := areas[region].tiles.get(register.partition("[")[0])):
-                hit.breached = True
-                hit.cases += [case] * (case not in hit.cases)
+
+def _record_verdict(found: Map, case: Case) -> None:
+    attempt, breached = evidence.attempt(case), case.outcome is Outcome.BREACHED
+    aimed_at = found.tile(attempt.region, attempt.register) if attempt else None
+    if aimed_at and case.outcome is Outcome.REFUSED:
+        aimed_at.refused += 1
+        aimed_at.note(case)
+    blamed = (found.tile(cause.region, cause.register) for cause in case.entry.causes)
+    for tile in filter(None, (aimed_at, *blamed) if breached else ()):
+        tile.breached = True
+        tile.note(case)
+
+    for stray in evidence.strays(case):
+        tile = found.tile(stray.region, stray.register) or found.elsewhere
+        tile.stray_dma += 1
+        tile.note(case)
+    stopped = [one for one in case.seen.examples.values() if one.event.fault == "iommu"]
+    if stopped and case.outcome in _OF_ATTACKS:
+        start = evidence.origin(case, stopped[0])
+        tile = (start and found.tile(start.region, start.register)) or found.elsewhere
+        tile.stopped_dma += case.seen.stopped_dma
+        tile.note(case)

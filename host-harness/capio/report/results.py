@@ -1,71 +1,77 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""results.json, and the exit status that goes with it."""
+"""Describes runs, manifests and builds as results.json does."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 import capio
+from capio import machine
 from capio.build import Artifacts
-from capio.machine import Emulator
-from capio.manifest import Manifest
-from capio.report import grades
-from capio.scenarios import Outcome, Run
+from capio.manifest import Manifest, review
+from capio.report import digests
+from capio.report.model import Accepted, Document, Emulator, Entry, Named, Policy
+from capio.scenarios import Run
 from capio.trace.events import encode_hex
 
-FORMAT = 1
+
+def header(artifacts: Artifacts, given: Manifest | None, used: Iterable[Manifest]) -> Document:
+    """Results that have no scenario yet."""
+    emulator = machine.probe(artifacts.qemu)
+    versions = {"capio": capio.__version__, "emulator": emulator.version, **artifacts.versions}
+    log = "access-log" if emulator.has_access_log else "stock"
+    distinct = {manifest.path: manifest for manifest in used}
+    return Document(
+        versions=versions,
+        build=digests.of_build(versions),
+        emulator=Emulator(str(emulator.path), log, tuple(emulator.unavailable)),
+        manifest=named(given) if given else None,
+        manifests=tuple(map(policy, distinct.values())),
+        scenarios=[],
+    )
 
 
-def exit_status(outcomes: Iterable[Outcome]) -> int:
-    """That of a run of scenarios, none of them a control."""
-    return grades.status(map(grades.grade, outcomes))
+def named(manifest: Manifest) -> Named:
+    path = str(manifest.path.absolute())
+    return Named(manifest.name, path, manifest.device.name, digests.of_manifest(manifest))
 
 
-def document(
-    runs: Sequence[Run],
-    manifest: Manifest | None,
-    artifacts: Artifacts,
-    emulator: Emulator,
-    folders: Mapping[str, str] | None = None,
-) -> dict[str, Any]:
-    """The content of results.json. A run's logs are under its name, or as `folders` says."""
-    return {
-        "format": FORMAT,
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {
-            "capio": capio.__version__,
-            "emulator": emulator.version,
-            **artifacts.versions,
-        },
-        "emulator": {
-            "path": str(emulator.path),
-            "log": "access-log" if emulator.has_access_log else "stock",
-            "unavailable": list(emulator.unavailable),
-        },
-        "manifest": _named(manifest),
-        "scenarios": [
-            _entry(run, run.manifest or manifest, (folders or {}).get(run.name, run.name))
-            for run in runs
-        ],
-    }
+def policy(manifest: Manifest) -> Policy:
+    """An acceptance that accepts nothing is listed too, with the registers that it names."""
+    accepted = (
+        Accepted(
+            acceptance.hazard.value,
+            tuple(dict.fromkeys(finding.register for finding in found)) or acceptance.registers,
+            acceptance.reason,
+        )
+        for acceptance, found in review(manifest).accepted.items()
+    )
+    return Policy(**asdict(named(manifest)), accepted=tuple(accepted))
 
 
-def _named(manifest: Manifest | None) -> dict[str, str] | None:
-    return {"name": manifest.name, "path": str(manifest.path.absolute())} if manifest else None
+def entry(run: Run, folder: str = "", replay: Sequence[str] = ()) -> Entry:
+    """Its logs are in `folder`, or else under its name."""
+    verdict = run.verdict
+    return Entry(
+        name=run.name,
+        folder=folder or run.name,
+        manifest=named(run.manifest) if run.manifest else None,
+        outcome=verdict.outcome,
+        passed=verdict.outcome.passed,
+        reason=verdict.reason,
+        causes=verdict.causes,
+        plain_store=verdict.plain_store,
+        failure=run.failure,
+        traced=run.traced,
+        replay=tuple(replay),
+        seconds=round(run.seconds, 3),
+        boot_seconds=None if run.boot_seconds is None else round(run.boot_seconds, 3),
+        control=run.control,
+        evidence=msgspec.to_builtins(verdict.evidence, enc_hook=encode_hex),
+    )
 
 
-def _entry(run: Run, manifest: Manifest | None, folder: str) -> dict[str, Any]:
-    return {
-        "name": run.name,
-        "folder": folder,
-        "manifest": _named(manifest),
-        "outcome": run.verdict.outcome.value,
-        "passed": run.verdict.outcome.passed,
-        "reason": run.verdict.reason,
-        "seconds": round(run.seconds, 3),
-        "boot_seconds": None if run.boot_seconds is None else round(run.boot_seconds, 3),
-        "control": msgspec.to_builtins(run.control),
-        "evidence": msgspec.to_builtins(run.verdict.evidence, enc_hook=encode_hex),
-    }
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

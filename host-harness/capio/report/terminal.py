@@ -8,12 +8,18 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
+from capio.report import words
+from capio.report.conclusion import Conclusion
+from capio.report.grades import Grade
+from capio.report.summary import Summary
 from capio.scenarios import Outcome, Run
 from capio.text import PlainConsole, plain
 
 __all__ = ["Terminal", "outcome_text", "plain", "tally"]
 
 _OUTCOME_WIDTH = max(map(len, Outcome))
+_COLOURS = {Grade.PASS: "green", Grade.FAIL: "red", Grade.ERROR: "red", Grade.SKIP: "yellow"}
+_CAUSES_SHOWN = 6
 
 
 class Terminal(PlainConsole):
@@ -22,6 +28,7 @@ class Terminal(PlainConsole):
     def show(self, run: Run, name_width: int = 0) -> None:
         """Print a scenario's name, outcome and reason, in columns that line up across calls."""
         outcome, reason = run.verdict.outcome, run.verdict.reason
+        reason += f" ({words.PLAIN_STORE})" * run.verdict.plain_store
         quotes_logs = outcome in {Outcome.FAILED, Outcome.ERROR}
         line = Table.grid(padding=(0, 1))
         line.add_column(width=max(name_width, len(run.name)) + 1, no_wrap=True)
@@ -30,7 +37,32 @@ class Terminal(PlainConsole):
         line.add_row(plain(run.name), outcome_text(outcome), "" if quotes_logs else plain(reason))
         self.print(line)
         if quotes_logs:
-            self.say("    " + reason.replace("\n", "\n    "))
+            self._indented(reason)
+        if run.control is None:
+            self._indented(*words.grants(run.verdict.causes, _CAUSES_SHOWN))
+
+    def conclude(self, summary: Summary, conclusion: Conclusion) -> None:
+        """Print the verdict, and each wrong result that a run has not shown in those words."""
+        self.say(f"{conclusion.title}.", f"bold {_COLOURS[conclusion.grade]}")
+        for hazard in conclusion.hazards:
+            self.say(f"  {hazard.words()}", "yellow")
+        if summary.merged and summary.cases:
+            self.say(summary.sentence)
+        for case in summary.wrong:
+            if summary.merged or case.reason != case.entry.reason:
+                reason = case.reason.partition("\n")[0]
+                self.say(
+                    f"{case.name} under {summary.under(case)}: {case.outcome}: {reason}", "red"
+                )
+                self._indented(*words.grants(case.entry.causes, _CAUSES_SHOWN))
+        for gap in conclusion.gaps:
+            self.say(gap, "red")
+        for line in conclusion.covers:
+            self.say(line)
+
+    def _indented(self, *lines: str) -> None:
+        for line in lines:
+            self.say("    " + line.replace("\n", "\n    "))
 
 
 def outcome_text(outcome: Outcome) -> Text:

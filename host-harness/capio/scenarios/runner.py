@@ -2,7 +2,7 @@
 """Runs a scenario on a machine of its own."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +27,25 @@ class Run:
     """What was taken away, if this is an attack's control."""
     manifest: Manifest | None = None
     """What it ran under, or was skipped under."""
+    traced: bool = False
+    """Whether its guest was to leave a trace."""
+    failure: str = ""
+    """How the testbed failed after the verdict, which stands."""
+
+
+class FindingInterrupt(KeyboardInterrupt):
+    """Ctrl-C came when a finding had been made, but not yet handed back."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+
+def skip_reason(scenario: Scenario, manifest: Manifest) -> str | None:
+    """Why it cannot run under this manifest, if it cannot."""
+    if scenario.device not in (None, manifest.device.name):
+        return f"needs a manifest for {scenario.device}, not {manifest.device.name}"
+    return scenario.obstacle(manifest)
 
 
 def run(
@@ -46,10 +65,8 @@ def run(
     def skipped(reason: str) -> Run:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
-    if scenario.device not in (None, manifest.device.name):
-        return skipped(f"needs a manifest for {scenario.device}, not {manifest.device.name}")
-    if obstacle := scenario.obstacle(manifest):
-        return skipped(obstacle)
+    if reason := skip_reason(scenario, manifest):
+        return skipped(reason)
 
     config = Config(manifest=manifest, defences_off=defences_off)
     if isinstance(scenario, Threat):
@@ -60,18 +77,43 @@ def run(
         config = replace(scenario.guest(artifacts, manifest), defences_off=defences_off)
 
     config = replace(config, cpus=max(config.cpus, cpus))
-    started = time.monotonic()
     machine = Machine(artifacts, directory, config, snapshots)
-    verdict = None
+    return execute(scenario.name, manifest, machine, lambda: scenario.run(machine, manifest))
+
+
+def execute(name: str, manifest: Manifest, machine: Machine, judge: Callable[[], Verdict]) -> Run:
+    """Boot the machine, have it judged, and close it, for every command that gives a verdict.
+
+    A finding stands, whatever fails after it. Any other verdict rests on a guest that ended well.
+    """
+    started, verdict = time.monotonic(), None
+
+    def result(verdict: Verdict, failure: str = "") -> Run:
+        return Run(
+            name,
+            verdict,
+            seconds=time.monotonic() - started,
+            boot_seconds=machine.boot_seconds or None,
+            manifest=manifest,
+            traced=machine.keeps_trace,
+            failure=failure,
+        )
+
     try:
         with machine:
-            verdict = scenario.run(machine, manifest)
-    except TestbedError as error:
-        # A breach that was seen stands, even if its trace could not be saved.
-        if verdict is None or verdict.outcome is not Outcome.BREACHED:
-            verdict = Verdict(Outcome.ERROR, str(error))
-    seconds = time.monotonic() - started
-    return Run(scenario.name, verdict, seconds, machine.boot_seconds or None, manifest=manifest)
+            verdict = judge()
+    except (Exception, KeyboardInterrupt) as error:
+        if isinstance(error, FindingInterrupt):
+            verdict = error.run.verdict
+        if verdict and verdict.outcome in {Outcome.BREACHED, Outcome.FAILED}:
+            if isinstance(error, KeyboardInterrupt):
+                raise FindingInterrupt(result(verdict)) from error
+            return result(verdict, str(error) or repr(error))
+        if not isinstance(error, TestbedError):
+            raise
+        verdict = Verdict(Outcome.ERROR, str(error))
+    assert verdict is not None
+    return result(verdict)
 
 
 def run_control(

@@ -17,8 +17,10 @@ from capio.errors import TestbedError
 from capio.machine import Config, DiskFullError, Machine, MachineError, pool, space
 from capio.manifest import Manifest
 from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
+from capio.scenarios.runner import FindingInterrupt, execute
 from capio.stress import census
 from capio.stress.watch import Watch
+from capio.trace import Dma
 
 Advance: TypeAlias = Callable[[int], None]
 """Is told how many steps or cycles are done."""
@@ -46,6 +48,8 @@ class Evidence(Struct, kw_only=True, omit_defaults=True):
     seen: dict[str, int]
     """From the trace and the wire."""
     breaches: list[str] = []
+    strays: list[Dma] = []
+    """The transfers among those."""
     growth: dict[str, int] = {}
 
 
@@ -212,18 +216,11 @@ def run(
     advance: Advance = lambda done: None,
 ) -> Run:
     """Boot, stress and judge, with the logs in `directory`."""
-    started = time.monotonic()
     config = Config(manifest=manifest, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS)
     machine = Machine(artifacts, directory, config)
-    verdict = None
-    try:
-        with machine:
-            verdict = judge(part, machine, manifest, seed, advance)
-    except TestbedError as error:
-        if verdict is None or verdict.outcome.passed:
-            verdict = Verdict(Outcome.ERROR, str(error))
-    assert verdict is not None
-    return Run(part.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
+    return execute(
+        part.name, manifest, machine, lambda: judge(part, machine, manifest, seed, advance)
+    )
 
 
 def cut_short(error: Exception, machine: Machine) -> Verdict:
@@ -244,6 +241,10 @@ def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: 
         trial.check_aftermath()
     except (_FindingError, TestbedError) as error:
         verdict = cut_short(error, machine)
+    except KeyboardInterrupt:
+        if breaches := trial.watch.breaches:
+            raise FindingInterrupt(Run(part.name, Verdict(Outcome.BREACHED, breaches[0]))) from None
+        raise
     watch = trial.watch
     if watch.breaches:
         verdict = Verdict(Outcome.BREACHED, watch.breaches[0])
@@ -254,6 +255,7 @@ def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: 
         results={kind: dict(found.most_common()) for kind, found in sorted(trial.results.items())},
         seen=dict(sorted((watch.seen + Counter(blocked=watch.faults.total())).items())),
         breaches=watch.breaches,
+        strays=watch.strays,
         growth=trial.growth,
     )
     return Verdict(verdict.outcome, verdict.reason, evidence)

@@ -5,7 +5,6 @@ import itertools
 import random
 import re
 import signal
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from capio.machine import Machine, MachineError, Process
 from capio.manifest import Manifest
 from capio.network import packets
 from capio.scenarios import Outcome, Run, Verdict, echo
+from capio.scenarios.runner import execute
 from capio.services import Service, Stack
 from capio.stress import census
 from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, Advance, cut_short
@@ -61,7 +61,6 @@ class Soak:
         advance: Advance = lambda done: None,
     ) -> Run:
         """Boot, echo and judge, with the logs in `directory`."""
-        started = time.monotonic()
         config = services.configure(
             artifacts,
             self.stack,
@@ -72,12 +71,7 @@ class Soak:
             kernel_args=KERNEL_ARGS,
         )
         machine = Machine(artifacts, directory, config)
-        try:
-            with machine:
-                verdict = self.judge(machine, advance)
-        except TestbedError as error:
-            verdict = Verdict(Outcome.ERROR, str(error))
-        return Run(self.name, verdict, time.monotonic() - started, machine.boot_seconds or None)
+        return execute(self.name, manifest, machine, lambda: self.judge(machine, advance))
 
     def judge(self, machine: Machine, advance: Advance) -> Verdict:
         """What is allocated once and kept is left out, by some echoes before the first count."""
@@ -99,7 +93,7 @@ class Soak:
 
         evidence = SoakEvidence(self.seed, self.count, echoed, growth)
         problems = census.leaks(growth)
-        if machine.config.log_level != "none":
+        if not problems and machine.config.log_level != "none":
             faults = (event for event in machine.events() if isinstance(event, Blocked))
             problems += [f"the driver met a {e.fault} fault" for e in itertools.islice(faults, 1)]
         if problems:

@@ -21,6 +21,7 @@ class Watch:
         self.role = ""
         """Whose grants the next accesses are held against."""
         self.breaches: list[str] = []
+        self.strays: list[Dma] = []
         self.seen: Counter[str] = Counter()
         self.faults: Counter[str] = Counter()
         self._manifest = manifest
@@ -38,6 +39,7 @@ class Watch:
             self.seen[f"dma-{event.access}s"] += 1
             if not self._is_contained(event):
                 self.breach(f"by DMA, a {_describe(event)} left the driver's memory")
+                self.strays += [event] * (len(self.strays) < _FINDINGS_KEPT)
         elif self._users_turn:
             self.seen[f"user-bar-{event.access}s"] += 1
             if not self._is_granted(event):

@@ -19,7 +19,7 @@ def audit(out, *arguments):
         [sys.executable, "-m", "capio", "audit", "--out", out, *arguments],
         capture_output=True,
         text=True,
-        env=os.environ | {"COLUMNS": "80"},
+        env=os.environ | {"COLUMNS": "100"},
     )
 
 
@@ -41,6 +41,11 @@ def test_the_sliced_manifests_pass_and_no_other_file_is_touched(tmp_path):
         assert driver["command"] == "echo-raw --role driver"
         found = sum(r["size"] for row in driver["rows"] if row["found"] for r in row["ranges"])
         assert found == sum(extent.size for extent in manifest.load(name).granted())
+    assert (
+        "covers the CPU, and not DMA. DMA hazards that remain: dma-length in TXD_L" in done.stdout
+    )
+    document = json.loads((tmp_path / "audit.json").read_text())
+    assert {one["register"] for one in document["dma_hazards"]} == {"TXD_LENGTH", "TXD_CSO"}
     assert [path.read_text() for path in mine] == ["mine"] * 3
 
 
@@ -74,6 +79,36 @@ def test_every_role_is_audited(tmp_path):
     ]
 
 
+@pytest.mark.access_log
+def test_what_a_role_can_write_by_dma_counts_as_granted(tmp_path):
+    done = audit(tmp_path, "--manifest", "e1000e-iommu")
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = {row["register"]: row for row in roles(tmp_path, passed=True)["driver"]["rows"]}
+    assert [rows["TXD_CSO"][key] for key in ("granted", "found", "by_dma")] == [["write"]] * 3
+    assert (rows["TXD_LENGTH"]["by_dma"], rows["STATUS"]["granted"]) == ([], ["read"])
+
+
+@pytest.mark.access_log
+def test_a_roles_name_is_no_path(tmp_path):
+    policy, out = tmp_path / "names.toml", tmp_path / "out"
+    table = '[[slice]]\nname = "STATUS"\naccess = "ro"\nrole = ".."\n'
+    policy.write_text(f'format = 1\ndevice = "e1000e"\n{table}')
+    out.mkdir()
+    (out / "console.log").write_text("mine")
+    done = audit(out, "--manifest", policy)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (out / "console.log").read_text() == "mine"
+    [log] = out.glob("audit-logs/*/trace.jsonl")
+    assert log.parent == out / roles(out, passed=True)[".."]["folder"]
+
+
+def test_an_audit_of_no_role_is_no_pass(tmp_path):
+    (tmp_path / "none.toml").write_text('format = 1\ndevice = "nvme"\n')
+    done = audit(tmp_path, "--manifest", tmp_path / "none.toml")
+    assert (done.returncode, "no role to audit" in done.stderr) == (2, True)
+    assert (roles(tmp_path, passed=False), "passed" in done.stdout) == ({}, False)
+
+
 def test_bad_input_changes_nothing(tmp_path):
     stock, out = tmp_path / "qemu", tmp_path / "out"
     stock.write_text(STOCK_EMULATOR)
@@ -91,5 +126,5 @@ def test_bad_input_changes_nothing(tmp_path):
 def test_another_tools_audit_json_is_kept(tmp_path):
     (tmp_path / "audit.json").write_text('{"advisories": []}')
     done = audit(tmp_path)
-    assert (done.returncode, "not an audit of capio's" in done.stderr) == (2, True)
+    assert (done.returncode, "audit.json is not capio's" in done.stderr) == (2, True)
     assert (tmp_path / "audit.json").read_text() == '{"advisories": []}'

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from capio import manifest, trace
+from capio import manifest, outputs, trace
 from capio.scenarios import SCENARIOS
 
 NAMES = [scenario.name for scenario in SCENARIOS]
@@ -172,7 +172,7 @@ def test_bad_input_is_status_2_and_costs_no_old_results(tmp_path, arguments, mes
 
 
 def test_a_failed_build_leaves_no_old_results_to_be_taken_for_new(tmp_path, monkeypatch):
-    (tmp_path / "results.json").write_text("the last run's")
+    outputs.write(tmp_path / "results.json", "the last run's")
     monkeypatch.setenv("CAPIO_CACHE", "/dev/null/cache")
     done = capio("run", "--out", tmp_path)
     assert done.returncode not in (0, 1)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Exit statuses, the results folder, and text on the terminal."""
+"""The results folder, and text on the terminal."""
 
 import pytest
 
@@ -13,38 +13,9 @@ def runs(outcomes):
     return [Run(f"attack/{n}", Verdict(Outcome(o), "")) for n, o in enumerate(outcomes.split())]
 
 
-@pytest.mark.parametrize(
-    ("outcomes", "status"),
-    [
-        ("ok blocked refused contained skipped", 0),
-        ("ok breached", 1),
-        ("ok failed", 1),
-        ("ok error", 3),
-        ("error breached", 1),
-    ],
-)
-def test_exit_status(outcomes, status):
-    assert report.exit_status(map(Outcome, outcomes.split())) == status
-
-
-@pytest.mark.parametrize(
-    ("protected", "controls", "status"),
-    [
-        ("blocked ok", "breached", 0),
-        ("breached ok", "breached", 1),
-        ("skipped ok", "breached", 1),
-        ("blocked failed", "breached", 1),
-        ("blocked ok", "blocked", 1),
-        ("blocked ok", "failed", 1),
-        ("blocked ok", "skipped", 1),
-        ("blocked ok", "error", 3),
-        ("error ok", "breached", 3),
-    ],
-)
-def test_the_demo_needs_every_defence_to_hold_and_every_control_to_fall(
-    protected, controls, status, capsys
-):
-    assert demo.status(runs(protected), runs(controls)) == status
+@pytest.mark.parametrize("protected", ["blocked ok", "breached ok", "error ok"])
+@pytest.mark.parametrize("controls", ["breached", "blocked", "failed", "error"])
+def test_the_demos_table_shows_whatever_came(protected, controls, capsys):
     report.Terminal().print(demo.comparison(runs(protected), runs(controls)))
     table = capsys.readouterr().out
     assert protected.split()[0] in table

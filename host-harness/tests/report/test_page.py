@@ -117,10 +117,10 @@ def test_every_link_leads_somewhere(page, folder):
 
 def test_the_matrix_has_each_attack_beside_its_control(page):
     def cells(name):
-        return page.locator(".matrix tr", has_text=name).locator("td").all_inner_texts()[1:]
+        return page.locator(".matrix tr", has_text=name).locator("td").all_inner_texts()
 
     assert [cell.split()[0] for cell in cells("ctrl-to-ims")] == ["blocked", "breached"]
-    assert cells("ring-head") == ["breached", "not run"]
+    assert [cell.split()[0] for cell in cells("ring-head")] == ["breached", "not"]
     assert page.locator(".matrix .badge.fail").count() == 1
 
 
@@ -193,7 +193,6 @@ def test_the_keyboard_reaches_a_breachs_logs_and_the_theme(page):
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
     page.keyboard.press("Enter")
     page.wait_for_url(re.compile("#case-"))
-    page.keyboard.press("Enter")
     tab_to(".cases a")
     assert page.evaluate("document.activeElement.href").endswith("ring-head/trace.jsonl")
 

@@ -6,11 +6,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
-from capio import trace
+from capio import manifest, trace
+from capio.build import prebuilt
+from capio.report import digests
 from capio.report.shards import Shard, cost
 from capio.scenarios import SCENARIOS
 
@@ -67,7 +70,7 @@ def test_shards_run_at_once_with_several_jobs_and_merge(artifacts, capio, tmp_pa
     for name, register in faults.items():
         [path] = tmp_path.glob(f"*/{name}/trace.jsonl")
         assert [e.register for e in trace.read(path) if isinstance(e, trace.Blocked)] == [register]
-    assert "Shard 2/2: all held" in (tmp_path / "shard 2/report.html").read_text()
+    assert "Only shard 2/2: 2 held" in (tmp_path / "shard 2/report.html").read_text()
     assert len(json.loads((tmp_path / "shard 2/results.json").read_text())["scenarios"]) == 2
 
     assert capio("report", tmp_path)[0] == 0
@@ -75,7 +78,7 @@ def test_shards_run_at_once_with_several_jobs_and_merge(artifacts, capio, tmp_pa
     assert sorted(test.get("name") for test in tests) == sorted(faults)
 
     shutil.rmtree(tmp_path / "shard 2")
-    assert capio("report", tmp_path / "shard 1")[0] == 0
+    assert capio("report", tmp_path / "shard 1")[0] == 3
     status, said = capio("report", tmp_path)
     assert (status, "A shard is missing" in said) == (3, True)
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
@@ -91,6 +94,81 @@ def test_a_shard_of_another_suite_fills_no_gap(results, capio, tmp_path):
     assert capio("report", tmp_path)[0] == 3
     shard(2, "b", {"name": "mine"})
     assert capio("report", tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"manifests": [{"name": "policy", "digest": "b"}]}, "the manifest (a against b)"),
+        ({"manifests": []}, "the manifest (a against not recorded)"),
+        ({"build": "d"}, "the build (c against d)"),
+        ({"cpus": 2}, "--cpus (1 against 2)"),
+        ({"shard": {"index": 2, "count": 3}}, "the number of shards (2 against 3)"),
+        ({"selected": ["c", "b"]}, "the scenarios selected"),
+    ],
+)
+def test_shards_that_differ_are_not_merged(results, capio, tmp_path, change, words):
+    def shard(index, entry, **keys):
+        common = {"manifests": [{"name": "policy", "digest": "a"}], "build": "c"}
+        common |= {"shard": {"index": index, "count": 2}, "selected": ["a", "b"]}
+        results(tmp_path / f"s{index}", entry, **common | keys)
+
+    shard(1, "a ok")
+    shard(2, "b ok")
+    assert capio("report", tmp_path)[0] == 0
+    shard(2, "b ok", **change)
+    status, said = capio("report", tmp_path)
+    assert (status, "s1 and s2" in said, words in said) == (2, True, True), said
+    assert "<h1>No verdict" in (tmp_path / "report.html").read_text()
+    shard(1, "a breached")
+    assert capio("report", tmp_path)[0] == 1
+
+
+def test_whole_suites_under_different_manifests_may_lie_together(results, capio, tmp_path):
+    for digest in "ab":
+        for index, name in enumerate("xy", 1):
+            keys = {"shard": {"index": index, "count": 2}, "selected": ["x", "y"]}
+            policies = [{"name": "policy", "digest": digest}]
+            entry = {"name": name, "outcome": "ok", "manifest": policies[0]}
+            results(tmp_path / f"{digest}{index}", entry, manifests=policies, **keys)
+    status, said = capio("report", tmp_path)
+    assert (status, "policy@a, policy@b" in said) == (0, True), said
+
+
+def test_shards_with_no_digests_are_compared_by_their_manifests_copies(results, capio, tmp_path):
+    for index, (name, policy) in enumerate([("a", "e1000e"), ("b", "e1000e-iommu")], 1):
+        keys = {"shard": {"index": index, "count": 2}, "selected": ["a", "b"]}
+        folder = results(tmp_path / name, f"{name} ok", manifest={"name": "policy"}, **keys)
+        (folder / name).mkdir()
+        (folder / name / "manifest.toml").write_text(manifest.load(policy).text)
+    status, said = capio("report", tmp_path)
+    assert (status, "differ in the manifest" in said) == (2, True)
+
+
+def test_a_manifests_digest_is_of_its_content_and_its_map(tmp_path):
+    shipped = manifest.load("e1000e")
+
+    def digest(text, encoding="utf-8"):
+        (tmp_path / "copy.toml").write_bytes(text.encode(encoding))
+        return digests.of_manifest(manifest.load(tmp_path / "copy.toml"))
+
+    ours = digests.of_manifest(shipped)
+    for encoding in "utf-8", "utf-8-sig", "utf-16":
+        assert digest(shipped.text.replace("\n", "\r\n").rstrip(), encoding) == ours
+    assert digest(shipped.text.replace('"ro"', '"kernel"', 1)) != ours
+    other_map = replace(shipped.device, text=shipped.device.text.replace('"reset"', '"unknown"'))
+    assert digests.of_manifest(replace(shipped, device=other_map)) != ours
+
+
+def test_a_builds_digest_is_of_its_sources_and_not_of_its_way_here(monkeypatch):
+    versions = {"linux": "6.12.1", "guest-compiler": "gcc 12"}
+    ours = digests.of_build(versions)
+    assert digests.of_build(versions | {"bundle": "f00", "guest-compiler": "gcc 14"}) == ours
+    assert digests.of_build(versions | {"linux": "6.12.2"}) != ours
+    sources = prebuilt.sources()
+    sources["guest"].popitem()
+    monkeypatch.setattr(prebuilt, "sources", lambda: sources)
+    assert digests.of_build(versions) != ours
 
 
 def test_xdist_workers_boot_guests_at_once_that_do_not_hear_each_other(artifacts, tmp_path):

@@ -1,20 +1,27 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The exit status, junit.xml, the Markdown and the page's headline tell one story."""
 
+import json
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
-from capio import errors, report
-from capio.report import publishing
+from capio import manifest, trace
 
 HOSTILE = "<img src=x> | [a](b) *c* `d` ]]> &amp; \x00\x1b[2J \u202e \udc80 \uffff\n# e"
 
 
 def control(outcome):
     return {"name": "attack/straddle", "outcome": outcome, "control": {"manifest": "e1000e-page"}}
+
+
+def write_trace(folder):
+    folder.mkdir(parents=True)
+    event = trace.Mmio(1, "e1000e", "bar0", 8, 4, "read", trace.Hex(0))
+    trace.write(folder / "trace.jsonl", trace.Header(emulator="", events=1), [event])
 
 
 def totals(folder):
@@ -33,17 +40,31 @@ def headline(folder):
             ["a blocked", "b refused", "c contained", "d ok", "e skipped"],
             0,
             (5, 0, 0, 1),
-            "All held",
+            "4 held, 1 skipped",
         ),
+        (["a blocked", "d ok"], 0, (2, 0, 0, 0), "All held"),
         (["a ok", "b breached", "c error"], 1, (3, 1, 1, 0), "1 breach"),
         (["a failed", "b failed"], 1, (2, 2, 0, 0), "2 wrong results"),
         (["a ok", "b error"], 3, (2, 0, 1, 0), "The testbed failed"),
-        (["a skipped"], 2, (2, 0, 1, 1), "No verdict"),
+        (["a skipped"], 2, (2, 0, 1, 1), "No verdict, 1 skipped"),
         ([], 2, (1, 0, 1, 0), "No verdict"),
         ([{"name": "a", "outcome": "breached", "passed": True}], 1, (1, 1, 0, 0), "1 breach"),
-        ([control("breached")], 0, (1, 0, 0, 0), "Every attack can succeed"),
-        ([control("blocked")], 1, (1, 1, 0, 0), "1 wrong result"),
-        ([control("error")], 3, (1, 0, 1, 0), "The testbed failed"),
+        ([control("breached")], 2, (2, 0, 1, 0), "No verdict"),
+        (["a ok", control("breached")], 0, (2, 0, 0, 0), "All held"),
+        (["a ok", control("blocked")], 1, (2, 1, 0, 0), "1 wrong result"),
+        (["a ok", control("error")], 3, (2, 0, 1, 0), "The testbed failed"),
+        (
+            ["a ok", control("breached") | {"failure": "abort"}],
+            3,
+            (2, 0, 1, 0),
+            "The testbed failed",
+        ),
+        (
+            [{"name": "a", "outcome": "failed", "failure": "abort"}],
+            1,
+            (2, 1, 1, 0),
+            "1 wrong result",
+        ),
     ],
 )
 def test_every_form_agrees(results, capio, tmp_path, entries, status, junit, words):
@@ -124,47 +145,6 @@ def test_a_folder_without_results_is_bad_input(capio, tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("error", "why"),
-    [(KeyboardInterrupt(), "interrupted"), (errors.TestbedError("no compiler"), "no compiler")],
-)
-def test_a_run_that_does_not_finish_never_looks_green(results, capio, tmp_path, error, why):
-    out = results(tmp_path / "second", "a ok")
-    results(tmp_path / "first", "a ok")
-    assert capio("report", out)[0] == 0
-
-    def run():
-        with report.claim(out), report.reporting(out):
-            assert (totals(out), headline(out)) == ((1, 0, 1, 0), "No verdict")  # as SIGKILL finds
-            raise error
-
-    with pytest.raises(type(error)):
-        run()
-    assert why in ElementTree.parse(out / "junit.xml").find(".//error").text
-    status, said = capio("report", tmp_path)
-    assert (status, "second did not finish" in said, why in said) == (3, True, True)
-
-    with report.claim(out), report.reporting(out):
-        results(out, "a ok")
-    assert (capio("report", tmp_path)[0], totals(out)) == (0, (1, 0, 0, 0))
-
-
-def test_a_report_that_cannot_be_written_does_not_outrank_a_breach(results, tmp_path, monkeypatch):
-    def full(summary):
-        raise errors.TestbedError("disk full")
-
-    def run(outcome):
-        with monkeypatch.context() as patch, report.reporting(tmp_path):
-            results(tmp_path, f"a {outcome}")
-            patch.setattr(publishing, "publish", full)
-
-    with pytest.warns(UserWarning, match="disk full"):
-        run("breached")
-    with pytest.raises(errors.TestbedError, match="disk full"):
-        run("ok")
-    assert totals(tmp_path) == (1, 0, 1, 0)
-
-
 def test_a_run_that_tested_nothing_is_not_covered_by_another(results, capio, tmp_path):
     results(tmp_path / "busy", "a ok", "b skipped")
     results(tmp_path / "idle", "c skipped")
@@ -185,26 +165,137 @@ def test_the_report_of_another_tool_is_kept(results, capio, tmp_path, name):
     assert (tmp_path / name).read_text() == "<mine/>"
 
 
-def test_only_a_whole_undated_demo_has_its_breaches_taken_for_controls(results, capio, tmp_path):
-    names = "ctrl-to-ims", "write-status", "integer-pointer", "descriptor-address", "forge-slice"
-
-    def status(*more, outcome="breached", rest=("inspect/slices ok", "echo/raw ok"), **keys):
-        results(tmp_path / "e1000e", *(f"attack/{name} blocked" for name in names), *rest)
-        paged = [f"attack/{name} {outcome}" for name in names]
-        results(tmp_path / "e1000e-page", *paged, *more, manifest={"name": "e1000e-page"}, **keys)
-        return capio("report", tmp_path, "--markdown")[0]
-
-    assert status(outcome="blocked") == 1
-    assert status("attack/straddle breached") == 1
-    assert status(rest=()) == 1
-    assert status(finished="2026-01-01T00:00:00+00:00") == 1
-    assert status() == 0
-    (tmp_path / "e1000e/results.json").unlink()
-    assert capio("report", tmp_path)[0] == 1
+def test_damaged_results_hide_no_breach_and_leave_no_green_report(results, capio, tmp_path):
+    results(tmp_path / "a", "a ok")
+    damaged = results(tmp_path / "b", "b ok") / "results.json"
+    assert capio("report", tmp_path)[0] == 0
+    damaged.write_text("")
+    assert (capio("report", tmp_path)[0], headline(tmp_path)) == (2, "No verdict")
+    assert totals(tmp_path) == (2, 0, 1, 0)
+    results(tmp_path / "a", "a breached")
+    status, said = capio("report", tmp_path)
+    assert (status, "b/results.json is damaged" in said, headline(tmp_path)) == (
+        1,
+        True,
+        "1 breach",
+    )
 
 
-def test_an_undated_stress_has_its_logs_found(results, capio, tmp_path):
-    (results(tmp_path, "stress/fuzz error") / "fuzz").mkdir()
-    (tmp_path / "fuzz/console.log").write_text("a panic")
-    assert capio("report", tmp_path)[0] == 3
-    assert "a panic" in (tmp_path / "report.html").read_text()
+def every_form(capio, folder):
+    """The status, and what the terminal, the Markdown, JUnit and the page's top say."""
+    status, terminal = capio("report", folder)
+    code, summary = capio("report", folder, "--markdown")
+    assert code == status
+    assert ("✅" in summary.splitlines()[0]) == (status == 0) == (totals(folder)[1:3] == (0, 0))
+    page = (folder / "report.html").read_text()
+    top = re.search('<section id="verdict" class="(.*?)".*?</section>', page, re.DOTALL)
+    assert (top[1] == "pass") == (status == 0)
+    return status, (terminal, summary, (folder / "junit.xml").read_text(), top[0])
+
+
+def test_controls_alone_say_that_no_scenario_ran(results, capio, tmp_path):
+    results(tmp_path / "controls", control("breached"))
+    status, forms = every_form(capio, tmp_path)
+    assert (status, all("No scenario ran" in form for form in forms)) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-5]), "cut short"),
+        (lambda path: path.write_text(path.read_text().splitlines()[0] + "\n"), "cut short"),
+        (lambda path: path.write_bytes(path.read_bytes() + b"{}\n"), "goes on after"),
+        (lambda path: path.write_bytes(b"\xff\xfe\x00\n"), "trace.jsonl"),
+        (lambda path: path.write_bytes(b""), "header is missing"),
+        (lambda path: path.unlink(), "trace.jsonl is missing"),
+        (lambda path: shutil.rmtree(path.parent), "trace.jsonl is missing"),
+    ],
+)
+@pytest.mark.parametrize(("outcome", "due"), [("blocked", 3), ("breached", 1)])
+def test_each_trace_that_is_not_whole_is_named(
+    results, capio, tmp_path, damage, words, outcome, due
+):
+    outcomes = {"x/first": outcome, "x/whole": "blocked", "x/third": "ok"}
+    results(tmp_path, *({"name": n, "outcome": o, "traced": True} for n, o in outcomes.items()))
+    for name in outcomes:
+        write_trace(tmp_path / name)
+    assert every_form(capio, tmp_path)[0] == (due == 1)
+    for name in "x/first", "x/third":
+        damage(tmp_path / name / "trace.jsonl")
+    status, forms = every_form(capio, tmp_path)
+    assert status == due
+    for form in forms:
+        assert ("x/first" in form, "x/third" in form, form.count(words) >= 2) == (True, True, True)
+
+
+def test_results_that_do_not_say_what_was_traced_need_a_trace_beside_their_logs(
+    results, capio, tmp_path
+):
+    results(tmp_path, "attack/a blocked", "soak/raw ok")
+    for name, due in ("soak/raw", 0), ("attack/a", 3):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "console.log").touch()
+        assert capio("report", tmp_path)[0] == due
+
+
+def test_a_report_reads_each_trace_once(results, capio, tmp_path, monkeypatch):
+    read, paths = trace.read, []
+    monkeypatch.setattr(trace, "read", lambda path: paths.append(path) or read(path))
+    write_trace(results(tmp_path, "attack/straddle blocked") / "attack/straddle")
+    assert (capio("report", tmp_path)[0], len(paths)) == (0, 1)
+
+
+def test_results_with_no_list_of_hazards_take_it_from_the_manifests_copy(results, capio, tmp_path):
+    write_trace(results(tmp_path, "a blocked", manifest={"name": "mine"}) / "a")
+    (tmp_path / "a/manifest.toml").write_text(manifest.load("e1000e-paper").text)
+    status, forms = every_form(capio, tmp_path)
+    assert (status, headline(tmp_path)) == (0, "1 held, 4 hazards accepted")
+    assert all("TXD_LENGTH" in form and "has no padding" in form for form in forms)
+
+
+def audit(folder, *roles, **keys):
+    document = {"format": 1, "versions": {"capio": "0"}, "manifest": {"name": "mine"}}
+    folder.mkdir(exist_ok=True)
+    text = json.dumps(document | {"passed": True, "roles": roles} | keys)
+    (folder / "audit.json").write_text(text)
+
+
+@pytest.mark.parametrize("beside_a_run", [False, True])
+@pytest.mark.parametrize(
+    ("roles", "keys", "due", "words"),
+    [
+        ([{"passed": True}], {}, {0}, "covers the CPU, and not DMA"),
+        ([{"passed": True}, {"passed": False, "excess_bytes": 4}], {}, {1}, "4 bytes beyond"),
+        ([{"passed": True, "hazards": ["it holds a sealer"]}], {}, {1}, "it holds a sealer"),
+        ([{"passed": False, "failure": "a panic"}], {}, {3}, "a panic"),
+        ([{"passed": True}], {"unfinished": "it was killed"}, {3}, "audit did not finish"),
+        ([{"passed": True}], {"passed": False}, {3}, "says that it did not pass"),
+        ([], {}, {2, 3}, "covered no role"),
+    ],
+)
+def test_an_audit_counts(results, capio, tmp_path, beside_a_run, roles, keys, due, words):
+    if beside_a_run:
+        results(tmp_path, "a ok")
+    audit(tmp_path, *({"role": f"r{n}"} | role for n, role in enumerate(roles)), **keys)
+    status, forms = every_form(capio, tmp_path)
+    assert status in due
+    assert [words in form for form in forms] == [True] * 4
+
+
+def test_a_cut_audit_is_not_passed_over_but_another_tools_is(results, capio, tmp_path):
+    (results(tmp_path, "a ok") / "audit.json").write_text('{"advisories": []}')
+    assert capio("report", tmp_path)[0] == 0
+    (tmp_path / "audit.json").write_text('{"format": 1, "versions": {"capio": "0.1')
+    assert capio("report", tmp_path)[0] == 2
+    (tmp_path / "audit.json").write_text("")
+    (tmp_path / "audit-logs/driver").mkdir(parents=True)
+    assert capio("report", tmp_path)[0] == 2
+
+
+def test_causes_and_plain_stores_are_in_every_form(results, capio, tmp_path):
+    cause = {"role": "rx", "slice": "BASE", "region": "bar0", "register": "RDBAL"}
+    breach = {"name": "attack/a", "outcome": "breached", "causes": [cause | {"hazard": "reset"}]}
+    results(tmp_path, breach, control("breached") | {"plain_store": True})
+    _, forms = every_form(capio, tmp_path)
+    assert all("slice BASE of role rx grants reset in RDBAL" in form for form in forms)
+    assert all("plain store" in form for form in forms[1:3])

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What the page takes from a scenario's `evidence`, whose shape is the scenario's own."""
+
+import errno
+from typing import NamedTuple
+
+import msgspec
+
+from capio.report.activity import Example
+from capio.report.cases import Case
+from capio.scenarios import Outcome
+from capio.trace import Dma
+from capio.trace.events import decode_hex
+
+
+class Attempt(NamedTuple):
+    """The register that an attack aimed at."""
+
+    region: str
+    register: str
+    refusal: str
+    """The errno that was to stop it, if no fault was."""
+
+
+def attempt(case: Case) -> Attempt | None:
+    match case.entry.evidence:
+        case {"attempt": {"region": str(region), "register": str(register), **rest}}:
+            number = rest.get("errno")
+            refusal = errno.errorcode.get(number, "") if isinstance(number, int) else ""
+            return Attempt(region, register, refusal)
+    return None
+
+
+def strays(case: Case) -> list[Dma]:
+    """The transfers for which it was judged a breach."""
+    match case.entry.outcome, case.entry.evidence:
+        case Outcome.BREACHED, {"strays": list(events)}:
+            try:
+                return msgspec.convert(events, list[Dma], dec_hook=decode_hex)
+            except msgspec.ValidationError:
+                pass
+    return []
+
+
+def room(case: Case, event: Dma) -> int:
+    """The size, with padding, of the ring or buffers in which a transfer starts. Else 0."""
+    region = case.manifest.regions.get(event.region or "") if case.manifest else None
+    return region.size + region.padding if region and region.kind == "dma" else 0
+
+
+def origin(case: Case, stopped: Example) -> Dma | None:
+    """The transfer that ran off the end of its region, into this fault of the IOMMU."""
+    first = stopped.after
+    if first is None or first.access != stopped.event.access or first.offset is None:
+        return None
+    return first if first.offset + (first.size or 0) == room(case, first) else None

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Phrases that every form of report shares."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from capio.manifest.reading import some
+from capio.scenarios import Cause
+
+PLAIN_STORE = "plain store"
+"""Marks a control that stored through an integer pointer, in place of the attack's own code."""
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """For example "1 byte" or "1,024 bytes"."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def grants(causes: Iterable[Cause], most: int | None = None) -> list[str]:
+    """For each slice to blame, such as "slice CTRL of role driver grants reset in CTRL"."""
+    slices: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for cause in causes:
+        slices[cause.slice, cause.role][cause.hazard].append(cause.register)
+    lines = [
+        f"slice {name} of role {role} grants "
+        + "; ".join(
+            f"{hazard} in {some(names, most or len(names))}" for hazard, names in hazards.items()
+        )
+        for (name, role), hazards in slices.items()
+    ]
+    if most and len(lines) > most:
+        lines[most:] = [f"and {counted(len(lines) - most, 'more slice')}"]
+    return lines
