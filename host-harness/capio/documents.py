@@ -51,7 +51,7 @@ def parse(data: bytes, kind: type[_T], format: int, what: str = "capio's") -> _T
         if not isinstance(found, dict) or "format" not in found:
             raise ValueError("it names no format")
         _check_format(found["format"], format)
-        return msgspec.convert(found | {"format": format}, kind)
+        return msgspec.convert(found | {"format": format}, kind, str_keys=True)
     except DocumentError:
         raise
     except (ValueError, msgspec.ValidationError, RecursionError) as error:

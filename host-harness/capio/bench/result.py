@@ -3,9 +3,11 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
+from capio import documents
 from capio.bench.model import Comparison, Work
 from capio.evaluation.host import Host
 
@@ -59,6 +61,21 @@ class Result(Struct, frozen=True, kw_only=True):
     """How many other programs kept busy, before the first work."""
     versions: dict[str, str]
     works: list[Figures]
+
+
+def read(path: Path) -> Result:
+    """The result in a bench.json, or InputError."""
+    return documents.read(path, Result, FORMAT, "a result of `capio bench`")
+
+
+def tally(works: Sequence[Work], found: Result) -> str:
+    """How the works' targets fared, with those that lacked a side to compare with."""
+    asked = [one for work in works for one in work.comparisons if one.at_most or one.at_least]
+    met = [ratio.met for figures in found.works for ratio in figures.ratios if ratio.target]
+    counts = f"{met.count(True)} met, {met.count(False)} missed"
+    if absent := len(asked) - len(met):
+        counts += f", {absent} not measured for lack of --against or --plain"
+    return f"Targets: {counts}"
 
 
 def summarise(work: Work, samples: Mapping[str, list[float]]) -> Figures:

@@ -15,6 +15,11 @@ from capio.machine import Machine
 _WHOLE_ADDRESS_SPACE = 2**64 - 1
 
 
+def folder(logs: Path, work: Work, side: str) -> Path:
+    """Where the guests of one side keep their logs."""
+    return logs / work.name / side
+
+
 def sample(
     work: Work, builds: Mapping[Build, Artifacts], rounds: int, logs: Path
 ) -> dict[str, list[float]]:
@@ -24,7 +29,7 @@ def sample(
 
     def boot(stack: ExitStack, name: str) -> Machine:
         side = work.sides[name]
-        return stack.enter_context(_guest(side, builds[side.build], logs / work.name / name))
+        return stack.enter_context(_guest(side, builds[side.build], folder(logs, work, name)))
 
     with ExitStack() as lasting:
         guests = {} if work.fresh else {name: boot(lasting, name) for name in names}

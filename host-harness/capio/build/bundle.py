@@ -7,14 +7,16 @@ A bundle is input. It is read into memory and checked whole, before anything is 
 import hashlib
 import io
 import lzma
-import os
 import re
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 import msgspec
 
+from capio import documents, outputs
+from capio.build import unpacking
 from capio.build.cache import Versions
 from capio.build.inputs import File, Files
 from capio.errors import InputError, TestbedError
@@ -27,18 +29,14 @@ MAX_BYTES = 512 << 20
 # Each static program has its own copy of libc, so a long window gains more than a deep search.
 COMPRESSION = {"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 32 << 20}
 
-_XZ_MAGIC = b"\xfd7zXZ\0"
 # No part is empty or starts with a dot, and nothing needs escaping in SHA256SUMS.
 _NAME = re.compile(r"(?:\w[\w.+@-]{0,200}(?:/|\Z)){1,16}(?<!/)", re.ASCII)
 
 
-class _Versioned(msgspec.Struct, frozen=True):
-    format: int
-
-
-class Label(_Versioned, frozen=True):
+class Label(msgspec.Struct, frozen=True):
     """What a bundle was built from, and for."""
 
+    format: int
     capio: str
     host: str
     sources: dict[str, str]
@@ -65,9 +63,9 @@ def write(bundle: Bundle, path: Path) -> None:
     """Replace `path` atomically. The same bundle always gives the same bytes."""
     if odd := [name for name in bundle.files if not _NAME.fullmatch(name)]:
         raise TestbedError(f"a bundle cannot hold a file that is called {odd[0]!r}")
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with (
+            outputs.drafting(path) as draft,
             lzma.open(draft, "wb", filters=[COMPRESSION]) as packed,
             tarfile.open(fileobj=packed, mode="w") as tar,
         ):
@@ -75,22 +73,17 @@ def write(bundle: Bundle, path: Path) -> None:
                 member = tarfile.TarInfo(name)
                 member.size, member.mode = len(file.data), 0o755 if file.executable else 0o644
                 tar.addfile(member, io.BytesIO(file.data))
-        draft.replace(path)
     except OSError as error:
         raise TestbedError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read(path: Path) -> Bundle:
     """Read and check a bundle, or raise InputError."""
     try:
         with path.open("rb") as file:
-            packed = file.read(MAX_BYTES)
+            return parse(_unpack(file))
     except OSError as error:
         raise InputError(f"cannot read the bundle {path}: {error.strerror}") from error
-    try:
-        return parse(_untar(_decompress(packed)))
     except ValueError as error:
         raise InputError(f"{path} {error}") from error
 
@@ -114,48 +107,22 @@ def parse(members: Files) -> Bundle:
 
 def _label(text: bytes) -> Label:
     try:
-        if (found := msgspec.json.decode(text, type=_Versioned).format) == FORMAT:
-            return msgspec.json.decode(text, type=Label)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise ValueError(f"is not a capio bundle: {LABEL}: {error}") from error
-    raise ValueError(f"is a bundle of format {found}, and this capio reads format {FORMAT}")
+        return documents.parse(text, Label, FORMAT)
+    except documents.DocumentError as error:
+        raise ValueError(f"cannot be used: its {LABEL} {error}") from error
 
 
-def _decompress(packed: bytes) -> bytes:
-    if not packed.startswith(_XZ_MAGIC):
-        hint = "a zip file, so unzip it first" if packed.startswith(b"PK") else "not a .tar.xz"
-        raise ValueError(f"is not a capio bundle: it is {hint if packed else 'empty'}")
-    decompressor = lzma.LZMADecompressor(lzma.FORMAT_XZ, memlimit=MAX_BYTES)
-    try:
-        data = decompressor.decompress(packed, MAX_BYTES)
-    except lzma.LZMAError as error:
-        raise ValueError(f"is damaged: {str(error).lower()}") from error
-    if len(data) == MAX_BYTES:
-        raise ValueError(f"is not a capio bundle: it unpacks to over {MAX_BYTES >> 20} MiB")
-    if not decompressor.eof:
-        raise ValueError(f"is cut short, after {len(packed):,} bytes")
-    if decompressor.unused_data:
-        raise ValueError("is damaged: other data follow its end")
-    return data
-
-
-def _untar(data: bytes) -> Files:
+def _unpack(file: BinaryIO) -> Files:
     files: Files = {}
-    try:
-        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
-            for member in tar:
-                name = member.name
-                if not _NAME.fullmatch(name):
-                    raise ValueError(f"is not a capio bundle: {name!r} is not a path within it")
-                if not member.isreg() or member.issparse():
-                    raise ValueError(f"is not a capio bundle: {name!r} is not a plain file")
-                if name in files:
-                    raise ValueError(f"is damaged: it has {name!r} twice")
-                content = tar.extractfile(member)
-                assert content
-                files[name] = File(content.read(), bool(member.mode & 0o100))
-    except tarfile.TarError as error:
-        raise ValueError(f"is not a capio bundle: tar: {error}") from error
+    for member, data in unpacking.members(file, MAX_BYTES):
+        name = member.name
+        if not _NAME.fullmatch(name):
+            raise ValueError(f"is not a capio bundle: {name!r} is not a path within it")
+        if not member.isreg() or member.issparse():
+            raise ValueError(f"is not a capio bundle: {name!r} is not a plain file")
+        if name in files:
+            raise ValueError(f"is damaged: it has {name!r} twice")
+        files[name] = File(data, bool(member.mode & 0o100))
     folders = {str(folder) for name in files for folder in PurePosixPath(name).parents}
     if both := folders & files.keys():
         raise ValueError(f"is damaged: {min(both)!r} is both a file and a folder")

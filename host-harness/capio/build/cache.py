@@ -20,6 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capio.build.files import empty_folder
+from capio.outputs import ForeignFileError
 
 KEPT_PRODUCTS = 6
 VERSIONS_FILE = "versions.json"
@@ -66,6 +67,7 @@ class Component:
         The lock is never released by name, only by closing that descriptor. So it lasts for as
         long as any process that inherited it, such as the orphaned compiler of a killed build.
         """
+        self._refuse_foreign_files()
         self.work.mkdir(parents=True, exist_ok=True)
         with (self._folder / "lock").open("a") as file:
             while not _try_lock(file.fileno()):
@@ -97,10 +99,27 @@ class Component:
     def by_last_use(self) -> list[Path]:
         """List the products' folders, the least recently used first."""
         used = {}
-        for path in self._products.glob("*"):
+        for record in self._products.glob(f"*/{VERSIONS_FILE}"):
             with suppress(FileNotFoundError):  # just pruned
-                used[path] = path.stat().st_mtime_ns
+                if not record.parent.is_symlink():
+                    used[record.parent] = record.parent.stat().st_mtime_ns
         return sorted(used, key=used.__getitem__)
+
+    def _refuse_foreign_files(self) -> None:
+        """CAPIO_CACHE may name a folder whose `linux` or `qemu` is someone's own."""
+        if not self._folder.is_dir():
+            return
+        # The lock is looked for last, since another build may be making the folder now.
+        found = [path for path in sorted(self._folder.iterdir()) if not self._is_harmless(path)]
+        lock = self._folder / "lock"
+        if found and not (lock.is_file() and lock.stat().st_size == 0):
+            raise ForeignFileError(found[0], "is not of capio's cache (see CAPIO_CACHE)")
+
+    def _is_harmless(self, path: Path) -> bool:
+        """A CI server may restore just the products."""
+        if path == self._products:
+            return path.is_dir() and all((one / VERSIONS_FILE).exists() for one in path.iterdir())
+        return path == self.work and path.is_dir() and not any(path.iterdir())
 
     def _prune(self) -> None:
         for path in self.by_last_use()[:-KEPT_PRODUCTS]:

@@ -10,14 +10,14 @@ from typing import Annotated
 import msgspec
 import typer
 
-from capio import build, machine
+from capio import build, machine, outputs
 from capio.bench import result, run, works
 from capio.bench.model import Build, Work
 from capio.build import plain
 from capio.cli.options import artifacts_for, checked
 from capio.errors import InputError
 from capio.evaluation import host
-from capio.report.folder import lock, write
+from capio.machine import folder
 from capio.text import PlainConsole
 
 _ROUNDS = 15
@@ -49,8 +49,12 @@ def bench(
 ) -> None:
     """Measure the emulator's speed and memory, side by side with others."""
     chosen, against = _select(works.catalogue(quick), names or []), checked(against)
-    terminal = PlainConsole()
-    with lock(out):
+    if against and not any(_has(work, Build.OTHER) for work in chosen):
+        raise InputError("--against would compare nothing: these works run on our emulator alone")
+    terminal, logs = PlainConsole(), out / "logs"
+    with outputs.lock(out):
+        outputs.check(out / result.FILE)
+        folder.check(*(run.folder(logs, work, side) for work in chosen for side in work.sides))
         builds = _builds(chosen, against, with_plain)
         if (busy := host.busy_cores()) > _BUSY_CORES:
             terminal.say(f"Other programs keep {busy:g} cores busy: expect noise.", "yellow")
@@ -70,13 +74,14 @@ def bench(
             terminal.say(f"\n{work.name}: {work.summary}", "bold")
             due = min(rounds, _MEMORY_ROUNDS) if work.unit == "MiB" else rounds
             with terminal.working():
-                samples = run.sample(work, builds, due, out / "logs")
+                samples = run.sample(work, builds, due, logs)
             found.works.append(result.summarise(work, samples))
             _save(found, out / result.FILE)
             for what, figure, target in result.rows(found.works[-1]):
                 line = f"  {what:{_COLUMNS[0]}}{figure:{_COLUMNS[1]}}{target}".rstrip()
                 terminal.say(line, "yellow" if target.endswith("missed") else "")
-    terminal.say(f"\nResults: {out / result.FILE}")
+    terminal.say(f"\n{result.tally(chosen, found)}")
+    terminal.say(f"Results: {out / result.FILE}")
 
 
 def _select(catalogue: list[Work], names: Sequence[str]) -> list[Work]:
@@ -87,6 +92,10 @@ def _select(catalogue: list[Work], names: Sequence[str]) -> list[Work]:
     return [work for work in catalogue if not names or work.name in names]
 
 
+def _has(work: Work, wanted: Build) -> bool:
+    return any(side.build is wanted for side in work.sides.values())
+
+
 def _builds(
     chosen: Sequence[Work], against: Path | None, with_plain: bool
 ) -> dict[Build, build.Artifacts]:
@@ -94,7 +103,7 @@ def _builds(
     builds = {Build.OURS: ours}
     if against:
         builds[Build.OTHER] = replace(ours, qemu=against)
-    if with_plain and any(Build.PLAIN in work.sides for work in chosen):
+    if with_plain and any(_has(work, Build.PLAIN) for work in chosen):
         with build.display() as progress:
             builds[Build.PLAIN] = plain.ensure(ours, progress)
         builds[Build.OURS_AS_PLAIN] = replace(builds[Build.PLAIN], qemu=ours.qemu)
@@ -103,4 +112,4 @@ def _builds(
 
 def _save(found: result.Result, path: Path) -> None:
     """After each work, so that an interruption loses only the one in hand."""
-    write(path, msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n")
+    outputs.write(path, msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from capio import build
+from capio import build, outputs
 from capio.build import bundle, packing, prebuilt
 from capio.errors import InputError
 from capio.text import PlainConsole
@@ -28,14 +28,14 @@ def pack(
     if key:
         terminal.say(prebuilt.key())
         return
-    if file.exists() and not file.is_file():
-        raise InputError(f"cannot write the bundle: {file} is not a plain file")
+    outputs.check_bundle(file)
     if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
         raise InputError(
             f"cannot write the bundle: {file.parent} is not a folder that you can write"
         )
     with build.display() as progress:
         contents = packing.gather(progress)
+    outputs.check_bundle(file)  # the build may have taken minutes
     with terminal.working():
         bundle.write(contents, file)
     data = file.read_bytes()

@@ -8,13 +8,13 @@ import typer
 from rich import box
 from rich.table import Table
 
-from capio import build, machine, report
+from capio import build, machine, outputs, report
 from capio.cli.options import QemuOption
 from capio.errors import CapioError, InputError, TestbedError
-from capio.report.folder import lock
 from capio.report.terminal import plain
 
 if TYPE_CHECKING:
+    from capio.evaluation.counts import Counts
     from capio.evaluation.result import Result
     from capio.evaluation.run import Part
 
@@ -43,7 +43,7 @@ def evaluate(
 ) -> None:
     """Measure CAPIO against the kernel's sockets. After an interruption, run it again to resume."""
     # These load numpy, which no other command should wait for.
-    from capio.evaluation import compare, model, output, result, run, ycsb
+    from capio.evaluation import model, output, result, run, ycsb
 
     wanted = _parts(only or [], more or [])
     emulator = machine.probe(qemu) if qemu else None
@@ -52,7 +52,7 @@ def evaluate(
     baseline = None
     if old:
         old = result.locate(old)
-        baseline = result.read_counts(old)
+        baseline = result.read_baseline(old)
         if run.Part.COUNTS not in parts:
             why = skipped.get(run.Part.COUNTS, "--only leaves it out")
             raise InputError(f"--compare needs the part counts, but {why}")
@@ -66,7 +66,8 @@ def evaluate(
         raise TestbedError("no part is left to run")
 
     words = ["capio eval", *["--quick"] * quick, *(["--only", *wanted] if only else [])]
-    with lock(out):
+    with outputs.lock(out):
+        output.check(out)
         with build.display() as progress:
             plan = run.Plan(
                 command=" ".join(words + ["--qemu PATH"] * bool(qemu)),
@@ -84,18 +85,44 @@ def evaluate(
         try:
             with build.display() as progress:
                 outcome = run.run(plan, journal, progress)
-        except CapioError:
+            output.write(outcome, journal)
+        except CapioError as error:
             aside.say(f"The logs and the finished steps are in {journal.folder}")
+            counts = run.finished_counts(journal)
+            if baseline and (known := {k: v for k, v in baseline.counts.items() if k in counts}):
+                versions = baseline.versions, plan.versions()
+                if _regressed(terminal, old, known, counts, *versions):  # a finding stands
+                    aside.say(f"capio: {error}", "red")
+                    raise typer.Exit(1) from error
             raise
-        output.write(outcome, journal)
 
-    _show(terminal, outcome.result)
+    found = outcome.result
+    _show(terminal, found)
     terminal.say(f"Results: {out / output.PAGE}")
     if baseline:
-        if problems := compare.regressions(baseline, outcome.result.counts):
-            terminal.say("\n  ".join([f"Regressions against {old}:", *problems]), "red")
+        versions = baseline.versions, found.versions
+        if _regressed(terminal, old, baseline.counts, found.counts, *versions):
             raise typer.Exit(1)
-        terminal.say(f"No regression against {old}", "green")
+        compared = f"{len(baseline.counts)} of {len(found.counts)} counts compared"
+        terminal.say(f"No regression against {old}: {compared}", "green")
+
+
+def _regressed(
+    terminal: report.Terminal,
+    old: Path | None,
+    before: dict[str, "Counts"],
+    now: dict[str, "Counts"],
+    *versions: dict[str, str],
+) -> bool:
+    """Show the regressions, if any, and the versions that may explain a change."""
+    from capio.evaluation import compare
+
+    if problems := compare.regressions(before, now):
+        terminal.say("\n  ".join([f"Regressions against {old}:", *problems]), "red")
+    if others := compare.other_versions(*versions):
+        heading = f"{old} was made with other versions, which can change the counts:"
+        terminal.say("\n  ".join([heading, *others]), "yellow")
+    return bool(problems)
 
 
 def _parts(only: list[str], more: list[str]) -> list["Part"]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from capio import manifest
+from capio import manifest, outputs
 from capio.errors import InputError
 from capio.text import PlainConsole
 
@@ -22,18 +22,12 @@ _POLICY_HEAD = """\
 def new(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Start a project of your own: a driver, an attack, a manifest and their tests."""
     files = _files()
-    written: list[Path] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if taken := sorted(files.keys() & {path.name for path in folder.iterdir()}):
             raise InputError(f"{folder} has {', '.join(taken)} already, so nothing was written")
-        for name, text in files.items():
-            with (folder / name).open("x", encoding="utf-8") as stream:
-                written.append(folder / name)
-                stream.write(text)
+        outputs.create({folder / name: text for name, text in files.items()})
     except OSError as error:
-        for path in written:
-            path.unlink()
         raise InputError(f"cannot write a project in {folder}: {error.strerror}") from error
     terminal = PlainConsole()
     terminal.say(f"Wrote {', '.join(files)}. To run the tests:")

@@ -13,10 +13,10 @@ from typing import Annotated
 
 import typer
 
-from capio import machine, manifest, report, services
+from capio import machine, manifest, outputs, report, services
 from capio.cli.options import QemuOption, artifacts_for
 from capio.errors import InputError, TestbedError
-from capio.report.folder import lock
+from capio.machine import folder as logs
 from capio.services.ports import ADDRESS
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
@@ -56,7 +56,8 @@ def serve(
     with ExitStack() as cleanup:
         listeners = cleanup.enter_context(services.listen(port))
         if out:
-            cleanup.enter_context(lock(out))
+            cleanup.enter_context(outputs.lock(out))
+            logs.check(out)
         folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
         artifacts = artifacts_for(qemu)
         config = services.configure(artifacts, chosen, service, loaded, offered=True)

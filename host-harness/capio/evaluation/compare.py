@@ -23,6 +23,15 @@ def regressions(old_counts: Mapping[str, Counts], new_counts: Mapping[str, Count
     ]
 
 
+def other_versions(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """A line for each package or compiler that both runs used, at different versions."""
+    return [
+        f"{name}: {version} before, {new[name]} now"
+        for name, version in old.items()
+        if name in new and new[name] != version and name != "bundle"  # a digest, not a version
+    ]
+
+
 def _problems(old: Counts, new: Counts | None) -> list[str]:
     if new is None:
         return ["it was counted before, and is missing now"]

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from capio import services
+from capio import outputs, services
 from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.evaluation.model import Server, WrongReplyError
@@ -61,6 +61,7 @@ def boot(
                 artifacts, server.stack, service, offered=True, qemu_args=_IDENTIFY
             )
             folder = directory / f"{service}-{server}"
+            stack.enter_context(outputs.filling(folder, [_PID_FILE]))
             machine = stack.enter_context(Machine(artifacts, folder, config))
             guests.append(Guest(server, machine, services.start(machine, server.stack, service)))
             machine.qmp("stop")

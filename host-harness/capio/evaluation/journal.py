@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The steps that a run has finished, kept so that the same run can go on after any interruption."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from capio.build import files, inputs
+from capio import outputs
 from capio.errors import TestbedError
 
 _T = TypeVar("_T")
@@ -18,6 +20,7 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._steps: set[Path] = set()
 
     def find(self, step: str, kind: type[_T]) -> _T | None:
         """A step's result, or None if it is missing, or was damaged by a power cut."""
@@ -36,12 +39,25 @@ class Journal:
 
     def record(self, step: str, result: object) -> None:
         try:
-            files.write(self._path(step), inputs.File(msgspec.json.encode(result)))
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with outputs.drafting(self._path(step)) as file:
+                file.write(msgspec.json.encode(result))
         except OSError as error:
             raise TestbedError(f"cannot write {self._path(step)}: {error.strerror}") from error
 
+    def discard(self) -> None:
+        """Remove the steps that this run has used, and the guests' logs, but no other file."""
+        with suppress(OSError):  # the results are safe, and what is left is only litter
+            for path in self._steps:
+                path.unlink(missing_ok=True)
+            for top, _, _ in os.walk(self.folder, topdown=False):
+                outputs.sweep(Path(top))
+                with suppress(OSError):
+                    Path(top).rmdir()
+
     def __len__(self) -> int:
-        return len(list(self.folder.glob("[!.]*.json")))
+        return sum(path.name != outputs.LEDGER_FILE for path in self.folder.glob("[!.]*.json"))
 
     def _path(self, step: str) -> Path:
-        return self.folder / f"{step}.json"
+        self._steps.add(path := self.folder / f"{step}.json")
+        return path

@@ -3,14 +3,12 @@
 
 import gzip
 import html
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from capio.build import files, inputs
-from capio.errors import TestbedError
+from capio import outputs
 from capio.evaluation import result, tables
 from capio.evaluation.journal import Journal
 from capio.evaluation.model import Server
@@ -25,6 +23,11 @@ PLOTS = {
     "memcached.png": "memcached (Figure 5)",
 }
 _UNFINISHED = ".unfinished-"
+
+
+def check(folder: Path) -> None:
+    """Raise ForeignFileError if a file that a result may have is someone else's."""
+    outputs.check(*(folder / name for name in (result.FILE, PAGE, SAMPLES, *PLOTS)))
 
 
 def journal(folder: Path, key: str) -> Journal:
@@ -46,14 +49,11 @@ def write(outcome: Outcome, steps: Journal) -> None:
     if found.echo or found.memcached:
         made[SAMPLES] = gzip.compress("".join(_samples(outcome)).encode(), mtime=0)
     made[result.FILE] = msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n"
-    try:
-        for name in {SAMPLES, *PLOTS} - set(made):
-            (folder / name).unlink(missing_ok=True)
-        for name, data in made.items():
-            files.write(folder / name, inputs.File(data))
-        shutil.rmtree(steps.folder)
-    except OSError as error:
-        raise TestbedError(f"cannot write the results to {folder}: {error}") from error
+    check(folder)
+    outputs.remove(*(folder / name for name in {SAMPLES, *PLOTS} - set(made)))
+    for name, data in made.items():
+        outputs.write(folder / name, data)
+    steps.discard()
 
 
 def _plots(found: Result) -> dict[str, bytes]:

@@ -3,9 +3,9 @@
 
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
+from capio import documents
 from capio.errors import InputError
 from capio.evaluation import compare
 from capio.evaluation.counts import Counts
@@ -16,6 +16,7 @@ from capio.evaluation.targets import Target
 
 FORMAT = 1
 FILE = "evaluation.json"
+_WHAT = "a result of `capio eval`"
 
 
 class EchoCase(Struct, frozen=True):
@@ -55,12 +56,11 @@ class Result(Struct, frozen=True, kw_only=True):
         return sum(latency.lost for case in cases for latency in case.servers.values())
 
 
-class _Versioned(Struct):
-    format: int
+class Baseline(Struct, frozen=True):
+    """What `--compare` needs of an earlier result."""
 
-
-class _Counted(Struct):
     counts: dict[str, Counts]
+    versions: dict[str, str] = {}
 
 
 def locate(path: Path) -> Path:
@@ -68,17 +68,14 @@ def locate(path: Path) -> Path:
     return path / FILE if path.is_dir() else path
 
 
-def read_counts(path: Path) -> dict[str, Counts]:
-    """The counts of an earlier run. Raises InputError unless they can serve as a baseline."""
-    try:
-        data = path.read_bytes()
-        if (found := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
-            raise InputError(f"{path} has format {found}, and this capio reads format {FORMAT}")
-        counts = msgspec.json.decode(data, type=_Counted).counts
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a result of `capio eval`: {error}") from error
-    if problems := compare.regressions(counts, counts):
+def read(path: Path) -> Result:
+    """The result in an evaluation.json, or InputError."""
+    return documents.read(path, Result, FORMAT, _WHAT)
+
+
+def read_baseline(path: Path) -> Baseline:
+    """An earlier run. Raises InputError unless its counts can serve as a baseline."""
+    baseline = documents.read(path, Baseline, FORMAT, _WHAT)
+    if problems := compare.regressions(baseline.counts, baseline.counts):
         raise InputError(f"cannot compare with {path}: {problems[0]}")
-    return counts
+    return baseline

@@ -126,6 +126,16 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
     return Outcome(result, echoed, cached)
 
 
+def finished_counts(journal: Journal) -> dict[str, counts.Counts]:
+    """The counts that a run had taken when it failed."""
+    found = {
+        f"{stack}/{payload}": journal.find(f"counts-{stack}-{payload}", counts.Counts)
+        for stack in services.Stack
+        for payload in COUNTED_PAYLOADS
+    }
+    return {name: counted for name, counted in found.items() if counted}
+
+
 class _Timed(msgspec.Struct):
     """A round, and how busy the machine was before the guests that ran it were booted."""
 

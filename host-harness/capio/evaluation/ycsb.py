@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from capio import paths
+from capio import outputs, paths
 from capio.build import Progress, files, inputs
 from capio.build.cache import Versions
 from capio.build.job import Job
@@ -187,6 +187,7 @@ def client(ycsb: Ycsb, records: int, log: Path, timeout_ms: int = 2000) -> Itera
     settings = {**_COMMON, "recordcount": records, "memcached.timeout": timeout_ms}
     pipe = subprocess.PIPE
     with (
+        outputs.filling(log.parent, [log.name]),
         log.open("wb") as errors,
         subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=errors) as process,
     ):

@@ -7,7 +7,7 @@ later.
 """
 
 from capio.outputs.atomic import create, drafting
-from capio.outputs.folder import check, filling, is_ours, lock, remove, sweep, write
+from capio.outputs.folder import check, check_bundle, filling, is_ours, lock, remove, sweep, write
 from capio.outputs.ledger import LEDGER_FILE, ForeignFileError
 from capio.outputs.names import component
 
@@ -15,6 +15,7 @@ __all__ = [
     "LEDGER_FILE",
     "ForeignFileError",
     "check",
+    "check_bundle",
     "component",
     "create",
     "drafting",

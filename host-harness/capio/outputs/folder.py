@@ -11,6 +11,7 @@ from pathlib import Path
 from capio.errors import InputError, TestbedError, host_failure
 from capio.outputs.atomic import draft
 from capio.outputs.ledger import LEDGER_FILE, ForeignFileError, Ledger, fingerprint
+from capio.outputs.signatures import is_bundle
 
 # `lock` keeps other processes away from a ledger, and this keeps other threads away.
 _ledgers = threading.RLock()
@@ -40,6 +41,14 @@ def check(*paths: Path) -> None:
     for folder, names in _by_folder(paths).items():
         with _failing("read", folder):
             _checked(folder, names)
+
+
+def check_bundle(path: Path) -> None:
+    """Like `check`, for a bundle, which its content identifies without a ledger."""
+    with _failing("read", path):
+        plain = path.is_file() and not path.is_symlink() and os.access(path, os.R_OK)
+        if os.path.lexists(path) and not (plain and is_bundle(path)):
+            raise ForeignFileError(path, "is not a capio bundle")
 
 
 def is_ours(path: Path) -> bool:

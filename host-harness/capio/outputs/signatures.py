@@ -14,7 +14,6 @@ from contextlib import suppress
 from pathlib import Path
 
 _END_BYTES = 128 << 10
-_XZ_MAGIC = b"\xfd7zXZ\0"
 _FORMAT = rb'\{\s*"format": ?\d+,\s*'
 _TRACE = _FORMAT + rb'"emulator": ?"qemu-system-morello '
 _VERSIONS = rb'"versions": ?\{\s*"capio":'
@@ -52,6 +51,8 @@ _LIKENESSES = {
 }
 _IMAGE = re.compile(r"namespace\d\.img")
 _IMAGE_BYTES = 16 << 20
+_COPY_SECONDS = 5
+"""How far apart a copy may leave the times of one folder's files."""
 _SAMPLES = "evaluation-samples.csv.gz"
 
 
@@ -66,8 +67,6 @@ def ends(path: Path) -> tuple[int, bytes]:
 def is_proven(path: Path) -> bool:
     """Whether the content alone shows that capio wrote a plain file."""
     content = ends(path)[1]
-    if content.startswith(_XZ_MAGIC):
-        return _is_bundle(content)
     if path.name == _SAMPLES:
         with suppress(zlib.error):
             return zlib.decompressobj(31).decompress(content, 22) == b"part,delay_us,payload,"
@@ -106,26 +105,31 @@ def _is_vouched_for(path: Path, proven: set[str]) -> bool:
         return bool(first) and f"did not finish: {first}" in quoted
     if path.suffix == ".png":
         return "evaluation.md" in proven and bool(is_plausible(path))
-    if path.name == "manifest.toml" and "replay.sh" in proven:
-        # Ours is read-only, unless a copy lost the modes, and so made the script plain too.
-        script = path.with_name("replay.sh")
-        replaced = script.stat().st_mode & stat.S_IXUSR and path.stat().st_mode & stat.S_IWUSR
-        if replaced or b"/manifest.toml" not in ends(script)[1]:
-            return False
-    elif path.name == "manifest.toml" and path.stat().st_mode & stat.S_IWUSR:
-        # Without a script, only a stress or a soak keeps one, below its results.
-        results = path.parent.with_name("results.json")
-        if not results.is_file() or f'"{path.parent.name}"'.encode() not in ends(results)[1]:
-            return False
+    if path.name == "manifest.toml" and not _is_kept_manifest(path, proven):
+        return False
     witnesses = {"replay.sh", "console.log", "raw.log"}
     return bool(proven & witnesses) and bool(is_plausible(path))
 
 
-def _is_bundle(content: bytes) -> bool:
+def _is_kept_manifest(path: Path, proven: set[str]) -> bool:
+    """A run copies it before the guest boots, for its script or below its results."""
+    others = (one.lstat().st_mtime for one in path.parent.iterdir() if one.name != path.name)
+    if path.stat().st_mtime > max(others, default=0) + _COPY_SECONDS:
+        return False
+    if "replay.sh" in proven:
+        return b"/manifest.toml" in ends(path.with_name("replay.sh"))[1]
+    results = path.absolute().parent.parent / "results.json"
+    if results.is_file():
+        return f'"folder": "{path.parent.name}"'.encode() in ends(results)[1]
+    return not path.stat().st_mode & stat.S_IWUSR
+
+
+def is_bundle(path: Path) -> bool:
+    """Whether a plain file, of any name, starts as those of `capio bundle` do."""
     import lzma
 
     with suppress(lzma.LZMAError):
-        start = lzma.LZMADecompressor(memlimit=64 << 20).decompress(content, 1024)
+        start = lzma.LZMADecompressor(memlimit=64 << 20).decompress(ends(path)[1], 1024)
         return _matches(rb"SHA256SUMS\0.{501}[0-9a-f]{64}  bundle\.json\n", start)
     return False
 

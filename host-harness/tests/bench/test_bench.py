@@ -71,6 +71,12 @@ def test_the_command_writes_every_sample(artifacts, tmp_path):
     [echo] = json.loads((tmp_path / "bench.json").read_text())["works"]
     assert (done.exit_code, echo["name"], len(echo["samples"]["ours"])) == (0, "echo", 2)
     assert "ours, s" in done.output
+    assert "Targets: 0 met, 0 missed, 1 not measured" in done.output
+
+
+def test_a_comparison_that_no_work_would_make_is_refused(artifacts, tmp_path):
+    with pytest.raises(InputError, match="--against would compare nothing"):
+        bench("logging", "--against", artifacts.qemu, "--out", tmp_path)
 
 
 def test_an_unknown_work_is_named_before_anything_is_built(tmp_path):

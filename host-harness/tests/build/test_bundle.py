@@ -6,13 +6,14 @@ import lzma
 import random
 import subprocess
 import tarfile
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from capio import build, paths
+from capio import build, outputs, paths
 from capio.build import bundle, prebuilt
 from capio.build.inputs import File
 from capio.errors import InputError, TestbedError
@@ -140,8 +141,8 @@ BAD = {
     "'pipe' is not a plain file": lambda good: tar(good.members(), ("pipe", tarfile.FIFOTYPE)),
     "'guest/Image' twice": lambda good: tar(good.members(), ("guest/Image", tarfile.REGTYPE)),
     "both a file and a folder": lambda good: tar(having(good, "guest", b"").members()),
-    "of format 2": lambda good: tar(relabelled(good, format=2).members()),
-    "bundle.json: Expected `object`": lambda good: tar(relabelled(good, sources=[]).members()),
+    "has format 2": lambda good: tar(relabelled(good, format=2).members()),
+    "Expected `object`": lambda good: tar(relabelled(good, sources=[]).members()),
     "other sources": lambda good: tar(relabelled(good, sources={}).members()),
     "is for Linux vax": lambda good: tar(relabelled(good, host="Linux vax").members()),
     "does not run here: no GLIBC_9": lambda good: tar(
@@ -179,3 +180,42 @@ def test_a_bundle_that_unpacks_without_end_is_refused(good, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_BYTES", 1 << 20)
     with pytest.raises(InputError, match="unpacks to over 1 MiB"):
         install(having(good, "zeros", bytes(2 << 20)))
+
+
+def header(name, size, kind=tarfile.REGTYPE):
+    member = tarfile.TarInfo(name)
+    member.size, member.type = size, kind
+    return member.tobuf()
+
+
+@pytest.mark.parametrize(
+    ("start", "complaint"),
+    [
+        (b"", "over 200 times its size"),
+        (header("zeros", 700 << 20), "over 512 MiB"),
+        (header("zeros", 400 << 20), "over 200 times its size"),
+        (header("name", 400 << 20, tarfile.GNUTYPE_LONGNAME), "a header of 419,430,400 bytes"),
+    ],
+    ids=["no tar", "past the limit", "within the limit", "in a header"],
+)
+def test_zeros_are_refused_while_they_stream(tmp_path, start, complaint):
+    packer = lzma.LZMACompressor(preset=0)
+    pieces = [start, *[bytes(1 << 20)] * 32]  # and no end, which it must never come to
+    (tmp_path / "given").write_bytes(b"".join(map(packer.compress, pieces)) + packer.flush()[:-1])
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=complaint):
+            bundle.read(tmp_path / "given")
+        assert tracemalloc.get_traced_memory()[1] < 24 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_only_a_bundle_is_replaced_by_another(good):
+    bundle.write(good, Path("any name"))
+    outputs.check_bundle(Path("any name"))
+    Path("theirs.tar.xz").write_bytes(tar(good.files))
+    Path("link").symlink_to("any name")
+    for name in ("theirs.tar.xz", "link", "GUEST"):
+        with pytest.raises(outputs.ForeignFileError, match=f"^{name} is not a capio bundle"):
+            outputs.check_bundle(Path(name))

@@ -12,6 +12,7 @@ from capio import paths
 from capio.build import inputs
 from capio.build.cache import KEPT_PRODUCTS, Component
 from capio.build.inputs import File
+from capio.outputs import ForeignFileError
 
 
 def test_a_key_tells_apart_names_contents_modes_and_boundaries():
@@ -65,6 +66,35 @@ def test_the_least_recently_used_products_go_unless_they_are_in_use(tmp_path):
         component.publish(name, lambda folder: {})
 
     assert {path.name for path in products.iterdir()} == {"new0", "new1", *names} - {names[-2]}
+
+
+@pytest.mark.parametrize(
+    "name", ["Makefile", "build.log", "work/a.c", "draft/a", "trash/a", "products/a/b", "lock"]
+)
+def test_a_folder_of_the_users_is_not_taken_for_a_component(tmp_path, name):
+    theirs = tmp_path / "linux" / name
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+    with (
+        pytest.raises(ForeignFileError, match=f"linux/{name.split('/')[0]} is not of capio's"),
+        Component(tmp_path, "linux").lock(pytest.fail),
+    ):
+        pass
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_restored_products_are_built_beside_and_only_products_are_pruned(tmp_path):
+    component = Component(tmp_path, "demo")
+    products = component.publish("restored", lambda folder: {}).path.parent
+    with component.lock(pytest.fail):
+        (products / "mine").mkdir()
+        (products / "notes.txt").write_text("mine")
+        for name in ("mine", "notes.txt"):
+            os.utime(products / name, (0, 0))
+        for number in range(KEPT_PRODUCTS):
+            component.publish(f"new{number}", lambda folder: {})
+    assert {"mine", "notes.txt"} < {path.name for path in products.iterdir()}
 
 
 @pytest.mark.parametrize(

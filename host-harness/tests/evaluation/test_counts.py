@@ -56,7 +56,7 @@ def test_no_count_has_grown_since_it_was_published(artifacts, measured, stack):
     if not json.loads(path.read_text())["versions"].items() >= ours:
         pytest.skip("the published counts are for another compiler or other sources")
     name = f"{stack}/64"
-    published = {name: result.read_counts(path)[name]}
+    published = {name: result.read_baseline(path).counts[name]}
     assert compare.regressions(published, {name: measured(stack)}) == []
 
 

@@ -15,8 +15,11 @@ from types import SimpleNamespace
 
 import msgspec
 import pytest
+from typer.testing import CliRunner
 
-from capio import paths
+from capio import outputs, paths
+from capio.cli import app
+from capio.errors import TestbedError
 from capio.evaluation import model, run, ycsb
 from capio.evaluation.journal import Journal
 from capio.evaluation.result import Result
@@ -104,10 +107,41 @@ def test_the_gate_passes_the_same_build_and_fails_a_slower_one(artifacts, tmp_pa
     assert "No regression" in same.stdout
 
     document["counts"]["raw/64"]["instructions"] -= 30
-    (old / "evaluation.json").write_text(json.dumps(document))
+    document["versions"]["linux"] = "6.1.0-1"
+    (old / "evaluation.json").write_text(json.dumps(document), encoding="utf-16")
     worse = capio("--only", "counts", "--out", new, "--compare", old / "evaluation.json")
     assert worse.returncode == 1
     assert "raw/64: instructions a packet rose" in worse.stdout
+    assert f"linux: 6.1.0-1 before, {artifacts.versions['linux']} now" in worse.stdout
+    assert "qemu:" not in worse.stdout
+    assert "other versions" not in same.stdout
+
+
+@pytest.mark.access_log
+@pytest.mark.parametrize(("instructions", "status"), [(300, 3), (400, 1)])
+def test_a_regression_stands_when_a_later_part_fails(
+    artifacts, tmp_path, monkeypatch, instructions, status
+):
+    def fail(*arguments):
+        raise TestbedError("the emulator died")
+
+    monkeypatch.setattr(run.counts, "measure", lambda *_: run.counts.Counts(instructions, 0, 0, 2))
+    monkeypatch.setattr(run.safety, "measure", fail)
+    (tmp_path / "old.json").write_text(json.dumps({"format": 1, "counts": COUNTS}))
+    words = ["--only", "counts", "safety", "--compare", tmp_path / "old.json", "--out", tmp_path]
+    done = CliRunner().invoke(app, ["eval", *map(str, words)])
+    assert getattr(done.exception, "exit_status", done.exit_code) == status
+    assert ("instructions a packet rose" in done.output) == (status == 1)
+
+
+def test_a_finished_run_leaves_only_the_users_files_among_its_steps(tmp_path):
+    journal = Journal(tmp_path / "steps")
+    journal.record("one", [1])
+    outputs.write(journal.folder / "guest/console.log", "ours")
+    outputs.write(journal.folder / "other/console.log", "ours")
+    (notes := journal.folder / "guest/notes.json").write_text("mine")
+    journal.discard()
+    assert sorted(journal.folder.rglob("*")) == [notes.parent, notes]
 
 
 def without_java(tmp_path):
@@ -125,7 +159,7 @@ def without_java(tmp_path):
     ("content", "arguments", "words"),
     [
         (None, [], "cannot read"),
-        ("{", [], "not a result of"),
+        ("{", [], "is not a result of"),
         ({"format": 1, "scenarios": []}, [], "missing required field `counts`"),
         ({"format": 2, "counts": COUNTS}, [], "has format 2"),
         ({"format": 1, "counts": {}}, [], "no counts"),
