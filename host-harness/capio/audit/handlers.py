@@ -49,7 +49,7 @@ def inspect_handler_role(machine: Machine, manifest: Manifest, name: str) -> Rol
     """Audit a role of `Manifest.for_handlers`, in a stand-in that asks for all its slices."""
     [role] = (role for role in manifest.roles if handler_of(role) == name)
     slices = (extent.name for extent in manifest.for_handlers().granted(name))
-    holder = machine.start("capio-hold", manifest.device.name, role, *slices)
+    holder = machine.start("capio-hold", manifest.device.name, role, *slices, role=role)
     holder.expect(": ready")
     return RoleAudit(holder.command, inspect_handler(machine, holder, role))
 

@@ -41,7 +41,7 @@ def inspect_role(machine: Machine, manifest: Manifest, role: str) -> RoleAudit:
     """Start the device's driver and audit it, or if none runs in this role, a stand-in."""
 
     def attempt(*argv: str) -> RoleAudit:
-        process = machine.start(*argv)
+        process = machine.start(*argv, role=role)
         process.expect(": ready")
         return RoleAudit(process.command, inspect(machine, process, role))
 

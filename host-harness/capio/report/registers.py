@@ -139,9 +139,12 @@ class Map:
 
 
 def maps(summary: Summary) -> list[Map]:
-    """One for each manifest. A run with a defence switched off says nothing of its manifest."""
+    """One for each manifest, those that were breached first, and the controls' last.
+
+    A run with a defence switched off says nothing of its manifest.
+    """
     found: dict[tuple[bool, str, str], Map] = {}
-    for case in sorted(summary.cases, key=lambda case: case.is_control):
+    for case in summary.cases:
         weakened = case.entry.control and case.entry.control.defences_off
         if case.outcome is not Outcome.SKIPPED and not weakened and (manifest := case.manifest):
             label = summary.label(case.policy)
@@ -150,7 +153,7 @@ def maps(summary: Summary) -> list[Map]:
             found[key].cases.append(case)
             _record_accesses(found[key], case)
             _record_verdict(found[key], case)
-    return list(found.values())
+    return sorted(found.values(), key=lambda one: (one.controls, not one.breaches))
 
 
 def _granted(manifest: Manifest) -> dict[str, Area]:

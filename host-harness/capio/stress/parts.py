@@ -13,8 +13,17 @@ from typing import ClassVar, TypeAlias
 from msgspec import Struct
 
 from capio.build import Artifacts
-from capio.errors import TestbedError
-from capio.machine import Config, DiskFullError, Machine, MachineError, pool, space
+from capio.errors import TestbedError, host_failure
+from capio.machine import (
+    Config,
+    DiskFullError,
+    LimitError,
+    Limits,
+    Machine,
+    MachineError,
+    pool,
+    space,
+)
 from capio.manifest import Manifest
 from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
 from capio.scenarios.runner import FindingInterrupt, execute
@@ -72,10 +81,10 @@ class _Trial:
         self._traffic = random.Random(seed)
         self._mark = machine.mark()
 
-    def play(self, *argv: str, traffic: bool = True) -> None:
+    def play(self, *argv: str, role: str | None = None, traffic: bool = True) -> None:
         """Run a program, watch all that it causes, and add up its tally."""
         machine = self.machine
-        process = machine.start(*argv, traced=False)
+        process = machine.start(*argv, role=role, traced=False)
         next_burst = 0.0
 
         def serve_wire() -> object:
@@ -138,6 +147,8 @@ class Fuzz:
     """Random steps, by one process after another, in each role in turn."""
 
     name: ClassVar[str] = "stress/fuzz"
+    within_limits: ClassVar[int] = 1_000_000
+    """A count for which a machine's usual limits leave ample room."""
     count: int
 
     def drive(self, trial: _Trial, advance: Advance) -> Verdict:
@@ -147,7 +158,7 @@ class Fuzz:
         for steps, role in zip(_rounds(self.count, 500, 20_000), roles, strict=False):
             trial.watch.role = role
             seed = trial.seeds.getrandbits(64)
-            trial.play("fuzz", manifest.device.name, role, str(seed), str(steps))
+            trial.play("fuzz", manifest.device.name, role, str(seed), str(steps), role=role)
             trial.done += steps
             advance(trial.done)
             if trial.watch.breaches:
@@ -161,6 +172,7 @@ class Cycles:
     """Kills the echo server at random moments, and counts memory before and after."""
 
     name: ClassVar[str] = "stress/cycles"
+    within_limits: ClassVar[int] = 1_000
     count: int
     driver: tuple[str, ...] = ("echo-raw",)
 
@@ -182,6 +194,7 @@ class Sharing:
     """Random requests for grants and movable buffers, each foretold by a model."""
 
     name: ClassVar[str] = "stress/sharing"
+    within_limits: ClassVar[int] = 1_000_000
     count: int
 
     def drive(self, trial: _Trial, advance: Advance) -> Verdict:
@@ -216,7 +229,10 @@ def run(
     advance: Advance = lambda done: None,
 ) -> Run:
     """Boot, stress and judge, with the logs in `directory`."""
-    config = Config(manifest=manifest, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS)
+    limits = Limits().times(1 + part.count // part.within_limits)
+    config = Config(
+        manifest=manifest, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS, limits=limits
+    )
     machine = Machine(artifacts, directory, config)
     return execute(
         part.name, manifest, machine, lambda: judge(part, machine, manifest, seed, advance)
@@ -224,13 +240,14 @@ def run(
 
 
 def cut_short(error: Exception, machine: Machine) -> Verdict:
-    """A guest that goes wrong is a finding, unless the host could not keep its logs."""
+    """A guest that goes wrong is a finding, unless the host ran short or a limit ended it."""
     try:
         space.blame(error, machine.directory)
     except DiskFullError as full:
         return Verdict(Outcome.ERROR, str(full))
-    ours = isinstance(error, TestbedError) and not isinstance(error, MachineError)
-    return Verdict(Outcome.ERROR if ours else Outcome.FAILED, str(error))
+    guests = isinstance(error, MachineError) or not isinstance(error, TestbedError)
+    found = guests and not isinstance(error, LimitError) and not host_failure(error)
+    return Verdict(Outcome.FAILED if found else Outcome.ERROR, str(error))
 
 
 def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: Advance) -> Verdict:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from capio import report, services
-from capio.machine import DiskFullError, SilenceError, space
+from capio.machine import DiskFullError, LimitError, SilenceError, space
 from capio.scenarios import Outcome
 from capio.stress.parts import cut_short
 from capio.stress.soak import Soak
@@ -30,9 +30,9 @@ def test_silence_is_a_finding_unless_the_disk_is_full(tmp_path, monkeypatch, ful
     assert (verdict.outcome, "the disk is full" in verdict.reason) == (outcome, full)
 
 
-def test_a_log_that_cannot_be_written_is_no_finding(tmp_path):
-    verdict = cut_short(TraceError("cannot write"), SimpleNamespace(directory=tmp_path))
-    assert verdict.outcome is Outcome.ERROR
+@pytest.mark.parametrize("error", [TraceError("cannot write"), LimitError("the log is full")])
+def test_a_log_that_cannot_be_kept_is_no_finding(tmp_path, error):
+    assert cut_short(error, SimpleNamespace(directory=tmp_path)).outcome is Outcome.ERROR
 
 
 def test_no_room_for_the_results_folder_is_the_testbeds_failure(tmp_path, monkeypatch):

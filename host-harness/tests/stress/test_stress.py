@@ -104,6 +104,9 @@ def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_p
     assert any(
         "DMA" in one and "read at tx-buffers+" in one for one in fuzz["evidence"]["breaches"]
     )
+    page = (tmp_path / "report.html").read_text()
+    assert "DMA breach" in page
+    assert "capio stress --steps=20000 --cycles=0 --sharing=0 --seed=1 --manifest ./fuzz/" in page
 
 
 @pytest.mark.parametrize(
