@@ -68,6 +68,7 @@ def test_every_role_is_audited(tmp_path):
         manifest.load("e1000e").text
         + (table.format("STATUS", 8) + 'access = "ro"\nrole = "monitor"\n')
         + (table.format("ICR", 0xC0) + 'access = "kernel"\nrole = "idle"\n')
+        + "[role.monitor]\nuser = 1234\n"
     )
     done = audit(tmp_path, "--manifest", policy)
     assert done.returncode == 0, done.stdout + done.stderr
