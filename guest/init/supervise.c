@@ -302,7 +302,7 @@ static long parse_number(const char *text)
 	char *end;
 	long value = strtol(text, &end, 10);
 
-	if (end == text || *end || value < 0 || value > 0x7fffffff)
+	if (end == text || *end || value < 0 || value >= (uid_t)-1)
 		errx(EXIT_FAILURE, "%s is not a valid number", text);
 	return value;
 }

@@ -165,7 +165,8 @@ class Console:
     def _read(self) -> None:
         try:
             while True:
-                found = self._spawn.expect_list([_PROMPT, _PANIC, _STALE], timeout=0)
+                stale = [_STALE] * (len(self._spawn.before or "") > _CHUNK)
+                found = self._spawn.expect_list([_PROMPT, _PANIC, *stale], timeout=0)
                 if found == 0:
                     self.at_prompt = True
                     self._forget_nudge()

@@ -4,10 +4,11 @@
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from capio.errors import TestbedError
 from capio.guard import start_guard
 
 
@@ -20,16 +21,21 @@ def tethered(
     pass_fds: Sequence[int] = (),
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run a program for the length of the block, at most. Raises OSError if it cannot start."""
-    with start_guard("KILL") as guard:
-        child = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            cwd=cwd,
-            pass_fds=pass_fds,
-            process_group=guard.pid,
-        )
+    with ExitStack() as stack:
+        try:
+            child = subprocess.Popen(
+                argv,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=cwd,
+                pass_fds=pass_fds,
+                process_group=stack.enter_context(start_guard("KILL")).pid,
+            )
+        except BlockingIOError as error:
+            raise TestbedError(
+                f"cannot start {argv[0]}: the host allows no more processes: see `ulimit -u`"
+            ) from error
         try:
             yield child
         finally:

@@ -27,7 +27,7 @@ from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
 from capio.trace import Event, Grant, Layout, Mmio, grants
 
-_LARGEST_UID = (1 << 31) - 1
+_LARGEST_UID = (1 << 32) - 2
 _BOOT_SECONDS = 120
 # The supervisor's record leaves before the shell's prompt, but by another way.
 _ACCEPT_SECONDS = 2

@@ -122,6 +122,8 @@ class Recorder:
 
 
 def _in_plural(event: Event) -> str:
-    kind = "blocked " if isinstance(event, Blocked) else "DMA " if isinstance(event, Dma) else ""
+    if isinstance(event, Dma):  # which moves on through a ring or its buffers
+        return f"DMA {event.access}s of {event.region or 'no memory'}"
     place = f"{event.region}+{event.offset or 0:#x}" if event.region else "no device"
-    return f"{kind}{event.access}s of {f'{event.register} ({place})' if event.register else place}"
+    named_place = f"{event.register} ({place})" if event.register else place
+    return f"{'blocked ' * isinstance(event, Blocked)}{event.access}s of {named_place}"

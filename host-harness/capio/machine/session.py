@@ -227,8 +227,9 @@ class Session:
 
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
-        console = file_tail("The console ends", self._directory / CONSOLE_FILE)
-        self.failure = kind(f"{message}{console}\nThe logs are in {self._directory}")
+        if kind is not LimitError or CONSOLE_FILE in message:
+            message += file_tail("The console ends", self._directory / CONSOLE_FILE)
+        self.failure = kind(f"{message}\nThe logs are in {self._directory}")
         raise self.failure
 
     def _thaw(self) -> None:

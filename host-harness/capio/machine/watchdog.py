@@ -14,8 +14,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from capio.errors import TestbedError
 from capio.machine.config import Config
-from capio.machine.errors import MachineError
 from capio.machine.limits import MIB, in_units
 
 _PERIOD_SECONDS = 0.1
@@ -47,8 +47,8 @@ class Watchdog:
         try:
             thread.start()
         except RuntimeError as error:
-            raise MachineError(
-                "cannot start a thread: the host is short of processes or memory"
+            raise TestbedError(
+                "the host allows no more threads: see `ulimit -u` and `ulimit -v`"
             ) from error
         try:
             yield

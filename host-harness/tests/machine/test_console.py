@@ -27,7 +27,7 @@ def test_a_snapshot_within_the_cursor_query_leaves_none_of_it(tmp_path, split):
     assert console.text == "capio# ls"
 
 
-@pytest.mark.parametrize("size", [0, 1020, 2040, 2049, 4093, 50_000])
+@pytest.mark.parametrize("size", [0, 1020, 4093, 5000, 8190, 50_000])
 def test_a_prompt_and_a_panic_are_seen_after_any_amount_of_text(tmp_path, size):
     ours, guest = socket.socketpair()
     with ours, guest, closing(Reactor()) as reactor:

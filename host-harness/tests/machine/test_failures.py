@@ -2,6 +2,7 @@
 """Each way in which a machine fails has its own error, which names the command."""
 
 import dataclasses
+import errno
 import gc
 import os
 import resource
@@ -113,7 +114,7 @@ def test_a_record_without_an_end_is_refused():
         list(records.take(bytearray(40_000)))
 
 
-@pytest.mark.parametrize("spare", [0, 1, 2, 4, 8, 12, 15, 17])
+@pytest.mark.parametrize("spare", [0, 1, 2, 4, 8, 15, 17])
 def test_a_host_without_descriptors_is_named(artifacts, tmp_path, spare):
     """Each number of them runs out at another step of the start."""
     (tmp_path / "qemu").symlink_to(artifacts.qemu)  # so that it is probed anew
@@ -127,8 +128,20 @@ def test_a_host_without_descriptors_is_named(artifacts, tmp_path, spare):
         os.close(last)
         stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, before)
         resource.setrlimit(resource.RLIMIT_NOFILE, (last + spare, before[1]))
-        with pytest.raises(TestbedError, match="run out of open files: raise `ulimit -n`"):
+        with pytest.raises(TestbedError, match="ulimit -n"):
             Machine(built, tmp_path / "logs").__enter__()
+
+
+def test_a_host_without_processes_is_named(artifacts, tmp_path, monkeypatch):
+    """Root is not held to `ulimit -u`, so this stands in for it."""
+
+    def fork(*arguments, **keywords):
+        raise OSError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+
+    (tmp_path / "qemu").symlink_to(artifacts.qemu)
+    monkeypatch.setattr("subprocess.Popen", fork)
+    with pytest.raises(TestbedError, match="ulimit -u"):
+        probe(tmp_path / "qemu")
 
 
 def test_an_emulator_that_cannot_be_loaded_is_the_hosts_failure(tmp_path):

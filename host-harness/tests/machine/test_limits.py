@@ -37,7 +37,7 @@ def ends_by_itself(guest):
             ("subject", "poll", FOREVER),
             rf"raw\.log reached the limit of 4 MiB .*\n{POLLING}",
         ),
-        ("capture", ("subject", "flood", FOREVER), r"wire\.pcap reached the limit of 4 MiB"),
+        ("capture", ("subject", "flood", FOREVER), r"(?s)wire\.pcap reached .* DMA reads of tx-"),
         ("frames", ("subject", "flood", FOREVER), "the frames that nothing has received reached"),
         ("output", ("yes",), "the output of `yes` reached the limit of 4 MiB"),
         ("output", ("sh", "-c", "tr '\\0' x </dev/zero >&2"), "the output of `sh -c"),

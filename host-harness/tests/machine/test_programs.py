@@ -29,7 +29,7 @@ def test_programs_are_unprivileged_by_default(shared_machine, root, number):
 def test_a_program_runs_as_its_roles_user(boot):
     guest = boot(replace(manifest.load("nvme"), users={"first": 1001, "second": 1002}))
     script = "sh", "-c", "id -u >/dev/stdout"
-    for choice, uid in [({}, 1001), ({"role": "second"}, 1002), ({"user": 7}, 7)]:
+    for choice, uid in [({}, 1001), ({"role": "second"}, 1002), ({"user": 2**32 - 2}, 2**32 - 2)]:
         assert guest.run(*script, **choice).stdout == f"{uid}\n"
     assert guest.run(*script, role="second", root=True).stdout == "0\n"
     for choice in {"user": -1}, {"user": "me"}, {"user": 7, "root": True}:
