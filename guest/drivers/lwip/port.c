@@ -6,7 +6,7 @@
  * there while the ring is full. Meanwhile we take no frames in, so pressure
  * passes to the sender and no answer is lost.
  */
-#include <capio/lwip.h>
+#include "port.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -129,6 +129,8 @@ static void receive_frame(void)
 		counters.oversized++;
 	} else {
 		packet->len = packet->tot_len = frame->length;
+		if (tcp_tw_pcbs)
+			port_end_time_wait(packet);
 		ethernet_input(packet, &interface);
 		return;
 	}
@@ -190,7 +192,8 @@ static err_t set_up(struct netif *netif)
 	netif->mtu = MTU;
 	/* The link's loss needs no handling: frames wait, or are lost. */
 	netif->flags = NETIF_FLAG_BROADCAST | NETIF_FLAG_ETHARP |
-		       NETIF_FLAG_ETHERNET | NETIF_FLAG_LINK_UP;
+		       NETIF_FLAG_ETHERNET | NETIF_FLAG_IGMP |
+		       NETIF_FLAG_LINK_UP;
 	netif->output = etharp_output;
 	netif->linkoutput = transmit;
 	return ERR_OK;
@@ -220,6 +223,16 @@ int lwip_port_open(const char *role, const char *address)
 uint32_t lwip_port_address(void)
 {
 	return interface.ip_addr.addr;
+}
+
+int port_descriptor(void)
+{
+	return e1000e_capio(nic)->fd;
+}
+
+bool port_has_unsent(void)
+{
+	return queue.end || lwip_stats.memp[MEMP_ARP_QUEUE]->used;
 }
 
 /* Those in TIME-WAIT are left out: they give way to new ones. */

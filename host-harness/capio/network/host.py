@@ -15,8 +15,8 @@ HOST = Endpoint.parse(HOST_MAC, HOST_ADDRESS, 40000)
 PORTS = range(1024, 65536)
 
 _SEQUENCE_HZ = 250_000  # RFC 9293, 3.4.1
-# lwIP ignores a SYN from a port that it has in TIME-WAIT, for 120 s. So a host's first port comes
-# from the clock: past those of a host before it, and not round to them again within that time.
+# A port on which the guest still has a connection costs a reset and a second SYN. So a host's first
+# port comes from the clock: past those of a host before it, and not round to them within TIME-WAIT.
 _PORTS_HZ = 500
 
 

@@ -103,6 +103,7 @@ class Connection:
         self._early: dict[int, Segment] = {}
         self._ack_at = math.inf
         self._acks_owed = 0
+        self._refusal: Segment | None = None
 
     @property
     def closed(self) -> bool:
@@ -126,6 +127,9 @@ class Connection:
         if not self.established:
             if segment.flags & ACK and ack == 1 and segment.flags & (SYN | RST):
                 self._synchronise(segment)
+            elif segment.flags & (ACK | RST) == ACK and ack != 1:
+                # The server remembers an older connection from this port. RFC 9293, 3.5.1.
+                self._refusal = refusal(segment)
             return
         seq = _unwrap(segment.seq - self._their_initial, self._expected)
         if segment.flags & RST:
@@ -141,6 +145,9 @@ class Connection:
         if self.broken:
             return []
         frames = []
+        if self._refusal:
+            frames.append(self._refusal.frame(self.local, self.remote))
+            self._refusal = None
         if now >= self._resend_at:
             self._attempts += 1
             if self._attempts > _ATTEMPTS:

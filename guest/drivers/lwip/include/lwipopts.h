@@ -20,12 +20,20 @@
  * What we send is bounded for each connection and not in all, so that peers
  * which stop reading cannot starve the rest.
  */
-#define MEM_LIBC_MALLOC 1
+#define MEM_CUSTOM_ALLOCATOR 1
+#define MEM_CUSTOM_MALLOC    port_malloc
+#define MEM_CUSTOM_CALLOC    calloc
+#define MEM_CUSTOM_FREE	     port_free
 
 #define ARP_QUEUEING	   1
 #define ARP_QUEUE_LEN	   64
 #define MEMP_NUM_ARP_QUEUE 128
 #define ARP_TABLE_SIZE	   32
+
+/* The card takes in every group. Without IGMP, so would lwIP. */
+#define LWIP_IGMP	    1
+#define MEMP_NUM_IGMP_GROUP 64
+#define SO_REUSE_RXTOALL    1
 
 /* Two datagrams of the largest size */
 #define IP_REASS_MAX_PBUFS 96
@@ -46,6 +54,9 @@
 /* Delayed acknowledgements and retransmissions at about Linux's pace */
 #define TCP_TMR_INTERVAL  50
 #define LWIP_TCP_RTO_TIME 1000
+
+#define LWIP_HOOK_TCP_ISN(local, local_port, remote, remote_port) \
+	port_initial_sequence()
 
 #define LWIP_STATS_LARGE 1
 #define LINK_STATS	 0

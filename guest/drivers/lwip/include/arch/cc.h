@@ -17,4 +17,8 @@
 #define LWIP_CHKSUM port_checksum
 uint16_t port_checksum(const void *data, int size);
 
+void *port_malloc(size_t size);
+void port_free(void *memory);
+uint32_t port_initial_sequence(void);
+
 #endif
