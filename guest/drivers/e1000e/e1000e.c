@@ -173,7 +173,7 @@ void e1000e_refill(struct e1000e *nic)
 	SET_TAIL(&rx->ring, (rx->next ?: rx->ring.size) - 1);
 }
 
-static const uint8_t zeros[MIN_FRAME];
+static const uint8_t zeros[E1000E_MAX_FRAME];
 
 static void put_frame(struct tx_queue *tx, const struct e1000e_frame *frame)
 {
@@ -245,12 +245,27 @@ bool e1000e_take_in_place(struct e1000e *nic, struct morello_cap *frame)
 		      MORELLO_PERM_LOAD);
 }
 
+/*
+ * The whole of it, whatever length was last sent: a borrower may have written
+ * more than that, or written and sent nothing.
+ */
+static void zero_room(struct e1000e *nic)
+{
+	struct tx_queue *tx = &nic->tx;
+
+	copy_to_buffer(&tx_at(tx, tx->next)->buffer, 0, zeros, sizeof(zeros));
+	tx->zeroed_for = nic->counters.sent + 1;
+}
+
 bool e1000e_room(struct e1000e *nic, struct morello_cap *room)
 {
 	struct tx_queue *tx = &nic->tx;
 
-	return has_room(tx) && narrow(room, &tx_at(tx, tx->next)->buffer,
-				      E1000E_MAX_FRAME, MORELLO_PERM_STORE);
+	if (!has_room(tx))
+		return false;
+	zero_room(nic);
+	return narrow(room, &tx_at(tx, tx->next)->buffer, E1000E_MAX_FRAME,
+		      MORELLO_PERM_STORE);
 }
 
 int e1000e_send_in_place(struct e1000e *nic, size_t length)
@@ -263,6 +278,9 @@ int e1000e_send_in_place(struct e1000e *nic, size_t length)
 				  length);
 	if (!has_room(tx))
 		return capio_fail(ENOBUFS, "e1000e: the ring is full");
+	/* Nobody asked for this room, so it holds an older frame. */
+	if (tx->zeroed_for != nic->counters.sent + 1)
+		zero_room(nic);
 	if (length < MIN_FRAME)
 		copy_to_buffer(&descriptor->buffer, length, zeros,
 			       MIN_FRAME - length);

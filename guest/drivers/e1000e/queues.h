@@ -30,6 +30,8 @@ struct tx_queue {
 	struct ring ring;
 	size_t next;   /* the descriptor to fill next; equals the tail */
 	size_t oldest; /* the first that the card may still be reading */
+	/* The number, from 1, of the frame whose buffer was last zeroed. */
+	uint64_t zeroed_for;
 };
 
 struct e1000e {

@@ -21,8 +21,13 @@ static_assert(BUFFER_SIZE == E1000E_TX1_BUFFER_SIZE);
 #define DRAIN_QUIET_POLLS 4
 #define DRAIN_TIMEOUT_MS  500
 
-/* The bits left clear select 2,048-byte buffers, and refuse long frames. */
-#define RCTL_RUN (E1000E_RCTL_EN | E1000E_RCTL_BAM | E1000E_RCTL_SECRC)
+/*
+ * A driver cannot join a multicast group, as the filter is not its to write, so
+ * it gets them all. The bits left clear select 2,048-byte buffers, and refuse
+ * long frames and those for other stations.
+ */
+#define RCTL_RUN \
+	(E1000E_RCTL_EN | E1000E_RCTL_BAM | E1000E_RCTL_MPE | E1000E_RCTL_SECRC)
 #define TCTL_RUN (E1000E_TCTL_EN | E1000E_TCTL_PSP)
 /* The low bits are the queue's share of the wire, as a reset leaves it. */
 #define TARC_STOP 3
@@ -244,7 +249,7 @@ static void drain(const struct e1000e_card *card, const struct e1000e_queue *rx)
 
 	program_ring(card, rx, last);
 	/* Promiscuous, since a frame that is filtered out looks like quiet. */
-	set(card, E1000E_RCTL, RCTL_RUN | E1000E_RCTL_UPE | E1000E_RCTL_MPE);
+	set(card, E1000E_RCTL, RCTL_RUN | E1000E_RCTL_UPE);
 	while (quiet < DRAIN_QUIET_POLLS && time_before(jiffies, deadline)) {
 		u32 before = head;
 

@@ -3,6 +3,7 @@
 #include <capio/e1000e.h>
 #include <capio/test.h>
 #include <err.h>
+#include <errno.h>
 #include <string.h>
 
 /* Exchanges two adjacent fields, which leaves every checksum right. */
@@ -24,6 +25,13 @@ static bool is_udp(const struct e1000e_frame *frame)
 	       byte[14] == 0x45 && byte[23] == 17;
 }
 
+/* The card also takes in broadcast and multicast, which we do not answer. */
+static bool is_for_us(const struct e1000e *nic,
+		      const struct e1000e_frame *frame)
+{
+	return !memcmp(frame->data, e1000e_mac(nic), E1000E_MAC_SIZE);
+}
+
 int main(void)
 {
 	struct e1000e *nic = e1000e_open("driver");
@@ -36,11 +44,12 @@ int main(void)
 	for (;;) {
 		if (!e1000e_receive(nic, &frame, 1)) {
 			capio_relax();
-		} else if (is_udp(&frame)) {
+		} else if (is_for_us(nic, &frame) && is_udp(&frame)) {
 			swap(frame.data, 6);	  /* Ethernet addresses */
 			swap(frame.data + 26, 4); /* IP addresses */
 			swap(frame.data + 34, 2); /* ports */
-			while (!e1000e_send(nic, &frame, 1))
+			/* Wait for room, but drop a frame that is too long. */
+			while (!e1000e_send(nic, &frame, 1) && errno == ENOBUFS)
 				capio_relax();
 		}
 	}
