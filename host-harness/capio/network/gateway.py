@@ -6,6 +6,7 @@ called them. That is what confines the guest. QEMU's slirp cannot do this job: r
 drops the guest's UDP replies, and otherwise it lets the guest out.
 """
 
+import itertools
 import math
 import resource
 import select
@@ -23,7 +24,7 @@ from capio.network.host import PORTS, Host
 
 _MAX_DATAGRAM = 65535
 _MAX_CONNECTIONS = 4096
-_UDP_CLIENTS = PORTS[:4096]
+_MAX_UDP_CLIENTS = 4096
 _MAX_UNSENT = 256 * 1024
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
@@ -76,6 +77,7 @@ class Gateway:
         self._clients: dict[tcp.Connection, _Client] = {}
         self._port_of: dict[Any, int] = {}
         self._address_of: dict[int, Any] = {}
+        self._udp_ports = itertools.cycle(PORTS)
         self._poller = select.epoll()
         self._watched: dict[int, tuple[int, Callable[[int], None]]] = {}
         self._stopping = False
@@ -179,12 +181,13 @@ class Gateway:
             return
         if len(self._cable.unsent) > _MAX_UNSENT:
             return
-        # The clients are kept in the order of their last use, and the oldest gives up its port.
+        # The clients are kept in the order of their last use, and the oldest is forgotten. Its port
+        # is not passed straight on, or the newcomer would get an answer that is still on its way.
         port = self._port_of.pop(address, None)
-        if port is None and len(self._port_of) < len(_UDP_CLIENTS):
-            port = _UDP_CLIENTS[len(self._port_of)]
-        elif port is None:
-            port = self._port_of.pop(next(iter(self._port_of)))
+        if port is None:
+            port = next(port for port in self._udp_ports if port not in self._address_of)
+            if len(self._port_of) == _MAX_UDP_CLIENTS:
+                del self._address_of[self._port_of.pop(next(iter(self._port_of)))]
         self._port_of[address], self._address_of[port] = port, address
         self._host.send_datagram(port, payload)
 

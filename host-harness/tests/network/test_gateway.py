@@ -61,3 +61,18 @@ def test_a_refusal_by_the_guest_resets_the_client(gateway):
         cable.send([tcp.refusal(syn).frame(GUEST, HOST)])
         with pytest.raises(ConnectionResetError):
             client.recv(1)
+
+
+def test_a_late_answer_never_goes_to_a_newer_client(gateway, monkeypatch):
+    monkeypatch.setattr("capio.network.gateway._MAX_UDP_CLIENTS", 1)
+    cable, address = gateway
+    with socket.socket(type=socket.SOCK_DGRAM) as old, socket.socket(type=socket.SOCK_DGRAM) as new:
+        ports = []
+        for client in old, new:
+            client.sendto(b"question", address)
+            ports.append(packets.parse_udp(next_packet(cable))[0])
+        for port, answer in zip(ports, (b"for the old", b"for the new"), strict=True):
+            cable.send([packets.udp(GUEST, HOST.at(port), answer)])
+
+        new.settimeout(20)
+        assert new.recv(99) == b"for the new"
