@@ -5,10 +5,17 @@
 SOCKET_SOURCES := $(wildcard sockets/*.c)
 SOCKET_CALLS := $(shell sed -n 's/^WRAP.[a-z_]*, \([a-z_0-9]*\),.*/\1/p' $(SOCKET_SOURCES))
 LIBSOCKETS := $(O)/lib/libsockets.a
-ON_LWIP_SOCKETS := $(SOCKET_CALLS:%=-Wl,--wrap=%) \
+SOCKET_WRAPS := $(O)/lib/sockets.wraps
+ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) \
 	-Wl,--whole-archive $(LIBSOCKETS) -Wl,--no-whole-archive $(ON_LWIP)
 
+$(SOCKET_WRAPS): sockets/aliases.awk $(SOCKET_SOURCES)
+	@mkdir -p $(@D)
+	$(CROSS_COMPILE)nm -A --quiet $$($(CC) -print-file-name=libc.a) | \
+		awk -v calls='$(SOCKET_CALLS)' -f $< > $@
+
 $(call library,$(LIBSOCKETS),$(SOCKET_SOURCES))
+$(LIBSOCKETS): | $(SOCKET_WRAPS)
 $(O)/obj/sockets/%.o: CPPFLAGS += $(LWIP_INCLUDES)
 
 # The same objects, linked twice.
@@ -17,8 +24,9 @@ $(call program,bin/memcached,,$(SERVER))
 $(call program,bin/memcached-lwip,,$(SERVER) $(ON_LWIP_SOCKETS))
 
 # For host-harness/tests/memcached
-$(call program,bin/socket-probe,sockets/probe/main.c)
-$(call program,bin/socket-probe-lwip,sockets/probe/main.c,$(ON_LWIP_SOCKETS))
+PROBE := $(addprefix sockets/probe/,main.c library.c process.c)
+$(call program,bin/socket-probe,$(PROBE))
+$(call program,bin/socket-probe-lwip,$(PROBE),$(ON_LWIP_SOCKETS))
 SLOW_CARD := -Wl,--wrap=e1000e_send
 $(call program,bin/memcached-slow-card,sockets/probe/slow-card.c,\
 	$(SERVER) $(SLOW_CARD) $(ON_LWIP_SOCKETS))

@@ -46,6 +46,7 @@ int datagram_open(struct socket *socket)
 	socket->udp = udp_new();
 	if (!socket->received.bytes || !socket->udp)
 		return -ENOBUFS;
+	udp_set_multicast_ttl(socket->udp, 1); /* as in Linux */
 	udp_recv(socket->udp, on_datagram, socket);
 	return 0;
 }
@@ -139,6 +140,7 @@ ssize_t datagram_send(struct socket *socket, const struct msghdr *message)
 
 void datagram_close(struct socket *socket)
 {
+	leave_all_groups(socket);
 	if (socket->udp)
 		udp_remove(socket->udp);
 }

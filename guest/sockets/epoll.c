@@ -7,9 +7,6 @@
 #include "watcher.h"
 #include "wrap.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 /* One socket in one set. As in Linux, it lasts until the socket's last close. */
 struct watch {
 	struct set *set;
@@ -23,7 +20,7 @@ struct watch {
 
 struct set {
 	struct file file;
-	int kernel_half; /* our own copy of the descriptor */
+	int kernel_half;
 	bool kernel_ready;
 	bool sockets_first; /* the kernel's half filled the last answer */
 	LIST_HEAD(, watch) watches;
@@ -31,6 +28,7 @@ struct set {
 	LIST_ENTRY(set) link;
 };
 
+extern typeof(epoll_create1) REAL(epoll_create1);
 extern typeof(epoll_wait) REAL(epoll_wait);
 
 static LIST_HEAD(, set) sets;
@@ -101,31 +99,29 @@ static void destroy_set(struct file *file)
 		remove_watch(watch);
 	}
 	LIST_REMOVE(set, link);
-	close(set->kernel_half);
+	close_descriptor(set->kernel_half);
 	free(set);
 }
 
-/* Takes over @fd, a new set of the kernel's. */
-static int new_set(int fd)
+static int new_set(bool close_on_exec)
 {
-	struct set *set = calloc(1, sizeof(*set));
-	int result;
+	int result = start_files() ?: start_watcher();
+	struct set *set;
 
+	result = result ?: from_libc(REAL(epoll_create1)(EPOLL_CLOEXEC));
+	if (result < 0)
+		return result;
+	set = calloc(1, sizeof(*set));
 	if (!set) {
-		close(fd);
+		close_descriptor(result);
 		return -ENOMEM;
 	}
 	set->file = (struct file){ .kind = FILE_SET, .destroy = destroy_set };
+	set->kernel_half = reserve_descriptor(result);
 	TAILQ_INIT(&set->queue);
 	LIST_INSERT_HEAD(&sets, set, link);
-	result = set->kernel_half = from_libc(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-	if (result >= 0)
-		result = start_watcher() ?:
-				 watch_kernel_set(EPOLL_CTL_ADD, result);
-	if (result)
-		close(fd);
-	else
-		result = install_file(fd, &set->file);
+	result = watch_kernel_set(EPOLL_CTL_ADD, set->kernel_half) ?:
+			 give_descriptor(&set->file, close_on_exec);
 	if (result < 0)
 		destroy_set(&set->file);
 	return result;
@@ -133,12 +129,10 @@ static int new_set(int fd)
 
 WRAP(int, epoll_create1, int flags)
 {
-	int fd = REAL(epoll_create1)(flags);
-
-	if (fd < 0)
-		return fd;
+	if (is_child() || flags & ~EPOLL_CLOEXEC)
+		return REAL(epoll_create1)(flags);
 	enter();
-	return leave(new_set(fd));
+	return leave(new_set(flags));
 }
 
 WRAP(int, epoll_create, int size)
@@ -198,24 +192,38 @@ static int control(struct set *set, int operation, struct socket *socket,
 WRAP(int, epoll_ctl, int set_fd, int operation, int fd,
      struct epoll_event *event)
 {
-	struct socket *socket = enter_socket(fd);
-	struct set *set;
+	struct set *set = enter_file(set_fd, FILE_SET);
+	struct socket *socket;
 
-	if (!socket)
+	if (!set)
 		return REAL(epoll_ctl)(set_fd, operation, fd, event);
-	set = find_kind(set_fd, FILE_SET);
-	return leave(set ? control(set, operation, socket, fd, event) :
-			   -EINVAL);
+	socket = find_kind(fd, FILE_SOCKET);
+	if (socket)
+		return leave(control(set, operation, socket, fd, event));
+	/* This refuses another set of ours, for its placeholder. */
+	return leave(from_libc(
+		REAL(epoll_ctl)(set->kernel_half, operation, fd, event)));
+}
+
+int kernel_half(const struct set *set)
+{
+	return set->kernel_half;
+}
+
+bool set_has_ready_socket(struct set *set)
+{
+	struct watch *watch;
+
+	while ((watch = TAILQ_FIRST(&set->queue)) && !events_of(watch))
+		dequeue(watch);
+	return watch;
 }
 
 static bool set_is_ready(void *argument)
 {
 	struct set *set = argument;
-	struct watch *watch;
 
-	while ((watch = TAILQ_FIRST(&set->queue)) && !events_of(watch))
-		dequeue(watch);
-	return watch || set->kernel_ready;
+	return set_has_ready_socket(set) || set->kernel_ready;
 }
 
 /* A level-triggered watch goes to the back, to be looked at again. */
@@ -264,29 +272,60 @@ static int collect(struct set *set, struct epoll_event *to, int room)
 }
 
 static int wait_on(struct set *set, struct epoll_event *to, int room,
-		   int milliseconds)
+		   uint64_t deadline)
 {
-	uint64_t deadline = deadline_in(milliseconds);
 	int result;
 
+	if (!set || room <= 0)
+		return -EINVAL;
+	set->file.references++;
 	do
 		result = wait_until(set_is_ready, set, deadline) ?:
 				 collect(set, to, room);
 	while (!result);
 	/* The watcher may lag, and "nothing" must be true. */
-	return result == -ETIMEDOUT ? collect_kernel(set, to, room) : result;
+	if (result == -ETIMEDOUT)
+		result = collect_kernel(set, to, room);
+	release_file(&set->file);
+	return result;
 }
 
 WRAP(int, epoll_wait, int fd, struct epoll_event *to, int room,
      int milliseconds)
 {
-	struct set *set = room > 0 ? enter_file(fd, FILE_SET) : NULL;
-	int result;
+	struct set *set = enter_file(fd, FILE_SET);
 
 	if (!set)
 		return REAL(epoll_wait)(fd, to, room, milliseconds);
-	set->file.references++;
-	result = wait_on(set, to, room, milliseconds);
-	release_file(&set->file);
-	return leave(result);
+	return leave(wait_on(set, to, room, deadline_in(milliseconds)));
+}
+
+static int wait_with_mask(int fd, struct epoll_event *to, int room,
+			  uint64_t deadline, const sigset_t *mask)
+{
+	sigset_t before;
+
+	enter_with_mask(mask, &before);
+	return leave_with_mask(
+		wait_on(find_kind(fd, FILE_SET), to, room, deadline), mask,
+		&before);
+}
+
+WRAP(int, epoll_pwait, int fd, struct epoll_event *to, int room,
+     int milliseconds, const sigset_t *mask)
+{
+	if (!find_file(fd))
+		return REAL(epoll_pwait)(fd, to, room, milliseconds, mask);
+	return wait_with_mask(fd, to, room, deadline_in(milliseconds), mask);
+}
+
+WRAP(int, epoll_pwait2, int fd, struct epoll_event *to, int room,
+     const struct timespec *timeout, const sigset_t *mask)
+{
+	uint64_t deadline;
+
+	if (!find_file(fd))
+		return REAL(epoll_pwait2)(fd, to, room, timeout, mask);
+	return to_libc(deadline_after(timeout, &deadline)) ?:
+		       wait_with_mask(fd, to, room, deadline, mask);
 }

@@ -1,15 +1,81 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The calls that copy, change and close descriptors. */
+/* The table of descriptors, and what the kernel holds in their place. */
 #include "files.h"
 #include "wrap.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-struct file *_Atomic files[MAX_FILES];
+#define PAGE_SIZE 4096
 
-static void forget(int fd)
+extern typeof(close) REAL(__close_nocancel);
+extern typeof(fcntl) REAL(fcntl);
+extern typeof(socket) REAL(socket);
+
+struct file *_Atomic files[MAX_FILES] __attribute__((aligned(PAGE_SIZE)));
+atomic_int highest_descriptor = -1;
+
+static atomic_bool reserved[MAX_FILES];
+static _Atomic pid_t owner;
+static int placeholder = -1;
+
+bool is_child(void)
+{
+	return owner && owner != getpid();
+}
+
+int reserve_descriptor(int fd)
+{
+	if (fd >= 0 && fd < MAX_FILES) {
+		reserved[fd] = true;
+		highest_descriptor = MAX(highest_descriptor, fd);
+	}
+	return fd;
+}
+
+void close_descriptor(int fd)
+{
+	if (fd < MAX_FILES)
+		reserved[fd] = false;
+	REAL(__close_nocancel)(fd);
+}
+
+bool is_reserved(int fd)
+{
+	return (unsigned int)fd < MAX_FILES && reserved[fd] && !is_child();
+}
+
+/* The path of a socket, so that fstat() finds one. */
+static int open_placeholder(void)
+{
+	int named = REAL(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), fd;
+	char path[sizeof("/proc/thread-self/fd/2147483647")];
+
+	if (named < 0)
+		return -errno;
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", named);
+	fd = from_libc(open(path, O_PATH | O_CLOEXEC));
+	close_descriptor(named);
+	return fd;
+}
+
+int start_files(void)
+{
+	if (placeholder >= 0)
+		return 0;
+	/* A child has no stack. With an empty table, its calls on ours fail. */
+	if (madvise(files, sizeof(files), MADV_WIPEONFORK))
+		return -errno;
+	owner = getpid();
+	placeholder = reserve_descriptor(open_placeholder());
+	return MIN(placeholder, 0);
+}
+
+void forget_file(int fd)
 {
 	struct file *file = find_file(fd);
 
@@ -19,78 +85,25 @@ static void forget(int fd)
 	}
 }
 
-WRAP(int, close, int fd)
-{
-	/* First, since another thread may get the number at once. */
-	if (find_file(fd)) {
-		enter();
-		forget(fd);
-		leave(0);
-	}
-	return REAL(close)(fd);
-}
-
 int install_file(int fd, struct file *file)
 {
 	if (fd < 0)
 		return fd;
 	if (fd >= MAX_FILES) {
-		REAL(close)(fd);
+		close_descriptor(fd);
 		return -EMFILE;
 	}
 	file->references++;
-	forget(fd);
+	forget_file(fd);
 	files[fd] = file;
+	highest_descriptor = MAX(highest_descriptor, fd);
 	return fd;
 }
 
-/* Follows a call in which the kernel made @copy from @fd, or failed to. */
-static int copied(int fd, int copy)
+int give_descriptor(struct file *file, bool close_on_exec)
 {
-	struct file *file;
+	int command = close_on_exec ? F_DUPFD_CLOEXEC : F_DUPFD;
 
-	if (copy < 0 || (!find_file(fd) && !find_file(copy)))
-		return copy;
-	enter();
-	file = find_file(fd);
-	if (file)
-		return leave(install_file(copy, file));
-	forget(copy);
-	return leave(copy);
-}
-
-WRAP(int, dup, int fd)
-{
-	return copied(fd, REAL(dup)(fd));
-}
-
-WRAP(int, dup2, int fd, int copy)
-{
-	return copied(fd, REAL(dup2)(fd, copy));
-}
-
-WRAP(int, dup3, int fd, int copy, int flags)
-{
-	return copied(fd, REAL(dup3)(fd, copy, flags));
-}
-
-WRAP(int, fcntl, int fd, int command, ...)
-{
-	struct file *file;
-	va_list arguments;
-	long argument;
-	int result;
-
-	va_start(arguments, command);
-	argument = va_arg(arguments, long);
-	va_end(arguments);
-	result = REAL(fcntl)(fd, command, argument);
-	if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-		return copied(fd, result);
-	if (command == F_SETFL && !result &&
-	    (file = enter_file(fd, FILE_SOCKET))) {
-		file->nonblocking = argument & O_NONBLOCK;
-		leave(0);
-	}
-	return result;
+	return install_file(from_libc(REAL(fcntl)(placeholder, command, 0)),
+			    file);
 }

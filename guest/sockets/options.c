@@ -3,6 +3,7 @@
 #include "socket.h"
 #include "wrap.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -47,6 +48,12 @@ static int set_option(struct socket *socket, int level, int name,
 		memcpy(linger, value, sizeof(*linger));
 		return 0;
 	}
+	if (level == IPPROTO_IP &&
+	    (name == IP_ADD_MEMBERSHIP || name == IP_DROP_MEMBERSHIP))
+		return size < sizeof(struct ip_mreq) ?
+			       -EINVAL :
+			       change_membership(socket, value,
+						 name == IP_ADD_MEMBERSHIP);
 	/* Linux too holds these within limits, and says nothing. */
 	return is_buffer_size(level, name) ? 0 : -ENOPROTOOPT;
 }
@@ -109,24 +116,39 @@ WRAP(int, getsockopt, int fd, int level, int name, void *value, socklen_t *size)
 				  give(&number, sizeof(number), value, size));
 }
 
+static int control(struct socket *socket, unsigned long request, int *argument)
+{
+	switch (request) {
+	case FIONBIO:
+		socket->file.nonblocking = *argument;
+		return 0;
+	case FIONREAD:
+		*argument = socket->udp ? datagram_next_size(socket) :
+					  socket->received.size;
+		return 0;
+	case TIOCOUTQ:
+		if (socket->state == STREAM_LISTENING)
+			return -EINVAL;
+		*argument = unacknowledged(socket->tcp);
+		return 0;
+	default:
+		return -ENOTTY;
+	}
+}
+
 WRAP(int, ioctl, int fd, unsigned long request, ...)
 {
-	struct socket *socket = enter_socket(fd);
+	struct socket *socket;
 	va_list arguments;
 	int *argument;
 
 	va_start(arguments, request);
 	argument = va_arg(arguments, int *);
 	va_end(arguments);
-	if (socket && request == FIONREAD) {
-		*argument = socket->udp ? datagram_next_size(socket) :
-					  socket->received.size;
-		return leave(0);
-	}
-	if (socket) {
-		if (request == FIONBIO)
-			socket->file.nonblocking = *argument;
-		leave(0);
-	}
-	return REAL(ioctl)(fd, request, argument);
+	if (find_file(fd) && (request == FIOCLEX || request == FIONCLEX))
+		return fcntl(fd, F_SETFD, request == FIOCLEX ? FD_CLOEXEC : 0);
+	socket = enter_socket(fd);
+	if (!socket)
+		return REAL(ioctl)(fd, request, argument);
+	return leave(control(socket, request, argument));
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The calls that make sockets, name them and end them. */
 #include "socket.h"
+#include "exit.h"
 #include "watcher.h"
 #include "wrap.h"
 
 #include <capio/lwip.h>
+#include <err.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -15,10 +16,11 @@
 struct awaited {
 	struct socket *socket;
 	uint32_t events;
+	size_t size; /* of data that will do instead */
 };
 
+static LIST_HEAD(, socket) sockets;
 static unsigned int sockets_open;
-static bool ever_opened;
 
 struct socket *new_socket(int type)
 {
@@ -31,6 +33,7 @@ struct socket *new_socket(int type)
 	socket->type = type;
 	socket->local = make_address(INADDR_ANY, 0);
 	STAILQ_INIT(&socket->unaccepted);
+	LIST_INSERT_HEAD(&sockets, socket, link);
 	sockets_open++;
 	return socket;
 }
@@ -44,18 +47,38 @@ void destroy_socket(struct file *file)
 		stream_close(socket);
 	else
 		datagram_close(socket);
+	LIST_REMOVE(socket, link);
 	free(socket->received.bytes);
 	free(socket);
 	sockets_open--;
 }
 
+void end_all_sockets(void)
+{
+	struct socket *socket;
+
+	/* Listeners first, so that what they had not accepted is reset. */
+	LIST_FOREACH(socket, &sockets, link)
+		if (socket->state == STREAM_LISTENING)
+			stream_end(socket);
+	LIST_FOREACH(socket, &sockets, link) {
+		if (socket->type == SOCK_STREAM) {
+			stream_end(socket);
+			socket->error = ECONNABORTED; /* should an exec fail */
+		}
+	}
+}
+
 __attribute__((destructor)) static void report(void)
 {
-	if (!ever_opened)
+	/* Our words have no place in a stream of the program's. */
+	if (!polling_started() || is_child() || find_file(STDERR_FILENO))
 		return;
-	/* No lock: exit() may come from a signal handler. */
-	fprintf(stderr, "%s: sockets=%u unread_datagram_drops=%lu ",
-		program_invocation_short_name, sockets_open, datagrams_dropped);
+	/* No lock: exit() may come from the handler of a fault in the layer. */
+	fprintf(stderr,
+		"%s: sockets=%u unread_datagram_drops=%lu connections_cut=%lu ",
+		program_invocation_short_name, sockets_open, datagrams_dropped,
+		connections_cut);
 	lwip_port_report(stderr);
 }
 
@@ -86,40 +109,77 @@ static bool has_events(void *argument)
 {
 	const struct awaited *awaited = argument;
 
-	return events_among(awaited->socket, awaited->events);
+	return events_among(awaited->socket, awaited->events) ||
+	       awaited->socket->received.size >= awaited->size;
+}
+
+static int await(struct awaited *awaited, int flags)
+{
+	bool blocks =
+		!awaited->socket->file.nonblocking && !(flags & MSG_DONTWAIT);
+	int result =
+		wait_until(has_events, awaited, blocks ? FOR_EVER : AT_ONCE);
+
+	if (result == -EINTR && deferred_signals_restart())
+		return -ERESTART;
+	return result == -ETIMEDOUT ? -EAGAIN : result;
 }
 
 int await_events(struct socket *socket, uint32_t events, int flags)
 {
-	struct awaited awaited = { socket, events };
-	bool blocks = !socket->file.nonblocking && !(flags & MSG_DONTWAIT);
-	int result =
-		wait_until(has_events, &awaited, blocks ? FOR_EVER : AT_ONCE);
-
-	return result == -ETIMEDOUT ? -EAGAIN : result;
+	return await(&(struct awaited){ socket, events, SIZE_MAX }, flags);
 }
 
-/* eventfd() takes the same flags as socket(). */
-static int give_descriptor(struct socket *socket, int flags)
+int await_bytes(struct socket *socket, size_t size, int flags)
+{
+	return await(&(struct awaited){ socket, EPOLLRDHUP, size }, flags);
+}
+
+static bool is_delivered(void *socket)
+{
+	return !unacknowledged(((struct socket *)socket)->tcp);
+}
+
+int linger(struct socket *socket)
+{
+	const struct linger *option = &socket->options.linger;
+	struct timespec timeout = { (unsigned int)option->l_linger, 0 };
+	uint64_t deadline;
+	int result;
+
+	if (socket->state != STREAM_CONNECTED)
+		return 0;
+	/* lwIP gave up on the peer, and no other call is left to say so. */
+	if (!option->l_onoff || !option->l_linger)
+		return socket->error == ETIMEDOUT ? -ETIMEDOUT : 0;
+	stream_finish(socket);
+	deadline_after(&timeout, &deadline);
+	result = wait_until(is_delivered, socket, deadline);
+	return result == -ETIMEDOUT ? -EWOULDBLOCK : result ?: -socket->error;
+}
+
+static int give_to_program(struct socket *socket, int flags)
 {
 	socket->file.nonblocking = flags & SOCK_NONBLOCK;
-	return install_file(from_libc(eventfd(0, flags)), &socket->file);
+	return give_descriptor(&socket->file, flags & SOCK_CLOEXEC);
 }
 
 static int open_socket(int type, int flags)
 {
-	int result = start_watcher() ?: start_polling();
+	int result = start_files()		?:
+			     start_watcher()	?:
+			     prepare_for_exit() ?:
+						  start_polling();
 	struct socket *socket;
 
 	if (result)
 		return result;
-	ever_opened = true;
 	socket = new_socket(type);
 	if (!socket)
 		return -ENOMEM;
 	result = type == SOCK_STREAM ? stream_open(socket) :
 				       datagram_open(socket);
-	result = result ?: give_descriptor(socket, flags);
+	result = result ?: give_to_program(socket, flags);
 	if (result < 0)
 		destroy_socket(&socket->file);
 	return result;
@@ -138,6 +198,10 @@ WRAP(int, socket, int family, int type_and_flags, int protocol)
 		return to_libc(-ESOCKTNOSUPPORT);
 	if (protocol && protocol != usual)
 		return to_libc(-EPROTONOSUPPORT);
+	if (is_child()) {
+		warnx("a child has no network if its parent had made a socket or an epoll set");
+		return to_libc(-ENETDOWN);
+	}
 	enter();
 	return leave(open_socket(type, type_and_flags & CREATION_FLAGS));
 }
@@ -145,10 +209,11 @@ WRAP(int, socket, int family, int type_and_flags, int protocol)
 static int bind_socket(struct socket *socket, struct sockaddr_in address)
 {
 	uint32_t host = address.sin_addr.s_addr;
+	bool is_group = socket->type == SOCK_DGRAM && IN_MULTICAST(ntohl(host));
 
-	if (host != INADDR_ANY && host != lwip_port_address())
+	if (host != INADDR_ANY && host != lwip_port_address() && !is_group)
 		return -EADDRNOTAVAIL;
-	if (socket->local.sin_port)
+	if (socket->local.sin_port || socket->state != STREAM_NEW)
 		return -EINVAL;
 	return socket->type == SOCK_STREAM ? stream_bind(socket, address) :
 					     datagram_bind(socket, address);
@@ -194,12 +259,14 @@ static int accept_from(struct socket *listener, struct sockaddr *address,
 	if (listener->state != STREAM_LISTENING || flags & ~CREATION_FLAGS)
 		return -EINVAL;
 	while (!(socket = STAILQ_FIRST(&listener->unaccepted)))
-		if ((result = await_events(listener, EPOLLIN, 0)))
-			return result;
+		if ((result = await_events(listener, EPOLLIN, 0)) ||
+		    listener->state != STREAM_LISTENING)
+			return result ?: -EINVAL;
 	/* With no descriptor to spare, the connection stays in the queue. */
-	result = give_descriptor(socket, flags);
+	result = give_to_program(socket, flags);
 	if (result >= 0) {
 		STAILQ_REMOVE_HEAD(&listener->unaccepted, next_unaccepted);
+		listener->unaccepted_count--;
 		give_address(socket->peer, address, size);
 	}
 	return result;
@@ -212,10 +279,13 @@ WRAP(int, accept4, int fd, struct sockaddr *address, socklen_t *size, int flags)
 
 	if (!listener)
 		return REAL(accept4)(fd, address, size, flags);
-	listener->file.references++;
-	result = accept_from(listener, address, size, flags);
-	release_file(&listener->file);
-	return leave(result);
+	do {
+		listener->file.references++;
+		result = accept_from(listener, address, size, flags);
+		release_file(&listener->file);
+		result = leave(result);
+	} while ((listener = restart(result, fd)));
+	return result;
 }
 
 WRAP(int, accept, int fd, struct sockaddr *address, socklen_t *size)

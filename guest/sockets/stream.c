@@ -2,8 +2,7 @@
 /* TCP sockets, on lwIP's callbacks. */
 #include "socket.h"
 
-#include <errno.h>
-#include <lwip/tcp.h>
+#include <lwip/priv/tcp_priv.h>
 #include <sys/param.h>
 
 #define BUFFER_SIZE 65536
@@ -19,19 +18,31 @@ static struct tcp_pcb *disown(struct socket *socket)
 
 	socket->tcp = NULL;
 	tcp_arg(pcb, NULL);
-	if (socket->state == STREAM_CONNECTED) {
-		tcp_recv(pcb, NULL);
-		tcp_sent(pcb, NULL);
-		tcp_err(pcb, NULL);
-		tcp_poll(pcb, NULL, 0);
-	}
+	if (socket->state == STREAM_CONNECTED)
+		clear_callbacks(pcb);
 	return pcb;
 }
 
 static void disown_if_finished(struct socket *socket)
 {
-	if (socket->peer_finished && socket->write_shut)
+	if (socket->peer_finished && socket->write_shut &&
+	    !unacknowledged(socket->tcp))
 		disown(socket);
+}
+
+static err_t on_delivery(void *argument, struct tcp_pcb *pcb, u16_t size)
+{
+	(void)pcb, (void)size;
+	disown_if_finished(argument);
+	socket_changed(argument);
+	return ERR_OK;
+}
+
+/* For a socket that will write no more, and so no longer waits for room. */
+static void follow_delivery(struct socket *socket)
+{
+	tcp_poll(socket->tcp, NULL, 0);
+	tcp_sent(socket->tcp, on_delivery);
 }
 
 static err_t on_data(void *argument, struct tcp_pcb *pcb, struct pbuf *data,
@@ -90,7 +101,9 @@ static err_t on_connection(void *argument, struct tcp_pcb *pcb, err_t error)
 {
 	struct socket *listener = argument, *socket;
 
-	if (error != ERR_OK || !listener || !(socket = new_socket(SOCK_STREAM)))
+	if (error != ERR_OK || !listener ||
+	    listener->unaccepted_count == SOMAXCONN ||
+	    !(socket = new_socket(SOCK_STREAM)))
 		return ERR_MEM;
 	socket->received.capacity = BUFFER_SIZE;
 	socket->received.bytes = malloc(BUFFER_SIZE);
@@ -108,6 +121,7 @@ static err_t on_connection(void *argument, struct tcp_pcb *pcb, err_t error)
 	tcp_recv(pcb, on_data);
 	tcp_err(pcb, on_error);
 	STAILQ_INSERT_TAIL(&listener->unaccepted, socket, next_unaccepted);
+	listener->unaccepted_count++;
 	socket_changed(listener);
 	return ERR_OK;
 }
@@ -165,16 +179,16 @@ int stream_listen(struct socket *socket)
 
 uint32_t stream_events(const struct socket *socket)
 {
-	uint32_t events = socket->received.size ? EPOLLIN : 0;
+	uint32_t events = socket->received.size ? READABLE : 0;
 
 	if (socket->state == STREAM_NEW)
-		return EPOLLOUT | EPOLLHUP;
+		return WRITABLE | EPOLLHUP;
 	if (socket->state == STREAM_LISTENING)
-		return STAILQ_EMPTY(&socket->unaccepted) ? 0 : EPOLLIN;
+		return STAILQ_EMPTY(&socket->unaccepted) ? 0 : READABLE;
 	if (socket->write_shut || !socket->starved)
-		events |= EPOLLOUT;
+		events |= WRITABLE;
 	if (socket->read_shut)
-		events |= EPOLLIN | EPOLLRDHUP |
+		events |= READABLE | EPOLLRDHUP |
 			  (socket->write_shut ? EPOLLHUP : 0) |
 			  (socket->error ? EPOLLERR : 0);
 	return events;
@@ -198,7 +212,10 @@ ssize_t stream_receive(struct socket *socket, struct cursor *to, int flags)
 		return 0;
 	if (!size)
 		return take_error(socket, socket->read_shut ? 0 : EAGAIN);
-	buffer_scatter(&socket->received, 0, to, size);
+	if (flags & MSG_TRUNC)
+		cursor_advance(to, size);
+	else
+		buffer_scatter(&socket->received, 0, to, size);
 	if (flags & MSG_PEEK)
 		return size;
 	buffer_drop(&socket->received, size);
@@ -242,37 +259,69 @@ ssize_t stream_send(struct socket *socket, struct cursor *from)
 
 int stream_shutdown(struct socket *socket, int how)
 {
+	if (socket->state == STREAM_LISTENING) {
+		if (how != SHUT_WR)
+			stream_close(socket);
+		return 0;
+	}
 	if (socket->state != STREAM_CONNECTED)
 		return -ENOTCONN;
 	if (how != SHUT_WR)
 		socket->read_shut = true;
 	if (how != SHUT_RD && !socket->write_shut) {
+		/* lwIP times LAST-ACK from the peer's last segment, however old. */
+		socket->tcp->tmr = tcp_ticks;
 		if (tcp_shutdown(socket->tcp, false, true) != ERR_OK)
 			return -ENOBUFS;
 		socket->write_shut = true;
+		follow_delivery(socket);
 		disown_if_finished(socket);
 	}
 	socket_changed(socket);
 	return 0;
 }
 
-void stream_close(struct socket *socket)
+void stream_finish(struct socket *socket)
 {
-	const struct linger *linger = &socket->options.linger;
-	bool reset = socket->state == STREAM_CONNECTED &&
-		     (socket->received.size ||
-		      (linger->l_onoff && !linger->l_linger));
-	struct socket *orphan;
-	struct tcp_pcb *pcb;
-
-	while ((orphan = STAILQ_FIRST(&socket->unaccepted))) {
-		STAILQ_REMOVE_HEAD(&socket->unaccepted, next_unaccepted);
-		orphan->options.linger = (struct linger){ .l_onoff = true };
-		destroy_socket(&orphan->file);
-	}
 	if (!socket->tcp)
 		return;
-	pcb = disown(socket);
-	if (reset || tcp_close(pcb) != ERR_OK)
-		tcp_abort(pcb);
+	follow_delivery(socket);
+	if (!socket->received.size)
+		stream_shutdown(socket, SHUT_WR);
+}
+
+static void reset(struct socket *socket)
+{
+	if (socket->tcp)
+		reset_connection(disown(socket));
+}
+
+void stream_end(struct socket *socket)
+{
+	const struct linger *option = &socket->options.linger;
+	struct socket *unaccepted;
+
+	STAILQ_FOREACH(unaccepted, &socket->unaccepted, next_unaccepted)
+		reset(unaccepted);
+	if (socket->state == STREAM_CONNECTED && option->l_onoff &&
+	    !option->l_linger)
+		reset(socket);
+	else if (socket->tcp && socket->state == STREAM_CONNECTED)
+		close_connection(disown(socket), socket->received.size);
+	else if (socket->tcp)
+		tcp_close(disown(socket));
+	socket->state = STREAM_CONNECTED;
+	socket->read_shut = socket->write_shut = true;
+	socket_changed(socket);
+}
+
+void stream_close(struct socket *socket)
+{
+	struct socket *unaccepted;
+
+	stream_end(socket);
+	while ((unaccepted = STAILQ_FIRST(&socket->unaccepted))) {
+		STAILQ_REMOVE_HEAD(&socket->unaccepted, next_unaccepted);
+		destroy_socket(&unaccepted->file);
+	}
 }

@@ -7,7 +7,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define RECEIVE_FLAGS (MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC | MSG_WAITALL)
+/*
+ * As in Linux, a flag that means nothing here is ignored. These would change
+ * what is sent, and the layer lacks them. MSG_PROXY is Linux's MSG_PROBE.
+ */
+#define REFUSED_BY_STREAMS   (MSG_OOB | MSG_FASTOPEN)
+#define REFUSED_BY_DATAGRAMS (MSG_OOB | MSG_MORE | MSG_PROXY)
 
 #define ONE_VECTOR(data, size) \
 	.msg_iov = &(struct iovec){ (void *)(data), (size) }, .msg_iovlen = 1
@@ -17,9 +22,18 @@ static ssize_t receive_stream(struct socket *socket, struct msghdr *message,
 {
 	bool wants_all = (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
 	struct cursor to = cursor_at_start(message);
-	ssize_t done = 0, result;
+	ssize_t done = 0, result = 0;
 
 	message->msg_namelen = 0;
+	if (flags & (MSG_OOB | MSG_PEEK) && socket->state == STREAM_CONNECTED) {
+		/* There is never urgent data. */
+		if (flags & MSG_OOB)
+			return -EINVAL;
+		if (flags & MSG_WAITALL)
+			result = await_bytes(socket, to.left, flags);
+		if (result && !socket->received.size)
+			return result;
+	}
 	for (;;) {
 		/* An error must last until a call can return it. */
 		if (done && socket->error && !socket->received.size)
@@ -46,21 +60,25 @@ static ssize_t receive_datagram(struct socket *socket, struct msghdr *message,
 	return error ?: datagram_receive(socket, message, flags);
 }
 
-static ssize_t receive_and_leave(struct socket *socket, struct msghdr *message,
-				 int flags)
+static ssize_t receive_and_leave(int fd, struct socket *socket,
+				 struct msghdr *message, int flags)
 {
 	ssize_t result;
 
-	if (flags & ~RECEIVE_FLAGS)
-		return leave(-EOPNOTSUPP);
-	message->msg_flags = 0;
+	/* No option fills the queue of errors. */
+	if (flags & MSG_ERRQUEUE)
+		return leave(-EAGAIN);
+	message->msg_flags = flags & MSG_CMSG_CLOEXEC;
 	message->msg_controllen = 0;
-	socket->file.references++;
-	result = socket->type == SOCK_STREAM ?
-			 receive_stream(socket, message, flags) :
-			 receive_datagram(socket, message, flags);
-	release_file(&socket->file);
-	return leave(result);
+	do {
+		socket->file.references++;
+		result = socket->type == SOCK_STREAM ?
+				 receive_stream(socket, message, flags) :
+				 receive_datagram(socket, message, flags);
+		release_file(&socket->file);
+		result = leave(result);
+	} while ((socket = restart(result, fd)));
+	return result;
 }
 
 static ssize_t send_stream(struct socket *socket, const struct msghdr *message,
@@ -82,22 +100,34 @@ static ssize_t send_stream(struct socket *socket, const struct msghdr *message,
 	return done;
 }
 
-static ssize_t send_and_leave(struct socket *socket,
+static ssize_t send_message(struct socket *socket, const struct msghdr *message,
+			    int flags)
+{
+	if (socket->type == SOCK_STREAM)
+		return flags & REFUSED_BY_STREAMS ?
+			       -EOPNOTSUPP :
+			       send_stream(socket, message, flags);
+	return flags & REFUSED_BY_DATAGRAMS || message->msg_controllen ?
+		       -EOPNOTSUPP :
+		       datagram_send(socket, message);
+}
+
+static ssize_t send_and_leave(int fd, struct socket *socket,
 			      const struct msghdr *message, int flags)
 {
 	ssize_t result;
 
-	if (flags & MSG_OOB)
-		return leave(-EOPNOTSUPP);
-	socket->file.references++;
-	result = socket->type == SOCK_STREAM ?
-			 send_stream(socket, message, flags) :
-			 datagram_send(socket, message);
-	release_file(&socket->file);
-	leave(0);
-	if (result == -EPIPE && !(flags & MSG_NOSIGNAL))
+	do {
+		socket->file.references++;
+		result = send_message(socket, message, flags);
+		release_file(&socket->file);
+		result = leave(result);
+	} while ((socket = restart(result, fd)));
+	if (result < 0 && errno == EPIPE && !(flags & MSG_NOSIGNAL)) {
 		raise(SIGPIPE);
-	return to_libc(result);
+		errno = EPIPE;
+	}
+	return result;
 }
 
 WRAP(ssize_t, recvmsg, int fd, struct msghdr *message, int flags)
@@ -106,7 +136,7 @@ WRAP(ssize_t, recvmsg, int fd, struct msghdr *message, int flags)
 
 	if (!socket)
 		return REAL(recvmsg)(fd, message, flags);
-	return receive_and_leave(socket, message, flags);
+	return receive_and_leave(fd, socket, message, flags);
 }
 
 WRAP(ssize_t, recvfrom, int fd, void *data, size_t size, int flags,
@@ -120,7 +150,7 @@ WRAP(ssize_t, recvfrom, int fd, void *data, size_t size, int flags,
 		return REAL(recvfrom)(fd, data, size, flags, peer, peer_size);
 	if (peer)
 		message.msg_namelen = *peer_size;
-	result = receive_and_leave(socket, &message, flags);
+	result = receive_and_leave(fd, socket, &message, flags);
 	if (peer && result >= 0)
 		*peer_size = message.msg_namelen;
 	return result;
@@ -138,7 +168,7 @@ WRAP(ssize_t, read, int fd, void *data, size_t size)
 
 	if (!socket)
 		return REAL(read)(fd, data, size);
-	return size ? receive_and_leave(socket, &message, 0) : leave(0);
+	return size ? receive_and_leave(fd, socket, &message, 0) : leave(0);
 }
 
 WRAP(ssize_t, readv, int fd, struct iovec *vectors, int count)
@@ -148,8 +178,11 @@ WRAP(ssize_t, readv, int fd, struct iovec *vectors, int count)
 
 	if (!socket)
 		return REAL(readv)(fd, vectors, count);
-	return count < 0 ? leave(-EINVAL) :
-			   receive_and_leave(socket, &message, 0);
+	if (count < 0)
+		return leave(-EINVAL);
+	if (!cursor_at_start(&message).left)
+		return leave(0);
+	return receive_and_leave(fd, socket, &message, 0);
 }
 
 WRAP(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
@@ -158,7 +191,7 @@ WRAP(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
 
 	if (!socket)
 		return REAL(sendmsg)(fd, message, flags);
-	return send_and_leave(socket, message, flags);
+	return send_and_leave(fd, socket, message, flags);
 }
 
 WRAP(ssize_t, sendto, int fd, const void *data, size_t size, int flags,
@@ -171,7 +204,7 @@ WRAP(ssize_t, sendto, int fd, const void *data, size_t size, int flags,
 
 	if (!socket)
 		return REAL(sendto)(fd, data, size, flags, peer, peer_size);
-	return send_and_leave(socket, &message, flags);
+	return send_and_leave(fd, socket, &message, flags);
 }
 
 WRAP(ssize_t, send, int fd, const void *data, size_t size, int flags)
@@ -186,7 +219,7 @@ WRAP(ssize_t, write, int fd, const void *data, size_t size)
 
 	if (!socket)
 		return REAL(write)(fd, data, size);
-	return send_and_leave(socket, &message, 0);
+	return send_and_leave(fd, socket, &message, 0);
 }
 
 WRAP(ssize_t, writev, int fd, struct iovec *vectors, int count)
@@ -196,5 +229,6 @@ WRAP(ssize_t, writev, int fd, struct iovec *vectors, int count)
 
 	if (!socket)
 		return REAL(writev)(fd, vectors, count);
-	return count < 0 ? leave(-EINVAL) : send_and_leave(socket, &message, 0);
+	return count < 0 ? leave(-EINVAL) :
+			   send_and_leave(fd, socket, &message, 0);
 }

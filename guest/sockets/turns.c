@@ -9,9 +9,10 @@
  * Nobody starts to spin while a thread has work, since they may share a CPU.
  */
 #include "turns.h"
+#include "../drivers/lwip/port.h"
+#include "files.h"
 #include "wrap.h"
 
-#include <capio/lwip.h>
 #include <err.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -22,12 +23,15 @@
 #include <unistd.h>
 
 #define SPINS_BETWEEN_CLOCKS 64
+#define LONGEST_SECONDS	     (INT64_MAX / 1000)
+
+extern typeof(syscall) REAL(syscall);
 
 struct thread {
 	bool (*ready)(void *);
 	void *argument;
-	atomic_uint woken; /* a futex */
-	bool asleep;
+	atomic_uint alarm; /* a futex, which is set to end a sleep */
+	bool asleep, woken;
 	uint64_t working_since; /* a period, or 0 */
 	TAILQ_ENTRY(thread) link;
 };
@@ -70,11 +74,12 @@ static void stop_work(void)
 static void wake_sleeper(atomic_uint *futex)
 {
 	if (futex)
-		syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, 1);
+		REAL(syscall)(SYS_futex, futex, FUTEX_WAKE_PRIVATE, 1);
 }
 
 void enter(void)
 {
+	defer_signals();
 	pthread_mutex_lock(&lock);
 }
 
@@ -91,7 +96,36 @@ static void unlock(void)
 ssize_t leave(ssize_t result)
 {
 	unlock();
+	allow_signals();
 	return to_libc(result);
+}
+
+/* What the mask lets through must come within the layer, to end the wait. */
+void enter_with_mask(const sigset_t *mask, sigset_t *before)
+{
+	sigset_t all;
+
+	if (mask) {
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, before);
+	}
+	enter();
+	if (mask)
+		pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+ssize_t leave_with_mask(ssize_t result, const sigset_t *mask,
+			const sigset_t *before)
+{
+	leave(0);
+	if (mask)
+		pthread_sigmask(SIG_SETMASK, before, NULL);
+	return to_libc(result);
+}
+
+void interrupt_wait(void)
+{
+	self.alarm = true;
 }
 
 static void wake(struct thread *thread)
@@ -102,7 +136,8 @@ static void wake(struct thread *thread)
 	poller = NULL;
 	if (thread->asleep) {
 		wake_sleeper(to_wake);
-		to_wake = &thread->woken;
+		thread->alarm = true;
+		to_wake = &thread->alarm;
 	}
 }
 
@@ -145,7 +180,7 @@ static int spin(uint64_t deadline)
 	for (;;) {
 		due = lwip_port_due();
 		late = ++spins % SPINS_BETWEEN_CLOCKS == 0 &&
-		       lwip_port_now() >= deadline;
+		       (lwip_port_now() >= deadline || signal_is_deferred());
 		if (due || late || changed || poller != &self)
 			break;
 		capio_relax();
@@ -153,24 +188,27 @@ static int spin(uint64_t deadline)
 	enter();
 	if (due)
 		lwip_port_poll();
-	return late ? -ETIMEDOUT : 0;
+	return late && !signal_is_deferred() ? -ETIMEDOUT : 0;
 }
 
 static int sleep_for_turn(uint64_t deadline)
 {
-	uint64_t now = lwip_port_now(), left = deadline - now;
-	struct timespec time = { left / 1000, left % 1000 * 1000000 };
+	struct timespec left;
 	int result;
 
-	if (now >= deadline)
+	if (!time_left(deadline, &left))
 		return -ETIMEDOUT;
+	self.alarm = false;
+	if (signal_is_deferred())
+		return 0;
 	self.asleep = true;
 	unlock();
-	result = from_libc(syscall(SYS_futex, &self.woken, FUTEX_WAIT_PRIVATE,
-				   false, deadline == FOR_EVER ? NULL : &time));
+	result = from_libc(REAL(syscall)(SYS_futex, &self.alarm,
+					 FUTEX_WAIT_PRIVATE, false,
+					 deadline == FOR_EVER ? NULL : &left));
 	enter();
 	self.asleep = false;
-	return result == -EAGAIN ? 0 : result;
+	return result == -ETIMEDOUT ? result : 0;
 }
 
 static int idle_once(uint64_t deadline)
@@ -180,10 +218,10 @@ static int idle_once(uint64_t deadline)
 	pass_turn();
 	if (card_open && !poller && !anyone_works())
 		poller = &self;
-	atomic_store_explicit(&self.woken, false, memory_order_relaxed);
+	self.woken = false;
 	TAILQ_INSERT_TAIL(&idle, &self, link);
 	result = poller == &self ? spin(deadline) : sleep_for_turn(deadline);
-	if (atomic_load_explicit(&self.woken, memory_order_relaxed))
+	if (self.woken)
 		stop_work();
 	else
 		TAILQ_REMOVE(&idle, &self, link);
@@ -196,6 +234,32 @@ uint64_t deadline_in(int milliseconds)
 		return milliseconds ? FOR_EVER : AT_ONCE;
 	/* Never early, however much of this millisecond has gone. */
 	return lwip_port_now() + milliseconds + 1;
+}
+
+int deadline_after(const struct timespec *timeout, uint64_t *deadline)
+{
+	*deadline = FOR_EVER;
+	if (!timeout)
+		return 0;
+	if (timeout->tv_sec < 0 || timeout->tv_nsec < 0 ||
+	    timeout->tv_nsec >= 1000000000)
+		return -EINVAL;
+	if (!timeout->tv_sec && !timeout->tv_nsec)
+		*deadline = AT_ONCE;
+	else if (timeout->tv_sec < LONGEST_SECONDS)
+		*deadline = lwip_port_now() + timeout->tv_sec * 1000 +
+			    (timeout->tv_nsec + 999999) / 1000000 + 1;
+	return 0;
+}
+
+bool time_left(uint64_t deadline, struct timespec *left)
+{
+	uint64_t now = lwip_port_now();
+	uint64_t milliseconds = deadline > now ? deadline - now : 0;
+
+	left->tv_sec = milliseconds / 1000;
+	left->tv_nsec = milliseconds % 1000 * 1000000;
+	return milliseconds;
 }
 
 int wait_until(bool (*ready)(void *), void *argument, uint64_t deadline)
@@ -211,7 +275,7 @@ int wait_until(bool (*ready)(void *), void *argument, uint64_t deadline)
 	self.argument = argument;
 	stop_work();
 	while (!result && !ready(argument))
-		result = idle_once(deadline);
+		result = signal_is_deferred() ? -EINTR : idle_once(deadline);
 	if (poller == &self)
 		poller = NULL;
 	start_work(&self);
@@ -224,13 +288,21 @@ int start_polling(void)
 	const char *address =
 		getenv("CAPIO_ADDRESS") ?: LWIP_PORT_DEFAULT_ADDRESS;
 
-	if (!card_open && lwip_port_open(role, address)) {
+	if (card_open)
+		return 0;
+	if (lwip_port_open(role, address)) {
 		/* No error number could tell the program's user as much. */
 		warnx("%s", capio_error());
 		return -ENETDOWN;
 	}
+	reserve_descriptor(port_descriptor());
 	card_open = true;
 	return 0;
+}
+
+bool polling_started(void)
+{
+	return card_open;
 }
 
 void check_on_turns(void)

@@ -4,7 +4,7 @@
  * they learn of the kernel's descriptors without asking.
  */
 #include "watcher.h"
-#include "turns.h"
+#include "files.h"
 #include "wrap.h"
 
 #include <capio/lwip.h>
@@ -18,6 +18,9 @@
 extern typeof(epoll_create1) REAL(epoll_create1);
 extern typeof(epoll_ctl) REAL(epoll_ctl);
 extern typeof(epoll_wait) REAL(epoll_wait);
+
+/* The C library calls exit() when this falls to zero. */
+extern atomic_uint __nptl_nthreads;
 
 static int sets = -1;
 
@@ -52,7 +55,7 @@ int start_watcher(void)
 
 	if (sets >= 0)
 		return 0;
-	sets = REAL(epoll_create1)(EPOLL_CLOEXEC);
+	sets = reserve_descriptor(REAL(epoll_create1)(EPOLL_CLOEXEC));
 	if (sets < 0)
 		return -errno;
 	/* Signals are for the program's threads. */
@@ -61,10 +64,13 @@ int start_watcher(void)
 	error = pthread_create(&thread, NULL, watch, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error) {
-		close(sets);
+		close_descriptor(sets);
 		sets = -1;
+		return -error;
 	}
-	return -error;
+	/* A program ends with the last thread of its own. */
+	__nptl_nthreads--;
+	return 0;
 }
 
 int watch_kernel_set(int operation, int fd)

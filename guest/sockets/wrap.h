@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Standing in for the C library. build.mk finds each WRAP, and has the linker
- * send the program's calls there. REAL is the library's own.
+ * send there the calls of the program, and of the library itself, under any of
+ * the function's names. REAL is the library's own.
  */
 #ifndef SOCKETS_WRAP_H
 #define SOCKETS_WRAP_H

@@ -7,8 +7,9 @@
  *
  * A letter stands for a descriptor, and a number that is left out is 0.
  */
+#include "probe.h"
+
 #include <arpa/inet.h>
-#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -23,16 +24,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define OPERANDS   4
-#define EXIT_USAGE 2
+#define OPERANDS 4
 
-#define CALL(word, expression)   \
-	if (!strcmp(name, word)) \
-	return (expression)
+char data[1 << 16];
+struct sockaddr_in peer;
 
 static int descriptors['z' + 1];
-static char data[1 << 16];
-static struct sockaddr_in peer;
 
 static struct sockaddr_in *address(uint32_t host, uint16_t port)
 {
@@ -68,8 +65,7 @@ static long receive(int fd, size_t size, int flags)
 	memset(data, 0, size + 1);
 	result = recvmsg(fd, &message, flags);
 	if (result > 0)
-		printf("%s%s ", data,
-		       message.msg_flags & MSG_TRUNC ? "..." : "");
+		printf("%s %#x ", data, message.msg_flags);
 	return result;
 }
 
@@ -87,6 +83,14 @@ static long get_option(int fd, int level, int name)
 
 	return getsockopt(fd, level, name, &value, &(socklen_t){ sizeof(value) }) ?:
 		       value;
+}
+
+static long change_group(int fd, int option, uint32_t group)
+{
+	struct ip_mreq request = { { htonl(group) },
+				   { inet_addr("10.0.2.15") } };
+
+	return setsockopt(fd, IPPROTO_IP, option, &request, sizeof(request));
 }
 
 static long unread(int fd)
@@ -143,6 +147,11 @@ static long call(const char *name, long a, long b, long c, long d)
 	CALL("name", show_name(getsockname, a));
 	CALL("peer", show_name(getpeername, a) < 0 ? -1 : 0);
 	CALL("set", setsockopt(a, b, c, (int[]){ d, 0 }, 2 * sizeof(int)));
+	CALL("linger",
+	     setsockopt(a, SOL_SOCKET, SO_LINGER, &(struct linger){ b, c },
+			sizeof(struct linger)));
+	CALL("join", change_group(a, IP_ADD_MEMBERSHIP, b));
+	CALL("leave", change_group(a, IP_DROP_MEMBERSHIP, b));
 	CALL("get", get_option(a, b, c));
 	CALL("unread", unread(a));
 	CALL("recv", receive(a, b % sizeof(data), c));
@@ -158,7 +167,7 @@ static long call(const char *name, long a, long b, long c, long d)
 	CALL("epoll", epoll_create1(0));
 	CALL("ctl", epoll_ctl(a, b, c, &event));
 	CALL("wait", wait_for_events(a, b));
-	errx(EXIT_USAGE, "no call is named %s", name);
+	return library_call(name, a, b, c, d);
 }
 
 static bool is_letter(char character)

@@ -5,6 +5,8 @@ import socket
 import struct
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +16,7 @@ from capio.services import Stack
 
 PATIENCE = 60  # seconds: only a hang takes this long
 UDP_HEADER = struct.Struct("!4H")  # request, part, parts, 0
+PROBES = {Stack.KERNEL: "/bin/socket-probe", Stack.LWIP: "/bin/socket-probe-lwip"}
 
 
 class Client:
@@ -119,3 +122,38 @@ def serve(artifacts, tmp_path_factory):
             yield server
 
     return serve
+
+
+class Host(services.Peer):
+    """Outlives each probe, so that it never takes a port on which a connection lingers."""
+
+    connection = probe = None
+
+    def __init__(self, machine, server, program):
+        super().__init__(machine, server)
+        self._program = program
+
+    def send(self, frame):
+        self._machine.send(frame)
+
+    def start(self, *calls, environment=(), may_end=False):
+        """Start guest/sockets/probe."""
+        self.probe = self._machine.start("env", *environment, self._program, *calls)
+        self._server = SimpleNamespace(result=None) if may_end else self.probe
+        return self.probe
+
+
+@pytest.fixture(scope="module")
+def hosts(artifacts, tmp_path_factory):
+    """For each stack, the client of a guest that has the probe."""
+    with ExitStack() as ends:
+        booted = {}
+        for stack, probe in PROBES.items():
+            config = services.configure(artifacts, stack, "echo", offered=True, silence=PATIENCE)
+            config = replace(config, files={**config.files, probe: artifacts.extra(probe)})
+            machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
+            echo = services.start(machine, stack, "echo")  # which sets the kernel's card up
+            echo.kill(signal.SIGTERM)
+            echo.wait()
+            booted[stack] = Host(machine, echo, probe)
+        yield booted

@@ -6,17 +6,25 @@ not wait for the host, so a call that blocks follows each of the host's deeds.
 """
 
 import os
-import signal
-from contextlib import ExitStack
 from dataclasses import replace
-from select import EPOLLET, EPOLLONESHOT
+from fcntl import F_DUPFD, F_GETFD, F_GETFL, F_SETFL
+from select import EPOLLET, EPOLLONESHOT, EPOLLRDNORM, EPOLLWRBAND, EPOLLWRNORM
 from select import EPOLLHUP as HUP
 from select import EPOLLIN as IN
 from select import EPOLLOUT as OUT
 from select import EPOLLRDHUP as RDHUP
+from signal import SIGALRM, SIGTERM
 from socket import (
     IPPROTO_TCP,
+    MSG_CMSG_CLOEXEC,
+    MSG_CONFIRM,
+    MSG_DONTROUTE,
     MSG_DONTWAIT,
+    MSG_EOR,
+    MSG_ERRQUEUE,
+    MSG_MORE,
+    MSG_NOSIGNAL,
+    MSG_OOB,
     MSG_PEEK,
     MSG_TRUNC,
     MSG_WAITALL,
@@ -37,23 +45,17 @@ from socket import (
 
 import pytest
 
-from capio import services
-from capio.machine import Machine
+from capio.network import packets
+from capio.network.host import GUEST, HOST
 from capio.services import Stack
 
-PROBES = {Stack.KERNEL: "/bin/socket-probe", Stack.LWIP: "/bin/socket-probe-lwip"}
 ADD, DELETE, MODIFY = 1, 2, 3
 ALL = IN | OUT | RDHUP
-
-
-class Host(services.Peer):
-    """Outlives each probe, so that it never takes a port on which a connection lingers."""
-
-    connection = None
-
-    def start(self, *command):
-        self._server = self._machine.start(*command)
-        return self._server
+NORMAL = EPOLLRDNORM | EPOLLWRNORM | EPOLLWRBAND
+READS, WRITES, EXCEPTIONS = 1, 2, 4
+MSG_WAITFORONE = 0x10000
+SA_RESTART, SA_RESETHAND = 0x10000000, 0x80000000
+PATTERN = bytes(range(251)) * 400
 
 
 def connect(host):
@@ -66,6 +68,12 @@ def send(data):
 
 def datagram(data):
     return lambda host: host.host.send_datagram(5000, data)
+
+
+def to_group(number, data):
+    """The group is 239.1.1.`number`."""
+    group = replace(GUEST, mac=bytes([1, 0, 0x5E, 1, 1, number]), ip=bytes([239, 1, 1, number]))
+    return lambda host: host.send(packets.udp(HOST, group, data))
 
 
 def finish(host):
@@ -90,6 +98,10 @@ def expect_datagram(data):
         assert host.datagrams.popleft() == (5000, data)
 
     return check
+
+
+def await_alarm(host):
+    host.wait(lambda: "SIGALRM" in host.probe.stdout, "the handler")
 
 
 def expect_end(host):
@@ -207,45 +219,153 @@ SCRIPTS = {
         "wait p", "ring e", "wait p -1", datagram(b"x"), f"poll u {IN} -1", "wait p",
         f"poll2 u e {IN}",
     ),
+    "flags-that-mean-nothing": (
+        *CONNECTED, send(b"abcd"), f"recv c 1 {MSG_NOSIGNAL}", f"recv c 1 {MSG_CMSG_CLOEXEC}",
+        f"recv c 2 {MSG_EOR | MSG_MORE | MSG_CONFIRM | MSG_DONTROUTE | MSG_WAITALL}",
+        f"send c 2 {MSG_EOR | MSG_CONFIRM | MSG_NOSIGNAL}", expect_data(b"cd"), *UDP,
+        datagram(b"x"), f"recv u 9 {MSG_NOSIGNAL | MSG_CMSG_CLOEXEC | MSG_OOB | MSG_WAITALL}",
+    ),
+    "flags-that-mean-something": (
+        *CONNECTED, send(b"abc"), f"poll c {IN} -1", f"recv c 1 {MSG_OOB}",
+        f"recv c 1 {MSG_ERRQUEUE}", f"recv c 6 {MSG_PEEK | MSG_WAITALL | MSG_DONTWAIT}",
+        send(b"def"), f"recv c 6 {MSG_PEEK | MSG_WAITALL}", f"skip c 2 {MSG_PEEK}", "skip c 2",
+        finish, f"recv c 9 {MSG_PEEK | MSG_WAITALL}",
+    ),
+    "the-other-names-for-events": (
+        *CONNECTED, f"poll c {NORMAL}", send(b"a"), f"poll c {EPOLLRDNORM} -1", *UDP,
+        f"poll u {NORMAL}", f"poll s {NORMAL}",
+    ),
+    "shutting-a-listener": (
+        *LISTENING, f"shutdown s {SHUT_WR}", connect, send(b"x"), f"poll s {IN} -1",
+        f"shutdown s {SHUT_RD}", "accept s", expect_reset, "close s",
+    ),
+    "large-file-offsets": (
+        *LISTENING, f"fcntl64 s {F_SETFL} {os.O_NONBLOCK}", f"fcntl64 s {F_GETFL}", "accept s",
+        f"t=fcntl64 s {F_DUPFD} 40", "name t", f"fcntl64 t {F_GETFD}", "seek t", "type t",
+        f"dup3 s 41 {os.O_CLOEXEC}", "name 41", f"fcntl64 41 {F_GETFD}",
+    ),
+    "checked-calls": (
+        *CONNECTED, f"poll-checked c {IN}", send(b"abcdef"), f"poll-checked c {IN} -1",
+        f"ppoll c {ALL} -1", "read-checked c 2", "recv-checked c 2", "recvfrom-checked c 2",
+        f"ppoll c {IN} 20",
+    ),
+    "select": (
+        *CONNECTED, "e=eventfd", f"select c e {READS | EXCEPTIONS} 20", f"select c s {WRITES}",
+        "ring e", f"pselect c e {READS} -1", "read e 8", send(b"a"), f"select c e {READS} -1",
+        f"pselect c s {READS | WRITES | EXCEPTIONS}", f"select c 50 {READS}", reset, "poll c 0 -1",
+        f"select c c {EXCEPTIONS} 20", f"select c s {READS | WRITES}",
+    ),
+    "waiting-on-an-epoll-set": (
+        *UDP, "e=eventfd", "p=epoll", f"ctl p {ADD} u {IN}", f"ctl p {ADD} e {IN}", f"poll p {IN}",
+        "pwait p 20", "pwait2 p 20", "ring e", f"poll p {IN} -1", "read e 8", f"poll p {IN}",
+        datagram(b"x"), f"select p p {READS} -1", "pwait p -1", "pwait2 p -1",
+    ),
+    "multicast": (
+        *(step for name in "uv" for step in (
+            f"{name}=socket {SOCK_DGRAM}", f"set {name} {SOL_SOCKET} {SO_REUSEADDR} 1",
+        )),
+        "bind u 7", "bind v 7 0xef010101", "join u 0x0a000001", *["join u 0xef010101"] * 2,
+        to_group(2, b"not joined"), to_group(1, b"joined"), "recv u 99", "recv v 99",
+        *["leave u 0xef010101"] * 2, "join v 0xef010102", "close v", to_group(1, b"left"),
+        to_group(2, b"closed"), datagram(b"unicast"), "recv u 99",
+    ),
+    "batches": (
+        *UDP, f"recvmmsg u 2 {MSG_DONTWAIT}", *map(datagram, (b"ab", b"cd", b"efg")),
+        "recvmmsg u 2", "sendmmsg u 2", *map(expect_datagram, (b"ab", b"cd", b"ef")),
+        datagram(b"h"), f"recvmmsg u 2 {MSG_WAITFORONE}",
+    ),
+    "sendfile": (
+        *CONNECTED, "f=file", "pattern f 100000", "seek f 10", "sendfile c f 20",
+        expect_data(PATTERN[10:30]), "sendfile c f 200000 60000",
+        expect_data(PATTERN[60_000:100_000]), "sendfile c f 9 100000",
+    ),
+    "stdio": (
+        *CONNECTED, "dprintf c 42", expect_data(b"number 42"), send(b"line\nand more"),
+        "converse c", expect_data(b"got line\n"), "close c", expect_end,
+    ),
+    "other-ways-to-close": (
+        *CONNECTED, "raw-close c", expect_end, "e=eventfd 1", "read e 8", connect, "c=accept s",
+        "close-range c c", expect_end, connect, "c=accept s", "close-from 3", expect_end,
+        "accept s", *UDP, datagram(b"alive"), "recv u 9",
+    ),
+    "children-leave-our-sockets-alone": (
+        *CONNECTED, "system", "popen", "exec 1", send(b"ab"), "read c 2", "write c 2",
+        expect_data(b"ab"),
+    ),
+    "a-signal-ends-a-wait": (
+        *CONNECTED, "p=epoll", f"ctl p {ADD} c {IN}", "alarm 200", "accept s", "alarm 200",
+        "read c 1", f"alarm 200 {SA_RESTART}", f"poll c {IN} -1",
+        f"alarm 200 {SA_RESTART | SA_RESETHAND}", "wait p -1", f"is-default {SIGALRM:d}",
+        f"is-default {SIGTERM:d}",
+    ),
+    "a-call-is-restarted": (
+        *CONNECTED, f"alarm 50 {SA_RESTART}", await_alarm, send(b"late"), "recv c 9",
+    ),
+    "a-mask-lets-a-signal-in": (
+        *UDP, "p=epoll", f"ctl p {ADD} u {IN}", f"block {SIGALRM:d}", "alarm 1",
+        f"poll u {IN} 50", f"ppoll u {IN} -1", "alarm 1", f"pselect u u {READS} -1", "alarm 1",
+        "pwait p -1", "alarm 1", f"poll u {IN} 50",
+    ),
 }
 # fmt: on
 
 
-@pytest.fixture(scope="module")
-def hosts(artifacts, tmp_path_factory):
-    with ExitStack() as ends:
-        booted = {}
-        for stack, probe in PROBES.items():
-            config = services.configure(artifacts, stack, "echo", offered=True, silence=60)
-            config = replace(config, files={**config.files, probe: artifacts.extra(probe)})
-            machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
-            echo = services.start(machine, stack, "echo")  # which sets the kernel's card up
-            echo.kill(signal.SIGTERM)
-            echo.wait()
-            booted[stack] = Host(machine, echo)
-        yield booted
-
-
-def play(host, probe, script):
+def play(host, script):
     calls = [step for step in script if isinstance(step, str)]
+
+    def results():
+        """A handler's line goes with the call that it came in."""
+        return process.stdout.replace("SIGALRM\n", "SIGALRM ").split("\n")[:-1]
+
     # The last call keeps the stack alive for the host.
-    process = host.start(probe, *calls, f"z=socket {SOCK_DGRAM}", "read z 1")
+    process = host.start(*calls, f"z=socket {SOCK_DGRAM}", "read z 1")
     done = 0
     try:
         for step in (*script, lambda host: None):
             if isinstance(step, str):
                 done += 1
             else:
-                host.wait(lambda n=done: process.stdout.count("\n") >= n, f"`{calls[done - 1]}`")
+                host.wait(lambda n=done: len(results()) >= n, f"`{calls[done - 1]}`")
                 step(host)
     finally:
         process.kill()
         process.wait()
-    return list(zip(calls, process.stdout.splitlines()[: len(calls)], strict=True))
+    return list(zip(calls, results()[: len(calls)], strict=True))
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_the_layer_does_as_linux_does(hosts, name):
-    linux, ours = (play(hosts[stack], probe, SCRIPTS[name]) for stack, probe in PROBES.items())
+    assert play(hosts[Stack.LWIP], SCRIPTS[name]) == play(hosts[Stack.KERNEL], SCRIPTS[name])
 
-    assert ours == linux
+
+def test_what_the_layer_lacks_fails_and_harms_nothing(hosts):
+    unwrapped = "raw-read", "raw-write", "preadv2", "pwritev2", "splice", "mmap", "fork"
+    refusals = {f"{call} c": "EBADF" for call in unwrapped} | {
+        f"ctl p {ADD} q {IN}": "EBADF",
+        f"send c 1 {MSG_OOB}": "EOPNOTSUPP",
+        f"sendto u 1 {MSG_MORE}": "EOPNOTSUPP",
+        f"setfl c {os.O_ASYNC}": "EINVAL",
+    }
+    before = *CONNECTED, *UDP, "p=epoll", "q=epoll", send(b"12345678"), f"poll c {IN} -1"
+    after = "read c 8", "write c 8", expect_data(b"12345678")
+
+    results = dict(play(hosts[Stack.LWIP], (*before, *refusals, *after)))
+
+    assert {call: results[call] for call in refusals} == refusals
+
+
+def test_a_handler_may_write_to_the_socket_that_it_interrupts(hosts):
+    def check(host):
+        received = bytearray()
+
+        def complete():
+            received.extend(host.connection.inbox)
+            host.connection.inbox.clear()
+            host.host.touch(host.connection)
+            return len(received) - received.count(0xFF) >= 10 * len(PATTERN) and 0xFF in received
+
+        host.wait(complete, "the stream")
+        assert received.replace(b"\xff", b"") == 10 * PATTERN
+
+    script = *CONNECTED, "tick c 2000", check, f"pattern c {10 * len(PATTERN)}"
+    assert play(hosts[Stack.LWIP], script)[-1][1] == str(10 * len(PATTERN))
