@@ -110,6 +110,7 @@ class Recorder:
             unavailable=self._emulator.unavailable,
         )
         self._spool.save(self._directory / TRACE_FILE, header)
+        self._session.stop_repeating()  # or the backend would miss the log
         (self._directory / RAW_LOG).unlink()
         (self._directory / LAYOUT_FILE).unlink(missing_ok=True)
 

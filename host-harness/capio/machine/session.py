@@ -211,6 +211,10 @@ class Session:
         """During every wait, run a QMP command twice a second, and give its answer to `take`."""
         self._repeated = name, take
 
+    def stop_repeating(self) -> None:
+        """Undo `repeat`. An answer that is on its way is dropped."""
+        self._repeated = None
+
     def read_physical(self, paddr: int, size: int) -> bytes:
         """Read guest memory, or a device, as a bus master would."""
         path = command.inherited(self._dump.fileno())

@@ -26,6 +26,7 @@ from capio.machine import (
     records,
 )
 from capio.machine.console import Console
+from capio.machine.recorder import Recorder
 from capio.trace import TraceError
 from capio.trace.spool import Spool
 
@@ -98,6 +99,19 @@ def test_an_abort_while_the_trace_is_written_is_reported(
     monkeypatch.setattr(Spool, "save", lambda *_: os.kill(guest.pid, signal.SIGABRT))
     with pytest.raises(EmulatorExitError, match="Aborted"), guest:
         pass
+
+
+def test_the_log_is_not_missed_once_the_trace_has_replaced_it(
+    artifacts, snapshots, tmp_path, monkeypatch
+):
+    """The watch for a cut log is due in every wait here, and a wait follows the saving."""
+    monkeypatch.setattr("capio.machine.session._REPEAT_SECONDS", -1)
+    save = Recorder.save
+    guest = Machine(artifacts, tmp_path, Config(), snapshots)
+    monkeypatch.setattr(Recorder, "save", lambda self: (save(self), guest.serve(bool, "", 0.3)))
+    with guest:
+        pass
+    assert (tmp_path / "trace.jsonl").exists()
 
 
 def test_a_failure_is_raised_by_check_once(boot):
