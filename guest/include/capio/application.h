@@ -13,6 +13,10 @@
 #include <capio/capio.h>
 #include <capio/packet.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /*
  * The application defines this, and the driver calls it. Static data lasts from
  * one call to the next.
@@ -26,5 +30,9 @@ uint64_t capio_main(uint64_t argument, const struct morello_cap *loans);
 /* Calls the driver's service. @packet is NULL, a loan, or from capio_packet(). */
 int64_t capio_ask(uint64_t operation, uint64_t argument,
 		  const struct morello_cap *packet);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -17,6 +17,10 @@
 #include <capio/morello.h>
 #include <capio/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define CAPIO_DEFAULT_ROLE "driver"
 
 /* One [[slice]] of the manifest. */
@@ -138,5 +142,9 @@ static inline void capio_relax(void)
 {
 	__asm__ volatile("yield" ::: "memory");
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -14,6 +14,10 @@
 #include <capio/packet.h>
 #include <signal.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define CAPIO_DEFAULT_STACK (64 << 10)
 
 struct capio_compartment;
@@ -70,5 +74,9 @@ bool capio_compartment_evict(const siginfo_t *info, void *context);
  * other fault still ends the process.
  */
 void capio_compartment_catch_faults(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -13,6 +13,10 @@
 
 #include <sys/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct e1000e_mover;
 
 /* @buffers must outlast the result, which holds up to 128 of them each way. */
@@ -40,5 +44,9 @@ ssize_t e1000e_mover_receive(struct e1000e_mover *mover,
  */
 ssize_t e1000e_mover_send(struct e1000e_mover *mover,
 			  const struct capio_message *frames, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

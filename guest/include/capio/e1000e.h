@@ -8,6 +8,10 @@
 
 #include <capio/capio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define E1000E_MAC_SIZE 6
 /* Without the CRC, which the card adds and removes. */
 #define E1000E_MAX_FRAME 1514
@@ -41,7 +45,11 @@ struct capio *e1000e_capio(const struct e1000e *nic);
 /* Whether a frame has arrived. Any thread may ask, at any time. */
 bool e1000e_pending(const struct e1000e *nic);
 
-/* Takes up to @room frames that have arrived, and returns how many. */
+/*
+ * Takes up to @room frames that have arrived, and returns how many: those for
+ * the card's address, broadcast and every multicast group. The card allows for
+ * a VLAN tag, so one may be 4 bytes past E1000E_MAX_FRAME, and too long to send.
+ */
 size_t e1000e_receive(struct e1000e *nic, struct e1000e_frame *frames,
 		      size_t room);
 
@@ -65,11 +73,15 @@ size_t e1000e_send(struct e1000e *nic, const struct e1000e_frame *frames,
  * With no copy, through capabilities for the card's own buffers.
  *
  * The first is e1000e_take(), but gives one that reads exactly the frame, and
- * is good until e1000e_refill(). The second gives one that writes the next frame
- * to be sent, over an older one, unless the ring is full. The third sends that.
+ * is good until e1000e_refill(). The second zeroes the next frame to be
+ * sent and gives one that writes it, unless the ring is full. The third sends it.
  */
 bool e1000e_take_in_place(struct e1000e *nic, struct morello_cap *frame);
 bool e1000e_room(struct e1000e *nic, struct morello_cap *room);
 int e1000e_send_in_place(struct e1000e *nic, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -14,6 +14,10 @@
 #include <capio/grant-ioctl.h>
 #include <signal.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* It has slots: keep it in private memory, and do not copy it by assignment. */
 struct capio_grant {
 	struct morello_cap cap; /* exactly its bytes, for data only */
@@ -68,5 +72,9 @@ int capio_grant_write(const struct capio_grant *grant, size_t offset,
  * SA_NODEFER. It returns only if the fault is not one of those two functions'.
  */
 void capio_grant_recover(const siginfo_t *info);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -16,6 +16,13 @@
 #include <capio/capio.h>
 #include <capio/interrupt-types.h>
 
+#ifdef __cplusplus
+#define CAPIO_EXTERN extern "C"
+extern "C" {
+#else
+#define CAPIO_EXTERN extern
+#endif
+
 /* The bytes of a compiled handler's file. */
 struct capio_object {
 	const char *start, *end;
@@ -25,7 +32,9 @@ struct capio_object {
 #define CAPIO_EMBED_HANDLER(name, path)                                      \
 	__asm__(".pushsection .rodata." #name ", \"a\"\n" #name              \
 		"_start: .incbin \"" path "\"\n" #name "_end: .popsection"); \
-	extern const char name##_start[], name##_end[];                      \
+	CAPIO_EXTERN __attribute__((visibility("hidden")))                   \
+	const char name##_start[],                                           \
+		name##_end[];                                                \
 	static const struct capio_object name = { name##_start, name##_end }
 
 /* Programs may read every field. */
@@ -54,5 +63,9 @@ int capio_await_interrupt(const struct capio_handler *handler,
 
 /* Frees @handler. Accepts NULL. */
 void capio_remove_handler(struct capio_handler *handler);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -17,6 +17,10 @@
 #include <capio/e1000e.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define LWIP_PORT_DEFAULT_ADDRESS "10.0.2.15"
 
 /*
@@ -45,5 +49,9 @@ uint64_t lwip_port_now(void);
 
 /* Prints the counters as one line of NAME=NUMBER. */
 void lwip_port_report(FILE *to);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 #include <capio/capio.h>
 #include <capio/nvme-layout.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct nvme;
 
 /* Drives the first lane that @role has. */
@@ -27,5 +31,9 @@ uint64_t nvme_blocks(const struct nvme *disk);
 int nvme_read(struct nvme *disk, uint64_t first, size_t count, void *data);
 int nvme_write(struct nvme *disk, uint64_t first, size_t count,
 	       const void *data);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

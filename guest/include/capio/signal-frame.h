@@ -17,11 +17,15 @@ struct morello_record {
 /* Returns NULL if the frame has none. */
 static inline struct morello_record *morello_find_record(mcontext_t *frame)
 {
-	struct morello_record *record = (void *)frame->__reserved;
+	struct morello_record *record;
 
-	while (record->size && record->magic != MORELLO_MAGIC)
-		record = (void *)((char *)record + record->size);
-	return record->size ? record : NULL;
+	for (unsigned char *at = frame->__reserved;; at += record->size) {
+		record = (struct morello_record *)at;
+		if (!record->size)
+			return NULL;
+		if (record->magic == MORELLO_MAGIC)
+			return record;
+	}
 }
 
 #endif

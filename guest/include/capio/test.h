@@ -19,7 +19,7 @@ static inline void capio_ready(void)
 }
 
 /* Ends an attack that the kernel has just refused, and reports errno. */
-static inline _Noreturn void capio_refused(void)
+__attribute__((noreturn)) static inline void capio_refused(void)
 {
 	_exit(CAPIO_REFUSAL_STATUS + errno);
 }
