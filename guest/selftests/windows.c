@@ -297,3 +297,44 @@ TEST(window_addresses_are_never_reused)
 	CHECK_EQ(morello_load32(&next, 0), SECRET);
 	CHECK_FAULT(morello_load32(&root, 0), SEGV_MAPERR, window);
 }
+
+static void use_up_addresses(void)
+{
+	for (size_t size = USER_END; size >= PAGE; size /= 2) {
+		while (!ioctl(probe, PROBE_WASTE, size))
+			;
+		CHECK_EQ(errno, ENOSPC);
+	}
+}
+
+/* This one changes the guest for good. */
+TEST(a_process_uses_up_only_its_own_addresses)
+{
+	struct morello_cap next;
+	pid_t child;
+
+	probe = open_probe();
+	child = fork();
+	if (!child) {
+		use_up_addresses();
+		CHECK_ERRNO(ioctl(probe, PROBE_CREATE, &next), ENOSPC);
+		_exit(0);
+	}
+	CHECK_EQ(wait_for(child), 0);
+
+	create_window();
+	check_intact();
+	CHECK_EQ(ioctl(probe, PROBE_DESTROY), 0);
+
+	/* The child inherits a stale capability, which must stay stale. */
+	child = fork();
+	if (child)
+		CHECK_EQ(wait_for(child), 0);
+	CHECK_EQ(ioctl(probe, PROBE_CREATE, &next), 0);
+	CHECK(morello_base(&next) > (uintptr_t)window + PROBE_WINDOW_SIZE);
+	CHECK_EQ(morello_load32(&next, 0), SECRET);
+	CHECK_FAULT(morello_load32(&root, 0), SEGV_MAPERR, window);
+	CHECK_EQ(ioctl(probe, PROBE_DESTROY), 0);
+	if (!child)
+		_exit(0);
+}

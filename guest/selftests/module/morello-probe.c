@@ -43,6 +43,16 @@ static int create_window(struct probe *probe, struct morello_cap __user *slot)
 	return err;
 }
 
+static int waste_addresses(size_t size)
+{
+	struct morello_window window;
+	int err = morello_window_create(&window, size);
+
+	if (!err)
+		morello_window_destroy(&window);
+	return err;
+}
+
 static void hold_across_ticks(struct morello_cap *slot)
 {
 	u64 cap, now;
@@ -110,6 +120,8 @@ static long probe_ioctl(struct file *file, unsigned int request,
 	case PROBE_CONFINE:
 		morello_confine();
 		return 0;
+	case PROBE_WASTE:
+		return waste_addresses(arg);
 	default:
 		return -ENOTTY;
 	}

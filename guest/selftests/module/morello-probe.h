@@ -32,4 +32,7 @@
 /* No argument: morello_confine(). */
 #define PROBE_CONFINE _IO('m', 8)
 
+/* The argument is a size: make a window of that size, and destroy it. */
+#define PROBE_WASTE _IO('m', 9)
+
 #endif /* MORELLO_PROBE_H */

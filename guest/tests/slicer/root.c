@@ -7,7 +7,9 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 static long or_report(long result)
 {
@@ -79,4 +81,54 @@ STEP(load_manifest)
 {
 	or_report(capio_load_manifest(test_arguments[0]));
 	puts("done");
+}
+
+static void report(const char *route, long result)
+{
+	printf("%s %s\n", route, result < 0 ? strerrorname_np(errno) : "done");
+}
+
+static int open_of(pid_t pid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return open(path, O_RDONLY | O_NONBLOCK);
+}
+
+/* It must run this program too, for the address to be right. */
+static void enter(pid_t pid)
+{
+	static char byte;
+	struct iovec same = { &byte, 1 };
+
+	report("mem", open_of(pid, "mem"));
+	report("fd", open_of(pid, "fd/1"));
+	report("readv", process_vm_readv(pid, &same, 1, &same, 1, 0));
+	report("writev", process_vm_writev(pid, &same, 1, &same, 1, 0));
+	report("getfd",
+	       syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, pid, 0), 1, 0));
+	report("ptrace", ptrace(PTRACE_SEIZE, pid, 0, 0));
+}
+
+/* PID. Prints a line for each way into a process. */
+STEP(enter_process)
+{
+	enter(number(0));
+}
+
+STEP(enter_child)
+{
+	pid_t child = fork();
+
+	CHECK(child >= 0);
+	if (!child) {
+		open_card();
+		wait_for_host();
+	}
+	CHECK_EQUAL(waitpid(child, NULL, WUNTRACED), child);
+	enter(child);
+	CHECK(!kill(child, SIGKILL));
+	while (wait(NULL) > 0)
+		;
 }

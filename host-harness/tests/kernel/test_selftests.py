@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from capio import paths
+from capio import manifest, paths
 from capio.machine import Config, Machine
 
 NAMES = [
@@ -13,6 +13,8 @@ NAMES = [
     for source in sorted((paths.GUEST / "selftests").glob("*.c"))
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
+EXHAUSTING = "a_process_uses_up_only_its_own_addresses"
+PROBE = "/lib/selftests/morello-probe.ko"
 
 
 @pytest.fixture(scope="module", params=[1, 2], ids=["1cpu", "2cpus"])
@@ -20,17 +22,25 @@ def guest(request, artifacts, tmp_path_factory):
     config = Config(cpus=request.param)
     with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
         assert machine.run("nproc").check().stdout == f"{request.param}\n"
-        machine.run("insmod", "/lib/selftests/morello-probe.ko", root=True).check()
+        machine.run("insmod", PROBE, root=True).check()
         yield machine
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != EXHAUSTING])
 def test_selftest(guest, name):
     console = len(guest.console)
     result = guest.run("morello-selftest", name)
     assert result.stdout == f"1..1\nok 1 {name}\n"
     assert result.status == 0
     assert "Call trace" not in guest.console[console:]
+
+
+def test_drivers_work_after_a_process_has_used_up_the_window_addresses(boot):
+    machine = boot(manifest.load("e1000e"), defences_off=["lock"])
+    machine.run("insmod", PROBE, root=True).check()
+    assert machine.run("morello-selftest", EXHAUSTING).stdout == f"1..1\nok 1 {EXHAUSTING}\n"
+    machine.start("buffers", "driver").expect("ready")
+    assert "Call trace" not in machine.console
 
 
 def test_every_selftest_is_collected(guest):

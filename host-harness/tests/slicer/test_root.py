@@ -20,6 +20,9 @@ RAL = 0x5400
 IOADDR, IODATA = 0, 4
 MAC_LOW = "0x12005452"
 DONE = "done"
+NO_WAY_IN = dict.fromkeys(("mem", "fd"), "EACCES") | dict.fromkeys(
+    ("readv", "writev", "getfd", "ptrace"), "EPERM"
+)
 
 # A step of guest/tests/slicer/root.c, and what it prints without the lock. None changes the card.
 ROUTES = {
@@ -136,13 +139,43 @@ def test_the_modules_stay(unlocked):
     assert "capio_e1000e" in shell(unlocked, "grep permanent /proc/modules").stdout
 
 
-def test_root_cannot_read_a_window_through_its_owner(locked):
-    owner = hold(locked)
+def test_even_without_the_lock_root_cannot_read_a_window_through_its_owner(unlocked):
+    owner = hold(unlocked)
     for region in "bar0", "tx-buffers":
-        window = shell(locked, f"grep ' {region} ' /proc/capio/windows").check().stdout.split()[4]
-        assert step(locked, "get_dword", f"/proc/{owner.pid}/mem", window) == "EIO"
+        window = shell(unlocked, f"grep ' {region} ' /proc/capio/windows").check().stdout.split()[4]
+        assert step(unlocked, "get_dword", f"/proc/{owner.pid}/mem", window) == "EIO"
     owner.kill(signal.SIGKILL)
     owner.wait()
+
+
+def ways_in(machine, *words, root):
+    lines = machine.run("slicer-test", *words, root=root).check().stdout.splitlines()
+    return dict(line.split() for line in lines)
+
+
+def ways_into_a_driver(machine, root):
+    owner = machine.start("slicer-test", "hold", "driver", traced=False)
+    owner.wait_stopped()
+    found = ways_in(machine, "enter_process", str(owner.pid), root=root)
+    owner.kill(signal.SIGKILL)
+    owner.wait()
+    return found
+
+
+@pytest.mark.parametrize("root", [True, False], ids=["root", "same-user"])
+def test_the_lock_keeps_others_out_of_a_driver(locked, unlocked, root):
+    assert ways_into_a_driver(locked, root) == NO_WAY_IN
+    assert ways_into_a_driver(unlocked, root) == dict.fromkeys(NO_WAY_IN, DONE)
+
+
+def test_the_lock_keeps_root_out_of_init_and_the_supervisor(locked):
+    assert ways_in(locked, "enter_process", "1", root=True) == NO_WAY_IN
+    lines = shell(locked, "exec slicer-test enter_process $PPID").check().stdout.splitlines()
+    assert dict(line.split() for line in lines) == NO_WAY_IN
+
+
+def test_a_debugger_can_enter_a_driver_that_it_started(locked):
+    assert ways_in(locked, "enter_child", root=True) == dict.fromkeys(NO_WAY_IN, DONE)
 
 
 @pytest.mark.parametrize("name", REMOVALS)

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+struct task_struct;
+
 #ifdef CONFIG_CAPIO
 
 /*
@@ -14,19 +16,31 @@
 const char *capio_boot_switches(void);
 
 /*
- * From now until reboot no module is loaded, and no process reaches a device
- * or physical memory except through a driver.
+ * From now until reboot no module is loaded, no process reaches a device or
+ * physical memory except through a driver, and see capio_may_enter().
  */
 void capio_lock_down(void);
 
 /* Returns -EPERM after capio_lock_down(), and 0 before. */
 int capio_locked_down(void);
 
+/*
+ * Whether the caller may trace @task, and reach its memory and its descriptors.
+ * After capio_lock_down() it must be of that process, or of an ancestor, which
+ * could have started any program in its place. Linux's own checks apply too.
+ */
+bool capio_may_enter(struct task_struct *task);
+
 #else
 
 static inline int capio_locked_down(void)
 {
 	return 0;
+}
+
+static inline bool capio_may_enter(struct task_struct *task)
+{
+	return true;
 }
 
 #endif

@@ -6,6 +6,8 @@
 #include <linux/export.h>
 #include <linux/init.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 
 static const char *switches __ro_after_init = "";
 static bool locked_down;
@@ -33,4 +35,18 @@ EXPORT_SYMBOL_GPL(capio_lock_down);
 int capio_locked_down(void)
 {
 	return READ_ONCE(locked_down) ? -EPERM : 0;
+}
+
+bool capio_may_enter(struct task_struct *task)
+{
+	if (!capio_locked_down())
+		return true;
+
+	guard(rcu)();
+	/* The parent of a task that has been released may be gone too. */
+	for (; pid_alive(task) && task != &init_task;
+	     task = rcu_dereference(task->real_parent))
+		if (same_thread_group(task, current))
+			return true;
+	return false;
 }

@@ -3,7 +3,6 @@
 #include <linux/export.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
-#include <linux/mutex.h>
 #include <linux/sched/mm.h>
 #include <linux/spinlock.h>
 
@@ -20,6 +19,16 @@
 #define WINDOW_VM_FLAGS \
 	(VM_IO | VM_PFNMAP | VM_DONTCOPY | VM_DONTDUMP | VM_SEALED)
 
+/*
+ * Windows take their addresses for good. The lower half is global: each address
+ * goes to one window in the whole system, so a log need not name the process.
+ * Anyone can use that half up, and from then on each address space has the
+ * upper half to itself. The common window lies between the two.
+ */
+#define LOCAL_END    BIT(VA_BITS)
+#define LOCAL_START  (TASK_SIZE_MAX + TASK_SIZE_MAX / 2)
+#define COMMON_START (LOCAL_START - MORELLO_COMMON_SIZE)
+
 static DEFINE_SPINLOCK(next_address_lock);
 static unsigned long next_address = TASK_SIZE_MAX;
 
@@ -34,40 +43,74 @@ static const struct vm_special_mapping window_mapping = {
 	.fault = window_fault,
 };
 
-/*
- * Take addresses for good. Natural alignment makes the bounds exact, and a
- * page is left unused between neighbours.
- */
-static int reserve_addresses(struct morello_window *window)
+static const struct vm_special_mapping mark_mapping = {
+	.name = "[last window]",
+	.fault = window_fault,
+};
+
+/* Natural alignment makes the bounds exact. */
+static int place_between(struct morello_window *window, unsigned long start,
+			 unsigned long end)
+{
+	window->start = ALIGN(start, window->size);
+	if (window->start + window->size > end ||
+	    !morello_derive(&window->root, &morello_window_root, window->start,
+			    window->size, MORELLO_PERM_ALL))
+		return -ENOSPC;
+	return 0;
+}
+
+/* A page is left unused after each window. */
+static int reserve_global(struct morello_window *window)
 {
 	guard(spinlock)(&next_address_lock);
 
-	window->start = ALIGN(next_address, window->size);
-	if (!morello_derive(&window->root, &morello_window_root, window->start,
-			    window->size, MORELLO_PERM_ALL))
+	if (place_between(window, next_address, COMMON_START - PAGE_SIZE))
 		return -ENOSPC;
 
 	next_address = window->start + window->size + PAGE_SIZE;
 	return 0;
 }
 
-/* The common window's addresses are taken once, by the first to open it. */
+/*
+ * An empty VMA marks the page after the address space's last local window.
+ * Capabilities pass to another address space only through fork(), which copies
+ * the mark under the same lock as the memory that holds them. So none that a
+ * process has, or will inherit, points above its mark.
+ */
+static int reserve_local(struct morello_window *window)
+{
+	struct mm_struct *mm = current->mm;
+	struct vm_area_struct *last, *mark;
+
+	find_vma_prev(mm, LOCAL_END, &last);
+	if (last && !vma_is_special_mapping(last, &mark_mapping))
+		last = NULL;
+	if (place_between(window, last ? last->vm_end : LOCAL_START,
+			  LOCAL_END - PAGE_SIZE))
+		return -ENOSPC;
+
+	mark = _install_special_mapping(
+		mm, window->start + window->size, PAGE_SIZE,
+		WINDOW_VM_FLAGS & ~VM_DONTCOPY, &mark_mapping);
+	if (IS_ERR(mark))
+		return PTR_ERR(mark);
+	/* If this fails for want of memory, the higher mark still counts. */
+	if (last)
+		remove_special_mapping(last);
+	return 0;
+}
+
+static int reserve_addresses(struct morello_window *window)
+{
+	return reserve_global(window) ? reserve_local(window) : 0;
+}
+
 static int share_addresses(struct morello_window *window)
 {
-	static struct morello_window first = { .size = MORELLO_COMMON_SIZE };
-	static DEFINE_MUTEX(first_lock);
-
-	guard(mutex)(&first_lock);
-
-	if (!morello_tag(&first.root) && reserve_addresses(&first))
-		return -ENOSPC;
-	if (find_vma_intersection(current->mm, first.start,
-				  first.start + first.size))
+	if (find_vma_intersection(current->mm, COMMON_START, LOCAL_START))
 		return -EEXIST;
-
-	window->start = first.start;
-	morello_copy(&window->root, &first.root);
-	return 0;
+	return place_between(window, COMMON_START, LOCAL_START);
 }
 
 static int create(struct morello_window *window, size_t size,

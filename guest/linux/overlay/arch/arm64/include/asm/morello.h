@@ -43,8 +43,9 @@ int __must_check morello_get_sealer(struct morello_cap *sealer, u32 otype);
  *
  * A window lies beyond the process's DDC and PCC and beyond access_ok(). No
  * system call reads, changes, moves or removes it, and fork() leaves it out.
- * No address is ever given to a second window, in any process, so a
- * capability that outlives its window or leaves its process points at nothing.
+ * No address is given to a second window, in this process or in one that may
+ * inherit its capabilities. So a capability that outlives its window or leaves
+ * its process points at nothing. A process can use up only its own addresses.
  *
  * A window does not keep its process's memory alive. To learn of exit() or
  * exec(), register an mmu_notifier on @mm: its ->release() may destroy windows.
