@@ -29,13 +29,14 @@ static const char *explain(int error)
 	case EEXIST:
 		return "this address space has joined already";
 	case EADDRINUSE:
-		return "another member has that name";
+		return "another member of this user has that name";
 	case EUSERS:
 		return "there are " TEXT(CAPIO_MAX_MEMBERS) " members already";
 	case EMSGSIZE:
 		return "a length is past " TEXT(CAPIO_BUFFER_SIZE);
 	case EDQUOT:
-		return "a member holds at most " TEXT(CAPIO_BUFFER_QUOTA);
+		return "a member holds at most " TEXT(
+			CAPIO_BUFFER_QUOTA) ", and what is reserved for roles is only for them";
 	case ENOMEM:
 		return "the pool, or memory, is used up";
 	case ENXIO:
@@ -132,10 +133,10 @@ int capio_buffers_leave(struct capio_buffers *self)
 	return result;
 }
 
-int capio_member_find(const struct capio_buffers *self, const char *name,
-		      struct capio_member_info *member)
+int capio_member_find_of(const struct capio_buffers *self, uint32_t uid,
+			 const char *name, struct capio_member_info *member)
 {
-	struct capio_member_info found = { 0 };
+	struct capio_member_info found = { .uid = uid };
 
 	if (copy_name(found.name, name))
 		return -1;
@@ -143,6 +144,12 @@ int capio_member_find(const struct capio_buffers *self, const char *name,
 		return refused_name("find", name);
 	*member = found;
 	return 0;
+}
+
+int capio_member_find(const struct capio_buffers *self, const char *name,
+		      struct capio_member_info *member)
+{
+	return capio_member_find_of(self, 0, name, member);
 }
 
 int capio_member_describe(const struct capio_buffers *self, uint32_t id,

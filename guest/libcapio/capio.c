@@ -27,6 +27,8 @@ static const char *why_not_attached(int error)
 		return "there is no such device, or it has no manifest";
 	case ENOENT:
 		return "the manifest has no such role";
+	case EACCES:
+		return "the role belongs to another user: the manifest's, or the first to keep data under it";
 	case EBUSY:
 		return "the role, or a queue that it drives, has an owner";
 	case ENOLINK:

@@ -14,7 +14,8 @@
 /*
  * Makes the process a member.
  *
- * EEXIST: its address space has one. EADDRINUSE: a member has that name.
+ * EEXIST: its address space has one.
+ * EADDRINUSE: a member of the same user has that name.
  * EINVAL: the name is not of letters, digits, '.', '-' and '_'.
  * EUSERS: there are CAPIO_MAX_MEMBERS.
  */
@@ -32,7 +33,8 @@ struct capio_join_request {
  * EPERM: the caller does not hold one of them, or names it twice.
  * EINVAL: @count is past CAPIO_BUFFER_BATCH; the caller is the receiver.
  * EMSGSIZE: a length is past CAPIO_BUFFER_SIZE. ESRCH: no such receiver.
- * EDQUOT: whoever is to get them would hold more than CAPIO_BUFFER_QUOTA.
+ * EDQUOT: whoever is to get them would hold more than CAPIO_BUFFER_QUOTA, or a
+ * member with no role would take from a reserve of <capio/buffer-types.h>.
  * ENOMEM: the pool is used up. ENXIO: the caller is bound to no device.
  */
 struct capio_batch_request {
@@ -66,7 +68,10 @@ struct capio_bind_request {
 #define CAPIO_IOC_JOIN _IOWR(CAPIO_IOC_TYPE, 0x20, struct capio_join_request)
 /* Takes a pointer to @self. Frees all that the member holds. */
 #define CAPIO_IOC_LEAVE _IOW(CAPIO_IOC_TYPE, 0x21, uint32_t)
-/* Finds a member by its id or, if that is zero, by its name. ESRCH: none. */
+/*
+ * Finds a member by its id or, if that is zero, by its name and uid. A uid of
+ * zero stands for the caller's own user, or else root. ESRCH: none.
+ */
 #define CAPIO_IOC_LOOK_UP _IOWR(CAPIO_IOC_TYPE, 0x22, struct capio_member_info)
 #define CAPIO_IOC_ALLOC	  _IOW(CAPIO_IOC_TYPE, 0x23, struct capio_batch_request)
 #define CAPIO_IOC_FREE	  _IOW(CAPIO_IOC_TYPE, 0x24, struct capio_batch_request)

@@ -9,7 +9,14 @@
 #define CAPIO_BUFFER_COUNT 2048 /* in the whole guest */
 #define CAPIO_BUFFER_QUOTA 512	/* that one member can hold */
 #define CAPIO_BUFFER_BATCH 64	/* in one request */
-#define CAPIO_MAX_MEMBERS  64
+#define CAPIO_MAX_MEMBERS  4096 /* Linux runs out of processes first */
+
+/*
+ * What members with no role leave to those that have one: the last buffers of
+ * the pool, and the last places of such a member's quota.
+ */
+#define CAPIO_BUFFER_POOL_RESERVE  512
+#define CAPIO_BUFFER_QUOTA_RESERVE 128
 
 /* Names a buffer, and says what is in it. */
 struct capio_message {
@@ -33,7 +40,7 @@ struct capio_member_info {
 	char name[CAPIO_NAME_SIZE]; /* may be empty */
 	uint32_t id;		    /* not zero, and never used again */
 	int32_t pid;
-	uint32_t uid; /* the effective one, when it joined */
+	uint32_t uid; /* the effective one when it joined, whose name it has */
 };
 
 #endif

@@ -23,6 +23,10 @@
 #include <capio/buffer-types.h>
 #include <capio/capio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The pool, as a member sees it. Programs may read every field. */
 struct capio_buffers {
 	struct morello_cap
@@ -38,9 +42,15 @@ struct capio_buffers *capio_buffers_join(const char *name);
 /* Frees every buffer that it holds, and @self even if the kernel refuses. */
 int capio_buffers_leave(struct capio_buffers *self);
 
-/* Anyone may take a free name. An id, as in a message, means one member. */
+/*
+ * Each user has names of its own, so no other can pose as one of its members.
+ * The first finds the member of the caller's user, or else root's. The second
+ * finds that of @uid, where 0 is as the first. An id means one member, for good.
+ */
 int capio_member_find(const struct capio_buffers *self, const char *name,
 		      struct capio_member_info *member);
+int capio_member_find_of(const struct capio_buffers *self, uint32_t uid,
+			 const char *name, struct capio_member_info *member);
 int capio_member_describe(const struct capio_buffers *self, uint32_t id,
 			  struct capio_member_info *member);
 
@@ -86,5 +96,9 @@ static inline uint64_t capio_buffer_device_address(
 {
 	return self->device_address + message->buffer * CAPIO_BUFFER_SIZE;
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -17,6 +17,7 @@
  * Claims a role.
  *
  * ENODEV: no such device, or it has no manifest. ENOENT: no such role.
+ * EACCES: the role belongs to another user.
  * EBUSY: the role, or a queue that it drives, has an owner.
  * ENOLINK: the device's link did not come up in time.
  */
@@ -100,8 +101,9 @@ struct capio_load_request {
 #define CAPIO_IOC_CALL	 _IOWR(CAPIO_IOC_TYPE, 6, struct capio_call_request)
 #define CAPIO_IOC_LOAD	 _IOWR(CAPIO_IOC_TYPE, 7, struct capio_load_request)
 /*
- * From now until reboot no manifest or module is loaded, no stub binds, and
- * nothing but the slicer leads to a device. Root only.
+ * From now until reboot no manifest or module is loaded, no stub binds, nothing
+ * but the slicer leads to a device, and only its ancestors can trace a process.
+ * Root only.
  */
 #define CAPIO_IOC_LOCK _IO(CAPIO_IOC_TYPE, 8)
 /*

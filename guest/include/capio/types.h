@@ -18,7 +18,10 @@
 #define CAPIO_MAX_SLICES  65536
 #define CAPIO_ERROR_SIZE  192
 
-/* Limits of delegation: for one process, and for all together. */
+/*
+ * Limits of delegation: for one process, and for all together. Beyond the latter
+ * one more process's worth is reserved for those that hold a role.
+ */
 #define CAPIO_MAX_GRANTS     16384
 #define CAPIO_MAX_ALL_GRANTS 65536
 #define CAPIO_MAX_MEMORY     (8u << 20)

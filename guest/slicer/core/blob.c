@@ -7,7 +7,7 @@
  *   header   "CAPIOMAN", version, size of the blob, device name, mapping,
  *            flags, and the numbers of regions, roles and slices that follow
  *   region   name, size, padding
- *   role     name
+ *   role     name, and with FLAG_USERS its user, which may be CAPIO_ANY_USER
  *   slice    name, role, region, offset, size, count, stride, access, and
  *            the access of the role's interrupt handler
  */
@@ -17,15 +17,17 @@
 #define MAGIC_SIZE (sizeof(MAGIC) - 1)
 #define VERSION	   1
 #define FLAG_IOMMU 1u
+#define FLAG_USERS 2u
 
-#define HEADER_SIZE (MAGIC_SIZE + CAPIO_NAME_SIZE + 6 * 4)
-#define REGION_SIZE (CAPIO_NAME_SIZE + 2 * 4)
-#define ROLE_SIZE   CAPIO_NAME_SIZE
-#define SLICE_SIZE  (CAPIO_NAME_SIZE + 7 * 4)
+#define HEADER_SIZE	     (MAGIC_SIZE + CAPIO_NAME_SIZE + 6 * 4)
+#define REGION_SIZE	     (CAPIO_NAME_SIZE + 2 * 4)
+#define ROLE_SIZE(has_users) (CAPIO_NAME_SIZE + ((has_users) ? 4 : 0))
+#define SLICE_SIZE	     (CAPIO_NAME_SIZE + 7 * 4)
 
 /* The header's counts are checked against the size before a record is read. */
 struct reader {
 	const uint8_t *next;
+	bool has_users;
 	struct capio_error *error;
 };
 
@@ -93,10 +95,11 @@ static int read_header(struct reader *reader, size_t size,
 	mapping &= 0xffff;
 	if (mapping > CAPIO_MAPPING_PAGES)
 		return capio_refuse(error, "unknown mapping %u", mapping);
-	if (flags & ~FLAG_IOMMU)
+	if (flags & ~(FLAG_IOMMU | FLAG_USERS))
 		return capio_refuse(error, "unknown flags 0x%x", flags);
 	header->mapping = mapping;
 	header->iommu = flags & FLAG_IOMMU;
+	reader->has_users = flags & FLAG_USERS;
 
 	header->region_count = read_number(reader);
 	header->role_count = read_number(reader);
@@ -106,7 +109,7 @@ static int read_header(struct reader *reader, size_t size,
 	    header->slice_count > CAPIO_MAX_SLICES)
 		return capio_refuse(error, "too many regions, roles or slices");
 	if (size != HEADER_SIZE + header->region_count * REGION_SIZE +
-			    header->role_count * ROLE_SIZE +
+			    header->role_count * ROLE_SIZE(reader->has_users) +
 			    header->slice_count * SLICE_SIZE)
 		return capio_refuse(error,
 				    "the header's counts do not fit its size");
@@ -158,10 +161,13 @@ static int read_records(struct reader *reader, struct capio_manifest *manifest)
 		manifest->regions[i].size = read_number(reader);
 		manifest->regions[i].padding = read_number(reader);
 	}
-	for (uint32_t i = 0; i < manifest->role_count; i++)
+	for (uint32_t i = 0; i < manifest->role_count; i++) {
 		if (!read_name(reader, manifest->roles[i]))
 			return capio_refuse(reader->error,
 					    "role %u: malformed name", i + 1);
+		manifest->users[i] = reader->has_users ? read_number(reader) :
+							 CAPIO_ANY_USER;
+	}
 	for (uint32_t i = 0; !err && i < manifest->slice_count; i++)
 		err = read_slice(reader, manifest, i);
 	return err;

@@ -12,6 +12,7 @@ static const char *const defence_names[CAPIO_DEFENCE_COUNT] = {
 	[CAPIO_DEFENCE_QUIET] = "quiet",
 	[CAPIO_DEFENCE_LOCK] = "lock",
 	[CAPIO_DEFENCE_IOMMU] = "iommu",
+	[CAPIO_DEFENCE_USER] = "user",
 	[CAPIO_DEFENCE_DESCENT] = "descent",
 	[CAPIO_DEFENCE_NARROWING] = "narrowing",
 	[CAPIO_DEFENCE_HOLDER] = "holder",

@@ -19,6 +19,7 @@ enum capio_defence {
 	CAPIO_DEFENCE_QUIET,	  /* DMA ends with its owner */
 	CAPIO_DEFENCE_LOCK,	  /* root cannot go round the manifest */
 	CAPIO_DEFENCE_IOMMU,	  /* DMA that a driver aims is confined */
+	CAPIO_DEFENCE_USER,	  /* a role stays with its user */
 	CAPIO_DEFENCE_DESCENT,	  /* a grant ends with its parent */
 	CAPIO_DEFENCE_NARROWING,  /* a derived grant is no wider */
 	CAPIO_DEFENCE_HOLDER,	  /* a handle works in one process */

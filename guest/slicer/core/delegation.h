@@ -67,6 +67,8 @@ struct capio_subgrant {
 	uint64_t made_from;	       /* its first parent's serial, or 0 */
 	struct capio_link *children;
 	struct capio_link in_parent, in_holder, in_bucket;
+	/* If it was made from the reserve for roles, it ends with that role. */
+	struct capio_link in_sponsor;
 };
 
 /* ledger.c: who holds what, and how it ends */

@@ -29,7 +29,10 @@ int capio_device_add(struct capio_slicer *slicer, struct capio_device *device)
 
 static void drop_manifest(struct capio_device *device)
 {
+	if (!device->manifest)
+		return;
 	capio_close_leftovers(device);
+	device->stub->unprepare(device);
 	capio_port_free(device->manifest);
 	device->manifest = NULL;
 }
@@ -101,6 +104,7 @@ static int install(struct capio_device *device, struct capio_manifest *manifest,
 	if (err)
 		return err;
 	device->manifest = manifest;
+	memcpy(device->users, manifest->users, sizeof(device->users));
 	return 0;
 }
 

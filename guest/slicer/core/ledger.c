@@ -55,16 +55,41 @@ struct capio_subgrant *capio_subgrant_find(const struct capio_ledger *ledger,
 	return NULL;
 }
 
-int capio_subgrant_add(const struct capio_subgrant *draft,
-		       struct capio_holder *payer, struct capio_link **siblings,
-		       struct capio_subgrant **added)
+static bool fits(const struct capio_usage *usage, uint32_t memory,
+		 uint32_t max_grants, uint32_t max_memory)
+{
+	return usage->grants < max_grants &&
+	       (!memory || usage->memory + memory <= max_memory);
+}
+
+/*
+ * Whether @payer may have one more grant, and @memory with it. If only the
+ * reserve has room, @sponsor is the role that entitles it to that.
+ */
+static bool may_afford(const struct capio_holder *payer, uint32_t memory,
+		       struct capio_owner **sponsor)
+{
+	const struct capio_ledger *ledger = payer->ledger;
+
+	*sponsor = NULL;
+	if (!fits(&payer->usage, memory, CAPIO_MAX_GRANTS, CAPIO_MAX_MEMORY))
+		return false;
+	if (fits(&ledger->usage, memory, CAPIO_MAX_ALL_GRANTS,
+		 CAPIO_MAX_ALL_MEMORY))
+		return true;
+	*sponsor = capio_first_owner(ledger->slicer, payer->process);
+	return *sponsor && fits(&ledger->usage, memory,
+				CAPIO_MAX_ALL_GRANTS + CAPIO_MAX_GRANTS,
+				CAPIO_MAX_ALL_MEMORY + CAPIO_MAX_MEMORY);
+}
+
+static int enter(const struct capio_subgrant *draft, struct capio_holder *payer,
+		 struct capio_owner *sponsor, struct capio_link **siblings,
+		 struct capio_subgrant **added)
 {
 	struct capio_ledger *ledger = payer->ledger;
 	struct capio_subgrant *grant;
 
-	if (payer->usage.grants >= CAPIO_MAX_GRANTS ||
-	    ledger->usage.grants >= CAPIO_MAX_ALL_GRANTS)
-		return -EDQUOT;
 	grant = capio_port_alloc(sizeof(*grant));
 	if (!grant)
 		return -ENOMEM;
@@ -77,11 +102,24 @@ int capio_subgrant_add(const struct capio_subgrant *draft,
 	ledger->usage.grants++;
 	if (siblings)
 		capio_link_add(siblings, &grant->in_parent);
+	if (sponsor)
+		capio_link_add(&sponsor->from_reserve, &grant->in_sponsor);
 	capio_link_add(&grant->holder->grants, &grant->in_holder);
 	capio_link_add(&ledger->by_serial[grant->serial % CAPIO_LEDGER_BUCKETS],
 		       &grant->in_bucket);
 	*added = grant;
 	return 0;
+}
+
+int capio_subgrant_add(const struct capio_subgrant *draft,
+		       struct capio_holder *payer, struct capio_link **siblings,
+		       struct capio_subgrant **added)
+{
+	struct capio_owner *sponsor;
+
+	if (!may_afford(payer, 0, &sponsor))
+		return -EDQUOT;
+	return enter(draft, payer, sponsor, siblings, added);
 }
 
 void capio_subgrant_hand_to(struct capio_subgrant *grant,
@@ -108,10 +146,10 @@ int capio_subgrant_add_memory(struct capio_holder *holder, uint32_t size,
 	};
 	uint32_t cost = whole_pages(size);
 	struct capio_region *region;
+	struct capio_owner *sponsor;
 	int err;
 
-	if (holder->usage.memory + cost > CAPIO_MAX_MEMORY ||
-	    holder->ledger->usage.memory + cost > CAPIO_MAX_ALL_MEMORY)
+	if (!may_afford(holder, cost, &sponsor))
 		return -EDQUOT;
 	region = capio_port_alloc(sizeof(*region));
 	if (!region)
@@ -122,7 +160,7 @@ int capio_subgrant_add_memory(struct capio_holder *holder, uint32_t size,
 	if (err)
 		goto free_region;
 	draft.origin.region = region;
-	err = capio_subgrant_add(&draft, holder, NULL, added);
+	err = enter(&draft, holder, sponsor, NULL, added);
 	if (err)
 		goto free_memory;
 	(*added)->origin.root = *added;
@@ -155,6 +193,7 @@ static void end_leaf(struct capio_subgrant *grant)
 	capio_link_remove(&grant->in_parent);
 	capio_link_remove(&grant->in_holder);
 	capio_link_remove(&grant->in_bucket);
+	capio_link_remove(&grant->in_sponsor);
 	capio_port_free(grant);
 }
 
@@ -212,6 +251,13 @@ void capio_subgrant_revoke(struct capio_subgrant *grant)
 void capio_revoke_derived(struct capio_grant *grant)
 {
 	end_children(&grant->derived);
+}
+
+void capio_revoke_from_reserve(struct capio_owner *owner)
+{
+	while (owner->from_reserve)
+		capio_subgrant_revoke(capio_linked(owner->from_reserve,
+						   capio_subgrant, in_sponsor));
 }
 
 void capio_revoke_orphans(struct capio_device *device)

@@ -56,6 +56,7 @@ struct capio_manifest {
 	uint32_t slice_count;
 	struct capio_manifest_region regions[CAPIO_MAX_REGIONS];
 	char roles[CAPIO_MAX_ROLES][CAPIO_NAME_SIZE];
+	uint32_t users[CAPIO_MAX_ROLES]; /* of each role, or CAPIO_ANY_USER */
 	struct capio_manifest_slice slices[];
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "member.h"
 
+#define FIRST_RESERVED (CAPIO_BUFFER_COUNT - CAPIO_BUFFER_POOL_RESERVE)
+
 static void add(struct capio_buffer_set *set, uint32_t buffer)
 {
 	set->words[buffer / 64] |= 1ull << (buffer % 64);
@@ -17,9 +19,21 @@ static bool holds(const struct capio_member *member, uint32_t buffer)
 	       capio_set_has(&member->held, buffer);
 }
 
-static bool has_room(const struct capio_member *member, uint32_t count)
+/* However much those with no role send it, a role can still allocate. */
+static bool has_room(const struct capio_member *member,
+		     const struct capio_member *giver, uint32_t count)
 {
-	return count <= CAPIO_BUFFER_QUOTA - member->held_count;
+	uint32_t quota = CAPIO_BUFFER_QUOTA;
+
+	if (member->has_role && !giver->has_role)
+		quota -= CAPIO_BUFFER_QUOTA_RESERVE;
+	return member->held_count + count <= quota;
+}
+
+/* It may hold the buffers below this one. */
+static uint32_t end_for(const struct capio_member *member)
+{
+	return member->has_role ? CAPIO_BUFFER_COUNT : FIRST_RESERVED;
 }
 
 static void give(struct capio_member *member,
@@ -76,10 +90,10 @@ static void recycle(uint32_t buffer)
 int capio_member_alloc(struct capio_member *member,
 		       struct capio_message *messages, uint32_t count)
 {
-	if (!has_room(member, count))
+	if (!has_room(member, member, count))
 		return -EDQUOT;
 	for (uint32_t i = 0; i < count; i++) {
-		int buffer = capio_port_buffer_take();
+		int buffer = capio_port_buffer_take(end_for(member));
 
 		if (buffer < 0) {
 			while (i--)
@@ -127,10 +141,14 @@ int capio_member_send(struct capio_member *member,
 {
 	int err;
 
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
 		if (messages[i].length > CAPIO_BUFFER_SIZE)
 			return -EMSGSIZE;
-	if (!has_room(receiver, count))
+		if (messages[i].buffer >= end_for(receiver) &&
+		    holds(member, messages[i].buffer))
+			return -EDQUOT;
+	}
+	if (!has_room(receiver, member, count))
 		return -EDQUOT;
 	err = disown(member, messages, count);
 	if (err)
@@ -174,6 +192,18 @@ void capio_member_recall(struct capio_member *member)
 {
 	for (uint32_t buffer = 0; buffer < CAPIO_BUFFER_COUNT; buffer++)
 		recall(member, buffer);
+}
+
+void capio_member_set_role(struct capio_member *member, bool has_role)
+{
+	member->has_role = has_role;
+	for (uint32_t buffer = end_for(member); buffer < CAPIO_BUFFER_COUNT;
+	     buffer++) {
+		const struct capio_message message = { .buffer = buffer };
+
+		if (holds(member, buffer))
+			capio_member_free(member, &message, 1);
+	}
 }
 
 void capio_member_end(struct capio_member *member)

@@ -19,6 +19,7 @@ struct capio_buffer_set {
 /* The binding embeds this, zeroed but for @id and @queue. */
 struct capio_member {
 	uint32_t id;
+	bool has_role; /* its process does; see capio_member_set_role() */
 	uint32_t held_count;
 	uint32_t posted;
 	uint32_t changes; /* counts the calls that changed @held */
@@ -46,13 +47,15 @@ int capio_member_lend(struct capio_member *member,
 		      const struct capio_message *messages, uint32_t count);
 /* Ends every loan. */
 void capio_member_recall(struct capio_member *member);
+/* Only a role may hold the pool's reserve, so that is freed with the last. */
+void capio_member_set_role(struct capio_member *member, bool has_role);
 /* Frees all that it holds. The binding has unmapped that already. */
 void capio_member_end(struct capio_member *member);
 
 /* What the binding supplies. Several CPUs may use the pool at once. */
 
-/* Returns a free buffer's number, or -ENOMEM. It starts out zeroed. */
-int capio_port_buffer_take(void);
+/* Returns the lowest free buffer below @end, or -ENOMEM. It is zeroed. */
+int capio_port_buffer_take(uint32_t end);
 void capio_port_buffer_scrub(uint32_t buffer);
 void capio_port_buffer_give_back(uint32_t buffer);
 

@@ -14,11 +14,20 @@ static int find_role(const struct capio_manifest *manifest, const char *name)
 	return -ENOENT;
 }
 
+static bool may_claim(const struct capio_device *device, int role,
+		      uint32_t user)
+{
+	return device->users[role] == CAPIO_ANY_USER ||
+	       device->users[role] == user ||
+	       !capio_defends(CAPIO_DEFENCE_USER);
+}
+
 int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
 		 const char *device_name, const char *role_name,
 		 capio_cap_t *token)
 {
 	struct capio_device *device = capio_device_find(slicer, device_name);
+	uint32_t user = capio_port_user();
 	struct capio_owner *owner;
 	int role, err;
 
@@ -27,6 +36,8 @@ int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
 	role = find_role(device->manifest, role_name);
 	if (role < 0)
 		return role;
+	if (!may_claim(device, role, user))
+		return -EACCES;
 	if (device->owners[role]) {
 		if (capio_defends(CAPIO_DEFENCE_EXCLUSIVE))
 			return -EBUSY;
@@ -47,6 +58,8 @@ int capio_attach(struct capio_slicer *slicer, struct capio_process *process,
 		return err;
 	}
 	device->owners[role] = owner;
+	if (owner->keeps_data)
+		device->users[role] = user;
 	capio_port_seal(token, CAPIO_SEAL_TOKEN, owner->serial);
 	return 0;
 }
@@ -56,6 +69,7 @@ void capio_detach(struct capio_owner *owner)
 	/* Revoke first, or another thread could undo the stub's work. */
 	for (uint32_t region = 0; region < CAPIO_MAX_REGIONS; region++)
 		capio_revoke(owner, region);
+	capio_revoke_from_reserve(owner);
 	owner->device->owners[owner->role] = NULL;
 	owner->device->stub->release(owner);
 	capio_port_free(owner);

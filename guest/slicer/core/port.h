@@ -16,6 +16,7 @@
 #include <capio/types.h>
 
 #define CAPIO_PAGE_SIZE 4096u
+#define CAPIO_ANY_USER	0xffffffffu
 
 struct capio_process; /* the binding's own; the core only compares pointers */
 struct capio_region;
@@ -49,7 +50,8 @@ void capio_port_memory_free(const struct capio_region *region);
 /*
  * Maps every page of @region into the calling process, at a page-aligned
  * @address. With CAPIO_MAPPING_SLICES that address lies outside all that the
- * process can otherwise reach, and is never used again. No tag passes through
+ * process can otherwise reach, and is never used again where a capability for
+ * it could be. No process may use up another's addresses. No tag passes through
  * the window, and it keeps no pointer to @region.
  */
 int capio_port_window_open(const struct capio_region *region,
@@ -74,7 +76,13 @@ bool capio_port_unseal(const capio_cap_t *sealed, enum capio_seal kind,
 
 void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view);
 
-/* Closes, until reboot, every way that root has to a device or its memory. */
+/* The user that the calling process acts as. Never CAPIO_ANY_USER. */
+uint32_t capio_port_user(void);
+
+/*
+ * Closes, until reboot, every way that root has to a device or its memory, and
+ * into a process that it did not start.
+ */
 void capio_port_lock_down(void);
 
 #endif

@@ -43,7 +43,10 @@ struct capio_owner {
 	struct capio_process *process;
 	uint32_t role;
 	uint64_t serial; /* what its token carries */
+	/* Set by the stub's claim(): what it writes outlives it, as on a disk. */
+	bool keeps_data;
 	struct capio_grant grants[CAPIO_MAX_REGIONS];
+	struct capio_link *from_reserve; /* subgrants; see delegation.h */
 };
 
 /* What a stub supplies. The slicer's lock is held over each call. */
@@ -52,11 +55,13 @@ struct capio_stub {
 	const struct capio_region_spec *regions;
 	uint32_t region_count;
 
-	/*
-	 * Finds memory for the regions, whose sizes are now known, in place of
-	 * any that it found before. The device has no owner.
-	 */
+	/* Finds memory for the regions, whose sizes are now known. */
 	int (*prepare)(struct capio_device *device);
+	/*
+	 * Ends all DMA and frees that memory, while the regions are still as
+	 * prepare() saw them. The device has no owner.
+	 */
+	void (*unprepare)(struct capio_device *device);
 	/* Starts the part of the device that @owner's role drives. */
 	int (*claim)(struct capio_owner *owner);
 	/* Quiets and scrubs that part. @owner's grants are gone already. */
@@ -78,6 +83,8 @@ struct capio_device {
 	struct capio_manifest *manifest; /* NULL until one is loaded */
 	struct capio_region regions[CAPIO_MAX_REGIONS];
 	struct capio_owner *owners[CAPIO_MAX_ROLES];
+	/* Who may claim each role: the manifest's, or the first to keep data. */
+	uint32_t users[CAPIO_MAX_ROLES];
 	struct capio_leftover *leftovers;
 	/* Subgrants that outlived their parent, since descent is switched off. */
 	struct capio_link *orphans;
@@ -162,6 +169,8 @@ int capio_locate_buffer(const struct capio_owner *owner,
 
 /* Revokes what was derived from a role's grant, in every process. */
 void capio_revoke_derived(struct capio_grant *grant);
+/* Revokes what only @owner's role entitled its process to make. */
+void capio_revoke_from_reserve(struct capio_owner *owner);
 void capio_revoke_orphans(struct capio_device *device);
 
 #endif

@@ -19,7 +19,8 @@ struct capio_service {
 	int (*init)(void);
 	/* Copies its own arguments, and takes capio_mutex if it needs to. */
 	long (*ioctl)(unsigned int command, void __user *arg);
-	/* These two run under capio_mutex. */
+	/* The rest run under capio_mutex. This one follows attach and detach. */
+	void (*roles_changed)(const struct capio_process *process);
 	bool (*holds)(const struct capio_process *process);
 	/* Takes back all that it holds. Its address space may be gone. */
 	void (*end)(struct capio_process *process);

@@ -24,13 +24,13 @@ static size_t offset_of(u32 buffer)
 	return buffer * PAGE_SIZE;
 }
 
-int capio_port_buffer_take(void)
+int capio_port_buffer_take(u32 end)
 {
 	unsigned long buffer;
 
 	do {
-		buffer = find_first_zero_bit(taken, CAPIO_BUFFER_COUNT);
-		if (buffer >= CAPIO_BUFFER_COUNT)
+		buffer = find_first_zero_bit(taken, end);
+		if (buffer >= end)
 			return -ENOMEM;
 	} while (test_and_set_bit_lock(buffer, taken));
 

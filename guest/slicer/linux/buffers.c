@@ -3,10 +3,10 @@
  * The requests of <capio/buffer-ioctl.h>. Those that a member makes for every
  * message take only its own lock, and the receiver's.
  */
-#include <linux/cred.h>
 #include <linux/ctype.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include <capio/buffer-ioctl.h>
@@ -14,15 +14,35 @@
 #include "buffers.h"
 
 /* An id tells its seat. Each member of a seat has a higher one than the last. */
-static struct capio_seat seats[CAPIO_MAX_MEMBERS];
+static struct capio_seat *seats[CAPIO_MAX_MEMBERS];
+/* Seats are made as they are needed, but for the first. */
+static u32 seat_count;
 
-#define for_each_seat(seat)                   \
-	for (struct capio_seat *seat = seats; \
-	     seat < seats + CAPIO_MAX_MEMBERS; seat++)
+/* Needs capio_mutex. */
+#define for_each_seat(seat)                          \
+	for (struct capio_seat **_at = seats, *seat; \
+	     _at < seats + seat_count && (seat = *_at); _at++)
 
+/* For an id whose seat has not been made, one that cannot have that id. */
 static struct capio_seat *seat_for(u32 id)
 {
-	return &seats[id % CAPIO_MAX_MEMBERS];
+	return smp_load_acquire(&seats[id % CAPIO_MAX_MEMBERS]) ?: seats[0];
+}
+
+static struct capio_seat *add_seat(void)
+{
+	struct capio_seat *seat;
+
+	if (seat_count == CAPIO_MAX_MEMBERS)
+		return ERR_PTR(-EUSERS);
+	seat = kzalloc(sizeof(*seat), GFP_KERNEL);
+	if (!seat)
+		return ERR_PTR(-ENOMEM);
+	mutex_init(&seat->lock);
+	init_waitqueue_head(&seat->arrivals);
+	seat->info.id = seat_count;
+	smp_store_release(&seats[seat_count++], seat);
+	return seat;
 }
 
 /* These two need the seat's lock, or capio_mutex. */
@@ -45,10 +65,10 @@ static struct capio_seat *seat_of(const struct capio_process *process)
 	return NULL;
 }
 
-static struct capio_seat *seat_called(const char *name)
+static struct capio_seat *seat_called(u32 uid, const char *name)
 {
 	for_each_seat(seat)
-		if (*name && seat->process &&
+		if (*name && seat->process && seat->info.uid == uid &&
 		    !strcasecmp(seat->info.name, name))
 			return seat;
 	return NULL;
@@ -61,7 +81,7 @@ static struct capio_seat *empty_seat(void)
 		if (!seat->process &&
 		    seat->info.id <= U32_MAX - CAPIO_MAX_MEMBERS)
 			return seat;
-	return NULL;
+	return add_seat();
 }
 
 static bool is_name(const char name[CAPIO_NAME_SIZE])
@@ -78,6 +98,13 @@ static void set_id(struct capio_seat *seat, u32 id)
 {
 	guard(mutex)(&seat->lock);
 	WRITE_ONCE(seat->member.id, id);
+}
+
+static void note_role(struct capio_seat *seat)
+{
+	guard(mutex)(&seat->lock);
+	capio_member_set_role(&seat->member,
+			      capio_first_owner(&capio_slicer, seat->process));
 }
 
 static void vacate(struct capio_seat *seat)
@@ -104,15 +131,17 @@ static int put_view(u64 slot, const struct capio_seat *seat, size_t offset,
 static int take_seat(struct capio_process *process,
 		     const struct capio_join_request *request, u32 __user *self)
 {
-	struct capio_seat *seat = empty_seat();
+	u32 uid = capio_port_user();
+	struct capio_seat *seat;
 	int err;
 
 	if (seat_of(process))
 		return -EEXIST;
-	if (seat_called(request->name))
+	if (seat_called(uid, request->name))
 		return -EADDRINUSE;
-	if (!seat)
-		return -EUSERS;
+	seat = empty_seat();
+	if (IS_ERR(seat))
+		return PTR_ERR(seat);
 	err = capio_pool_open(seat);
 	if (err)
 		return err;
@@ -121,7 +150,7 @@ static int take_seat(struct capio_process *process,
 	seat->tgid = task_tgid(current);
 	seat->info.id += CAPIO_MAX_MEMBERS;
 	seat->info.pid = capio_process_pid(process);
-	seat->info.uid = from_kuid_munged(&init_user_ns, current_euid());
+	seat->info.uid = uid;
 	strscpy_pad(seat->info.name, request->name);
 	if (put_view(request->pool, seat, 0, CAPIO_POOL_SIZE,
 		     MORELLO_PERM_LOAD | MORELLO_PERM_STORE) ||
@@ -131,6 +160,7 @@ static int take_seat(struct capio_process *process,
 		vacate(seat);
 		return -EFAULT;
 	}
+	note_role(seat);
 	set_id(seat, seat->info.id);
 	return 0;
 }
@@ -177,7 +207,13 @@ static int look_up(struct capio_member_info __user *user)
 		return -EFAULT;
 	if (!info.id && !is_name(info.name))
 		return -EINVAL;
-	seat = info.id ? seat_for(info.id) : seat_called(info.name);
+	if (info.id)
+		seat = seat_for(info.id);
+	else if (info.uid)
+		seat = seat_called(info.uid, info.name);
+	else
+		seat = seat_called(capio_port_user(), info.name) ?:
+			       seat_called(0, info.name);
 	if (!seat || (info.id && !has_id(seat, info.id)))
 		return -ESRCH;
 	return copy_to_user(user, &seat->info, sizeof(info)) ? -EFAULT : 0;
@@ -235,8 +271,11 @@ static int send(const struct capio_batch_request *request,
 	int err;
 
 	/* Of two ids for one seat, at most one is live. */
+	if (from == to && request->self == request->receiver)
+		return -EINVAL;
 	if (from == to)
-		return request->self == request->receiver ? -EINVAL : -ESRCH;
+		return READ_ONCE(from->member.id) == request->self ? -ESRCH :
+								     -ENOTCONN;
 	mutex_lock(&min(from, to)->lock);
 	mutex_lock_nested(&max(from, to)->lock, SINGLE_DEPTH_NESTING);
 	if (!is_caller(from, request->self))
@@ -384,12 +423,15 @@ int capio_buffers_show(struct seq_file *file, void *unused)
 
 static int init(void)
 {
-	for_each_seat(seat) {
-		mutex_init(&seat->lock);
-		init_waitqueue_head(&seat->arrivals);
-		seat->info.id = seat - seats;
-	}
-	return 0;
+	return PTR_ERR_OR_ZERO(add_seat());
+}
+
+static void roles_changed(const struct capio_process *process)
+{
+	struct capio_seat *seat = seat_of(process);
+
+	if (seat)
+		note_role(seat);
 }
 
 static bool holds(const struct capio_process *process)
@@ -409,6 +451,7 @@ const struct capio_service capio_buffer_service = {
 	.first_request = 0x20,
 	.init = init,
 	.ioctl = serve,
+	.roles_changed = roles_changed,
 	.holds = holds,
 	.end = end,
 };

@@ -39,6 +39,15 @@ static bool is_terminated(const char name[CAPIO_NAME_SIZE])
 	return strnlen(name, CAPIO_NAME_SIZE) < CAPIO_NAME_SIZE;
 }
 
+/* Ends an attach or a detach. */
+static void settle(struct capio_process *process)
+{
+	capio_for_each_service(service)
+		if (service->roles_changed)
+			service->roles_changed(process);
+	capio_process_put(process);
+}
+
 static int attach(const struct capio_attach_request *request)
 {
 	struct capio_process *process;
@@ -58,7 +67,7 @@ static int attach(const struct capio_attach_request *request)
 			capio_authenticate(&capio_slicer, process, &token));
 		err = -EFAULT;
 	}
-	capio_process_put(process);
+	settle(process);
 	return err;
 }
 
@@ -135,7 +144,7 @@ static int detach(struct capio_owner *owner)
 	struct capio_process *process = owner->process;
 
 	capio_detach(owner);
-	capio_process_put(process);
+	settle(process);
 	return 0;
 }
 

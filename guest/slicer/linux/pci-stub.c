@@ -42,10 +42,11 @@ static int allocate(struct capio_pci *pci, u32 region, size_t size)
 	return dma_need_sync(dev, dma) ? -ENOMEM : 0;
 }
 
-static void free_memory(struct capio_pci *pci)
+static void unprepare(struct capio_device *device)
 {
+	struct capio_pci *pci = to_capio_pci(device);
 	const struct capio_pci_stub *stub =
-		container_of(pci->device.stub, struct capio_pci_stub, stub);
+		container_of(device->stub, struct capio_pci_stub, stub);
 
 	if (stub->stop)
 		stub->stop(pci);
@@ -66,10 +67,8 @@ static void free_memory(struct capio_pci *pci)
 int capio_pci_prepare(struct capio_device *device)
 {
 	struct capio_pci *pci = to_capio_pci(device);
-	int err;
+	int err = device->confined ? capio_pci_confine(pci) : 0;
 
-	free_memory(pci);
-	err = device->confined ? capio_pci_confine(pci) : 0;
 	if (err)
 		return err;
 	for (u32 i = 0; i < device->stub->region_count; i++) {
@@ -84,7 +83,7 @@ int capio_pci_prepare(struct capio_device *device)
 		err = allocate(pci, i,
 			       PAGE_ALIGN(region->size + region->padding));
 		if (err) {
-			free_memory(pci);
+			unprepare(device);
 			return err;
 		}
 		region->physical = virt_to_phys(pci->memory[i].start);
@@ -159,7 +158,6 @@ static void unbind(struct pci_dev *dev)
 	struct capio_pci *pci = pci_get_drvdata(dev);
 
 	capio_unregister(&pci->device);
-	free_memory(pci);
 }
 
 static int claim_nothing(struct capio_owner *owner)
@@ -190,6 +188,7 @@ int capio_pci_register(struct capio_pci_stub *stub, struct module *module,
 	struct capio_stub *operations = &stub->stub;
 
 	operations->prepare = operations->prepare ?: capio_pci_prepare;
+	operations->unprepare = unprepare;
 	operations->claim = operations->claim ?: claim_nothing;
 	stub->release = operations->release;
 	operations->release = release;

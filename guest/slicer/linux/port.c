@@ -2,6 +2,7 @@
 /* core/port.h on Linux for Morello. */
 #include <linux/anon_inodes.h>
 #include <linux/capio.h>
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/io.h>
 #include <linux/mm.h>
@@ -228,6 +229,11 @@ void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view)
 		.length = morello_length(cap),
 		.address = morello_address(cap),
 	};
+}
+
+uint32_t capio_port_user(void)
+{
+	return from_kuid_munged(&init_user_ns, current_euid());
 }
 
 void capio_port_lock_down(void)

@@ -209,6 +209,7 @@ static int claim(struct capio_owner *owner)
 			continue;
 		lane->owner = owner;
 		lane->used = true;
+		owner->keeps_data = true; /* in the lane's namespace */
 		err = start(stub, lane);
 	}
 	if (err) {

@@ -18,11 +18,11 @@ static struct fake_buffer *out_of_reach(uint32_t number)
 	return buffer;
 }
 
-int capio_port_buffer_take(void)
+int capio_port_buffer_take(uint32_t end)
 {
 	if (fails())
 		return -ENOMEM;
-	for (int number = 0; number < CAPIO_BUFFER_COUNT; number++) {
+	for (uint32_t number = 0; number < end; number++) {
 		if (!fake_pool.buffers[number].taken) {
 			fake_pool.buffers[number].taken = true;
 			return number;

@@ -101,6 +101,11 @@ void capio_port_inspect(const capio_cap_t *cap, struct capio_cap_view *view)
 	};
 }
 
+uint32_t capio_port_user(void)
+{
+	return fakes.user;
+}
+
 void capio_port_lock_down(void)
 {
 	fakes.locked_down = true;
@@ -112,9 +117,14 @@ static int prepare(struct capio_device *device)
 	return 0;
 }
 
+static void unprepare(struct capio_device *device)
+{
+	(void)device;
+}
+
 static int claim(struct capio_owner *owner)
 {
-	(void)owner;
+	owner->keeps_data = fakes.keeps_data;
 	fakes.claims++;
 	return fakes.claim_error;
 }
@@ -133,6 +143,7 @@ const struct capio_stub fake_stub = {
 	.regions = specs,
 	.region_count = E1000E_REGION_COUNT,
 	.prepare = prepare,
+	.unprepare = unprepare,
 	.claim = claim,
 	.release = release,
 };

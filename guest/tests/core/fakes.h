@@ -24,6 +24,8 @@ extern struct fakes {
 	int releases;
 	int windows_at_release;
 	bool locked_down;
+	uint32_t user;		/* of every caller */
+	bool keeps_data;	/* what claim() says of its owner */
 	int claim_error;	/* what claim() returns */
 	int failing_allocation; /* counts down; fails on reaching 0 from 1 */
 } fakes;

@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-#define MEMBERS 5 /* more than the pool can fill */
-#define STEPS	3000
+#define MEMBERS	   5 /* more than the pool can fill */
+#define STEPS	   3000
+#define UNRESERVED (CAPIO_BUFFER_COUNT - CAPIO_BUFFER_POOL_RESERVE)
 
 static struct capio_member members[MEMBERS];
 static struct capio_queue queues[MEMBERS];
@@ -86,6 +87,10 @@ static int step(void)
 		return capio_member_free(member, messages, count);
 	if (percent < 70)
 		return capio_member_lend(member, messages, count);
+	if (percent < 72) {
+		capio_member_set_role(member, below(4));
+		return 0;
+	}
 	if (percent < 99)
 		return send(
 			member,
@@ -108,6 +113,7 @@ static void check_records(void)
 			CHECK(capio_set_has(&buffer->mapped_in->held, i));
 			CHECK_EQUAL(capio_set_has(&buffer->mapped_in->lent, i),
 				    !!buffer->lent_by);
+			CHECK(buffer->mapped_in->has_role || i < UNRESERVED);
 			held++;
 		}
 	}
@@ -141,5 +147,52 @@ TEST(a_buffer_is_never_in_two_hands)
 
 	for (size_t i = 0; i < MEMBERS; i++)
 		end(&members[i]);
+	check_records();
+}
+
+/* Allocates one at a time for as long as it can. Gives the last in @message. */
+static int hoard(struct capio_member *member, struct capio_message *message)
+{
+	int count = 0;
+
+	while (!capio_member_alloc(member, message, 1))
+		count++;
+	return count;
+}
+
+TEST(members_with_no_role_leave_the_pools_reserve)
+{
+	struct capio_member *driver = &members[0];
+	struct capio_message message;
+	int hoarded = 0;
+
+	for (size_t i = 0; i < MEMBERS; i++)
+		join(&members[i]);
+	for (size_t i = 1; i < MEMBERS; i++)
+		hoarded += hoard(&members[i], &message);
+	CHECK_EQUAL(hoarded, UNRESERVED);
+	CHECK_EQUAL(capio_member_alloc(driver, &message, 1), -ENOMEM);
+
+	capio_member_set_role(driver, true);
+	CHECK_EQUAL(hoard(driver, &message), CAPIO_BUFFER_POOL_RESERVE);
+	CHECK_EQUAL(members[MEMBERS - 1].held_count, 0);
+	CHECK_EQUAL(send(driver, &members[MEMBERS - 1], &message, 1), -EDQUOT);
+	capio_member_set_role(driver, false);
+	CHECK_EQUAL(driver->held_count, 0);
+	check_records();
+}
+
+TEST(members_with_no_role_cannot_fill_a_roles_quota)
+{
+	struct capio_member *driver = &members[0], *flooder = &members[1];
+	struct capio_message message;
+
+	join(driver);
+	join(flooder);
+	capio_member_set_role(driver, true);
+	do
+		CHECK_EQUAL(capio_member_alloc(flooder, &message, 1), 0);
+	while (!send(flooder, driver, &message, 1));
+	CHECK_EQUAL(hoard(driver, &message), CAPIO_BUFFER_QUOTA_RESERVE);
 	check_records();
 }

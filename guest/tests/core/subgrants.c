@@ -298,6 +298,44 @@ TEST(each_limit_holds_and_is_given_back)
 	finish(0);
 }
 
+/* Leaves Alice and Bob with nothing, and the others with all there is. */
+static void use_up_the_ledger(void)
+{
+	for (size_t i = 2; i < HOLDERS; i++) {
+		capio_cap_t root = create(holders[i], CAPIO_MAX_MEMORY_PIECE);
+
+		create(holders[i], CAPIO_MAX_MEMORY - CAPIO_MAX_MEMORY_PIECE);
+		while (!try_derive(holders[i], root, 0, 1, RO))
+			;
+	}
+	CHECK_EQUAL(ledger.usage.grants, CAPIO_MAX_ALL_GRANTS);
+	CHECK_EQUAL(ledger.usage.memory, CAPIO_MAX_ALL_MEMORY);
+}
+
+TEST(a_role_has_a_reserve_which_ends_with_it)
+{
+	capio_cap_t bar, status, memory;
+
+	begin();
+	use_up_the_ledger();
+	CHECK_EQUAL(capio_create(ALICE, 1, &sink), -EDQUOT);
+
+	bar = map_as_alice(E1000E_REGION_BAR0);
+	status = pass(ALICE, derive(ALICE, bar, E1000E_STATUS, 4, RO), BOB);
+	CHECK_EQUAL(try_derive(BOB, status, 0, 4, RO), -EDQUOT);
+	memory = create(ALICE, CAPIO_MAX_MEMORY_PIECE);
+	while (!try_derive(ALICE, memory, 0, 1, RO))
+		;
+	CHECK_EQUAL(ledger.usage.grants,
+		    CAPIO_MAX_ALL_GRANTS + CAPIO_MAX_GRANTS);
+
+	capio_detach(capio_first_owner(&slicer, ALICE->process));
+	CHECK_EQUAL(state(ALICE, memory), -EKEYREVOKED);
+	CHECK_EQUAL(ledger.usage.grants, CAPIO_MAX_ALL_GRANTS);
+	CHECK_EQUAL(ledger.usage.memory, CAPIO_MAX_ALL_MEMORY);
+	finish(0);
+}
+
 TEST(a_request_that_fails_changes_no_grant)
 {
 	capio_cap_t root;

@@ -15,18 +15,24 @@ VERSION = 1
 HEADER = struct.Struct("<8sII32sHHIII")
 REGION = struct.Struct("<32sII")
 ROLE = struct.Struct("<32s")
+ROLE_WITH_USER = struct.Struct("<32sI")
 SLICE = struct.Struct("<32sIIIIIIHH")
 
 # enum capio_access and enum capio_mapping of guest/include/capio/types.h
 _ACCESS = {"kernel": 0, "ro": 1, "rw": 2}
 _MAPPING = {"slices": 0, "pages": 1}
 _FLAG_IOMMU = 1
+_FLAG_USERS = 2
+_ANY_USER = 0xFFFFFFFF
 
 
 def encode(manifest: Manifest) -> bytes:
     regions, roles = list(manifest.regions), manifest.roles
     records = [REGION.pack(r.name.encode(), r.size, r.padding) for r in manifest.regions.values()]
-    records += [ROLE.pack(role.encode()) for role in roles]
+    if users := manifest.users:
+        records += [ROLE_WITH_USER.pack(r.encode(), users.get(r, _ANY_USER)) for r in roles]
+    else:
+        records += [ROLE.pack(role.encode()) for role in roles]
     records += [
         SLICE.pack(
             piece.name.encode(),
@@ -48,7 +54,7 @@ def encode(manifest: Manifest) -> bytes:
         HEADER.size + len(body),
         manifest.device.name.encode(),
         _MAPPING[manifest.mapping],
-        _FLAG_IOMMU * manifest.iommu,
+        _FLAG_IOMMU * manifest.iommu | _FLAG_USERS * bool(users),
         len(regions),
         len(roles),
         len(manifest.slices),

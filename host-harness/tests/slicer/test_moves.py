@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The host's half of the steps in guest/tests/slicer/moves.c."""
+"""The host's half of the steps in moves.c and pool.c of guest/tests/slicer."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ import pytest
 
 from capio import manifest
 from capio.machine import pool
+from capio.network import packets
+from capio.network.host import GUEST, HOST
 from capio.scenarios import iommu
 from capio.trace import Trace
 
@@ -54,3 +56,16 @@ def test_no_buffer_is_lost_when_a_receiver_dies_on_another_cpu(guest):
     assert [(b.number, b.pid) for b in buffers] == [(n, pool.FREE) for n in range(len(buffers))]
     assert buffers
     assert "Call trace" not in machine.console
+
+
+def test_no_user_can_take_the_name_of_anothers_member(guest):
+    guest().run("slicer-test", "take_names_as_several_users", root=True).check()
+
+
+def test_a_driver_works_while_processes_with_no_role_hoard_the_pool(guest):
+    machine = guest()
+    stopped(machine, "hoard_the_pool")
+    machine.run("slicer-test", "draw_on_the_reserve").check()
+    machine.start("buffers", "driver").expect("ready")
+    machine.send(packets.arp_request(HOST, GUEST))
+    assert machine.receive() == packets.arp_reply(GUEST, HOST)

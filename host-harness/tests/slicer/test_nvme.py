@@ -10,8 +10,9 @@ from capio.errors import InputError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS
 from capio.manifest import Access, Slice
 from capio.manifest.model import Acceptance
-from capio.scenarios import Outcome
+from capio.scenarios import Outcome, canaries
 from capio.scenarios.nvme import Copy, Job, ReadWrite, owners, trespasses
+from capio.scenarios.nvme_users import OtherUser
 from capio.trace import Dma, Mmio
 
 NVME = manifest.load("nvme")
@@ -164,6 +165,36 @@ def test_after_a_reset_behind_its_back_the_stub_serves_new_owners(boot):
     stranded.wait()
     finish(successor, jobs["first"])
     finish(jobs["second"].start("second"), jobs["second"])
+
+
+@pytest.mark.parametrize(("off", "outcome"), [((), Outcome.REFUSED), (["user"], Outcome.BREACHED)])
+def test_the_manifests_user_has_the_role_from_boot(boot, off, outcome):
+    policy = dataclasses.replace(NVME, users={"first": 1234})
+    verdict = OtherUser().run(boot(policy, defences_off=off), policy)
+    assert verdict.outcome is outcome, verdict.reason
+
+
+def test_each_role_stays_with_a_user_of_its_own(boot):
+    machine = boot(dataclasses.replace(NVME, users={"second": 0}))
+
+    def may_claim(role, root):
+        return machine.run("nvme-copy", role, "0:1:1", user=0 if root else 1000).status == 0
+
+    for _ in range(2):
+        assert [may_claim("first", root) for root in (False, True)] == [True, False]
+        assert [may_claim("second", root) for root in (False, True)] == [False, True]
+
+
+def test_a_lane_that_was_left_running_is_scrubbed_at_its_old_size(boot):
+    buffers = NVME.regions["buffers"]
+    larger = dataclasses.replace(buffers, entries=4 * buffers.entries)
+    policy = dataclasses.replace(NVME, regions=NVME.regions | {"buffers": larger})
+    machine = boot(NVME, defences_off=["lock", "quiet"], files={"/larger": policy.to_blob()})
+    machine.run("nvme-copy", "second", "0:1:1").check()
+    planted = canaries.plant(machine)
+    machine.run("capio-admin", "load", "/larger", root=True).check()
+    assert planted.changed(machine) == []
+    machine.run("nvme-copy", "first", "0:1:1").check()
 
 
 def test_a_manifest_that_counts_on_the_iommu_is_refused(boot):

@@ -17,10 +17,12 @@ OF_ROLES = (
     *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),
     "iommu",
 )
-OF_SHARING = (
+# These have no probe here, but each has an attack's control.
+BY_CONTROL = (
+    "user",
     *("descent", "narrowing", "holder", "move", "sender", "verifier", "handler", "restricted"),
 )
-DEFENCES = OF_ROLES + OF_SHARING
+DEFENCES = OF_ROLES + BY_CONTROL
 STATE = "/proc/capio/defences"
 
 
@@ -58,20 +60,20 @@ def said_to_be_off(machine):
 
 @pytest.mark.parametrize(
     "off",
-    [(), *((name,) for name in OF_ROLES), OF_SHARING, DEFENCES],
-    ids=["none", *OF_ROLES, "sharing", "all"],
+    [(), *((name,) for name in OF_ROLES), BY_CONTROL, DEFENCES],
+    ids=["none", *OF_ROLES, "others", "all"],
 )
 def test_exactly_the_named_defences_give_way(guest, off):
     needy = dataclasses.replace(manifest.load("e1000e"), iommu=True)
     machine = guest(defences_off=off, files={"/needs-iommu": needy.to_blob()})
-    assert giving_way(machine) == set(off) - set(OF_SHARING)
+    assert giving_way(machine) == set(off) - set(BY_CONTROL)
     assert said_to_be_off(machine) == set(off)
     assert {name for name in DEFENCES if f"DEFENCE OFF: {name}." in machine.console} == set(off)
     assert "WARNING" not in machine.console
 
 
-@pytest.mark.parametrize("name", OF_SHARING)
-def test_a_defence_of_sharing_is_shown_to_give_way_by_a_control(name):
+@pytest.mark.parametrize("name", BY_CONTROL)
+def test_each_other_defence_is_shown_to_give_way_by_a_control(name):
     """The catalogue's tests run each control, and require a breach."""
     attacks = [scenario for scenario in SCENARIOS if isinstance(scenario, Threat)]
     assert [name] in [list(attack.control.defences_off) for attack in attacks]
