@@ -8,6 +8,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "so are blobs");
 
 #define MAX_ROLES  (CAPIO_MAX_ROLES + 1)
 #define MAX_SLICES 64
+#define FLAG_USERS 2
 
 struct header {
 	char magic[8];
@@ -25,6 +26,7 @@ struct slice {
 static struct header header;
 static struct capio_manifest_region regions[E1000E_REGION_COUNT];
 static char roles[MAX_ROLES][CAPIO_NAME_SIZE];
+static uint32_t users[MAX_ROLES];
 static struct slice slices[MAX_SLICES];
 
 static void take(const uint8_t **next, void *to, size_t size)
@@ -40,7 +42,11 @@ static void unpack(const struct blob *blob)
 	take(&next, &header, sizeof(header));
 	CHECK(header.slices <= MAX_SLICES);
 	take(&next, regions, sizeof(regions));
-	take(&next, roles, header.roles * sizeof(*roles));
+	for (uint32_t i = 0; i < header.roles; i++) {
+		take(&next, roles[i], sizeof(*roles));
+		if (header.flags & FLAG_USERS)
+			take(&next, &users[i], sizeof(*users));
+	}
 	take(&next, slices, header.slices * sizeof(*slices));
 }
 
@@ -54,7 +60,11 @@ static void pack(struct blob *blob)
 {
 	blob->size = sizeof(header);
 	append(blob, regions, sizeof(regions));
-	append(blob, roles, header.roles * sizeof(*roles));
+	for (uint32_t i = 0; i < header.roles; i++) {
+		append(blob, roles[i], sizeof(*roles));
+		if (header.flags & FLAG_USERS)
+			append(blob, &users[i], sizeof(*users));
+	}
 	append(blob, slices, header.slices * sizeof(*slices));
 	header.size = blob->size;
 	memcpy(blob->bytes, &header, sizeof(header));
@@ -147,7 +157,7 @@ static void change_structure(void)
 	uint64_t percent = below(100);
 
 	if (percent < 1) {
-		header.flags ^= one_in(4) ? 2 : 1;
+		header.flags ^= 1 << below(3);
 	} else if (percent < 12) {
 		change_number(one_in(3) ? &region->padding : &region->size);
 	} else if (percent < 14) {

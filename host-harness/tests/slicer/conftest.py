@@ -90,4 +90,4 @@ def three_roles(edited):
         {'name = "TDT"': 'name = "TDT"\noffset = 0x438\nrole = "sender"'},
         '[[slice]]\nname = "STATUS"\nregion = "bar0"\noffset = 8\nsize = 4\n'
         'access = "ro"\nrole = "monitor"\n',
-    )
+    ).accepting(manifest.Hazard.SHARED_QUEUE, reason="the stub must keep them apart itself")
