@@ -130,7 +130,7 @@ class Machine(Link):
 
         It runs as the uid `user`, or else as the one that the manifests give `role` to.
         `hold` freezes it at its exit, while it still owns its device, until `Process.release`.
-        Without `traced` a debugger in the guest can attach, but a fatal signal has no details.
+        Without `traced` nothing slows its signals or threads, but a fatal signal has no details.
         """
         if not argv or (hold and not traced):
             raise InputError("start needs a program, and can hold it only if it is traced")

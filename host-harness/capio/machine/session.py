@@ -105,6 +105,7 @@ class Session:
             stack.callback(self.console.close)
             self.wire = Wire(wire, self._reactor, self.watchdog)
             Stream(self._results, self._reactor, self._take_records)
+            their_wire = stack.enter_context(pairs[-1][1].dup())
 
             self._qmp = QMPClient()
             stack.callback(self._disconnect)
@@ -118,6 +119,10 @@ class Session:
             )
         stack.enter_context(self.watchdog.watching(self.pid))
         self._await(self._qmp.connect(monitor), "the emulator to start")
+        # QEMU has made its end non-blocking. It would queue 10,000 frames while nothing reads the
+        # wire, and drop the rest in silence. This way the guest waits instead.
+        with their_wire:
+            os.set_blocking(their_wire.fileno(), True)
         if state:
             # Or the emulator would put frames of its own on the wire.
             self.qmp("migrate-set-parameters", {"announce-rounds": 0})
