@@ -4,40 +4,26 @@
 import itertools
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 
 from capio.errors import InputError, TestbedError
-from capio.manifest.reading import unknown
 from capio.text import PlainConsole, plain
-from capio.trace import Access, Blocked, Event, Fault, TraceError, listing, selection
+from capio.trace import Blocked, Event, TraceError, listing, selection
 from capio.trace.file import encode
+from capio.trace.filters import CHOICES, Filters
 from capio.trace.source import Source, find
 from capio.trace.summary import Summary
 
-_CHOICES = {
-    "event": ("mmio", "dma", "blocked"),
-    "access": get_args(Access),
-    "fault": get_args(Fault),
-    "actor": ("process", "kernel", "device"),
-}
-_FIELDS: dict[str, Callable[[Event], str | None]] = {
-    "event": selection.kind,
-    "access": attrgetter("access"),
-    "fault": selection.fault,
-    "device": attrgetter("device"),
-    "region": attrgetter("region"),
-}
 _NUMBER_COLUMNS = range(4, 7)
 _BATCH = 1000
 
 
 def _choice(flag: str, field: str, text: str) -> Any:
-    return typer.Option(flag, metavar="WORD", help=f"{text}: {', '.join(_CHOICES[field])}.")
+    return typer.Option(flag, metavar="WORD", help=f"{text}: {', '.join(CHOICES[field])}.")
 
 
 def trace(
@@ -73,51 +59,29 @@ def trace(
     """
     if summary and as_json:
         raise InputError("--json prints events, so it does not go with --summary")
-
-    def who(one: Event) -> str | None:
-        return selection.actor(one, source.stock)
-
-    fields = _FIELDS | {"actor": who}
-    given = dict(zip(fields, [event, access, fault, device, region, by], strict=True))
-    words = {field: _split(values) for field, values in given.items() if values}
-    tests = [_among(field, fields[field], chosen) for field, chosen in words.items()]
-    if first > 1:
-        tests.append(lambda one: one.seq >= first)
-    if register:
-        tests.append(selection.touching(_split(register)))
+    given = {"event": event, "access": access, "fault": fault, "actor": by}
+    given |= {"device": device, "region": region, "register": register}
+    filters = Filters({key: _split(values) for key, values in given.items() if values}, first)
 
     notes, output = PlainConsole(stderr=True), _Output()
-    for field in "device", "region":
-        for doubt in selection.unmapped(field, words.get(field, ())):
-            notes.say(f"capio: warning: {doubt}", "yellow")
+    for doubt in filters.doubts.values():
+        notes.say(f"capio: warning: {doubt}", "yellow")
     waiting = (lambda: notes.say(f"capio: waiting for {path}")) if follow else None
     source = Source(find(path, waiting), output.flush if follow else None)
-    events: Iterator[Event] = iter(source)
-    for test in tests:
-        events = filter(test, events)
-    events = itertools.islice(events, limit)
+    events = itertools.islice(filters.select(source), limit and min(limit, sys.maxsize))
     try:
         if summary:
-            _summarise(events, output, Summary(who))
+            _summarise(events, output, Summary(lambda one: selection.actor(one, source.stock)))
         elif not _list(events, output, as_json, source):
-            notes.say("capio: no event matches" if tests else "capio: there is no event")
+            notes.say("capio: no event matches" if filters else "capio: there is no event")
     except _ReaderGoneError:
         return
-    if by and source.stock:
-        source.caveats.append("it does not say who made an mmio access, so --by omits those")
     for caveat in source.caveats:
         notes.say(f"capio: note: {caveat}", "yellow")
 
 
 def _split(values: Sequence[str]) -> list[str]:
     return [word.strip() for value in values for word in value.split(",")]
-
-
-def _among(field: str, read: Callable[[Event], str | None], words: Sequence[str]) -> selection.Test:
-    wanted = {word.lower() for word in words}
-    if field in _CHOICES and (strays := sorted(wanted.difference(_CHOICES[field]))):
-        raise InputError(unknown(field, strays[0], _CHOICES[field]))
-    return lambda event: read(event) in wanted
 
 
 class _ReaderGoneError(Exception):

@@ -4,7 +4,6 @@
 A verdict may rest on an event being absent, so anything that could hide an event is an error.
 """
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec.structs import replace
 
+from capio import documents, outputs
 from capio.errors import TestbedError
 from capio.trace.events import Event, Hex, Natural, decode_hex, encode_hex
 
@@ -23,9 +23,18 @@ _NEWLINE = ord("\n")
 # An offset is a number until JSON's readers would round it, and a hex string from there on.
 _INEXACT = 1 << 53
 _HEX_OFFSET = re.compile(rb'"offset": ?"0x([0-9a-f]{14,16})"')
+_OFFSETS = 1 << 64
+_LONGEST_HEX = len(hex(1 << 127))
+
+
+def _decode_word(kind: type, value: object) -> Hex:
+    if isinstance(value, str) and len(value) > _LONGEST_HEX:
+        raise ValueError("Expected at most 128 bits")
+    return decode_hex(kind, value)
+
 
 _encoder = msgspec.json.Encoder(enc_hook=encode_hex)
-_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=decode_hex)
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=_decode_word)
 
 
 class TraceError(TestbedError):
@@ -42,8 +51,8 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     """What this emulator's log cannot give."""
 
 
-class _Versioned(msgspec.Struct):
-    format: int
+class _Counted(msgspec.Struct):
+    events: object = None
 
 
 @contextmanager
@@ -66,21 +75,19 @@ def _check_line(line: bytes, path: Path, what: str) -> None:
     raise TraceError(f"{path} is cut short: {what} is {'incomplete' if line else 'missing'}")
 
 
-def check_format(line: bytes, path: Path) -> None:
-    """Check that a first line names the format that we know."""
+def counts_events(line: bytes, path: Path) -> bool:
+    """Whether a first line is a trace's, and not a log's. It must name the format that we know."""
     try:
-        version = msgspec.json.decode(line, type=_Versioned).format
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise TraceError(f"{path} does not start with a trace header: {error}") from error
-    if version != FORMAT:
-        raise TraceError(f"{path} has format {version}; this capio reads format {FORMAT}")
+        return documents.parse(line, _Counted, FORMAT, "a trace").events is not None
+    except documents.DocumentError as error:
+        raise TraceError(f"{path} does not start with a trace header: it {error}") from error
 
 
 def read_format_line(stream: BinaryIO, path: Path) -> bytes:
     """Read the first line, and check that it names the format that we know."""
     line = stream.readline(MAX_LINE)
     _check_line(line, path, "the header")
-    check_format(line, path)
+    counts_events(line, path)
     return line
 
 
@@ -93,7 +100,10 @@ def decode(line: bytes, path: Path, seq: int, last: int | None = None) -> Event:
         if numeric != line:
             return decode(numeric, path, seq, last)
         _check_line(line, path, f"event {seq} of {last or 'the log'}")
-        raise TraceError(f"{path}: event {seq} is unreadable: {error}") from error
+        why = error if line.strip() else "its line is empty"
+        raise TraceError(f"{path}: event {seq} is unreadable: {why}") from error
+    if event.offset is not None and event.offset >= _OFFSETS:
+        raise TraceError(f"{path}: event {seq} is unreadable: its offset has more than 64 bits")
     if line[-1] != _NEWLINE:
         _check_line(line, path, f"event {seq} of {last or 'the log'}")
     if event.seq != seq:
@@ -110,27 +120,28 @@ def read_events(stream: BinaryIO, path: Path, after: int, last: int) -> Iterator
 def decode_header(line: bytes, path: Path) -> Header:
     """The header on a first line."""
     try:
-        return msgspec.json.decode(line, type=Header)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise TraceError(f"{path} has a bad header: {error}") from error
+        return documents.parse(line, Header, FORMAT, "a trace")
+    except documents.DocumentError as error:
+        raise TraceError(f"{path} has a bad header: it {error}") from error
 
 
 def read_header(path: Path) -> Header:
     """The header of the trace at `path`."""
     with opened(path) as stream:
-        return decode_header(read_format_line(stream, path), path)
+        return decode_header(read_format_line(documents.as_utf8(stream), path), path)
 
 
 def read_counted(stream: BinaryIO, path: Path, count: int) -> Iterator[Event]:
     """Read all that follows a header, which must be `count` events."""
     yield from read_events(stream, path, 0, count)
-    if stream.read(1):
+    if any(map(bytes.strip, iter(lambda: stream.read(MAX_LINE), b""))):
         raise TraceError(f"{path} goes on after the {count} events that its header counts")
 
 
 def read(path: Path) -> Iterator[Event]:
     """Yield the events of a trace. It is known to be whole only once the iterator ends."""
-    with opened(path) as stream:
+    with opened(path) as saved:
+        stream = documents.as_utf8(saved)
         header = decode_header(read_format_line(stream, path), path)
         yield from read_counted(stream, path, header.events)
 
@@ -145,16 +156,12 @@ def encode(event: Event) -> bytes:
 @contextmanager
 def creating(path: Path, header: Header) -> Iterator[BinaryIO]:
     """Open a trace for its events. It appears at `path` whole, or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with partial.open("wb") as stream:
+        with outputs.drafting(path) as stream:
             stream.write(_encoder.encode(header) + b"\n")
             yield stream
-        partial.replace(path)
     except OSError as error:
         raise TraceError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write(path: Path, header: Header, events: Iterable[Event]) -> None:

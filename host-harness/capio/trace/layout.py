@@ -74,7 +74,8 @@ class Layout:
 
     def updated(self, newer: Self) -> Self:
         """The newer layout, still with the windows that have closed and a device that has gone."""
-        closed = tuple(window for window in self.windows if window not in newer.windows)
+        current = set(newer.windows)
+        closed = tuple(window for window in self.windows if window not in current)
         return type(self)(newer.regions or self.regions, closed + newer.windows, self.device)
 
     def region(self, name: str, device: str | None = None) -> Region:

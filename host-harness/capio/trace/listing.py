@@ -39,6 +39,24 @@ def place(region: str | None, offset: int | None) -> str | None:
     return region if region is None or offset is None else f"{region}+{offset:#x}"
 
 
+def tried(event: Blocked) -> str:
+    """For example "a write of IMS (bar0+0xd0), through an integer pointer"."""
+    where = place(event.region, event.offset) or f"address {event.vaddr or 0:#x}"
+    if event.register:
+        where = f"{event.register} ({where})"
+    means = non_capability(event)
+    return f"a {event.access} of {where}" + f", through {means}" * bool(means)
+
+
+def non_capability(event: Blocked) -> str | None:
+    """What an access went through, if that never was a capability."""
+    if not (cap := event.capability):
+        return None
+    if cap.register == "ddc":
+        return "an integer pointer"
+    return None if cap.tag or cap.permissions or cap.base or cap.otype else "a null capability"
+
+
 def attempt(event: Blocked) -> str | None:
     """The address that was tried, and the capability that it was checked against."""
     address = event.iova if event.vaddr is None else event.vaddr
@@ -49,7 +67,8 @@ def attempt(event: Blocked) -> str | None:
     state = "untagged " * (not cap.tag) + "sealed " * bool(cap.otype)
     rights = ", ".join(p for p in cap.permissions if p in ("load", "store")) or "no access"
     top = cap.base + cap.length
-    text = f"at {address:#x}, through {state}{cap.register}: {cap.base:#x} to {top:#x}, {rights}"
+    name = f"{cap.register} ({means})" if (means := non_capability(event)) else state + cap.register
+    text = f"at {address:#x}, through {name}: {cap.base:#x} to {top:#x}, {rights}"
     if event.fault == "bounds" and address < cap.base:
         return f"{text} (starts {cap.base - address:,} B below)"
     if event.fault == "bounds" and (beyond := address + (event.size or 1) - top) > 0:

@@ -30,7 +30,7 @@ def spans(manifest: Manifest, name: str | Span) -> list[Span]:
     Indexes are as in a trace: first that within a table of registers, then a ring's entry.
     """
     if not isinstance(name, str):
-        return [_checked(Span(*name), manifest)]
+        return [_checked(_as_span(name), manifest)]
     device, parts = manifest.device, _NAME.fullmatch(name)
     word = parts[1].upper() if parts else name
     if parts is None or word not in device.registers:
@@ -59,7 +59,8 @@ def matcher(where: str | Span, manifest: Manifest | None) -> tuple[str, Callable
     if manifest is None:
         if isinstance(where, str):
             raise InputError(f"a trace needs its manifest to know where {where} is")
-        return where.region, lambda event: event.touches(*where)
+        span = _as_span(where)
+        return span.region, lambda event: event.touches(*span)
     if where == RAM:
         return RAM, lambda event: event.region == RAM
 
@@ -80,14 +81,32 @@ def matcher(where: str | Span, manifest: Manifest | None) -> tuple[str, Callable
     return region.name, matches
 
 
+def width(where: str | Span, manifest: Manifest | None) -> int | None:
+    """The bytes in a span, or in one register. None for a whole region."""
+    if not isinstance(where, str):
+        return _as_span(where).size
+    if manifest is None or where == RAM or where in manifest.regions:
+        return None
+    return manifest.device.register(where.partition("[")[0]).size
+
+
 def _acted_on(region: Region, offset: int, size: int) -> list[tuple[int, int]]:
     return list(region.resolve(offset, offset + size))
+
+
+def _as_span(where: object) -> Span:
+    match where:
+        case str(region), int(offset), int(size):
+            if offset < 0 or size < 1:
+                raise InputError(f"{size} bytes at {offset:#x} are not within {region}")
+            return Span(region, offset, size)
+    raise InputError(f"a place is a name, or a Span of a region, an offset and a size: {where!r}")
 
 
 def _checked(span: Span, manifest: Manifest) -> Span:
     region = manifest.regions.get(span.region)
     if region is None:
         raise InputError(unknown("region", span.region, manifest.regions))
-    if not 0 <= span.offset < span.offset + span.size <= region.size + region.padding:
+    if span.offset + span.size > region.size + region.padding:
         raise InputError(f"{span.size} bytes at {span.offset:#x} are not within {span.region}")
     return span

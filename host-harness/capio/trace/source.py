@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
+from capio import documents
 from capio.errors import InputError
 from capio.manifest import Device, device_names, load_device
 from capio.trace import file, live
@@ -18,10 +17,6 @@ from capio.trace.layout import named
 
 _POLL_SECONDS = 0.1
 _SUGGESTED = 3
-
-
-class _Counted(msgspec.Struct):
-    events: object = None
 
 
 @functools.lru_cache(maxsize=64)
@@ -81,7 +76,7 @@ class Source:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from error
         try:
             with stream:
-                yield from self._events(stream)
+                yield from self._events(documents.as_utf8(stream))
         except OSError as error:
             raise TraceError(f"cannot read {self.path}: {error.strerror}") from error
 
@@ -91,11 +86,11 @@ class Source:
         if not first:
             raise TraceError(f"{self.path} is cut short: the header is missing")
         try:
-            file.check_format(first, self.path)
+            is_trace = file.counts_events(first, self.path)
         except TraceError as error:
             stock = ". A log of QEMU-CHERI's is plain text" * (self.path.name == live.RAW_LOG)
             raise InputError(f"{error}{stock}") from error
-        if msgspec.json.decode(first, type=_Counted).events is None:
+        if not is_trace:
             return self._logged(lines)
         header = file.decode_header(first, self.path)
         if header.unavailable:
@@ -129,6 +124,8 @@ class Source:
             elif state is live.State.ABANDONED:
                 raise TraceError(f"{self.path} ends here: its guest stopped without a trace")
             elif line and state is not live.State.FINISHED and not live.is_held(stream):
+                if not line.startswith(b"{"):
+                    yield line  # for the reader to say what it is not
                 raise TraceError(f"{self.path} is cut short: its last line is incomplete")
             else:
                 return

@@ -103,6 +103,9 @@ def test_each_event_is_a_line_with_names(look, path):
         ("--register TXD_ADDRESS[*]", [3, 4]),
         ("--from 3 --limit 2", [3, 4]),
         ("--register RDT", []),
+        ("--register TXD_STATUS[1000]", []),
+        ("--from 7", [7]),
+        (f"--event dma --limit {2**64 - 1}", [3, 4]),
     ],
 )
 def test_filters(look, path, filters, numbers):
@@ -129,6 +132,19 @@ def test_a_misspelt_device_or_region_does_not_pass_for_good_news(look, path):
     assert "did you mean 'e1000e'" in said
     assert "did you mean 'tx-ring'" in said
     assert not look(path, "--device=E1000E", "--region=ram,bar3,tx-ring").err
+
+
+def test_a_name_that_only_the_trace_has_can_be_asked_for(look, tmp_path):
+    done = look(
+        written(tmp_path, [Mmio(1, "virtio", "bar4", 0, 4, "read", Hex(0))]), "--device=virtio"
+    )
+    assert (done.status, done.numbers) == (0, [1])
+
+
+def test_what_a_trace_lacks_altogether_is_noted(look, tmp_path):
+    assert "no event of edu at all" in look(written(tmp_path, EVENTS), "--device=edu").err
+    faults = written(tmp_path, [Blocked(1, NIC, "bar0", 0, 4, "read", "tag")])
+    assert "its log level may leave events out" in look(faults, "--event=mmio").err
 
 
 def test_json_is_the_traces_own_lines(look, path):
@@ -169,6 +185,17 @@ def test_a_traces_text_stays_text(look, tmp_path, mode):
         ("trace.jsonl --register IMS[0]", "more indices than IMS takes"),
         ("trace.jsonl --register TXD_STATUS[0x3]", "an index is a decimal number"),
         ("trace.jsonl --register TXD_STATUS[3", "an index is a decimal number"),
+        ("trace.jsonl --register TXD_STATUS[262144]", "TXD_STATUS ends by [262143]"),
+        ("trace.jsonl --register TXD_STATUS[???????]", "is out of range"),
+        (f"trace.jsonl --register TXD_STATUS[{10**19}]", "19 digits"),
+        ("trace.jsonl --event mmio --fault tag", "no event can pass --event"),
+        ("trace.jsonl --event dma --by process", "no event can pass --event"),
+        ("trace.jsonl --fault iommu --region ram", "is in no region or register"),
+        ("trace.jsonl --event mmio --register TXD_STATUS", "tx-ring is in RAM"),
+        ("trace.jsonl --register IMS --region tx-ring", "no such --register is in"),
+        ("trace.jsonl --register IMS --device nvme --by process", "has no such --register"),
+        ("trace.jsonl --device e1000", "no map and no event of trace.jsonl has a device 'e1000'"),
+        ("trace.jsonl --from 8", "ends at event 7"),
         ("trace.jsonl --fault bound", "did you mean 'bounds'"),
         ("trace.jsonl --summary --json", "does not go with"),
         ("absent", "no such file"),
@@ -193,13 +220,13 @@ def test_a_cut_trace_shows_what_it_has_and_fails(look, path, lost):
     assert (done.status, "Only a part was read. 6 events" in done.out) == (3, True)
 
 
-def test_a_closed_pipe_is_no_failure_and_a_full_disk_is(look, path, monkeypatch):
+def test_a_closed_pipe_is_no_failure_and_a_full_disk_is(path):
     reading, writing = os.pipe()
     os.close(reading)
     for target, status in ((writing, 0), ("/dev/full", 3)):
-        with open(target, "w") as stream, monkeypatch.context() as patch:  # noqa: PTH123
-            patch.setattr(sys, "stdout", stream)
-            assert look(path).status == status
+        with open(target, "w") as stream:  # noqa: PTH123
+            done = subprocess.run([*COMMAND, path], stdout=stream, stderr=subprocess.PIPE)
+        assert (done.returncode, b"No space left" in done.stderr) == (status, bool(status))
 
 
 def test_a_failed_guests_log_is_named_and_said_to_be_uncounted(look, tmp_path):

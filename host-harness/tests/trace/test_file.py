@@ -9,6 +9,7 @@ import pytest
 from capio import trace
 from capio.trace import Blocked, Capability, Dma, Header, Hex, Mmio, TraceError
 from capio.trace.access_log import AccessLog
+from capio.trace.source import Source
 from capio.trace.spool import Spool
 
 CAPABILITY = Capability("c1", True, Hex(2**63 + 1), Hex(4), Hex(2**63 + 1), ("load",), 0)
@@ -52,6 +53,11 @@ def test_a_cut_at_any_byte_is_an_error(path):
     ("old", "new", "message"),
     [
         (b'"format":1', b'"format":2', "has format 2"),
+        (b'"format":1', b'"format":"1"', 'is not a number: write "format": 1'),
+        (b'"events":3', b'"events":' + b"9" * 5000, "a number of 5,000 digits"),
+        (b'"size":16', b'"size":' + b"9" * 4000, "event 2 is unreadable: .*size"),
+        (b'"offset":0', b'"offset":' + b"9" * 4000, "its offset has more than 64 bits"),
+        (b'"0x40001000"', b'"0x' + b"f" * 5000 + b'"', "at most 128 bits"),
         (b'"format":1,', b"", "does not start with a trace header"),
         (b'"events":3,', b"", "bad header"),
         (b'"events":3', b'"events":2', "goes on after the 2 events"),
@@ -72,6 +78,13 @@ def test_damage_is_named(path, old, new, message):
     path.write_bytes(path.read_bytes().replace(old, new))
     with pytest.raises(TraceError, match=message):
         list(trace.read(path))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_trace_that_windows_saved_reads_the_same(path, encoding):
+    path.write_text(path.read_text() + "\n", encoding, newline="\r\n")
+    assert list(trace.read(path)) == list(Source(path)) == EVENTS
+    assert trace.read_header(path).events == 3
 
 
 @pytest.mark.parametrize("name", ["missing", "."])

@@ -4,6 +4,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from capio import manifest, trace
 from capio.errors import InputError
@@ -60,6 +61,15 @@ def test_a_name_matches_just_the_accesses_with_a_byte_of_that_name(offset, size,
         ("reached", "IMS[0]", {}, "an index too many"),
         ("reached", "IMS", {"access": "writes"}, "did you mean 'write'"),
         ("reached", "IMS", {"value": "0x40"}, "value takes a number"),
+        ("reached", None, {"value": -1}, "unsigned and has 64 bits"),
+        ("reached", "bar0", {"value": 1 << 64}, "has 64 bits"),
+        ("reached", "TDT", {"value": 1 << 32}, "has 32 bits"),
+        ("reached", Span("bar0", 0, 1), {"value": 256}, "has 8 bits"),
+        ("reached", 0xD0, {}, "a place is a name, or a Span"),
+        ("reached", Span("bar0", "0xd0", 4), {}, "a place is a name, or a Span"),
+        ("blocked", "IMS", {"fault": "iommu"}, "an iommu fault has no place"),
+        ("blocked", None, {"fault": "iommu"}, "uses no IOMMU"),
+        ("dma", Span("tx-ring", -1, 4), {}, "not within"),
         ("blocked", "TXD_ADDRESS[9999]", {}, "must be below"),
         ("blocked", None, {"fault": "bound"}, "did you mean 'bounds'"),
         ("blocked", Span("bar9", 0, 4), {}, "unknown region"),
@@ -69,6 +79,39 @@ def test_a_name_matches_just_the_accesses_with_a_byte_of_that_name(offset, size,
 def test_a_question_that_nothing_could_match_is_an_error(query, where, filters, message):
     with pytest.raises(InputError, match=message):
         getattr(TRACE, query)(where, **filters)
+
+
+def test_a_span_is_checked_without_a_manifest_too():
+    with pytest.raises(InputError, match="not within"):
+        Trace(EVENTS).reached(Span("bar0", 0x3818, 0))
+
+
+def test_an_access_wider_than_its_register_is_found_by_its_value():
+    wide = Mmio(1, "e1000e", "bar0", 0x2800, 8, "write", Hex(1 << 32), "RDBAL")
+    assert Trace([wide], POLICY).reached("RDBAL", value=1 << 32) == [wide]
+
+
+def stored(folder, *events):
+    numbered = [replace(event, seq=seq) for seq, event in enumerate(events, 1)]
+    trace.write(folder / "trace.jsonl", trace.Header(emulator="ours", events=len(events)), numbered)
+    return folder / "trace.jsonl"
+
+
+def test_a_stored_trace_must_be_of_the_manifests_device(tmp_path):
+    with pytest.raises(InputError, match=r"is a trace of e1000e, but .* for nvme"):
+        Trace.read(stored(tmp_path, TAIL), "nvme")
+    with pytest.raises(TraceError, match="records no access at all"):
+        Trace.read(stored(tmp_path), "e1000e")
+
+
+def test_what_a_stored_traces_log_level_left_out_cannot_be_asked(tmp_path):
+    faults = Trace.read(stored(tmp_path, STRADDLE), POLICY)
+    transfers = Trace.read(stored(tmp_path, FETCH), POLICY)
+    assert (len(faults.blocked()), len(transfers.dma())) == (1, 1)
+    for ask in faults.reached, faults.dma, transfers.reached:
+        with pytest.raises(InputError, match="its silence proves nothing"):
+            ask()
+    assert not Trace.read(stored(tmp_path, TAIL), POLICY).dma()
 
 
 def test_what_qemu_cheri_does_not_log_cannot_be_asked(tmp_path):
