@@ -2,6 +2,7 @@
 """pytest fixtures that boot guests. See docs/plugin.md.
 
 pytest loads this module wherever capio is installed, so it imports nothing until a test needs it.
+A project may have fixtures of the same names, so ours depend only on those named `_capio_*`.
 """
 
 from __future__ import annotations
@@ -52,16 +53,22 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     yield
     if guests := item.stash.get(_GUESTS, None):
         guests.check()
+    if shared := getattr(item, "funcargs", {}).get("_capio_shared_machine"):
+        shared.check()
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(
-    item: pytest.Item,
+    item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
+    if hasattr(report, "wasxfail") and call.excinfo and _is_testbeds(call.excinfo.value):
+        report.outcome = "failed"  # nothing was judged, so this is not the failure that was meant
+        del report.wasxfail
     if report.failed and (guests := item.stash.get(_GUESTS, None)):
         from capio.testing.explanation import sections
 
+        guests.forgo_long_traces()
         for title, text in sections(guests, item.path.parent):
             # As a part of the failure itself it reaches JUnit files too.
             if add := getattr(report.longrepr, "addsection", None):
@@ -71,9 +78,17 @@ def pytest_runtest_makereport(
     return report
 
 
+def _is_testbeds(error: BaseException) -> bool:
+    if not type(error).__module__.startswith("capio."):
+        return False
+    from capio.errors import TestbedError
+    from capio.testing.errors import PROGRAMS_OWN
+
+    return isinstance(error, TestbedError) and not isinstance(error, PROGRAMS_OWN)
+
+
 @pytest.fixture(scope="session")
-def artifacts(pytestconfig: pytest.Config) -> Artifacts:
-    """The guest, built if need be, and the emulator: the one in CAPIO_QEMU, or else ours."""
+def _capio_artifacts(pytestconfig: pytest.Config) -> Artifacts:
     from capio import build, machine
     from capio.errors import CapioError
 
@@ -90,15 +105,21 @@ def artifacts(pytestconfig: pytest.Config) -> Artifacts:
 
 
 @pytest.fixture(scope="session")
-def emulator(artifacts: Artifacts) -> Emulator:
-    """What the emulator under test is."""
-    from capio.machine import probe
-
-    return probe(artifacts.qemu)
+def artifacts(_capio_artifacts: Artifacts) -> Artifacts:
+    """The guest, built if need be, and the emulator: the one in CAPIO_QEMU, or else ours."""
+    return _capio_artifacts
 
 
 @pytest.fixture(scope="session")
-def snapshots() -> Snapshots:
+def emulator(_capio_artifacts: Artifacts) -> Emulator:
+    """What the emulator under test is."""
+    from capio.machine import probe
+
+    return probe(_capio_artifacts.qemu)
+
+
+@pytest.fixture(scope="session")
+def _capio_snapshots() -> Snapshots:
     """Lets the session's guests boot once for each configuration."""
     from capio.machine import Snapshots
 
@@ -107,11 +128,14 @@ def snapshots() -> Snapshots:
 
 @pytest.fixture
 def _capio_guests(
-    artifacts: Artifacts, snapshots: Snapshots, tmp_path: Path, request: pytest.FixtureRequest
+    _capio_artifacts: Artifacts,
+    _capio_snapshots: Snapshots,
+    tmp_path: Path,
+    request: pytest.FixtureRequest,
 ) -> Iterator[Guests]:
     from capio.testing.launch import Guests
 
-    with Guests(artifacts, tmp_path, snapshots) as guests:
+    with Guests(_capio_artifacts, tmp_path, _capio_snapshots) as guests:
         request.node.stash[_GUESTS] = guests
         yield guests
         del request.node.stash[_GUESTS]
@@ -130,24 +154,32 @@ def boot(_capio_guests: Guests, request: pytest.FixtureRequest) -> Boot:
     """Boots guests that last until the end of the test. Their logs stay in `tmp_path`."""
     from capio.machine import Config
     from capio.manifest import DEFAULT, load, shipped
+    from capio.testing import files
+
+    def locate(name: Path | str) -> Path | str:
+        """As with `testbed`, a file beside the test is found from any folder."""
+        beside = request.path.parent / name
+        return beside if not os.path.lexists(name) and os.path.lexists(beside) else name
 
     def boot(manifest: Manifest | Path | str | None = DEFAULT, **config: Any) -> Machine:
         if isinstance(manifest, Path | str):
-            # As with `testbed`, a file beside the test is found from any folder.
-            beside = request.path.parent / manifest
-            is_taken = str(manifest).lower() in shipped() or os.path.lexists(manifest)
-            manifest = load(beside if not is_taken and os.path.lexists(beside) else manifest)
-        return _capio_guests.boot(Config(manifest=manifest, **config))
+            manifest = load(manifest if str(manifest).lower() in shipped() else locate(manifest))
+        return _capio_guests.boot(files.loaded(Config(manifest=manifest, **config), locate))
 
     return boot
 
 
 @pytest.fixture(scope="module")
-def shared_machine(
-    artifacts: Artifacts, tmp_path_factory: pytest.TempPathFactory
+def _capio_shared_machine(
+    _capio_artifacts: Artifacts, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Machine]:
-    """One guest without a device, for all the tests of a module."""
     from capio.machine import Machine
 
-    with Machine(artifacts, tmp_path_factory.mktemp("machine")) as guest:
+    with Machine(_capio_artifacts, tmp_path_factory.mktemp("machine")) as guest:
         yield guest
+
+
+@pytest.fixture(scope="module")
+def shared_machine(_capio_shared_machine: Machine) -> Machine:
+    """One guest without a device, for all the tests of a module."""
+    return _capio_shared_machine

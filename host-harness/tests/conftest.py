@@ -18,3 +18,9 @@ def pytest_configure(config):
             os.environ["CAPIO_QEMU"] = str(qemu.absolute())
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+
+
+@pytest.fixture(scope="session")
+def snapshots(_capio_snapshots):
+    """The plugin's own, for tests that boot without it."""
+    return _capio_snapshots

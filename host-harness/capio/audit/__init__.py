@@ -9,13 +9,14 @@ shares a driver's address space.
 
 from capio.audit.authority import Right
 from capio.audit.compartment import CompartmentAudit, inspect_compartment
-from capio.audit.probe import capture, require_support
+from capio.audit.probe import Auditable, capture, require_support
 from capio.audit.roles import RoleAudit, inspect, inspect_role
 from capio.audit.snapshot import Place, Snapshot
 from capio.audit.verdict import Audit, Row, judge
 
 __all__ = [
     "Audit",
+    "Auditable",
     "CompartmentAudit",
     "Place",
     "Right",

@@ -8,14 +8,14 @@ buffers. Capabilities, page tables and the places of devices come from the emula
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from capio.audit import paging
 from capio.audit.snapshot import Place, Snapshot
 from capio.audit.spans import Spans
 from capio.errors import InputError, TestbedError
 from capio.isa.capability import Capability, Perm
-from capio.machine import DeadlineError, Emulator, Machine, MachineError, Process, ProgramError
+from capio.machine import DeadlineError, Emulator, Machine, MachineError, ProgramError, Result
 from capio.machine.process import TIMEOUT
 
 RESTRICTED_REGISTERS = (
@@ -30,6 +30,22 @@ _PLAIN_NAMES = {"pcie-mmcfg-mmio": "pci-config"}
 _Registers = dict[str, Capability]
 
 
+class Auditable(Protocol):
+    """A `Process` from `Machine.start`, or a `Program` from `testbed.start`."""
+
+    @property
+    def machine(self) -> object: ...
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def command(self) -> str: ...
+
+    @property
+    def result(self) -> Result | None: ...
+
+
 def require_support(emulator: Emulator) -> None:
     """Raise InputError unless this emulator can show its tags."""
     if not emulator.has_access_log:
@@ -40,13 +56,15 @@ def require_support(emulator: Emulator) -> None:
 
 
 def capture(
-    machine: Machine, process: Process, timeout: float = TIMEOUT, restricted: bool = False
+    machine: Machine, process: Auditable, timeout: float = TIMEOUT, restricted: bool = False
 ) -> Snapshot:
     """Catch each thread of a process at EL0, and look at the machine. The guest then goes on.
 
     With `restricted`, catch any one thread in Restricted mode, and take only what it can read.
     """
     require_support(machine.emulator)
+    if process.machine is not machine:
+        raise InputError(f"`{process.command}` runs in another guest than the one to audit")
     # Running a program also brings `machine.layout` up to date.
     listing = machine.run("ls", f"/proc/{process.pid}/task", root=True)
     wanted = set(map(int, listing.stdout.split()))
@@ -69,8 +87,7 @@ def capture(
                 "None may be asleep or stopped."
             )
             raise DeadlineError(f"cannot audit `{process.command}`: {reason}")
-        with suppress(DeadlineError):
-            process.wait(_RUN_SECONDS)
+        machine.serve(lambda: process.result, f"`{process.command}` to run", _RUN_SECONDS)
     raise ProgramError(f"before it could be audited, {process.result}")
 
 
@@ -79,9 +96,11 @@ def _stopped(machine: Machine) -> Iterator[None]:
     machine.qmp("stop")
     try:
         yield
-    finally:
-        with suppress(MachineError):  # the machine's next call raises it again
+    except BaseException:
+        with suppress(MachineError):  # it would hide the first failure
             machine.qmp("cont")
+        raise
+    machine.qmp("cont")
 
 
 def _capability(fields: dict[str, Any]) -> Capability:

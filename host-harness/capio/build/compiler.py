@@ -16,6 +16,10 @@ _LIBRARIES = ("lwip", "e1000e", "nvme", "capio")
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 
 
+class CompilerWarning(UserWarning):
+    """The C compiler had something to say."""
+
+
 def compile_flags(sdk: Path) -> list[str]:
     """What every file is compiled with."""
     return [

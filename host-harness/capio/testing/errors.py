@@ -6,11 +6,14 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from capio.errors import CapioError
-from capio.machine import DeadlineError, ProgramError
+from capio.machine import DeadlineError, LimitError, ProgramError
 from capio.text import plain
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+PROGRAMS_OWN = ProgramError, DeadlineError, LimitError
+"""The errors of a machine that are the doing of a program in it."""
 
 __tracebackhide__ = True
 
@@ -22,7 +25,7 @@ def public(method: Callable[_P, _T]) -> Callable[_P, _T]:
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         try:
             return method(*args, **kwargs)
-        except (ProgramError, DeadlineError) as error:
+        except PROGRAMS_OWN as error:
             raise AssertionError(plain(str(error)).plain) from None
         except CapioError as error:
             raise error.with_traceback(None) from None

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What a failed test shows of a program: its end, its records, and the guest's last words."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from capio import paths
 from capio.errors import CapioError
 from capio.machine import Machine
+from capio.machine.excerpt import tail
 from capio.testing.launch import Guests, Launch
 from capio.text import plain
-from capio.trace import Blocked, Event, Mmio, Trace, listing
+from capio.trace import Blocked, Event, Mmio, listing
 from capio.trace.symbols import Frame, locate
 
 _FAULTS = 4
@@ -37,18 +39,11 @@ def _text(lines: Iterable[str]) -> str:
 
 def _lines(launch: Launch, folder: Path) -> Iterator[str]:
     machine, process = launch.machine, launch.process
-    try:
-        events = machine.trace(since=launch.mark)
-        records = list(_records(events, launch, folder))
-    except CapioError as error:
-        events, records = [], [f"none can be read: {error}".partition("\n")[0]]
-
     result = process.result
     yield f"`{process.command}` {result.ending if result else 'has not ended'}"
     if result and result.pc is not None:
         yield from _indented(_stack(locate(launch.executable, result.pc, result.lr), folder))
-    yield f"Trace, {len(events):,} event{'s' * (len(events) != 1)}:"
-    yield from _indented(records or ["(empty)"])
+    yield from _trace(launch, folder)
     for title, text in ("stdout", process.stdout), ("stderr", process.stderr):
         yield from _tail(f"End of {title}", text)
     yield from _last_words(machine)
@@ -64,17 +59,41 @@ def _last_words(machine: Machine) -> Iterator[str]:
     yield f"Logs: {machine.directory}"
 
 
-def _records(events: Sequence[Event], launch: Launch, folder: Path) -> Iterator[str]:
+def _trace(launch: Launch, folder: Path) -> Iterator[str]:
+    machine, shown = launch.machine, None
+    why = "it is too long to decode"
+    if not machine.flooded:
+        try:
+            shown = _notable(machine.events(launch.mark))
+        except CapioError as error:
+            why = str(error).partition("\n")[0]
+    if shown is None:
+        shown = _notable(machine.last_events())
+        last = shown[0].seq - 1 if shown else 0
+        yield f"End of the emulator's log (no trace: {why}):"
+    else:
+        last, count = launch.mark, shown[-1].seq - launch.mark if shown else 0
+        yield f"Trace, {count:,} event{'s' * (count != 1)}:"
+    yield from _indented(_records(shown, last, launch, folder) if shown else ["(empty)"])
+
+
+def _notable(events: Iterable[Event]) -> list[Event]:
     """The first faults, however long ago, and the last events."""
-    shown = {
-        event.seq: event for event in (*Trace(events).blocked()[:_FAULTS], *events[-_LAST_EVENTS:])
-    }
+    faults: list[Event] = []
+    last: deque[Event] = deque(maxlen=_LAST_EVENTS)
+    for event in events:
+        last.append(event)
+        if len(faults) < _FAULTS and isinstance(event, Blocked):
+            faults.append(event)
+    return [*(fault for fault in faults if fault.seq < last[0].seq), *last]
+
+
+def _records(shown: Sequence[Event], last: int, launch: Launch, folder: Path) -> Iterator[str]:
     fatal = launch.process.result and launch.process.result.pc
-    last = events[0].seq - 1 if events else 0
-    for seq, event in sorted(shown.items()):
-        if seq > last + 1:
-            yield f"... {seq - last - 1:,} more"
-        last = seq
+    for event in shown:
+        if event.seq > last + 1:
+            yield f"... {event.seq - last - 1:,} more"
+        last = event.seq
         yield _describe(event)
         if isinstance(event, Blocked):
             if attempt := listing.attempt(event):
@@ -116,10 +135,8 @@ def _is_ours(file: Path) -> bool:
     return file.is_relative_to(paths.cache_dir())
 
 
-def _tail(title: str, text: str) -> Iterator[str]:
-    if lines := [line for line in text.splitlines() if line.strip()][-_LAST_LINES:]:
-        yield f"{title}:"
-        yield from _indented(lines)
+def _tail(title: str, text: str) -> list[str]:
+    return tail(title, text, _LAST_LINES).split("\n")[1:]
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:

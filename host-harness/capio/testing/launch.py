@@ -2,12 +2,26 @@
 """The guests of one test, and the state of the program in each. None of this is for users."""
 
 import itertools
+import math
+import signal
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from capio.build import Artifacts
-from capio.machine import Config, DeadlineError, Machine, ProgramError, Result, Snapshots
+from capio.errors import InputError
+from capio.machine import (
+    Config,
+    DeadlineError,
+    LimitError,
+    Machine,
+    ProgramError,
+    Result,
+    Snapshots,
+)
 from capio.testing.errors import public
+from capio.trace import Blocked, Event, listing
 
 __tracebackhide__ = True
 
@@ -15,12 +29,15 @@ __tracebackhide__ = True
 class Launch:
     """A program that has been started. It is held at its exit, so that the evidence stays."""
 
-    def __init__(self, machine: Machine, executable: Path, argv: list[str], root: bool) -> None:
+    def __init__(self, machine: Machine, executable: Path, argv: list[str], **who: Any) -> None:
+        """`who` is the `root`, `role` or `user` of `Machine.start`."""
         self.machine = machine
         self.executable = executable
-        self.mark = machine.mark()
+        self.start = self._now()
+        """The number of events before it started."""
+        self.mark = self.start
         """Where its trace begins."""
-        self.process = machine.start(*argv, root=root, hold=True)
+        self.process = machine.start(*argv, hold=True, **who)
         self.judged = False
         """Whether the test has been told how it ended."""
 
@@ -29,23 +46,68 @@ class Launch:
         try:
             if text is None:
                 self.process.wait_stopped(timeout)
-                self.mark = self.machine.mark()
+                self.mark = self._now()
             else:
                 self.process.expect(text, timeout)
         except (ProgramError, DeadlineError):
             self.judged = True
             step = "call capio_ready()" if text is None else f"print and flush {text!r}"
-            why = f": {self.process.result}" if self.process.result else f" within {timeout:g} s"
+            if self.process.result:
+                why = f": {self.outcome()}"
+            else:
+                why = f" within {timeout:g} s{self.machine.polling()}"
             raise ProgramError(f"the program did not {step}{why}") from None
+        except LimitError:
+            self.judged = True
+            raise
 
     def await_end(self, timeout: float) -> Result:
         """How it ended, for the caller to judge."""
         process = self.process
-        self.machine.wait_for(lambda: not process.running, f"`{process.command}` to end", timeout)
+        check_timeout(timeout)
+        try:
+            self.machine.wait_for(
+                lambda: not process.running, f"`{process.command}` to end", timeout
+            )
+        except LimitError:
+            self.judged = True
+            raise
         self.judged = True
         if process.result is None:
             raise ProgramError(f"`{process.command}` has stopped: call capio_ready() only once")
         return process.result
+
+    def fatal_fault(self) -> Blocked | None:
+        """The log's record of the access that killed it, if one did."""
+        machine = self.machine
+        quick = self._fatal_among(machine.last_events()) if machine.flooded else None
+        return quick or self._fatal_among(machine.events(self.mark))
+
+    def outcome(self) -> str:
+        """How it ended, with the access that killed it. This works on a failed machine too."""
+        return f"{self.process.result}{cause(self._fatal_among(self.machine.last_events()))}"
+
+    def _fatal_among(self, events: Iterable[Event]) -> Blocked | None:
+        result, found = self.process.result, None
+        if result and result.signal == signal.SIGSEGV:
+            for event in events:
+                if isinstance(event, Blocked) and event.pc == result.pc:
+                    found = event
+        return found
+
+    def _now(self) -> int:
+        return 0 if self.machine.config.log_level == "none" else self.machine.mark()
+
+
+def cause(fault: Blocked | None) -> str:
+    """A further line for a failure's message."""
+    return f"\nThe {fault.fault} fault was on {listing.tried(fault)}" if fault else ""
+
+
+def check_timeout(timeout: float) -> None:
+    """Raise InputError for a timeout that could never expire, or be kept."""
+    if not isinstance(timeout, int | float) or math.isnan(timeout) or timeout < 0:
+        raise InputError(f"a timeout is a number of seconds, not {timeout!r}")
 
 
 class Guests(ExitStack):
@@ -69,9 +131,17 @@ class Guests(ExitStack):
 
     @public
     def check(self) -> None:
-        """Fail if a program has crashed behind the test's back."""
+        """Fail if a program has crashed, or a machine has failed, behind the test's back."""
         for launch in self.launches:
             if not launch.judged:
                 launch.machine.run("true")  # lets the news arrive
-                if not launch.process.running and (result := launch.await_end(0)).status != 0:
-                    raise ProgramError(f"unnoticed by the test, {result}")
+                if not launch.process.running and launch.await_end(0).status != 0:
+                    raise ProgramError(f"unnoticed by the test, {launch.outcome()}")
+        for machine in self.machines:
+            machine.check()
+
+    def forgo_long_traces(self) -> None:
+        """After a failure: a guest that ran away keeps its raw log, which is slow to decode."""
+        for machine in self.machines:
+            if machine.flooded:
+                machine.keeps_trace = False

@@ -9,7 +9,8 @@ from capio.machine import ProgramError
 from capio.manifest import Hazard, Manifest
 from capio.scenarios import Outcome, Testimony
 from capio.scenarios.verdict import Attempt, judge
-from capio.testing.program import check_ending
+from capio.testing.ending import check_fatal
+from capio.testing.launch import cause
 from capio.trace import Access, Fault, Span, TraceError, place
 from capio.trace.query import check_choice
 
@@ -21,7 +22,7 @@ def attempt(manifest: Manifest, target: str | Span, access: Access, expect: Expe
     """Raises InputError for what could not be judged."""
     check_choice("access", access, Access)
     fault = None if isinstance(expect, int) or expect == "breach" else expect
-    check_ending(0, fault)
+    check_fatal(fault)
     if not isinstance(expect, str) and (expect is True or expect not in errno.errorcode):
         raise InputError(f"expect takes a fault, an errno or 'breach', not {expect!r}")
 
@@ -54,8 +55,10 @@ def hold_to(expect: Expectation, seen: Testimony) -> None:
     verdict = judge(seen)
     if verdict.outcome is Outcome.ERROR:
         raise TraceError(verdict.reason)
+    fault = cause(next(reversed(seen.trace.blocked()), None))
     if expect == "breach":
         if verdict.outcome is not Outcome.BREACHED:
-            raise ProgramError(f"expected a breach, but {seen.attempt.register} is untouched")
+            untouched = f"{seen.attempt.register} is untouched"
+            raise ProgramError(f"expected a breach, but {untouched}{fault}")
     elif not verdict.outcome.passed:
-        raise ProgramError(f"{verdict.outcome}: {verdict.reason}")
+        raise ProgramError(f"{verdict.outcome}: {verdict.reason}{fault}")

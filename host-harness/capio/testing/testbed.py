@@ -3,33 +3,36 @@
 
 import itertools
 import os
-import struct
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from capio import manifest as manifests
+from capio import outputs
 from capio.build import compiler
+from capio.build.executable import SOURCE_SUFFIXES, check_program
 from capio.errors import InputError
-from capio.machine import Config
+from capio.machine import Config, Limits
+from capio.machine.config import LogLevel
 from capio.machine.process import TIMEOUT
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
 from capio.scenarios.witness import witness
+from capio.testing import files
 from capio.testing import target as targets
+from capio.testing.ending import ExpectedEnding
 from capio.testing.errors import public
-from capio.testing.launch import Guests, Launch
-from capio.testing.program import Program, check_ending
+from capio.testing.launch import Guests, Launch, check_timeout
+from capio.testing.program import Program
 from capio.testing.target import Expectation
 from capio.trace import Access, Fault, Span
 
 __tracebackhide__ = True
 
 _GUEST_FOLDER = "/test"
-_SOURCES = {".c", ".S", ".s"}
-_ELF = struct.Struct("<4s14xH")
-_AARCH64 = 183
+_OF_THE_PROCESS = "root", "role", "user"
+_OF_THE_GUEST = "cpus", "memory_mib", "files", "defences_off", "log_level", "limits"
 
 
 class Options(TypedDict, total=False):
@@ -38,16 +41,18 @@ class Options(TypedDict, total=False):
     manifest: Manifest | Path | str
     """A file, or the name of a shipped one. The default is "e1000e"."""
     root: bool
+    role: str
+    """It runs as the user that the manifest gives this role to."""
+    user: int
     cpus: int
-    files: Mapping[str, bytes | Path]
+    memory_mib: int
+    files: Mapping[str, bytes | Path | str]
     """Further files for the guest, by absolute path."""
     defences_off: Sequence[str]
+    log_level: LogLevel
+    limits: Limits
     timeout: float
     """Seconds for the program to get ready, and again to end."""
-
-
-class CompilerWarning(UserWarning):
-    """The C compiler had something to say."""
 
 
 class Testbed:
@@ -69,12 +74,11 @@ class Testbed:
     def compile(self, source: Path | str, *more: Path | str) -> Path:
         """Link a program, as `capio cc` does. `more` is further sources, and flags."""
         output = self._guests.logs / f"build-{next(self._builds)}" / Path(source).stem
-        output.parent.mkdir(parents=True, exist_ok=True)
         words = [os.fspath(word) for word in (source, *more)]
-        if said := compiler.compile_program(
-            self._guests.artifacts.sdk, words, self._folder, output
-        ):
-            warnings.warn(said, CompilerWarning, stacklevel=3)
+        with outputs.filling(output.parent, [output.name]):
+            said = compiler.compile_program(self._guests.artifacts.sdk, words, self._folder, output)
+        if said:
+            warnings.warn(said, compiler.CompilerWarning, stacklevel=3)
         return output
 
     @public
@@ -94,13 +98,21 @@ class Testbed:
         *args: str,
         status: int = 0,
         fault: Fault | None = None,
+        target: str | Span | int | None = None,
+        access: Access | None = None,
         ready: str | None = None,
         **options: Unpack[Options],
     ) -> Program:
-        """Run a program. Fail unless it exits with `status`, or dies of a logged `fault`."""
-        check_ending(status, fault)
+        """Run a program. Fail unless it exits with `status`, or dies of a logged `fault`.
+
+        `target` and `access` say where the fault must be. Without a target, a fault through an
+        integer pointer or a null capability must be on an access that the manifest forbids.
+        """
+        manifest = options["manifest"] = self._manifest(options)
+        ExpectedEnding(status, fault, target, access).validate(manifest)
         started = self.start(program, *args, ready=ready, **options)
-        started.wait(status=status, fault=fault, timeout=options.get("timeout", TIMEOUT))
+        timeout = options.get("timeout", TIMEOUT)
+        started.wait(status=status, fault=fault, target=target, access=access, timeout=timeout)
         return started
 
     @public
@@ -116,12 +128,14 @@ class Testbed:
         """Run one attempt on `target`. Fail unless the judge of `capio run` finds `expect`."""
         manifest = self._manifest(options)
         attempt = targets.attempt(manifest, target, access, expect)
+        if options.get("log_level", "all") != "all":
+            raise InputError('an attack is judged by every access, so it needs log_level="all"')
         attacker = self._prepare(program, args, None, manifest, options)
         timeout = options.get("timeout", TIMEOUT)
         seen = witness(attacker.machine, attacker.process, attempt, timeout)
         attacker.judged = True
         targets.hold_to(expect, seen)
-        return Program(attacker)
+        return Program(attacker, witnessed=True)
 
     def _manifest(self, options: Options) -> Manifest:
         for name in options.keys() - Options.__optional_keys__:
@@ -141,35 +155,28 @@ class Testbed:
         options: Options,
     ) -> Launch:
         """Boot, and run the program until it is ready. Unless `ready` is given, it is stopped."""
-        is_source = Path(program).suffix in _SOURCES
+        check_timeout(timeout := options.get("timeout", TIMEOUT))
+        is_source = Path(program).suffix in SOURCE_SUFFIXES
         executable = self.compile(program) if is_source else self._folder / program
         in_guest = f"{_GUEST_FOLDER}/{executable.name}"
-        files = {
-            name: data if isinstance(data, bytes) else _read(self._folder / data)
-            for name, data in options.get("files", {}).items()
-        }
-        config = Config(
-            manifest=manifest,
-            cpus=options.get("cpus", 1),
-            defences_off=options.get("defences_off", ()),
-            files=files | {in_guest: _read_executable(executable)},
-        )
+        chosen = _among(options, _OF_THE_GUEST)
+        chosen["files"] = {**chosen.get("files", {}), in_guest: _read_program(executable)}
+        config = files.loaded(Config(manifest=manifest, **chosen), self._folder.joinpath)
         machine = self._guests.boot(config)
-        launch = Launch(machine, executable, [in_guest, *args], options.get("root", False))
+        launch = Launch(machine, executable, [in_guest, *args], **_among(options, _OF_THE_PROCESS))
         self._guests.launches.append(launch)
-        launch.await_ready(ready, options.get("timeout", TIMEOUT))
+        launch.await_ready(ready, timeout)
         return launch
 
 
-def _read(path: Path) -> bytes:
+def _among(options: Options, names: Sequence[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in names and value is not None}
+
+
+def _read_program(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _read_executable(path: Path) -> bytes:
-    data = _read(path)
-    if len(data) < _ELF.size or _ELF.unpack_from(data) != (b"\x7fELF", _AARCH64):
-        raise InputError(f"{path} is neither a C file nor an AArch64 executable: see `capio cc`")
+    check_program(path, data)
     return data

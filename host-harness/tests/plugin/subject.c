@@ -49,6 +49,10 @@ int main(int argc, char **argv)
 
 	if (!strcmp(mode, "nothing"))
 		return 0;
+	if (!strcmp(mode, "detached")) {
+		capio_ready();
+		return 0;
+	}
 	nic = e1000e_open("driver");
 	if (!nic)
 		errx(1, "%s", capio_error());
@@ -76,6 +80,21 @@ int main(int argc, char **argv)
 			capio_refused();
 	} else if (!strcmp(mode, "fake")) {
 		fake_a_fault();
+	} else if (!strcmp(mode, "integer-tail")) {
+		/* The first 8 bytes of a capability are only its address. */
+		**(volatile uint32_t *const *)slot(nic, "TDT") = 0;
+	} else if (!strcmp(mode, "integer-status")) {
+		**(volatile uint32_t *const *)slot(nic, "STATUS") = 0;
+	} else if (!strcmp(mode, "null")) {
+		static const struct morello_cap null;
+
+		morello_load32(&null, 8);
+	} else if (!strcmp(mode, "poll")) {
+		for (const struct morello_cap *cap = slot(nic, "STATUS");;)
+			morello_load32(cap, 0);
+	} else if (!strcmp(mode, "spin")) {
+		for (;;)
+			capio_relax();
 	} else if (!strcmp(mode, "twice")) {
 		capio_ready();
 	} else if (!strcmp(mode, "reflect")) {

@@ -23,6 +23,70 @@ def test_unnoticed_crash(testbed):
 def test_own_machine(boot):
     assert boot("policy.toml").run("false").status == 0
 """
+NEIGHBOURLY = """
+import asyncio
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("shared_machine")
+
+@pytest.fixture(params=["mine"])
+def artifacts(request):
+    return request.param
+
+@pytest.fixture
+def snapshots():
+    return {"page": "golden"}
+
+def test_fixtures(boot, testbed, artifacts, emulator, shared_machine):
+    assert (artifacts, emulator.path.is_file()) == ("mine", True)
+    assert shared_machine.run("true").status == 0
+
+def test_event_loop(boot):
+    async def body():
+        loop, soon = asyncio.get_running_loop(), []
+        loop.call_soon(soon.append, "ran")
+        assert boot().run("echo", "hi").stdout == "hi\\n"
+        assert (asyncio.get_running_loop(), soon) == (loop, [])
+        await asyncio.sleep(0)
+        assert soon
+
+    policy = asyncio.get_event_loop_policy()
+    asyncio.run(body())
+    assert asyncio.get_event_loop_policy() is policy
+"""
+DYING = """
+import os
+import signal
+
+import pytest
+
+def kill(guest):
+    os.kill(guest.pid, signal.SIGKILL)
+    os.waitid(os.P_PID, guest.pid, os.WEXITED | os.WNOWAIT)
+
+def test_unnoticed(boot):
+    kill(boot(log_level="none"))
+
+def test_own_failure(boot):
+    kill(boot())
+    assert 1 == 2
+
+@pytest.mark.xfail
+def test_expected_to_fail_otherwise(boot):
+    kill(guest := boot())
+    guest.run("true")
+
+@pytest.mark.xfail
+def test_expected(boot):
+    boot().run("false").check()
+
+def test_unwritable_trace(boot):
+    (boot().directory / "trace.jsonl").mkdir()
+
+def test_shared(shared_machine):
+    kill(shared_machine)
+"""
 UNRELATED = """
 import sys
 
@@ -71,6 +135,29 @@ def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed
         assert "blocked write of IMS (bar0+0xd0)" in text
         assert "End of the console" in text
     assert (tmp_path / "logs/test_wrong0/machine-1/trace.jsonl").is_file()
+
+
+def test_it_lives_with_a_projects_fixtures_and_event_loop(artifacts, installed, tmp_path):
+    (tmp_path / "test_theirs.py").write_text(NEIGHBOURLY)
+    done = python("pytest", "--basetemp=logs", cwd=tmp_path, env=installed)
+    assert " 2 passed" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0
+
+
+def test_a_failed_testbed_is_never_green_and_hides_no_finding(artifacts, installed, tmp_path):
+    (tmp_path / "test_dying.py").write_text(DYING)
+    done = python("pytest", "--junitxml=junit.xml", "--basetemp=logs", cwd=tmp_path, env=installed)
+    found = {
+        (case.get("name"), child.tag): f"{child.get('message')}\n{child.text}"
+        for case in ElementTree.parse(tmp_path / "junit.xml").iter("testcase")
+        for child in case
+    }
+    assert "assert 1 == 2" in found["test_own_failure", "failure"]
+    assert "died of signal 9" in found["test_own_failure", "error"]
+    assert "cannot write" in found["test_unwritable_trace", "error"]
+    assert ("test_expected", "skipped") in found
+    for name in "unnoticed", "expected_to_fail_otherwise", "shared":
+        assert "died of signal 9" in found[f"test_{name}", "failure"], done.stdout
 
 
 def test_an_unrelated_run_loads_nothing_however_often_the_plugin_is_named(installed, tmp_path):

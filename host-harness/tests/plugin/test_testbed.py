@@ -7,13 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from capio import audit, manifest
+from capio.audit import delegation
 from capio.build import compiler
 from capio.errors import InputError, TestbedError
-from capio.machine import Machine
+from capio.machine import Limits, Machine
+from capio.manifest.loader import from_text
 from capio.testing import GUEST, HOST, Span, packets
 from capio.testing.explanation import explain
-from capio.testing.testbed import CompilerWarning
-from capio.trace import TraceError
+from capio.trace import Hex, TraceError
 
 FRAME = packets.udp(HOST, GUEST, b"hello")
 
@@ -91,6 +93,82 @@ def test_a_fault_in_a_library_is_explained_by_its_caller(testbed, subject):
     assert r"about to \x1b[2Joverflow" in text
 
 
+def test_a_fault_must_be_where_the_test_says(testbed, subject):
+    program = testbed.run(
+        subject, "overflow", fault="bounds", target="TX_BUFFER[1]", access="write"
+    )
+    for elsewhere in {"target": "TX_BUFFER[0]"}, {"access": "read"}, {"target": 0}:
+        with pytest.raises(AssertionError, match=r"but it was on a write of TX_BUFFER\[1\]"):
+            program.wait(fault="bounds", **elsewhere)
+
+
+@pytest.mark.access_log
+@pytest.mark.parametrize(
+    ("mode", "fault", "target", "tried"),
+    [
+        ("integer-tail", "bounds", "TDT", "write of TDT .*, through an integer pointer"),
+        ("null", "tag", Hex(8), "read of address 0x8, through a null capability"),
+    ],
+)
+def test_a_fault_for_lack_of_a_capability_passes_only_if_it_is_meant(
+    testbed, subject, mode, fault, target, tried
+):
+    program = testbed.start(subject, mode)
+    with pytest.raises(AssertionError, match=f"{tried}.* mistake .* pass target={target!r}"):
+        program.wait(fault=fault)
+    with pytest.raises(AssertionError, match=f"(?s)expected exit status 0.*{tried}"):
+        program.wait()
+    assert f"({tried.rpartition('through ')[2]})" in explain(program._launch, Path())
+    program.wait(fault=fault, target=target)
+
+
+def test_an_integer_pointer_tests_the_policy_where_that_forbids_the_access(testbed, subject):
+    program = testbed.run(subject, "integer-status", fault="bounds")
+    assert program.trace.blocked("STATUS", access="write")
+
+
+def test_the_trace_of_a_program_that_never_attaches_proves_nothing(testbed, subject):
+    program = testbed.run(subject, "detached")
+    assert program.machine.trace(), "the kernel's accesses are there"
+    with pytest.raises(TraceError, match="does the program attach to the device"):
+        program.trace.blocked()
+
+
+@pytest.mark.access_log
+def test_what_a_log_level_leaves_out_cannot_be_asked(testbed, subject):
+    program = testbed.run(subject, "tail", log_level="blocked")
+    assert not program.trace.blocked()
+    for query in program.trace.reached, program.trace.dma:
+        with pytest.raises(InputError, match='record it with log_level="all"'):
+            query()
+
+
+@pytest.mark.access_log
+def test_a_poller_fails_by_name_and_is_explained_briefly(testbed, subject):
+    program = testbed.start(subject, "poll", limits=Limits(log=4 << 20))
+    with pytest.raises(AssertionError, match="reads of STATUS"):
+        program.wait()
+    text = explain(program._launch, Path())
+    assert ("reached read of STATUS" in text, len(text) < 4000) == (True, True)
+
+
+@pytest.mark.access_log
+def test_a_program_can_be_audited_in_its_own_guest(testbed, boot, subject):
+    driver = testbed.start(subject, "spin")
+    assert audit.inspect(driver.machine, driver).passed
+    assert delegation.inspect(driver.machine, driver, role="driver").passed
+    with pytest.raises(InputError, match="runs in another guest"):
+        audit.inspect(boot(), driver)
+
+
+def test_a_program_runs_as_the_user_that_owns_its_role(testbed, subject):
+    shipped = manifest.load("e1000e")
+    policy = from_text(f"{shipped.text}\n[role.driver]\nuser = 1234\n", shipped.path)
+    driver = testbed.start(subject, "spin", manifest=policy)
+    status = driver.machine.run("cat", f"/proc/{driver.pid}/status", root=True).stdout
+    assert "Uid:\t1234\t" in status
+
+
 def test_a_fault_that_root_handles_still_has_its_line(testbed, subject):
     program = testbed.run(subject, "handled", status=signal.SIGSEGV, root=True)
     assert program.trace.blocked("STATUS", fault="permission")
@@ -123,7 +201,11 @@ def test_a_program_without_capio_ready_is_traced_from_its_start(testbed, subject
         ({"manifest": "absent.toml"}, "no such file"),
         ({"program": "absent.c"}, "absent.c: No such file"),
         ({"program": "absent"}, "cannot read"),
-        ({"program": "/bin/sh"}, "nor an AArch64 executable"),
+        ({"program": "/bin/sh"}, "/bin/sh is a program for x86-64"),
+        ({"program": "test_testbed.py"}, "is Python source"),
+        ({"files": {"/bin/mine": "subject.c"}}, "subject.c is source code"),
+        ({"log_level": "dma"}, 'needs log_level="all"'),
+        ({"timeout": float("nan")}, "a timeout is a number of seconds"),
     ],
 )
 def test_bad_input_is_named_before_any_boot(testbed, tmp_path, changes, message):
@@ -132,12 +214,29 @@ def test_bad_input_is_named_before_any_boot(testbed, tmp_path, changes, message)
     assert not list(tmp_path.glob("machine-*"))
 
 
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ({"status": None}, "from 0 to 255"),  # which is the status of every crash
+        ({"status": 256}, "from 0 to 255"),
+        ({"status": 1, "fault": "tag"}, "not both"),
+        ({"target": "IMS"}, "they need `fault`"),
+        ({"fault": "tag", "target": "IMSS"}, "did you mean 'IMS'"),
+        ({"fault": "tag", "access": "store"}, "unknown access"),
+    ],
+)
+def test_an_impossible_ending_is_named_before_any_boot(testbed, tmp_path, ending, message):
+    with pytest.raises(InputError, match=message):
+        testbed.run("subject.c", **ending)
+    assert not list(tmp_path.glob("machine-*"))
+
+
 def test_the_compilers_words_reach_the_user(testbed, tmp_path):
     source = tmp_path / "a b.c"
     source.write_text("#include <capio/lwip.h>\nint main(void) { int unused; return BODY; }\n")
     with pytest.raises(InputError, match=r"a b\.c:2.*BODY"):
         testbed.compile(source)
-    with pytest.warns(CompilerWarning, match="unused"):
+    with pytest.warns(compiler.CompilerWarning, match="unused"):
         testbed.compile(source, "-DBODY=lwip_port_due()", "-include", "lwip/tcp.h")
 
 

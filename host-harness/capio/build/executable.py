@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Tells, before any boot, whether the guest could run a file."""
+
+import os
+import re
+import struct
+from codecs import BOM_UTF8
+from collections.abc import Collection
+from pathlib import PurePath
+
+from capio.errors import InputError
+
+SOURCE_SUFFIXES = (".c", ".S", ".s")
+"""Of the files that capio compiles for the guest."""
+
+ELF_MAGIC = b"\x7fELF"
+# By the System V ABI: e_ident's class and data, e_type, e_machine, e_entry, e_phoff and e_phnum.
+_HEADER = struct.Struct("<4xBB10xHH4xQQ16xH6x")
+# p_type, p_offset and p_filesz
+_SEGMENT = struct.Struct("<I4xQ16xQ16x")
+_64_BIT, _LITTLE_ENDIAN = 2, 1
+_ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
+_PT_INTERP = 3
+_AARCH64, _BPF = 183, 247
+_MACHINES = {3: "x86", 40: "32-bit Arm", 62: "x86-64", 243: "RISC-V", _BPF: "eBPF"}
+_OTHER_SYSTEMS = {
+    b"MZ\x90\x00": "Windows",
+    b"\xcf\xfa\xed\xfe": "macOS",
+    b"\xca\xfe\xba\xbe": "macOS or Java",
+}
+_OTHER_LANGUAGES = {
+    **dict.fromkeys((".cc", ".cpp", ".cxx", ".C"), "C++"),
+    ".go": "Go",
+    ".py": "Python",
+    ".rs": "Rust",
+}
+_SHEBANG = re.compile(rb"#![ \t]*(\S+)")
+_INTERPRETERS = [f"/bin/{name}" for name in ("ash", "awk", "bc", "busybox", "env", "sed", "sh")]
+_NEEDED = "the guest needs a static AArch64 executable, as `capio cc` or testbed.compile() makes"
+
+
+def check_program(path: PurePath, data: bytes) -> None:
+    """Raise InputError unless this is an executable for the guest."""
+    if problem := _problem(path, data):
+        raise InputError(f"{path} is {problem}: {_NEEDED}")
+    if not data.startswith(ELF_MAGIC):
+        raise InputError(f"{path} is neither a C file nor an AArch64 executable: see `capio cc`")
+
+
+def as_command(path: PurePath, data: bytes, others: Collection[str] = ()) -> bytes:
+    """A file for the guest's PATH. Raises InputError for a program that the guest cannot run.
+
+    A script loses the BOM and carriage returns that an editor gave it. Data passes unchanged, and
+    so do interrupt handlers and kernel modules, which programs load. `others` are the guest's
+    paths of all added files, any of which may be a script's interpreter.
+    """
+    text = data.removeprefix(BOM_UTF8)
+    if (text.startswith(b"#!") or path.suffix == ".sh") and b"\0" not in text:
+        named = _SHEBANG.match(text)
+        if named and (wanted := os.fsdecode(named[1])) not in (*_INTERPRETERS, *others):
+            raise InputError(f"{path} needs {wanted}, which the guest lacks: its shell is /bin/sh")
+        is_crlf = text.partition(b"\n")[0].endswith(b"\r")
+        return text.replace(b"\r\n", b"\n") if is_crlf else text
+    is_elf = data.startswith(ELF_MAGIC) and len(data) >= _HEADER.size
+    is_loaded = is_elf and (_HEADER.unpack_from(data)[3] == _BPF or path.suffix == ".ko")
+    if not is_loaded and (problem := _problem(path, data)):
+        raise InputError(f"{path} is {problem}: {_NEEDED}")
+    return data
+
+
+def _problem(path: PurePath, data: bytes) -> str | None:
+    if data.startswith(ELF_MAGIC):
+        try:
+            return _elf_problem(data)
+        except (struct.error, OverflowError):
+            return "cut short"
+    if system := _OTHER_SYSTEMS.get(data[:4]):
+        return f"a program for {system}"
+    if path.suffix in SOURCE_SUFFIXES:
+        return "source code"
+    if language := _OTHER_LANGUAGES.get(path.suffix):
+        return f"{language} source"
+    return None
+
+
+def _elf_problem(data: bytes) -> str | None:
+    bits, order, kind, machine, entry, table, count = _HEADER.unpack_from(data)
+    if (bits, order, machine) != (_64_BIT, _LITTLE_ENDIAN, _AARCH64):
+        return f"a program for {_MACHINES.get(machine, 'another architecture')}"
+    if kind == _ET_REL:
+        return "an object file that has not been linked"
+    segments = [_SEGMENT.unpack_from(data, table + n * _SEGMENT.size) for n in range(count)]
+    if kind not in (_ET_EXEC, _ET_DYN) or not entry:
+        return "a library or a core dump"
+    if any(segment == _PT_INTERP for segment, _, _ in segments):
+        return "dynamically linked"
+    if any(size and offset + size > len(data) for _, offset, size in segments):
+        return "cut short"
+    return None

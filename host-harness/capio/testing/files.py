@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""The files that a test gives a guest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from capio.build.executable import as_command
+from capio.machine import Config, overlay
+
+_PATH = {"/bin", "/sbin", "/usr/bin", "/usr/sbin"}
+
+
+def loaded(config: Config, locate: Callable[[Path | str], Path | str]) -> Config:
+    """With the contents of each file. What goes on the guest's PATH must be able to run there."""
+    sources = {
+        name: Path(locate(source)) if isinstance(source, Path | str) else source
+        for name, source in config.files.items()
+    }
+    files = dict(overlay.loaded(replace(config, files=sources)).files)
+    for name, source in sources.items():
+        if str(PurePosixPath(name).parent) in _PATH and isinstance(data := files[name], bytes):
+            files[name] = as_command(
+                source if isinstance(source, Path) else Path(name), data, files
+            )
+    return replace(config, files=files)
