@@ -225,7 +225,7 @@ static void help(char **args)
 static void quit(char **args)
 {
 	(void)args;
-	exit(EXIT_SUCCESS);
+	finish();
 }
 
 static const struct command {

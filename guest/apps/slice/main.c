@@ -28,7 +28,7 @@ struct capio *device;
 
 static sigjmp_buf abandon;
 static siginfo_t fault;
-static bool verbose;
+static bool verbose, any_failed;
 
 void fail(const char *format, ...)
 {
@@ -76,10 +76,16 @@ bool attempt(char **words)
 		printf("SIG%s: %s at %#lx\n", sigabbrev_np(fault.si_signo),
 		       fault_name(), (uintptr_t)fault.si_addr);
 	}
+	any_failed = true;
 	return false;
 }
 
-static bool run_text(char *text)
+void finish(void)
+{
+	exit(any_failed ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static void run_text(char *text)
 {
 	char *words[MAX_WORDS + 1] = { NULL }, *rest;
 
@@ -89,19 +95,17 @@ static bool run_text(char *text)
 	/* No command takes this many, so a longer line is refused all the same. */
 	for (size_t i = 0; i < MAX_WORDS; i++)
 		words[i] = strtok_r(i ? NULL : text, BLANKS, &rest);
-	return !words[0] || attempt(words);
+	if (words[0])
+		attempt(words);
 }
 
-static bool run_line(char *line)
+static void run_line(char *line)
 {
-	bool succeeded = true;
-
 	while (line)
-		succeeded &= run_text(strsep(&line, ";\n"));
-	return succeeded;
+		run_text(strsep(&line, ";\n"));
 }
 
-static bool run_arguments(char **arguments)
+static void run_arguments(char **arguments)
 {
 	char *line;
 	size_t size;
@@ -112,21 +116,19 @@ static bool run_arguments(char **arguments)
 	for (; *arguments; arguments++)
 		fprintf(joined, "%s%s", *arguments, arguments[1] ? " " : "");
 	fclose(joined);
-	return run_line(line);
+	run_line(line);
 }
 
-static bool run_input(void)
+static void run_input(void)
 {
-	bool succeeded = true;
 	char *line = NULL;
 	size_t size;
 
 	while (getline(&line, &size, stdin) >= 0)
-		succeeded &= run_line(line);
-	return succeeded;
+		run_line(line);
 }
 
-static bool run_terminal(void)
+static void run_terminal(void)
 {
 	char line[LINE_SIZE];
 
@@ -134,7 +136,6 @@ static bool run_terminal(void)
 	       device->role, device->device);
 	while (prompt(line))
 		run_line(line);
-	return true;
 }
 
 static const char *first_device(void)
@@ -153,7 +154,6 @@ int main(int argc, char **argv)
 	struct sigaction action = { .sa_sigaction = on_fault,
 				    .sa_flags = SA_SIGINFO };
 	const char *name = NULL, *role = CAPIO_DEFAULT_ROLE;
-	bool succeeded;
 
 	for (int option; (option = getopt(argc, argv, "+d:r:vh")) != -1;) {
 		if (option == 'd') {
@@ -179,8 +179,10 @@ int main(int argc, char **argv)
 	sigaction(SIGBUS, &action, NULL);
 
 	if (optind < argc)
-		succeeded = run_arguments(argv + optind);
+		run_arguments(argv + optind);
+	else if (isatty(STDIN_FILENO))
+		run_terminal();
 	else
-		succeeded = isatty(STDIN_FILENO) ? run_terminal() : run_input();
-	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+		run_input();
+	finish();
 }

@@ -85,7 +85,7 @@ bool prompt(char line[LINE_SIZE])
 	keys.c_lflag &= ~(ICANON | ECHO | ISIG);
 	keys.c_cc[VMIN] = 1;
 	tcsetattr(STDIN_FILENO, TCSANOW, &keys);
-	fputs(PROMPT, stdout);
+	fputs(PROMPT_MARK PROMPT, stdout);
 	got = edit(line);
 	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
 	putchar('\n');

@@ -15,6 +15,8 @@ __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format,
 							  ...);
 /* @words ends with NULL. Returns whether the command succeeded. */
 bool attempt(char **words);
+/* Exits, with status 1 if any command has failed. */
+_Noreturn void finish(void);
 
 /* names.c */
 /* What NAME, NAME[INDEX] or NAME[*] stands for, and any +OFFSET after it. */
@@ -36,6 +38,8 @@ void list_named(void);
 /* prompt.c */
 #define PROMPT	  "slice> "
 #define LINE_SIZE 1024
+/* Tells `capio shell` that a line is wanted. See capio/teaching/screen.py. */
+#define PROMPT_MARK "\033[=p"
 
 /* Returns false at the end of the input. */
 bool prompt(char line[LINE_SIZE]);

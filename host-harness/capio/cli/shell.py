@@ -10,17 +10,17 @@ from typing import Annotated
 
 import typer
 
-from capio import machine, manifest
+from capio import machine, manifest, outputs
 from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked
 from capio.errors import InputError
+from capio.machine import folder
 from capio.teaching import guests
 from capio.teaching.debugger import Debugger, require_gdb
 from capio.teaching.keyboards import Keyboard, Script
+from capio.teaching.programs import Programs
 from capio.teaching.screen import Screen
 from capio.teaching.shell import Shell
 from capio.text import PlainConsole
-
-_LARGEST_FILES = 16 << 20
 
 
 def shell(
@@ -31,7 +31,7 @@ def shell(
     ] = None,
     files: Annotated[
         list[Path] | None,
-        typer.Option("--file", metavar="FILE", help="Put this file in the guest's /bin."),
+        typer.Option("--file", metavar="FILE", help="Put this in /bin. A C file is compiled."),
     ] = None,
     allowed: Annotated[
         bool, typer.Option("--allowed", help="Show the accesses that reach the device too.")
@@ -54,7 +54,7 @@ def shell(
     -c or a pipe are typed one at each prompt; the exit status is then 1 if the last one failed.
     """
     loaded = manifest.admit(manifest.load(policy))
-    added = _read(files or [])
+    added = Programs(files or [])
     qemu = checked(qemu)
     gdb = gdb or bool(gdb_commands)
     if gdb:
@@ -67,15 +67,15 @@ def shell(
         signal.signal(number, signal.default_int_handler)
     with ExitStack() as cleanup:
         if out:
-            from capio.report.folder import lock  # the reports' imports would delay every prompt
-
-            cleanup.enter_context(lock(out))
+            cleanup.enter_context(outputs.lock(out))
+            folder.check(out)
         artifacts = artifacts_for(qemu)
-        guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added))
+        cleanup.enter_context(added.compiled(artifacts.sdk))
+        guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added.contents))
         debugger = None
         if gdb:
             ours = [path for path in artifacts.programs.rglob("*") if path.is_file()]
-            debugger = Debugger(guest, [*(files or []), *ours], gdb_commands or [])
+            debugger = Debugger(guest, [*added.paths.values(), *ours], gdb_commands or [], cleanup)
         if isinstance(source, Keyboard):
             _greet(loaded, debugger)
         status = Shell(guest, source, _screen(), debugger, show_allowed=allowed).run()
@@ -88,31 +88,13 @@ def _source(commands: list[str] | None) -> Keyboard | Script:
         return Script("\n".join(commands).split("\n"))
     if sys.stdin.isatty():
         return Keyboard(sys.stdin.fileno())
-    return Script(sys.stdin.buffer.read().decode(errors="surrogateescape").splitlines())
-
-
-def _read(files: list[Path]) -> dict[str, bytes]:
-    contents: dict[str, bytes] = {}
-    for path in files:
-        if (name := f"/bin/{path.name}") in contents:
-            raise InputError(f"two files would be the guest's {name}")
-        try:
-            with path.open("rb") as file:
-                contents[name] = file.read(_LARGEST_FILES + 1)
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if sum(map(len, contents.values())) > _LARGEST_FILES:
-        raise InputError(f"the guest has room for {_LARGEST_FILES >> 20} MiB of files")
-    return contents
+    return Script(sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").splitlines())
 
 
 def _screen() -> Screen:
     def write(text: str) -> None:
-        try:
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:  # nobody reads, so the rest goes unseen
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
 
     terminal = sys.stdout.isatty()
     return Screen(write, terminal=terminal, colour=terminal and not os.environ.get("NO_COLOR"))
@@ -123,6 +105,8 @@ def _greet(policy: manifest.Manifest, debugger: Debugger | None) -> None:
     console.say(f"A Morello guest, with its {policy.device.name} under {policy.name}.", "bold")
     role = "" if manifest.DEFAULT_ROLE in policy.roles or not policy.roles else policy.roles[0]
     tool = f"slice -r {role}" if role else "slice"
+    if (name := role or manifest.DEFAULT_ROLE) in policy.users:
+        tool = f"su {name} -c '{tool}'"
     console.say(f"Type `{tool}` to hold a driver's capabilities. Leave with `exit` or Ctrl-].")
     if debugger:
         console.say("gdb opens here at each capability fault, unless another terminal runs:")

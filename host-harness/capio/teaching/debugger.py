@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Stops a guest at each capability fault, and runs gdb on it."""
 
+import os
 import shlex
 import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from capio import paths
+from capio import outputs, paths
 from capio.errors import InputError, TestbedError
 from capio.machine import Machine
 
@@ -27,21 +30,28 @@ def require_gdb() -> None:
 
 
 class Debugger:
-    """The stub listens on a socket in the guest's folder, and on no port."""
+    """The stub listens on a socket in a private folder, and on no port."""
 
-    def __init__(self, guest: Machine, programs: Sequence[Path], commands: Sequence[str]) -> None:
+    def __init__(
+        self, guest: Machine, programs: Sequence[Path], commands: Sequence[str], stack: ExitStack
+    ) -> None:
         """`programs` have the symbols of what may run. gdb is given `commands` at each stop."""
         self._guest = guest
         self._commands = commands
-        self._script = guest.directory / SCRIPT_FILE
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
+        self._script = folder / SCRIPT_FILE
         settings = {
-            "stub": str(guest.directory / SOCKET_FILE),
+            "stub": str(folder / SOCKET_FILE),
             "programs": [str(path.absolute()) for path in programs],
             "sources": str(paths.GUEST),
         }
-        self._script.write_text(f"{_EXTENSION.read_text()}\n\nattach(**{settings!a})\n")
+        outputs.write(self._script, f"{_EXTENSION.read_text()}\n\nattach(**{settings!a})\n")
 
-        listen = f"gdbserver unix:{SOCKET_FILE},server=on,wait=off"
+        # The folder's own path may be too long for a socket, or have a comma.
+        descriptor = os.open(folder, os.O_PATH)
+        stack.callback(os.close, descriptor)
+        address = f"/proc/{os.getpid()}/fd/{descriptor}/{SOCKET_FILE}"
+        listen = f"gdbserver unix:{address},server=on,wait=off"
         answer = guest.qmp("human-monitor-command", **{"command-line": listen})
         if self._stub() is None:
             raise TestbedError(f"the emulator's gdb stub did not start: {answer.strip()}")

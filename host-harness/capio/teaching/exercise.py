@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from capio import manifest
+from capio import manifest, outputs
 from capio.errors import InputError
 from capio.manifest import Access, Manifest
 from capio.teaching.experiment import Bench, Observation
@@ -51,8 +51,7 @@ class Marking:
 def provide(path: Path) -> bool:
     """Write the manifest to start from, unless the student has one. Returns whether it is new."""
     try:
-        with path.open("x") as file:
-            file.write(STARTER)
+        outputs.create({path: STARTER})
     except FileExistsError:
         return False
     except OSError as error:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The guests of the shell and the lessons, and their events in words."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -8,12 +9,15 @@ from pathlib import Path
 
 from capio.build import Artifacts
 from capio.machine import Config, Machine
+from capio.machine.limits import MIB
 from capio.machine.saved import SavedSnapshots
 from capio.manifest import Manifest
 from capio.trace import Blocked, Capability, Dma, Event, Mmio
 
 # A small guest has a small snapshot.
 _MEMORY_MIB = 64
+# A file is in the archive and in tmpfs, which may fill only half of the memory.
+_MEMORY_PER_BYTE = 4
 _LARGEST_DECIMAL = 1 << 20
 
 
@@ -25,10 +29,18 @@ def started(
     files: Mapping[str, bytes] | None = None,
 ) -> Iterator[Machine]:
     """A fresh guest, from the cache's snapshot if there is one. Its logs stay only in `folder`."""
-    config = Config(manifest=manifest, memory_mib=_MEMORY_MIB, files=files or {})
+    files = {**_accounts(manifest), **(files or {})}
+    more = _MEMORY_PER_BYTE * math.ceil(sum(map(len, files.values())) / MIB)
+    config = Config(manifest=manifest, memory_mib=_MEMORY_MIB + more, files=files)
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
         yield stack.enter_context(Machine(artifacts, folder, config, SavedSnapshots(artifacts)))
+
+
+def _accounts(manifest: Manifest) -> dict[str, bytes]:
+    """A login for each role that belongs to one user, so that `su ROLE` can claim it."""
+    logins = "".join(f"{role}:x:{uid}:{uid}::/:/bin/sh\n" for role, uid in manifest.users.items())
+    return {"/etc/passwd": logins.encode()} if logins else {}
 
 
 def by_a_process(event: Event) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from capio.text import plain
 
-EXIT_TRAP = r"""trap 'printf "\033[=%dq" $?' EXIT"""
+EXIT_TRAP = r"""trap '\printf "\033[=%dq" $?' EXIT"""
 """Has the guest's shell tell us its status when it ends."""
 
 _SEQUENCE = re.compile(r"\x1b\[[0-9;?=]{0,32}[@-~]|[\x00-\x1f\x7f-\x9f]")
@@ -17,7 +17,9 @@ _EXIT = re.compile(r"\x1b\[=(\d+)q")
 _DRAWING = re.compile(r"\x1b\[[0-9;]*[A-DHJKfm]|[\a\b\t\n\r]")
 _LAYOUT = re.compile(r"[\t\n]")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
-_PROMPT = re.compile(r"(capio[#>]|slice>) \Z")
+# A prompt's text can be changed, imitated, or buried by a background job. But BusyBox's line editor
+# asks for the cursor's position once at each prompt, and `slice` has a mark of its own.
+_PROMPT = re.compile(r"\x1b\[(6n|=p)")
 _LONGEST_LINE = 4096
 _ERASE_LINE, _RESET = "\r\x1b[K", "\x1b[0m"
 RED, CYAN = "\x1b[31m", "\x1b[36m"
@@ -32,6 +34,8 @@ class Screen:
     def __init__(self, write: Callable[[str], object], *, terminal: bool, colour: bool) -> None:
         self.status: int | None = None
         """The shell's exit status, once it has ended."""
+        self.prompted = False
+        """Set at each prompt of the shell or of `slice`, for whoever answers it to clear."""
         self._write = write
         self._terminal = terminal
         self._colour = colour
@@ -39,11 +43,6 @@ class Screen:
         self._held = ""
         self._line = ""
         self._styled = False
-
-    @property
-    def at_prompt(self) -> bool:
-        """Whether the shell or `slice` waits for a line."""
-        return bool(_PROMPT.search(self._line))
 
     def show(self, output: bytes, notes: Sequence[Note] = ()) -> None:
         """Show what the guest wrote, with the notes before its unfinished line."""
@@ -88,5 +87,6 @@ class Screen:
         text = text.removesuffix(self._held)
         if ended := _EXIT.search(text):
             text, self.status = text[: ended.start()], int(ended[1])
+        self.prompted |= bool(_PROMPT.search(text))
         allowed = _DRAWING if self._terminal else _LAYOUT
         return _SEQUENCE.sub(lambda found: found[0] if allowed.fullmatch(found[0]) else "", text)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Joins a keyboard and a screen to a guest's console, and shows the emulator's log as it grows."""
 
+import re
 import shutil
 import time
 from contextlib import nullcontext, suppress
@@ -17,6 +18,9 @@ _KEY_SECONDS = 0.02
 _LOG_SECONDS = 0.1
 _SET_UP_SECONDS = 60
 _NOTES_AT_ONCE = 10
+# A script's lines do not wrap. They are only for prompts, so a program's read finds no input.
+_SCRIPT_MODES = f"cols {2 * MAX_LINE} -icanon min 0 time 0"
+_ADDED_COMMAND = re.compile(r"/bin/([\w.+][\w.+-]*)", re.ASCII)
 
 
 class Shell:
@@ -39,7 +43,6 @@ class Shell:
         self._output = bytearray()
         self._mark = guest.mark()
         self._log_due = 0.0
-        self._answered = False
 
     def run(self) -> int | None:
         """Returns the exit status of the guest's shell, or None if the user did not end that."""
@@ -50,30 +53,34 @@ class Shell:
                 self._show()
                 if self._screen.status is not None:
                     break
-                self._type(quiet=not self._guest.serve(self._has_output, "the user", _KEY_SECONDS))
+                self._guest.serve(self._has_output, "the user", _KEY_SECONDS)
+                self._type()
         self._screen.leave_line()
         return self._screen.status
 
     def _set_up(self) -> None:
         console = self._guest.terminal
-        # The serial line has no size. A script's lines are not to wrap at all.
+        # The serial line has no size.
         columns, rows = shutil.get_terminal_size()
-        columns = columns if isinstance(self._source, Keyboard) else 2 * MAX_LINE
-        console.type(f"stty rows {rows} cols {columns}; {EXIT_TRAP}")
-        self._guest.wait_for(lambda: console.at_prompt, "the guest's shell", _SET_UP_SECONDS)
+        modes = f"cols {columns}" if isinstance(self._source, Keyboard) else _SCRIPT_MODES
+        lines = [f"stty rows {rows} {modes}; {EXIT_TRAP}"]
+        # The shell would prefer a builtin or an applet to an added file of the same name.
+        added = filter(None, map(_ADDED_COMMAND.fullmatch, self._guest.config.files))
         console.hand_over(self._output.extend)
-        self._output += self._guest.console.rpartition("\n")[2].encode()
+        for line in lines + [f"alias {found[1]}={found[0]}" for found in added]:
+            console.type(line)
+            self._guest.wait_for(lambda: console.at_prompt, "the guest's shell", _SET_UP_SECONDS)
+        del self._output[: self._output.rfind(b"\n") + 1]
 
     def _has_output(self) -> bool:
         return bool(self._output)
 
-    def _type(self, *, quiet: bool) -> None:
-        """What looks like a prompt is one only if nothing follows it."""
+    def _type(self) -> None:
         if isinstance(self._source, Keyboard):
             self._guest.terminal.press(self._source.keys())
-        elif quiet and self._screen.at_prompt and not self._answered:
+        elif self._screen.prompted:
+            self._screen.prompted = False
             self._guest.terminal.press(self._source.next_line())
-            self._answered = True
 
     def _show(self) -> None:
         """Output is taken before the log is read, so a fault is shown before the next prompt."""
@@ -89,7 +96,6 @@ class Shell:
             output += self._output
             self._output.clear()
         self._screen.show(output, notes)
-        self._answered &= b"\n" not in output
         self._log_due = time.monotonic() + _LOG_SECONDS
         if stopped:
             self._debug()

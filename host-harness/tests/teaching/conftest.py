@@ -17,7 +17,12 @@ def capio(tmp_path):
 
     def run(*arguments, typed=""):
         return subprocess.run(
-            [*CAPIO, *arguments], input=typed, capture_output=True, text=True, cwd=tmp_path
+            [*CAPIO, *arguments],
+            input=typed,
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            timeout=300,
         )
 
     return run

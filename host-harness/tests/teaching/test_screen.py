@@ -28,14 +28,28 @@ def test_a_note_does_not_break_a_half_typed_line():
     shown.show(b"capio# ec")
     shown.show(b"h", [("blocked\x1b", RED)])
     assert "".join(written) == "capio# ec\r\x1b[K[emulator] blocked\\x1b\r\ncapio# ech"
-    assert not shown.at_prompt
 
 
 def test_a_note_comes_before_the_next_prompt():
     shown, written = screen(terminal=False)
     shown.show(b"SIGSEGV\r\nslice> ", [("blocked", RED)])
     assert "".join(written) == "SIGSEGV\n[emulator] blocked\nslice> "
-    assert shown.at_prompt
+
+
+@pytest.mark.parametrize(
+    ("output", "prompted"),
+    [
+        (b"capio# \x1b[6nlate\r\n", True),
+        (b"mine$ \x1b[6n", True),
+        (b"\x1b[=pslice> ", True),
+        (b"capio# ", False),
+    ],
+)
+def test_a_prompt_is_known_by_its_mark_and_not_by_its_text(output, prompted):
+    shown, _ = screen(terminal=False)
+    for byte in output:
+        shown.show(bytes([byte]))
+    assert shown.prompted == prompted
 
 
 @pytest.mark.parametrize("colour", [False, True])

@@ -9,7 +9,7 @@ import termios
 import pexpect
 import pytest
 
-from capio import trace
+from capio import manifest, trace
 
 pytestmark = pytest.mark.usefixtures("artifacts")
 
@@ -48,6 +48,49 @@ def test_a_script_is_typed_line_by_line(capio, tmp_path):
 
     events = trace.read(tmp_path / "my logs/trace.jsonl")
     assert [e.fault for e in events if isinstance(e, trace.Blocked)] == ["bounds", "permission"]
+
+
+def test_a_script_ends_whatever_becomes_of_its_prompts(capio):
+    lines = ["(sleep 0.2; echo late) &", "sleep 0.15", "cat", "PS1=mine", "yes &", "echo second"]
+    done = capio("shell", typed="\ufeff" + "\r\n".join([*lines, "kill $!; wait; echo $((6 * 7))"]))
+    assert (done.returncode, "42\n" in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        (["slice", "write STATUS 1", "read STATUS"], 1),
+        (["slice", "write STATUS 1", "quit"], 1),
+        (["slice", "read STATUS", "quit"], 0),
+    ],
+)
+def test_a_failure_at_the_prompt_of_slice_fails_the_script(capio, lines, status):
+    assert capio("shell", *(f"-c{line}" for line in lines)).returncode == status
+
+
+def test_added_files_run_as_they_were_meant_to(capio, tmp_path):
+    # The shell has a builtin `test`, and an applet `ls`.
+    (tmp_path / "test.c").write_text('#include <stdio.h>\nint main(void) { puts("compiled"); }\n')
+    (tmp_path / "ls").write_text("#!/bin/sh\necho saved on Windows\n", "utf-8-sig", newline="\r\n")
+    (tmp_path / "data").write_bytes(bytes(6 << 20) + b"its end\n")
+    files = (f"--file={name}" for name in ("test.c", "ls", "data"))
+    done = capio("shell", *files, "-c", "test && ls && tail -c 8 /bin/data")
+    assert "\ncompiled\nsaved on Windows\nits end\n" in done.stdout, done.stderr
+    assert done.returncode == 0
+
+
+def test_a_role_with_a_user_has_a_login(capio, tmp_path):
+    text = f"{manifest.load('e1000e').text}\n[role.driver]\nuser = 1234\n"
+    (tmp_path / "owned.toml").write_text(text)
+    done = capio("shell", "--manifest=owned.toml", "-c", "su driver -c 'id -u; slice read TDT'")
+    assert (done.returncode, "\n1234\n0x00000000\n" in done.stdout) == (0, True), done.stdout
+
+
+def test_out_changes_no_file_of_the_users(capio, tmp_path):
+    (tmp_path / "wire.pcap").write_text("mine")
+    done = capio("shell", "--out=.", "-c", "true")
+    assert (done.returncode, "wire.pcap" in done.stderr) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"wire.pcap": "mine"}
 
 
 def test_a_fault_is_shown_while_the_user_types(at_terminal):
@@ -134,6 +177,9 @@ def test_gdb_stops_at_each_fault_and_the_guest_goes_on(at_terminal, tmp_path):
     [
         (["-c", "echo \x1b"], "line 1 cannot be typed"),
         (["--file", "absent"], "cannot read absent"),
+        (["--file", "/bin/true"], "/bin/true is a program for x86-64"),
+        (["--file", "a.c", "--file", "a"], "a.c and a would both be the guest's /bin/a"),
+        (["--file", "absent.c"], "absent.c: No such file"),
     ],
 )
 def test_bad_input(capio, arguments, complaint):
