@@ -67,11 +67,8 @@ def judge(
         for g in own
         if g.serial not in flaws
     ]
-    audit = verdict.judge(
-        replace(snapshot, places=[*snapshot.places, *memory.values()]),
-        replace(manifest, slices=(*manifest.slices, *due)),
-        role,
-    )
+    view = replace(snapshot, places=[*snapshot.places, *memory.values()])
+    audit = verdict.judge(view, manifest, role, due)
     hazards = [f"its grant {g.serial} {flaws[g.serial]}" for g in own if g.serial in flaws]
     return replace(audit, hazards=[*audit.hazards, *hazards, *_unreached(due, audit)])
 

@@ -3,7 +3,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from capio.audit.authority import Reach, Right, device_reach
@@ -71,20 +71,26 @@ class Audit:
         return not (self.excess or self.missing or self.hazards)
 
 
-def judge(snapshot: Snapshot, manifest: Manifest, role: str = DEFAULT_ROLE) -> Audit:
-    """Audit the process in a snapshot."""
+def judge(
+    snapshot: Snapshot,
+    manifest: Manifest,
+    role: str = DEFAULT_ROLE,
+    delegated: Sequence[Slice] = (),
+) -> Audit:
+    """Audit the process in a snapshot. Beside its role's slices it is due those `delegated`."""
     held = reachable(snapshot.registers, snapshot.granules, snapshot.space.pages)
     usable = [one for one in held if not one.capability.otype]
     reaches: dict[str, list[Reach]] = {region: [] for region in manifest.regions}
     for reach in device_reach(snapshot, usable):
         reaches.setdefault(reach.place, []).append(reach)
     steered = [piece for piece in dma_grants(manifest) if piece.role == role.lower()]
+    due = replace(manifest, slices=(*manifest.slices, *delegated))
     return Audit(
         role=role,
         rows=[
             row
             for place, found in reaches.items()
-            for row in _rows(place, found, manifest, role, _spans(steered, place))
+            for row in _rows(place, found, due, role, _spans(steered, place))
         ],
         hazards=[*forbidden_permissions(usable, FORBIDDEN), *_mapped_tables(snapshot.space)],
         capabilities=len(held),

@@ -139,7 +139,7 @@ def test_a_guest_that_dies_is_a_failure(small):
 
 
 def test_a_canary_that_changes_is_caught(small):
-    guest = small()
+    guest = small(defences_off=["lock"])  # or not even root may write to another's memory
     planted = canaries.plant(guest)
     assert planted.changed(guest) == []
     script = (
