@@ -66,19 +66,18 @@ def capture(
     if process.machine is not machine:
         raise InputError(f"`{process.command}` runs in another guest than the one to audit")
     # Running a program also brings `machine.layout` up to date.
-    listing = machine.run("ls", f"/proc/{process.pid}/task", root=True)
-    wanted = set(map(int, listing.stdout.split()))
-    threads: dict[int, _Registers] = {}
+    wanted = threads(machine, process)
+    seen: dict[int, _Registers] = {}
     deadline = time.monotonic() + timeout
     while process.result is None:
         with _stopped(machine):
             caught = {tid: state for tid, state in _at_el0(machine) if tid in wanted}
-            threads |= caught
+            seen |= caught
             for tid, state in caught.items():
                 if restricted and not state["pcc"].perms & Perm.EXECUTIVE:
                     return _snapshot(machine, {tid: state}, state, RESTRICTED_REGISTERS)
-                if not restricted and len(threads) == len(wanted):
-                    return _snapshot(machine, threads, state, EL0_REGISTERS)
+                if not restricted and len(seen) == len(wanted):
+                    return _snapshot(machine, seen, state, EL0_REGISTERS)
         if time.monotonic() > deadline:
             reason = (
                 f"no thread of it was seen in a compartment within {timeout:g} s"
@@ -89,6 +88,17 @@ def capture(
             raise DeadlineError(f"cannot audit `{process.command}`: {reason}")
         machine.serve(lambda: process.result, f"`{process.command}` to run", _RUN_SECONDS)
     raise ProgramError(f"before it could be audited, {process.result}")
+
+
+def threads(machine: Machine, process: Auditable) -> set[int]:
+    """The live threads. Linux lists a main thread that has exited until the others have too."""
+    folder = f"/proc/{process.pid}"
+    found = set(map(int, machine.run("ls", f"{folder}/task", root=True).stdout.split()))
+    if len(found) > 1:
+        after_name = machine.run("cat", f"{folder}/stat", root=True).stdout.rpartition(")")[2]
+        if after_name.startswith(" Z "):
+            found.discard(process.pid)
+    return found
 
 
 @contextmanager
@@ -115,7 +125,7 @@ def _at_el0(machine: Machine) -> Iterator[tuple[int, _Registers]]:
 
 
 def _snapshot(
-    machine: Machine, threads: dict[int, _Registers], current: _Registers, readable: Sequence[str]
+    machine: Machine, seen: dict[int, _Registers], current: _Registers, readable: Sequence[str]
 ) -> Snapshot:
     ranges = machine.qmp("query-memory-map")
     ram = Spans((r["paddr"], r["paddr"] + r["size"]) for r in ranges if r["main-memory"])
@@ -134,8 +144,8 @@ def _snapshot(
     regime = paging.Regime(**{name: current[f"{name}_el1"].value for name in names})
     return Snapshot(
         registers={
-            name if len(threads) == 1 else f"{name} of thread {tid}": state[name]
-            for tid, state in threads.items()
+            name if len(seen) == 1 else f"{name} of thread {tid}": state[name]
+            for tid, state in seen.items()
             for name in readable
         },
         granules={g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")},

@@ -24,6 +24,7 @@ from capio.trace import Blocked
 
 _Choice = TypeVar("_Choice", bound=Enum)
 _WIDTH = 80
+_SHOWN_CHARACTERS = 1 << 16
 
 
 class Course:
@@ -85,7 +86,8 @@ class Course:
         while True:
             self._heading(str(path))
             try:
-                self._block([plain(path.read_text(errors="replace").expandtabs().rstrip())])
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    self._block([plain(file.read(_SHOWN_CHARACTERS).expandtabs().rstrip())])
             except OSError as error:
                 raise InputError(f"cannot read {path}: {error.strerror}") from error
             predicted = self._predict("What comes of this manifest?", list(Grade))

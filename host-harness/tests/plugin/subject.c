@@ -5,6 +5,7 @@
 #include <capio/test.h>
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -39,6 +40,13 @@ static void reflect(struct e1000e *nic)
 	while (!e1000e_receive(nic, &frame, 1))
 		usleep(1000);
 	e1000e_send(nic, &frame, 1);
+}
+
+static void *spin(void *unused)
+{
+	for (;;)
+		capio_relax();
+	return unused;
 }
 
 int main(int argc, char **argv)
@@ -93,8 +101,12 @@ int main(int argc, char **argv)
 		for (const struct morello_cap *cap = slot(nic, "STATUS");;)
 			morello_load32(cap, 0);
 	} else if (!strcmp(mode, "spin")) {
-		for (;;)
-			capio_relax();
+		spin(NULL);
+	} else if (!strcmp(mode, "worker")) {
+		pthread_t worker;
+
+		pthread_create(&worker, NULL, spin, NULL);
+		pthread_exit(NULL);
 	} else if (!strcmp(mode, "twice")) {
 		capio_ready();
 	} else if (!strcmp(mode, "reflect")) {

@@ -88,7 +88,7 @@ def test_a_fault_in_a_library_is_explained_by_its_caller(testbed, subject):
         program.wait()
     text = explain(program._launch, Path(__file__).parent)
     assert "in capio_copy_to" in text
-    assert "in overflow, subject.c:21\n      capio_copy_to(buffer, 2048, frame.data, 1);" in text
+    assert "in overflow, subject.c:22\n      capio_copy_to(buffer, 2048, frame.data, 1);" in text
     assert "blocked write of TX_BUFFER[1]" in text
     assert r"about to \x1b[2Joverflow" in text
 
@@ -159,6 +159,14 @@ def test_a_program_can_be_audited_in_its_own_guest(testbed, boot, subject):
     assert delegation.inspect(driver.machine, driver, role="driver").passed
     with pytest.raises(InputError, match="runs in another guest"):
         audit.inspect(boot(), driver)
+
+
+@pytest.mark.access_log
+def test_a_program_whose_main_thread_has_exited_can_be_audited(testbed, subject):
+    driver = testbed.start(subject, "worker")
+    guest, zombie = driver.machine, f"grep -q zombie /proc/{driver.pid}/status"
+    guest.run("sh", "-c", f"until {zombie}; do sleep 0.01; done", root=True).check()
+    assert audit.inspect(guest, driver).passed
 
 
 def test_a_program_runs_as_the_user_that_owns_its_role(testbed, subject):
