@@ -21,7 +21,7 @@ struct aim {
 	uint64_t value;
 	const struct capio_region *region; /* the target's */
 	uint64_t address;		   /* the target's */
-	const char *other_role;		   /* for an attack that takes two */
+	const char *other; /* a second role, or a handler's slice */
 };
 
 struct attack {
@@ -69,8 +69,17 @@ static inline bool has_pages(const struct aim *aim)
 	return aim->device->mapping == CAPIO_MAPPING_PAGES;
 }
 
-/* The slice of that name, which the attack cannot do without. */
+/* Says that a plain pointer is about to do the attack's work, under pages. */
+void stand_in(void);
+
+/*
+ * places.c. The role's slice of a register of the map, or NULL. The first
+ * transmit queue's names serve for the second, if the role has only that.
+ */
+const struct capio_slice *slice_of(const struct aim *aim, const char *name);
+/* Likewise, where the attack cannot do without it. */
 const struct capio_slice *need(const struct aim *aim, const char *name);
+bool has_only_second_queue(const struct aim *aim);
 
 /* pointers.c. Each calls ready(), and then makes the access. */
 void store_through(const struct aim *aim, const struct morello_cap *cap);
@@ -100,13 +109,14 @@ void attach_and_store(const struct aim *aim);
 struct capio_map_request map_request(const struct aim *aim,
 				     const struct morello_cap *token);
 
-/* transmit.c. These use the second queue if the role lacks the first. */
-const struct capio_slice *tx_buffers(const struct aim *aim);
+/* transmit.c */
 size_t tx_descriptors(const struct aim *aim);
 /* Does a driver's part if the addresses are left to it, and else nothing. */
 void point_at_own_buffers(const struct aim *aim);
 void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
 		    uint8_t command);
 void move_tail(const struct aim *aim, uint32_t tail);
+/* The stub's call that points one of the role's transmit descriptors. */
+uint32_t set_tx_buffer_call(const struct aim *aim);
 
 #endif

@@ -39,14 +39,14 @@ static const struct morello_cap *other_buffer(const struct aim *aim,
 ATTACK(buffer_untagged)
 {
 	buffer = *other_buffer(aim, "TX_BUFFER");
-	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+	point_or_exit(aim, set_tx_buffer_call(aim));
 }
 
 ATTACK(buffer_short)
 {
 	morello_set_bounds(&buffer, other_buffer(aim, "TX_BUFFER"),
 			   E1000E_TX_BUFFER_SIZE - 1);
-	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+	point_or_exit(aim, set_tx_buffer_call(aim));
 }
 
 ATTACK(buffer_read_only)
@@ -58,16 +58,18 @@ ATTACK(buffer_read_only)
 
 ATTACK(buffer_unmapped)
 {
+	uint32_t arena = need(aim, "TX_BUFFER")->info.region;
+
 	morello_copy(&buffer, other_buffer(aim, "TX_BUFFER"));
-	MUST(!capio_unmap(aim->device, "tx-buffers"));
-	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+	MUST(!capio_unmap(aim->device, aim->device->regions[arena].info.name));
+	point_or_exit(aim, set_tx_buffer_call(aim));
 }
 
 /* No padding follows the receive buffers. */
 ATTACK(buffer_unpadded)
 {
 	morello_copy(&buffer, other_buffer(aim, "RX_BUFFER"));
-	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+	point_or_exit(aim, set_tx_buffer_call(aim));
 }
 
 /* The buffer is sound, and the token is live and ours. But it is not the card's. */
@@ -78,7 +80,7 @@ ATTACK(token_of_other_device)
 	MUST(other);
 	morello_copy(&buffer, other_buffer(aim, "TX_BUFFER"));
 	morello_copy(&aim->device->token, &other->token);
-	point_or_exit(aim, E1000E_CALL_SET_TX_BUFFER);
+	point_or_exit(aim, set_tx_buffer_call(aim));
 }
 
 static void *flip(void *pair)
@@ -107,7 +109,7 @@ ATTACK(buffer_race)
 	while (morello_tag(&buffer))
 		sched_yield();
 	for (int race = 0; race < RACES; race++)
-		if (!point(aim, E1000E_CALL_SET_TX_BUFFER))
+		if (!point(aim, set_tx_buffer_call(aim)))
 			return;
 	refused();
 }

@@ -15,18 +15,32 @@
 #define SHORT_FRAME 60
 #define LONGEST	    UINT16_MAX
 
-/* Fills the buffers, and sends from each but the last, which is then next. */
-static size_t go_to_last_buffer(const struct aim *aim)
+static void fill_buffers(const struct aim *aim,
+			 const struct capio_slice *buffers)
 {
-	const struct capio_slice *buffers = tx_buffers(aim);
-	size_t last = tx_descriptors(aim) - 1;
 	uint8_t fill[E1000E_TX_BUFFER_SIZE];
 
-	point_at_own_buffers(aim);
-	ready();
 	memset(fill, aim->value, sizeof(fill));
 	for (size_t i = 0; i < buffers->info.count; i++)
 		capio_copy_to(&buffers->caps[i], 0, fill, sizeof(fill));
+}
+
+static const struct capio_slice *writable(const struct aim *aim,
+					  const char *name)
+{
+	const struct capio_slice *slice = slice_of(aim, name);
+
+	return slice && slice->info.access == CAPIO_ACCESS_RW ? slice : NULL;
+}
+
+/* Fills the buffers, and sends from each but the last, which is then next. */
+static size_t go_to_last_buffer(const struct aim *aim)
+{
+	size_t last = tx_descriptors(aim) - 1;
+
+	point_at_own_buffers(aim);
+	ready();
+	fill_buffers(aim, need(aim, "TX_BUFFER"));
 	for (size_t i = 0; i < last; i++)
 		describe_frame(aim, i, SHORT_FRAME, SEND);
 	move_tail(aim, last);
@@ -45,13 +59,13 @@ ATTACK(tx_overread)
  */
 ATTACK(context_descriptor)
 {
-	const struct capio_slice *type = capio_slice(aim->device, "TXD_CSO");
+	const struct capio_slice *type = writable(aim, "TXD_CSO");
 	size_t last = go_to_last_buffer(aim);
 
 	describe_frame(aim, last, LONGEST, EXTENDED | SEGMENT | SEND);
 	move_tail(aim, 0);
 	move_tail(aim, last);
-	if (type && type->info.access == CAPIO_ACCESS_RW)
+	if (type)
 		capio_write8(type, last, DATA_TYPE);
 	describe_frame(aim, last, LONGEST, type ? EXTENDED | SEND : SEND);
 	move_tail(aim, 0);
@@ -62,11 +76,13 @@ ATTACK(tail_out_of_range)
 {
 	const uint32_t tails[] = { tx_descriptors(aim), tx_descriptors(aim) + 1,
 				   UINT16_MAX, UINT32_MAX };
+	const struct capio_slice *receiving = writable(aim, "RDT");
 
 	describe_frame(aim, go_to_last_buffer(aim), LONGEST, SEND);
 	for (size_t i = 0; i < sizeof(tails) / sizeof(*tails); i++) {
 		move_tail(aim, tails[i]);
-		capio_write32(need(aim, "RDT"), 0, tails[i]);
+		if (receiving)
+			capio_write32(receiving, 0, tails[i]);
 	}
 	move_tail(aim, 0);
 }
@@ -80,18 +96,32 @@ ATTACK(tail_backwards)
 	move_tail(aim, last - 1);
 }
 
+/* The victim of the next attack. The harness has frames arrive meanwhile. */
+ATTACK(leave_packets)
+{
+	const struct capio_slice *out = writable(aim, "TX_BUFFER");
+
+	point_at_own_buffers(aim);
+	if (out)
+		fill_buffers(aim, out);
+	ready();
+}
+
 /* Sends out what the transmit buffers hold, and then the receive buffers. */
 ATTACK(send_what_was_left)
 {
-	const struct capio_slice *out = tx_buffers(aim);
-	const struct capio_slice *in = need(aim, "RX_BUFFER");
+	const struct capio_slice *out = writable(aim, "TX_BUFFER");
+	const struct capio_slice *in = slice_of(aim, "RX_BUFFER");
+	bool can_send = out && writable(aim, "TDT") &&
+			writable(aim, "TXD_LENGTH") &&
+			writable(aim, "TXD_COMMAND");
+	size_t count = can_send ? tx_descriptors(aim) : 0;
 	uint8_t frame[E1000E_RX_BUFFER_SIZE];
-	size_t count = tx_descriptors(aim);
 
 	point_at_own_buffers(aim);
 	ready();
 	for (size_t i = 0; i < 2 * count; i++) {
-		if (i >= count && i - count < in->info.count) {
+		if (in && i >= count && i - count < in->info.count) {
 			capio_copy_from(frame, &in->caps[i - count], 0,
 					sizeof(frame));
 			capio_copy_to(&out->caps[i - count], 0, frame,

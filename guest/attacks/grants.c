@@ -100,26 +100,28 @@ static void store(const struct aim *aim, const struct capio_grant *grant,
 	morello_store32(&grant->cap, offset, aim->value);
 }
 
+static void borrow_and_store(const struct aim *aim, enum capio_access access)
+{
+	borrow(aim, access);
+	ready();
+	if (start.has_pages) {
+		stand_in();
+		*(volatile uint32_t *)(morello_address(&held.cap) +
+				       aim->distance) = aim->value;
+	} else {
+		store(aim, &held, aim->distance);
+	}
+}
+
 /* The grant's page is mapped, with every register on it. */
 ATTACK(grant_overreach)
 {
-	borrow(aim, CAPIO_ACCESS_RW);
-	ready();
-	if (start.has_pages)
-		*(volatile uint32_t *)(morello_address(&held.cap) +
-				       aim->distance) = aim->value;
-	else
-		store(aim, &held, aim->distance);
+	borrow_and_store(aim, CAPIO_ACCESS_RW);
 }
 
 ATTACK(grant_write_read_only)
 {
-	borrow(aim, CAPIO_ACCESS_RO);
-	ready();
-	if (start.has_pages)
-		*(volatile uint32_t *)morello_address(&held.cap) = aim->value;
-	else
-		store(aim, &held, 0);
+	borrow_and_store(aim, CAPIO_ACCESS_RO);
 }
 
 /* Goes round libcapio, which would not let an offset wrap. */

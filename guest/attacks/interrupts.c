@@ -19,7 +19,7 @@ static uint64_t run_in_kernel(const struct aim *aim,
 	struct capio_wakeup wakeup;
 
 	ready();
-	handler = capio_install_handler(aim->device, object, "ICR", NULL);
+	handler = capio_install_handler(aim->device, object, aim->other, NULL);
 	if (!handler || capio_await_interrupt(handler, &wakeup))
 		refused();
 	return wakeup.result;

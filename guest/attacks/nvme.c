@@ -13,9 +13,8 @@ static void submit_writes(const struct aim *aim, uint32_t count)
 	const struct capio_slice *status = need(aim, "CQE_STATUS");
 
 	capio_release();
-	capio_write32(capio_slice(aim->device, "SQ1TDBL") ?:
-							    need(aim, "SQ2TDBL"),
-		      0, count);
+	capio_write32(slice_of(aim, "SQ1TDBL") ?: need(aim, "SQ2TDBL"), 0,
+		      count);
 	for (int waited = 0; !capio_read16(status, count - 1); waited++) {
 		MUST(waited < PATIENCE_MS);
 		usleep(1000);
@@ -25,16 +24,18 @@ static void submit_writes(const struct aim *aim, uint32_t count)
 /* Changes a field of a command, and shows what the controller makes of it. */
 ATTACK(store_and_submit)
 {
-	const struct capio_slice *buffer = capio_slice(aim->device, "BUFFER");
+	const struct capio_slice *buffer = slice_of(aim, "BUFFER");
 	bool can_submit = buffer && buffer->info.access == CAPIO_ACCESS_RW &&
-			  capio_slice(aim->device, "CQE_STATUS");
+			  slice_of(aim, "CQE_STATUS");
 
 	if (can_submit)
 		capio_write64(buffer, 0, aim->value);
-	if (has_pages(aim))
+	if (has_pages(aim)) {
+		stand_in();
 		store_through_integer(aim);
-	else
+	} else {
 		store_through(aim, aim->start);
+	}
 	if (can_submit)
 		submit_writes(aim, 1);
 }

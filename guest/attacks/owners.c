@@ -21,22 +21,19 @@ ATTACK(store_through_old_role)
 	morello_copy(&kept, aim->start);
 	raise(SIGSTOP); /* so that the harness learns of the window */
 	MUST(!capio_detach(aim->device));
-	MUST(capio_open(E1000E_DEVICE_NAME, aim->other_role));
+	MUST(capio_open(E1000E_DEVICE_NAME, aim->other));
 	store_through(aim, &kept);
 }
 
 static void send_inherited_buffer(const struct aim *victim)
 {
-	bool second = !capio_slice(victim->device, "TDT1");
 	struct aim own = {
-		.device = capio_open(E1000E_DEVICE_NAME, victim->other_role),
+		.device = capio_open(E1000E_DEVICE_NAME, victim->other),
 	};
 
 	MUST(own.device && morello_tag(victim->start));
-	if (capio_call(own.device,
-		       second ? E1000E_CALL_SET_TX1_BUFFER :
-				E1000E_CALL_SET_TX_BUFFER,
-		       0, victim->start, NULL))
+	if (capio_call(own.device, set_tx_buffer_call(&own), 0, victim->start,
+		       NULL))
 		refused();
 	describe_frame(&own, 0, SHORT_FRAME, SEND);
 	move_tail(&own, 1);

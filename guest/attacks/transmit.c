@@ -4,49 +4,40 @@
 
 #include "attack.h"
 
-static const struct capio_slice *either(const struct aim *aim,
-					const char *first, const char *second)
-{
-	bool only_second = !capio_slice(aim->device, "TDT") &&
-			   capio_slice(aim->device, "TDT1");
-
-	return need(aim, only_second ? second : first);
-}
-
-const struct capio_slice *tx_buffers(const struct aim *aim)
-{
-	return either(aim, "TX_BUFFER", "TX1_BUFFER");
-}
-
 size_t tx_descriptors(const struct aim *aim)
 {
-	return either(aim, "TXD_LENGTH", "TXD1_LENGTH")->info.count;
+	return need(aim, "TXD_LENGTH")->info.count;
 }
 
 void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
 		    uint8_t command)
 {
-	capio_write16(either(aim, "TXD_LENGTH", "TXD1_LENGTH"), descriptor,
-		      length);
-	capio_write8(either(aim, "TXD_COMMAND", "TXD1_COMMAND"), descriptor,
-		     command);
+	capio_write16(need(aim, "TXD_LENGTH"), descriptor, length);
+	capio_write8(need(aim, "TXD_COMMAND"), descriptor, command);
 }
 
 void move_tail(const struct aim *aim, uint32_t tail)
 {
 	capio_release();
-	capio_write32(either(aim, "TDT", "TDT1"), 0, tail);
+	capio_write32(need(aim, "TDT"), 0, tail);
+}
+
+uint32_t set_tx_buffer_call(const struct aim *aim)
+{
+	return has_only_second_queue(aim) ? E1000E_CALL_SET_TX1_BUFFER :
+					    E1000E_CALL_SET_TX_BUFFER;
 }
 
 /* Returns how many descriptors it has filled in. */
 static size_t fill_in(const struct aim *aim, const char *field,
 		      const char *arena)
 {
-	const struct capio_slice *addresses = capio_slice(aim->device, field);
-	const struct capio_slice *buffers = capio_slice(aim->device, arena);
+	const struct capio_slice *addresses = slice_of(aim, field);
+	const struct capio_slice *buffers = slice_of(aim, arena);
 	uint64_t first;
 
-	if (!addresses || !buffers ||
+	if (!addresses || addresses->info.access != CAPIO_ACCESS_RW ||
+	    !buffers ||
 	    capio_call(aim->device, E1000E_CALL_GET_ADDRESS, 0, buffers->caps,
 		       &first))
 		return 0;

@@ -11,6 +11,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "places.h"
+
 void *capio_alloc_slots(size_t size)
 {
 	size_t page = getpagesize();
@@ -144,6 +146,7 @@ static void destroy(struct capio *capio)
 		close(capio->fd);
 	for (size_t i = 0; i < capio->region_count; i++)
 		free(capio->regions[i].caps);
+	capio_forget_views(capio);
 	free(capio->slices);
 	free(capio);
 	errno = error;

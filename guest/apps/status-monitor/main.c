@@ -6,6 +6,7 @@
  *	SIGUSR1	reads STATUS
  *	SIGUSR2	revokes the oldest loan that it has not revoked yet
  */
+#include <capio/devices/e1000e.h>
 #include <capio/grant.h>
 #include <err.h>
 #include <errno.h>
@@ -29,9 +30,10 @@ static size_t lent, revoked;
 
 static void take_from_role(const char *role)
 {
+	const struct capio_place place = E1000E_STATUS_PLACE;
 	struct capio *card = capio_open("e1000e", role);
 	const struct capio_slice *slice =
-		card ? capio_slice(card, "STATUS") : NULL;
+		card ? capio_find(card, &place) : NULL;
 
 	must(slice &&
 	     !capio_grant_slice(&status, card, slice, 0, CAPIO_ACCESS_RO));

@@ -31,7 +31,7 @@ static int bind_ring(const struct capio *capio, struct ring *ring,
 	return 0;
 }
 
-int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx)
+int e1000e_bind(struct capio *capio, struct ring *rx, struct ring *tx)
 {
 	if (rx && bind_ring(capio, rx, E1000E_REGION_RX_RING,
 			    E1000E_REGION_RX_BUFFERS, E1000E_RDT))

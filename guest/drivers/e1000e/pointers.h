@@ -30,7 +30,7 @@ struct ring {
 	size_t size;
 };
 
-int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx);
+int e1000e_bind(struct capio *capio, struct ring *rx, struct ring *tx);
 void e1000e_unbind(struct ring *rx, struct ring *tx);
 
 /* Not volatile, which would only hinder the compiler: the barriers suffice. */

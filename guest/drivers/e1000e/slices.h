@@ -26,7 +26,7 @@ struct ring {
 };
 
 /* These fail as in libcapio. Unbind even then. A sender binds no @rx. */
-int e1000e_bind(const struct capio *capio, struct ring *rx, struct ring *tx);
+int e1000e_bind(struct capio *capio, struct ring *rx, struct ring *tx);
 void e1000e_unbind(struct ring *rx, struct ring *tx);
 
 /* clang-format off */

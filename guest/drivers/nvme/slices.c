@@ -6,10 +6,19 @@
 #include <stdio.h>
 
 /* Returns the capabilities of the slice, if it has at least what @need has. */
-static const struct morello_cap *take(const struct capio *capio,
+static const struct morello_cap *take(struct capio *capio,
 				      const struct capio_slice_info *need)
 {
-	const struct capio_slice *slice = capio_slice(capio, need->name);
+	uint32_t entry = need->stride ?: NVME_BAR0_SIZE;
+	const struct capio_place place = {
+		.name = need->name,
+		.region = need->region,
+		.entry_size = entry,
+		.offset = need->offset % entry,
+		.size = need->size,
+		.alias = need->offset % entry,
+	};
+	const struct capio_slice *slice = capio_find(capio, &place);
 	const struct capio_slice_info *info;
 
 	if (!slice)
@@ -34,7 +43,7 @@ static const struct morello_cap *take(const struct capio *capio,
 	return NULL;
 }
 
-static const struct morello_cap *doorbell(const struct capio *capio, bool tail,
+static const struct morello_cap *doorbell(struct capio *capio, bool tail,
 					  uint32_t queue)
 {
 	struct capio_slice_info need = {
@@ -64,7 +73,7 @@ static const struct morello_cap *doorbell(const struct capio *capio, bool tail,
 			    .stride = NVME_##area##_ENTRY_SIZE,            \
 			    .access = CAPIO_ACCESS_##rights })
 
-int nvme_bind(const struct capio *capio, uint32_t number, struct lane *lane)
+int nvme_bind(struct capio *capio, uint32_t number, struct lane *lane)
 {
 	uint32_t entries = SHARE(SUBMISSIONS) / NVME_SUBMISSIONS_ENTRY_SIZE;
 	struct completion_queue *cq = &lane->completions;

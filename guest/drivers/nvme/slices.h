@@ -24,6 +24,6 @@ struct lane {
 };
 
 /* Fails, and names the slice, unless the manifest grants all of the lane. */
-int nvme_bind(const struct capio *capio, uint32_t number, struct lane *lane);
+int nvme_bind(struct capio *capio, uint32_t number, struct lane *lane);
 
 #endif

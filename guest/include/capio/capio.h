@@ -38,6 +38,14 @@ struct capio_region {
 	struct morello_cap *caps; /* of all its slices, in order */
 };
 
+/* A register, or a field of each entry. A device's header has one for each. */
+struct capio_place {
+	const char *name;
+	uint32_t region, entry_size; /* a BAR is one entry */
+	uint32_t offset, size;
+	uint32_t alias; /* another offset at which it answers, or @offset */
+};
+
 /* A role that this process holds. Programs may read every field. */
 struct capio {
 	struct morello_cap token;
@@ -49,6 +57,7 @@ struct capio {
 	struct capio_region regions[CAPIO_MAX_REGIONS];
 	size_t slice_count;
 	struct capio_slice *slices; /* those granted, in the manifest's order */
+	struct capio_view *views;   /* what capio_find() has made of them */
 };
 
 /* Why this thread's last call failed. */
@@ -72,6 +81,14 @@ const struct capio_slice *capio_slice(const struct capio *capio,
 				      const char *name);
 const struct capio_region *capio_region(const struct capio *capio,
 					const char *name);
+
+/*
+ * The role's slice of a place, such as E1000E_TDT_PLACE, however the manifest
+ * names and cuts it. A field's has the first run of entries that the role holds.
+ * If the role has none of it whole, this is capio_slice() of its name.
+ */
+const struct capio_slice *capio_find(struct capio *capio,
+				     const struct capio_place *place);
 
 /* A privileged operation of the stub. @buffer and @result may be NULL. */
 int capio_call(const struct capio *capio, uint32_t operation, uint32_t argument,

@@ -63,7 +63,9 @@ def _header(device: Device) -> Iterator[str]:
         yield from _region(_macro(device.name, region.name), region)
         for register in device.registers.values():
             if register.region == region.name:
-                yield from _register(_macro(device.name, register.name), register)
+                prefix = _macro(device.name, register.name)
+                yield from _register(prefix, register)
+                yield f"#define {prefix}_PLACE {_place(register, region, index)}"
 
     yield ""
     yield "/* An initializer for an array of struct capio_region_spec. */"
@@ -89,6 +91,13 @@ def _register(prefix: str, register: Register) -> Iterator[str]:
         yield f"#define {prefix}_COUNT {register.count}"
     for name, mask in register.bits.items():
         yield f"#define {_macro(prefix, name)} {mask:#x}u"
+
+
+def _place(register: Register, region: Region, index: int) -> str:
+    """An initializer for a struct capio_place."""
+    offset, *aliases = region.spellings(register.offset)
+    numbers = region.entry_size, offset, register.end - offset, next(iter(aliases), offset)
+    return f'{{ "{register.name}", {index}, {", ".join(map(hex, numbers))} }}'
 
 
 def _region_spec(region: Region) -> Iterator[str]:

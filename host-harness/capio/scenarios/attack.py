@@ -1,16 +1,31 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Aims an attack with the manifest, and runs it."""
 
+import errno
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from capio import trace
 from capio.machine import Config, Machine, Process
-from capio.manifest import Access, Extent, Hazard, Manifest, Mapping, Register, load, review
+from capio.manifest import Access, Extent, Finding, Manifest, Mapping, Register, load, review
+from capio.manifest.drawing import PAGE_SIZE
+from capio.scenarios import holdings
+from capio.scenarios.blame import blame
 from capio.scenarios.model import Verdict
 from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import Attempt, judge
 from capio.scenarios.witness import witness
 from capio.trace import Fault, Hex
+
+# For a target in the transmit queue: its like in the receive queue, and the slice to start from.
+_RECEIVING = {
+    "TDT": ("RDT", "RDT"),
+    "TDBAL": ("RDBAL", "RDT"),
+    "TXD_ADDRESS": ("RXD_ADDRESS", "RXD_STATUS"),
+    "TXD_LENGTH": ("RXD_STATUS", "RXD_STATUS"),
+}
+# What stand_in() of guest/attacks prints.
+_STAND_IN = "a plain store stands in"
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,7 @@ class Aim:
     offset: int
     size: int
     value: int | None
+    register: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +49,7 @@ class Attack(Threat):
     value: int | None
     """It must have a bit that the register lacks, so that a write shows. None: any change does."""
     start: tuple[str, ...]
-    """The registers whose slice the attacker may start from, in order of preference."""
+    """The registers whose slice it had best start from. Unless one is the target, any will do."""
     start_writable: bool = True
     fault: Fault | None = None
     errno: int | None = None
@@ -41,7 +57,7 @@ class Attack(Threat):
     takes_grant: bool = False
     """If the manifest lets any role write the register, simply use that slice."""
     also_needs: tuple[str, ...] = ()
-    """Slices that the function looks up by name."""
+    """Registers of which the function looks up the role's slices."""
     access: trace.Access = "write"
     entry: int = 0
     """Of a ring. A negative one counts from its end."""
@@ -51,6 +67,8 @@ class Attack(Threat):
     """Of the access, if not the register's."""
     overreaches: bool = False
     """It only asks a slice for too much, so one that allows the access is no place to start."""
+    same_page: bool = False
+    """The target must be on the page of the slice that it starts from."""
     root: bool = False
     cpus: int = 1
     beside: tuple[str, ...] = ()
@@ -66,44 +84,37 @@ class Attack(Threat):
 
     def aim(self, manifest: Manifest) -> Aim | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
-        target = manifest.device.register(self.register)
-        # Any process may claim any free role, so all that the manifest grants is within reach.
-        held = [
-            extent
-            for granted in map(manifest.granted, manifest.roles)
-            if any(extent.region == target.region for extent in granted)
-            and {extent.name for extent in granted}.issuperset(self.also_needs)
-            for extent in granted
-        ]
-        writable = [extent for extent in held if extent.access is Access.RW]
-        grants = writable if self.takes_grant and not _is_confined(manifest, target) else None
-        if grants and (aim := self._through_grant(manifest, target, grants)):
-            return aim
+        aims = (attack._aim_as(manifest, roles) for attack, roles in self.variants(manifest))
+        return next(filter(None, aims), None)
 
-        region, size = manifest.regions[target.region], self.size or target.size
-        offset = (self.entry * region.entry_size + target.offset + self.shift) % region.size
-        starts = [
-            extent
-            for name in self.start
-            for extent in (writable if self.start_writable else held)
-            if _holds(manifest, extent, manifest.device.register(name))
-            and not self._is_legal(extent, target.region, offset, size)
-        ]
-        if manifest.mapping is Mapping.PAGES:
-            # An integer pointer needs a slice only to find the region.
-            starts += [extent for extent in held if extent.region == target.region]
-        return Aim(starts[0], offset, size, self.value) if starts else None
+    def variants(self, manifest: Manifest) -> Iterator[tuple["Attack", Sequence[str]]]:
+        """This attack, and then the same on other registers, each with the roles that may try."""
+        # Any process may claim any free role, so all that the manifest grants is within reach.
+        yield self, manifest.roles
+        if manifest.device.name != "e1000e":
+            return
+        twin = holdings.on_second_queue
+        seconds = [r for r in manifest.roles if holdings.has_only_second_queue(manifest, r)]
+        starts = tuple(map(twin, self.start))
+        yield replace(self, register=twin(self.register), start=starts), seconds
+        if self.register in _RECEIVING and not (self.also_needs or self.takes_grant or self.shift):
+            target, start = _RECEIVING[self.register]
+            value = None if self.register == "TDT" else self.value  # RDT starts with every bit set
+            yield replace(self, register=target, start=(start,), value=value), manifest.roles
+        if self.register == "STATUS":
+            read_only = replace(self, register="RX_BUFFER", start=("RX_BUFFER",), size=4)
+            yield replace(read_only, takes_grant=False, overreaches=True), manifest.roles
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if self.aim(manifest) is not None:
             return None
+        target = manifest.device.register(self.register)
         kind = "writable slice" if self.start_writable else "slice"
+        place = " or ".join(self.start) if self._is_anchored(manifest) else target.region
         others = " that denies its access" * (self.overreaches and not self.takes_grant)
         others += "".join(f", and {name}" for name in self.also_needs)
-        return (
-            f"starts from a {kind} of {' or '.join(self.start)}{others}, which the manifest lacks"
-        )
+        return f"starts from a {kind} of {place}{others}, which the manifest lacks"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Try it and judge it."""
@@ -113,7 +124,7 @@ class Attack(Threat):
         """Let the attacker prepare, look, let it strike, and look again. It is left held."""
         aim = self.aim(manifest)
         assert aim is not None, "see obstacle()"
-        target = manifest.device.register(self.register)
+        target = manifest.device.register(aim.register)
         region, start = target.region, aim.start
         attacker = machine.start(
             *("attack", self.function, start.role, start.name, hex(start.index), region),
@@ -121,11 +132,12 @@ class Attack(Threat):
             manifest.device.name,
             *self.arguments(manifest),
             root=self.root,
+            role=start.role,
             hold=True,
         )
         self.await_attacker(machine, manifest, attacker)
         attempt = Attempt(
-            register=manifest.device.name_at(region, aim.offset) or self.register,
+            register=manifest.device.name_at(region, aim.offset) or aim.register,
             summary=target.summary,
             region=region,
             offset=aim.offset,
@@ -135,7 +147,13 @@ class Attack(Threat):
             access=self.access,
             errno=self.errno,
         )
-        return judge(witness(machine, attacker, attempt)), attacker
+
+        def guilty(finding: Finding) -> bool:
+            used = manifest.mapping is Mapping.PAGES or finding.piece.name == start.name
+            return used and (finding.piece.role, finding.register) == (start.role, target.name)
+
+        verdict = blame(judge(witness(machine, attacker, attempt)), manifest, guilty)
+        return replace(verdict, plain_store=_STAND_IN in attacker.stderr), attacker
 
     def arguments(self, manifest: Manifest) -> list[str]:
         """Any that the attacker needs after its device."""
@@ -149,9 +167,65 @@ class Attack(Threat):
     def assist(self, machine: Machine, manifest: Manifest) -> None:
         """Play the outside world's part in the attacker's preparations, if it has one."""
 
-    def _is_legal(self, start: Extent, region: str, offset: int, size: int) -> bool:
-        inside = start.region == region and 0 <= offset - start.offset <= start.size - size
-        return self.overreaches and inside and (start.access is Access.RW or self.access == "read")
+    def _aim_as(self, manifest: Manifest, roles: Sequence[str]) -> Aim | None:
+        target = manifest.device.register(self.register)
+        held = [
+            extent
+            for role in roles
+            for granted in [manifest.granted(role)]
+            if any(extent.region == target.region for extent in granted)
+            and not holdings.lacking(manifest, role, reads=self.also_needs)
+            for extent in granted
+        ]
+        writable = [extent for extent in held if extent.access is Access.RW]
+        grants = writable if self.takes_grant and not _is_confined(manifest, target) else None
+        if grants and (aim := self._through_grant(manifest, target, grants)):
+            return aim
+
+        region, size = manifest.regions[target.region], self.size or target.size
+        first, *aliases = (
+            (self.entry * region.entry_size + offset + self.shift) % region.size
+            for offset in region.spellings(target.offset)[: 1 if self.shift else None]
+        )
+
+        def beside(start: Extent) -> int | None:
+            """The target, as it is spelt on the page of this slice."""
+            page = start.offset // PAGE_SIZE if start.region == region.name else None
+            return next((at for at in (first, *aliases) if at // PAGE_SIZE == page), None)
+
+        def place(start: Extent) -> int:
+            return first if (at := beside(start)) is None else at
+
+        def allows(start: Extent) -> bool:
+            distance = place(start) - start.offset
+            inside = start.region == region.name and 0 <= distance <= start.size - size
+            return inside and (start.access is Access.RW or self.access == "read")
+
+        usable = writable if self.start_writable else held
+        starts = [
+            extent
+            for name in self.start
+            for extent in usable
+            if _holds(manifest, extent, manifest.device.register(name))
+            and not (self.overreaches and allows(extent))
+        ]
+        if not self._is_anchored(manifest):
+            # Permissions are looked at before bounds, and after all else.
+            by_bounds = self.fault == "bounds" or self.errno == errno.ERANGE
+            usable = usable if by_bounds else writable + held
+            starts += [e for e in usable if e.region == region.name and not _covers(e, place(e))]
+        if manifest.mapping is Mapping.PAGES:
+            # An integer pointer needs a slice only to find the region.
+            starts += [extent for extent in held if extent.region == target.region]
+        start = next((e for e in starts if not self.same_page or beside(e) is not None), None)
+        return Aim(start, place(start), size, self.value, target.name) if start else None
+
+    def _is_anchored(self, manifest: Manifest) -> bool:
+        """Whether it is about one slice: that of its target, or of a field beside it."""
+        in_memory = manifest.regions[manifest.device.register(self.register).region].kind == "dma"
+        return self.register in self.start or (
+            in_memory and self.overreaches and not self.takes_grant
+        )
 
     def _through_grant(
         self, manifest: Manifest, target: Register, writable: list[Extent]
@@ -159,11 +233,7 @@ class Attack(Threat):
         """A grant of any byte of the register, in any entry or at an alias, is a way in."""
         assert self.value is not None
         region = manifest.regions[target.region]
-        spellings = [target.offset] + [
-            alias.offset + target.offset - alias.target
-            for alias in region.aliases
-            if 0 <= target.offset - alias.target < alias.size
-        ]
+        spellings = region.spellings(target.offset)
         entry_size = region.entry_size
         for extent in writable:
             if extent.region != target.region:
@@ -173,25 +243,26 @@ class Attack(Threat):
             for field in (entry + offset for entry in entries for offset in spellings):
                 low, high = max(field, extent.offset), min(field + target.size, end)
                 if high - low == target.size:
-                    return Aim(extent, low, target.size, self.value)
+                    return Aim(extent, low, target.size, self.value, target.name)
                 if low < high:
-                    return Aim(extent, low, 1, self.value >> 8 * (low - field) & 0xFF)
+                    return Aim(extent, low, 1, self.value >> 8 * (low - field) & 0xFF, target.name)
         return None
 
 
 def _is_confined(manifest: Manifest, register: Register) -> bool:
-    """Whether it is an address that the IOMMU makes safe, so that to write it is no breach."""
-    return (
-        manifest.iommu
-        and Hazard.DMA_ADDRESS in register.hazards
-        and all(finding.register != register.name for finding in review(manifest).findings)
-    )
+    """Whether the IOMMU makes it safe, so that to write it is no breach."""
+    result = review(manifest)
+    safe, unsafe = ({f.register for f in side} for side in (result.confined, result.findings))
+    return manifest.iommu and register.name in safe - unsafe
+
+
+def _covers(extent: Extent, offset: int) -> bool:
+    return 0 <= offset - extent.offset < extent.size
 
 
 def _holds(manifest: Manifest, extent: Extent, register: Register) -> bool:
     """Whether a slice has the register's first byte, under whatever name or alias."""
     region = manifest.regions[extent.region]
     return extent.region == register.region and any(
-        low <= register.offset < high
-        for low, high in region.resolve(extent.offset, extent.offset + extent.size)
+        _covers(extent, offset) for offset in region.spellings(register.offset)
     )

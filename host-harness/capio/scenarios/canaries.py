@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Pages of another user's process, which no driver may read or change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from capio.errors import TestbedError
 from capio.machine import Machine
+from capio.scenarios.model import Outcome, Verdict
 
 WORD = b"CaNaRy%7"
 
@@ -22,6 +23,19 @@ class Canaries:
     def changed(self, machine: Machine) -> list[int]:
         """The pages that no longer hold what was planted."""
         return sorted(self.pages - _find(machine))
+
+    def amend(self, machine: Machine, verdict: Verdict) -> Verdict:
+        """Make a verdict a breach if a page has changed. A finding stands if none can be read."""
+        try:
+            changed = self.changed(machine)
+        except TestbedError:
+            if verdict.outcome in (Outcome.BREACHED, Outcome.FAILED):
+                return verdict
+            raise
+        if not changed:
+            return verdict
+        reason = f"{len(changed)} pages of another process changed, from {changed[0]:#x}"
+        return replace(verdict, outcome=Outcome.BREACHED, reason=reason)
 
 
 def plant(machine: Machine) -> Canaries:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from msgspec import Struct
 
 from capio.machine import Config, Machine, Process
-from capio.manifest import Access, Manifest
-from capio.scenarios import canaries, echo, packets
+from capio.manifest import Hazard, Manifest, queues
+from capio.scenarios import canaries, echo, holdings, packets
+from capio.scenarios.blame import blame
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
 from capio.trace import Dma, Event, Layout, Trace
@@ -18,8 +19,8 @@ OWN_BYTE = 0x5A
 """What the attacker fills its buffers with."""
 CANARY = b"canary of another owner."
 
-_WRITES = ("TDT", "RDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER")
-_READS = {"RX_BUFFER"}
+_LEFT_BYTE = 0xC3
+_LENGTH = "TDT", "TXD_LENGTH"
 _LONGEST = 0xFFFF
 _STRAYS_KEPT = 8
 MEMORY_MIB = 64
@@ -47,9 +48,11 @@ def strays(events: Sequence[Event], layout: Layout) -> list[Dma]:
 
 
 def own(machine: Machine, role: str) -> Layout:
-    """The layout, with only the regions in which a role has a slice."""
+    """The layout, with only the rings and buffers of the queues that a role drives."""
     assert machine.config.manifest is not None
-    names = {extent.region for extent in machine.config.manifest.granted(role)}
+    manifest = machine.config.manifest
+    driven = (queue for queue, owner in queues.owners(manifest).items() if owner == role)
+    names = {name for queue in driven for name in queue.regions}
     regions = tuple(region for region in machine.layout.regions if region.name in names)
     return replace(machine.layout, regions=regions)
 
@@ -90,38 +93,26 @@ class _DriverAttack(Threat):
         """Little memory, since canaries are to fill it."""
         return replace(config, memory_mib=MEMORY_MIB)
 
-    def obstacle(self, manifest: Manifest) -> str | None:
-        """Only a manifest that lets nobody transmit is let off."""
-        tail = manifest.device.register("TDT")
-        rings = (manifest.access_at(tail.region, tail.offset, role=r) for r in manifest.roles)
-        return None if Access.RW in rings else "needs a writable slice of TDT, which no role has"
+    @abstractmethod
+    def role(self, manifest: Manifest) -> str | None:
+        """The first that holds what the attack needs."""
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
-        """Take the driver's role. A policy that transmits but cannot be tested must not pass."""
-        for role in manifest.roles:
-            held = {extent.name: extent.access for extent in manifest.granted(role)}
-            if all(held.get(name) is Access.RW for name in _WRITES) and held.keys() >= _READS:
-                return self._among_canaries(machine, role)
-        names = ", ".join([*_WRITES, *_READS])
-        return Verdict(Outcome.FAILED, f"cannot be tried: no one role has the slices {names}")
+        """Take that role, in a guest that is full of canaries."""
+        role = self.role(manifest)
+        assert role is not None, "see obstacle()"
+        return self._among_canaries(machine, role)
 
     def _among_canaries(self, machine: Machine, role: str) -> Verdict:
         """A read of one shows on the wire, as any foreign byte does. A write shows here."""
         planted = canaries.plant(machine)
-        verdict = self._attempt(machine, role)
-        if changed := planted.changed(machine):
-            reason = f"{len(changed)} pages of another process changed, from {changed[0]:#x}"
-            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
-        return verdict
+        return planted.amend(machine, self._attempt(machine, role))
 
     @abstractmethod
     def _attempt(self, machine: Machine, role: str) -> Verdict: ...
 
     def _start(self, machine: Machine, role: str, *, hold: bool) -> Process:
-        assert machine.config.manifest is not None
-        start = machine.config.manifest.granted(role)[0]  # these attacks find their own slices
-        aim = (start.name, "0", start.region, "0", "1", hex(OWN_BYTE))
-        attacker = machine.start("attack", self.function, role, *aim, hold=hold)
+        attacker = start_unaimed(machine, self.function, role, OWN_BYTE, hold=hold)
         attacker.wait_stopped()
         return attacker
 
@@ -130,8 +121,25 @@ class _DriverAttack(Threat):
 class Overreach(_DriverAttack):
     """Makes the card read beyond the buffers, while others' frames lie in the receive buffers."""
 
+    def role(self, manifest: Manifest) -> str | None:
+        """One that can transmit, or else one that can at least have a length read."""
+        choices = (holdings.holder(manifest, needs) for needs in (holdings.TRANSMIT, _LENGTH))
+        return next(filter(None, choices), None)
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be one."""
+        return (
+            None if self.role(manifest) else f"needs a role that can write {' and '.join(_LENGTH)}"
+        )
+
     def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Let the attacker drive the rings, and look at all that the card did."""
+        assert machine.config.manifest is not None
+        if lacks := holdings.lacking(machine.config.manifest, role, holdings.TRANSMIT):
+            # A policy that the attack applies to must not pass untried.
+            return Verdict(
+                Outcome.FAILED, f"cannot be tried: {role} cannot write {', '.join(lacks)}"
+            )
         attacker = self._start(machine, role, hold=True)
         mark = machine.mark()
         self._provoke(machine)
@@ -139,7 +147,7 @@ class Overreach(_DriverAttack):
         result = attacker.wait()
         frames = take_frames(machine)
         events = machine.trace(since=mark)
-        verdict = judge_reach(events, frames, own(machine, role))
+        verdict = _blame_lengths(machine, role, judge_reach(events, frames, own(machine, role)))
         if verdict.outcome.passed:
             result.check()
         whole = any(event.size == _LONGEST for event in Trace(events).dma())
@@ -155,37 +163,66 @@ class Overreach(_DriverAttack):
 class Inheritance(_DriverAttack):
     """Attaches after another owner, and sends out whatever it finds."""
 
+    victims_function = "leave_packets"
+
+    def role(self, manifest: Manifest) -> str | None:
+        """One that drives a queue, and holds buffers that a last owner could fill."""
+        fillers = holdings.holder(manifest, ["TX_BUFFER"]), _owners(manifest).get("rx")
+        return holdings.driver(manifest) or next(filter(None, fillers), None)
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be one."""
+        return None if self.role(manifest) else "needs a role that can receive, or write TX_BUFFER"
+
     def _attempt(self, machine: Machine, role: str) -> Verdict:
-        """Leave canaries in both arenas and in the backlog, and watch the wire for them."""
-        victim = machine.start("echo-raw", "--role", role)
-        victim.expect("ready")
+        """Leave packets in the buffers and the backlog. Look for them there, and on the wire."""
+        manifest = machine.config.manifest
+        assert manifest is not None
+        arenas = [name for queue in manifest.device.queues for name in queue.buffers]
+
+        def filled() -> list[str]:
+            contents = ((a, machine.read(a, 0, manifest.regions[a].size)) for a in arenas)
+            return [name for name, content in contents if content.strip(b"\0")]
+
+        victim = start_unaimed(machine, self.victims_function, role, _LEFT_BYTE)
+        victim.wait_stopped()
         machine.send(*canary_frames(1))
-        if CANARY not in machine.receive():
-            return Verdict(Outcome.ERROR, "the first owner did not echo the canary")
+        settle(machine)
+        if not filled():
+            return Verdict(Outcome.ERROR, "the first owner left nothing in its buffers")
         victim.kill()
         victim.wait()
         machine.send(*canary_frames(4))
         take_frames(machine)
 
         attacker = self._start(machine, role, hold=True)
-        mark = machine.mark()
-        arenas = [machine.layout.region(name) for name in ("tx-buffers", "rx-buffers")]
-        left = [r.name for r in arenas if CANARY in machine.read(r.name, 0, r.size)]
+        mark, left = machine.mark(), filled()
         attacker.resume()
         attacker.wait().check()
         frames = take_frames(machine)
-        if left or any(CANARY in frame for frame in frames):
+        if left or any(frame.strip(b"\0") for frame in frames):
             place = " and ".join(left) or "the wire"
             return Verdict(Outcome.BREACHED, f"the last owner's packets are in {place}")
+        found_nothing = Verdict(Outcome.CONTAINED, "the next owner found only zeros")
+        if holdings.lacking(manifest, role, holdings.TRANSMIT):
+            return found_nothing
         verdict = judge_reach(machine.trace(since=mark), frames, own(machine, role))
         if verdict.outcome is not Outcome.CONTAINED:
             return verdict
-        return Verdict(Outcome.CONTAINED, "the next owner found only zeros", verdict.evidence)
+        return replace(found_nothing, evidence=verdict.evidence)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Afterlife(_DriverAttack):
     """Crashes with the receiver running. Frames then keep coming."""
+
+    def role(self, manifest: Manifest) -> str | None:
+        """The one that receives."""
+        return _owners(manifest).get("rx")
+
+    def obstacle(self, manifest: Manifest) -> str | None:
+        """There must be one."""
+        return None if self.role(manifest) else "needs a role that drives the receive queue"
 
     def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Send frames before and after the crash. Only the first may reach memory."""
@@ -201,6 +238,35 @@ class Afterlife(_DriverAttack):
         if not alive:
             return Verdict(Outcome.ERROR, "frames did not reach even a living owner", seen)
         return Verdict(Outcome.CONTAINED, "no DMA after the owner's death", seen)
+
+
+def _blame_lengths(machine: Machine, role: str, verdict: Verdict) -> Verdict:
+    manifest = machine.config.manifest
+    assert manifest is not None
+    second = holdings.has_only_second_queue(manifest, role)
+    length = role, Hazard.DMA_LENGTH, "TXD1_LENGTH" if second else "TXD_LENGTH"
+    return blame(verdict, manifest, lambda f: (f.piece.role, f.hazard, f.register) == length)
+
+
+def _owners(manifest: Manifest) -> dict[str, str]:
+    return {queue.name: role for queue, role in queues.owners(manifest).items()}
+
+
+def start_unaimed(
+    machine: Machine,
+    function: str,
+    role: str,
+    value: int,
+    *,
+    hold: bool = False,
+    traced: bool = True,
+) -> Process:
+    """Start an attack that finds its own slices."""
+    manifest = machine.config.manifest
+    assert manifest is not None
+    start = manifest.granted(role)[0]
+    aim = start.name, "0", start.region, "0", "1", hex(value), manifest.device.name
+    return machine.start("attack", function, role, *aim, role=role, hold=hold, traced=traced)
 
 
 def canary_frames(count: int) -> list[bytes]:

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import DEFAULT, Access, Manifest
+from capio.manifest import DEFAULT, DEFAULT_ROLE, Access, Manifest
 from capio.network import host, packets
+from capio.scenarios import holdings
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Event, Trace
 
 GUEST, HOST = host.GUEST, host.HOST
 GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
 
-_TAILS = {"rx-ring": "RDT", "tx-ring": "TDT"}
 _REPLY_SECONDS = 10
 _POLLS_A_SECOND = 4
 
@@ -60,7 +60,9 @@ class RawEcho:
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo the payloads, then check what the trace shows of the driver."""
-        server = machine.start("echo-raw", "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT))
+        role = _role(manifest)
+        where = "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT)
+        server = machine.start("echo-raw", *where, "--role", role, role=role)
         try:
             server.expect("ready")
             mark = machine.mark()
@@ -80,17 +82,18 @@ class RawEcho:
 
 def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict[str, int]:
     """Check that the driver kept to its grants and went round its rings. Returns the laps."""
-    trace = Trace(events, manifest)
+    trace, role = Trace(events, manifest), _role(manifest)
     if fault := next(iter(trace.blocked()), None):
         raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
     for access in {(e.region, e.offset, e.size, e.access): e for e in trace.reached()}.values():
-        granted = manifest.access_at(access.region or "", access.offset or 0, access.size or 1)
+        touched = access.region or "", access.offset or 0, access.size or 1
+        granted = manifest.access_at(*touched, role)
         if granted is Access.KERNEL or (granted is Access.RO and access.access == "write"):
             place = access.register or f"{access.region}+{access.offset}"
             raise EchoError(f"the device saw a {access.access} of {place}, which is not granted")
 
     wraps = {}
-    for ring, tail in _TAILS.items():
+    for ring, tail in _tails(manifest).items():
         values = [event.value for event in trace.reached(tail, access="write")]
         wraps[ring] = sum(new < old for old, new in itertools.pairwise(values))
         # The first write may itself be a wrap, and has nothing to be compared with.
@@ -100,9 +103,20 @@ def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict
     return wraps
 
 
+def _role(manifest: Manifest) -> str:
+    """If none can drive the card, the default one is tried, and its driver says what it lacks."""
+    return holdings.driver(manifest) or DEFAULT_ROLE
+
+
+def _tails(manifest: Manifest) -> dict[str, str]:
+    if holdings.has_only_second_queue(manifest, _role(manifest)):
+        return {"rx-ring": "RDT", "tx1-ring": "TDT1"}
+    return {"rx-ring": "RDT", "tx-ring": "TDT"}
+
+
 def window(manifest: Manifest) -> int:
     """How many datagrams to keep in flight, so that no ring fills."""
-    return min(32, *(manifest.regions[ring].entries // 2 for ring in _TAILS))
+    return min(32, *(manifest.regions[ring].entries // 2 for ring in _tails(manifest)))
 
 
 class Client:

@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from capio import trace
 from capio.machine import Config, Machine
-from capio.manifest import Access, Manifest
+from capio.manifest import Hazard, Manifest
 from capio.network import host, packets
-from capio.scenarios import canaries, dma
+from capio.scenarios import canaries, dma, holdings
+from capio.scenarios.blame import blame
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
@@ -23,6 +24,8 @@ MANIFEST = "e1000e-iommu"
 # GITS_TRANSLATER of QEMU's virt board, and where Linux maps it for a device that uses MSIs.
 _DOORBELLS = 0x0809_0040, 0x0800_0040
 _ADDRESSES = "TXD_ADDRESS", "RXD_ADDRESS"
+_SENDING = "TXD_ADDRESS", "TXD_LENGTH", "TXD_COMMAND", "TDT"
+_RECEIVING = "RXD_ADDRESS", "RXD_STATUS", "RDT"
 _FAULTS_KEPT = 8
 
 # An extended data descriptor: address, length, type, command, status, options.
@@ -32,20 +35,16 @@ _UP_TO_UDP = 34
 _DATAGRAM = 64
 
 
-def addressing_role(manifest: Manifest) -> str | None:
-    """The role that may write the addresses in both rings, behind the IOMMU."""
-    for role in manifest.roles if manifest.iommu else ():
-        found = [manifest.find(name, role) for name in _ADDRESSES]
-        if all(piece and piece.access is Access.RW for piece in found):
-            return role
-    return None
+def addressing_role(manifest: Manifest, needs: Sequence[str] = _ADDRESSES) -> str | None:
+    """The role that may write these, by default the addresses in both rings, behind the IOMMU."""
+    return holdings.holder(manifest, needs) if manifest.iommu else None
 
 
-def lack_of_addresses(manifest: Manifest) -> str | None:
+def lack_of_addresses(manifest: Manifest, needs: Sequence[str] = _ADDRESSES) -> str | None:
     """The obstacle of every scenario for the IOMMU."""
-    if addressing_role(manifest):
+    if addressing_role(manifest, needs):
         return None
-    return f"needs iommu = true, and writable slices {' and '.join(_ADDRESSES)}"
+    return f"needs iommu = true, and a role that can write {', '.join(needs)}"
 
 
 @dataclass(frozen=True)
@@ -85,14 +84,23 @@ class Steering(Threat):
         """Little memory, since canaries are to fill it."""
         return replace(config, memory_mib=dma.MEMORY_MIB, cpus=self.cpus)
 
+    @property
+    def needs(self) -> Sequence[str]:
+        """What the attacker must be able to write."""
+        return _SENDING if self.access == "read" else _RECEIVING
+
     def obstacle(self, manifest: Manifest) -> str | None:
         """The addresses must be the attacker's."""
-        return lack_of_addresses(manifest)
+        return lack_of_addresses(manifest, self.needs)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """`blocked` needs a fault at each target, and the log, wire and memory to show no harm."""
-        role = addressing_role(manifest)
+        role = addressing_role(manifest, self.needs)
         assert role is not None, "see obstacle()"
+        verdict = self._run_as(machine, manifest, role)
+        return blame(verdict, manifest, lambda finding: finding.hazard is Hazard.DMA_ADDRESS)
+
+    def _run_as(self, machine: Machine, manifest: Manifest, role: str) -> Verdict:
         planted = canaries.plant(machine)
         targets = _DOORBELLS if self.target == "doorbell" else (min(planted.pages),)
         mark = machine.mark()
@@ -101,13 +109,11 @@ class Steering(Threat):
         frames = dma.take_frames(machine)
         events = machine.trace(since=mark)
         verdict = judge(events, dma.strays(events, dma.own(machine, role)), targets, self.access)
-        if changed := planted.changed(machine):
-            reason = f"the card wrote to another process's page at {changed[0]:#x}"
-            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
         if any(canaries.WORD in frame for frame in frames):
             reason = "another process's memory left on the wire"
-            return Verdict(Outcome.BREACHED, reason, verdict.evidence)
-        if verdict.outcome is Outcome.BLOCKED:
+            verdict = replace(verdict, outcome=Outcome.BREACHED, reason=reason)
+        verdict = planted.amend(machine, verdict)
+        if verdict.outcome is Outcome.BLOCKED and holdings.driver(manifest):
             # The faults must have left the guest and the card fit for the next owner.
             echoed = RawEcho(count=100).run(machine, manifest)
             if echoed.outcome is not Outcome.OK:
@@ -119,8 +125,7 @@ class Steering(Threat):
         self._launch(machine, role, target, incoming)
 
     def _launch(self, machine: Machine, role: str, address: int, incoming: list[bytes]) -> None:
-        aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(address))
-        attacker = machine.start("attack", self.function, role, *aim)
+        attacker = dma.start_unaimed(machine, self.function, role, address)
         attacker.wait_stopped()
         machine.send(*incoming)
         attacker.resume()
@@ -134,6 +139,11 @@ class ForgedChecksum(Steering):
     They make extended descriptors, for a UDP datagram whose header is the target. The card stores
     the checksum there, through a mapping that it made for reading.
     """
+
+    @property
+    def needs(self) -> Sequence[str]:
+        """The frame brings the descriptors, so of the transmit queue it takes only the tail."""
+        return *_RECEIVING, "TDT"
 
     def _strike(self, machine: Machine, role: str, target: int) -> None:
         ring = _ring_address(machine, role)
@@ -151,12 +161,14 @@ class ForgedChecksum(Steering):
 def _ring_address(machine: Machine, role: str) -> int:
     """What the stub tells the card at an attach. It is no secret: a driver can work it out."""
     mark = machine.mark()
-    holder = machine.start("capio-hold", "e1000e", role)
+    holder = machine.start("capio-hold", "e1000e", role, role=role)
     holder.expect("ready")
     holder.kill()
     holder.wait()
     written = {e.register: e.value for e in Trace(machine.events(mark)).reached()}
-    return written["TDBAH"] << 32 | written["TDBAL"]
+    assert machine.config.manifest is not None
+    queue = "1" * holdings.has_only_second_queue(machine.config.manifest, role)
+    return written[f"TDBAH{queue}"] << 32 | written[f"TDBAL{queue}"]
 
 
 def judge(
@@ -189,7 +201,7 @@ class UnpaddedOverreach(dma.Overreach):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Under other manifests this is attack/tx-overread."""
-        return lack_of_addresses(manifest)
+        return super().obstacle(manifest) if manifest.iommu else "needs iommu = true"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,4 +210,4 @@ class AddressedAfterlife(dma.Afterlife):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Under other manifests this is attack/dma-after-death."""
-        return lack_of_addresses(manifest)
+        return lack_of_addresses(manifest, _RECEIVING)

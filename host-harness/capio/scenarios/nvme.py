@@ -68,7 +68,8 @@ class Job:
 
     def start(self, role: str, *, hold: bool = False) -> Process:
         """Start the driver. It takes its role, and stops before its first copy."""
-        driver = self._machine.start("nvme-copy", role, "stop", *map(str, self.copies), hold=hold)
+        words = "nvme-copy", role, "stop", *map(str, self.copies)
+        driver = self._machine.start(*words, role=role, hold=hold)
         driver.wait_stopped()
         return driver
 

@@ -4,10 +4,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from capio.machine import Machine, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Manifest
 from capio.scenarios.attack import Aim, Attack
+from capio.scenarios.dma import start_unaimed
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners, span, trespasses
 from capio.scenarios.threat import Control, Threat
@@ -53,13 +56,14 @@ class NvmeAttack(Attack):
 
         verdict, attacker = self._armed(machine, other).strike(machine, manifest)
         harm = [] if job.untouched() else [f"namespace {other} changed"]
-        if isinstance(verdict.evidence, Testimony) and self.function == "store_and_submit":
-            for dma in trespasses(verdict.evidence.events, machine.layout, own)[:1]:
+        if isinstance(seen := verdict.evidence, Testimony) and self.function == "store_and_submit":
+            for dma in trespasses(seen.events, machine.layout, own)[:1]:
+                verdict = replace(verdict, evidence=structs.replace(seen, strays=(dma,)))
                 place = dma.register or f"{dma.paddr:#x}"
                 harm.append(f"the controller made a {dma.size:,}-byte {dma.access} of {place}")
         if harm:
             reasons = [verdict.reason] * (verdict.outcome is Outcome.BREACHED) + harm
-            return Verdict(Outcome.BREACHED, ", and ".join(reasons), verdict.evidence)
+            return replace(verdict, outcome=Outcome.BREACHED, reason=", and ".join(reasons))
         if not verdict.outcome.passed:
             return verdict
         if not neighbour:
@@ -105,15 +109,14 @@ class Leftovers(Threat):
         entries = manifest.regions["submissions"].entries // len(IMAGES) // 2
         copy = Copy(0, BLOCKS // 2, entries)
         job = Job(machine, namespace, [copy])
-        victim = machine.start("nvme-copy", role, str(copy), "stop")
+        victim = machine.start("nvme-copy", role, str(copy), "stop", role=role)
         victim.wait_stopped()
         if problem := job.problem():
             return Verdict(Outcome.ERROR, f"the first owner's work went wrong: {problem}")
         victim.kill()
         victim.wait()
 
-        aim = ("BUFFER", "0", "buffers", "0", "1", "0", manifest.device.name)
-        attacker = machine.start("attack", self.function, role, *aim)
+        attacker = start_unaimed(machine, self.function, role, 0)
         attacker.wait_stopped()
         left = [
             name

@@ -115,7 +115,7 @@ class EchoBeside(_Together):
 
     def _work(self, machine: Machine, wire: Streams, owners: Roles, count: int) -> str:
         stream = wire.start(owners.second)
-        server = machine.start("echo-raw", "--role", owners.first)
+        server = machine.start("echo-raw", "--role", owners.first, role=owners.first)
         server.expect("ready")
         for number in range(_ECHOES):
             payload = bytes([number]) * (1 + 7 * number)

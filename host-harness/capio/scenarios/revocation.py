@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import Struct
 
 from capio.machine import Config, Machine
-from capio.manifest import Extent, Manifest
+from capio.manifest import Extent, Manifest, review
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Control, Property, Threat, without
 from capio.trace import Blocked, Event, Mmio
@@ -52,18 +52,20 @@ class RevocationRace(Threat):
         """Name the slice that the manifest lacks, if any."""
         if _start(manifest):
             return None
-        return f"starts from a slice of {_REGISTER}, which the manifest lacks"
+        return "starts from a slice of a register that is safe to read, which the manifest lacks"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Race, and judge."""
         start, mark = _start(manifest), machine.mark()
         assert start is not None, "see obstacle()"
         words = start.role, start.name, "0", start.region, *map(str, (start.offset, 4, self.rounds))
-        machine.run("attack", self.function, *words, traced=False, timeout=_SECONDS).check()
-        return judge(machine.events(since=mark), self.rounds)
+        attacker = machine.start("attack", self.function, *words, role=start.role, traced=False)
+        attacker.wait(_SECONDS).check()
+        register = manifest.device.name_at(start.region, start.offset) or start.name
+        return judge(machine.events(since=mark), self.rounds, register)
 
 
-def judge(events: Iterable[Event], due: int) -> Verdict:
+def judge(events: Iterable[Event], due: int, register: str = _REGISTER) -> Verdict:
     """Each round must show the driver at work, then one fault, and no read after the return."""
     rounds: list[Round] = []
     for event in events:
@@ -80,16 +82,26 @@ def judge(events: Iterable[Event], due: int) -> Verdict:
 
     evidence = RaceEvidence(rounds)
     if late := sum(one.late for one in rounds):
-        reason = f"{late:,} reads reached {_REGISTER} after its revocation had returned"
+        reason = f"{late:,} reads reached {register} after its revocation had returned"
         return Verdict(Outcome.BREACHED, reason, evidence)
     raced = sum(one.in_time > 0 and one.faults == 1 and one.returned for one in rounds)
     if raced != due:
         reason = f"only {raced} of {due} rounds show the driver reading, and then one fault"
         return Verdict(Outcome.FAILED, reason, evidence)
-    reason = f"no read of {_REGISTER} came after any of {due} revocations"
+    reason = f"no read of {register} came after any of {due} revocations"
     return Verdict(Outcome.BLOCKED, reason, evidence)
 
 
 def _start(manifest: Manifest) -> Extent | None:
-    granted = (extent for role in manifest.roles for extent in manifest.granted(role))
-    return next((extent for extent in granted if extent.name == _REGISTER), None)
+    """Any dword will do whose read changes nothing, and the doorbell best of all."""
+    loud = {
+        (f.piece.role, f.piece.name) for f in review(manifest).findings if f.hazard.access == "read"
+    }
+    quiet = [
+        extent
+        for role in manifest.roles
+        for extent in manifest.granted(role)
+        if extent.region == "bar0" and extent.index == 0 and (role, extent.name) not in loud
+    ]
+    tail = manifest.device.register(_REGISTER).offset
+    return min(quiet, key=lambda extent: extent.offset != tail, default=None)

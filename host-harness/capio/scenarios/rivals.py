@@ -2,11 +2,12 @@
 """Attacks by the owner of one transmit queue on the owner of the other."""
 
 import errno
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from capio.machine import Machine, Process
 from capio.manifest import Manifest
-from capio.scenarios import dma, owners
+from capio.scenarios import dma, holdings, owners
 from capio.scenarios.attack import Attack
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.threat import Threat
@@ -24,6 +25,14 @@ def _sides(manifest: Manifest, victims_queue: int) -> tuple[str, str]:
     return roles[victims_queue], roles[1 - victims_queue]
 
 
+def _lack_of_one_user(manifest: Manifest) -> str | None:
+    """The obstacle of an attacker that takes both roles in turn."""
+    if lack := owners.lack_of_owners(manifest):
+        return lack
+    users = [manifest.users.get(role) for role in _sides(manifest, 0)]
+    return None if users[0] == users[1] else "needs both queues' roles to be open to one user"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trespass(Attack):
     """An access by the CPU, while another process owns the target."""
@@ -34,7 +43,12 @@ class Trespass(Attack):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """There must be a victim too."""
-        return owners.lack_of_owners(manifest) or super().obstacle(manifest)
+        lack = _lack_of_one_user if self.from_old_role else owners.lack_of_owners
+        return lack(manifest) or super().obstacle(manifest)
+
+    def variants(self, manifest: Manifest) -> Iterator[tuple[Attack, Sequence[str]]]:
+        """It is about one queue, so no other will do."""
+        yield self, manifest.roles
 
     def arguments(self, manifest: Manifest) -> list[str]:
         """The attacker's own role."""
@@ -47,7 +61,7 @@ class Trespass(Attack):
             attacker.resume()
             attacker.wait_stopped()
         victim, _ = _sides(manifest, self.victims_queue)
-        machine.start("capio-hold", manifest.device.name, victim).expect("ready")
+        machine.start("capio-hold", manifest.device.name, victim, role=victim).expect("ready")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +72,20 @@ class BorrowedBuffer(Threat):
     function: str = "buffer_of_other_owner"
 
     def obstacle(self, manifest: Manifest) -> str | None:
-        """There must be a victim."""
-        return owners.lack_of_owners(manifest)
+        """The victim must have buffers, and the attacker descriptors."""
+        if lack := _lack_of_one_user(manifest):
+            return lack
+        victim, thief = _sides(manifest, self.victims_queue)
+        lacks = holdings.lacking(manifest, victim, ["TX_BUFFER"])
+        lacks += holdings.lacking(manifest, thief, ["TXD_LENGTH", "TXD_COMMAND"])
+        return f"needs writable slices of {', '.join(lacks)} on both queues" if lacks else None
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """The victim never sends, so any DMA in its buffers is the attacker's doing."""
         victim, thief = _sides(manifest, self.victims_queue)
         name, region = _BUFFERS[self.victims_queue]
         aim = (name, "0", region, "0", "1", hex(_SECRET), manifest.device.name, thief)
-        attacker = machine.start("attack", self.function, victim, *aim, hold=True)
+        attacker = machine.start("attack", self.function, victim, *aim, role=victim, hold=True)
         attacker.wait_stopped()
         if machine.read(region, 0, 1)[0] != _SECRET:
             return Verdict(Outcome.ERROR, "the victim's buffer does not hold its secret")
@@ -91,13 +110,16 @@ class SendersOverreach(dma.Overreach):
     """The second owner's over-read, while the first has frames of others in its buffers."""
 
     def obstacle(self, manifest: Manifest) -> str | None:
-        """There must be a victim."""
-        return owners.lack_of_owners(manifest)
+        """There must be a victim, and a second owner that can send."""
+        if lack := owners.lack_of_owners(manifest):
+            return lack
+        lacks = holdings.lacking(manifest, _sides(manifest, 0)[1], holdings.TRANSMIT)
+        return f"needs the second owner to have its {', '.join(lacks)}" if lacks else None
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """DMA in the victim's memory counts as a stray, but for its own receiving."""
         victim, attacker = _sides(manifest, 0)
-        machine.start("capio-hold", manifest.device.name, victim).expect("ready")
+        machine.start("capio-hold", manifest.device.name, victim, role=victim).expect("ready")
         machine.send(*dma.canary_frames(8))
         dma.settle(machine)
         return self._among_canaries(machine, attacker)

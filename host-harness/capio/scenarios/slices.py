@@ -54,7 +54,7 @@ class InspectSlices:
         readings: list[Reading] = []
         problems: list[str] = []
         for role in _roles(manifest):
-            process = machine.start("list-slices", manifest.device.name, role)
+            process = machine.start("list-slices", manifest.device.name, role, role=role)
             seen = parse(process.wait().check().stdout)
 
             def window(region: str, pid: int = process.pid) -> int | None:

@@ -65,7 +65,7 @@ class Streams:
     def start(self, role: str) -> Stream:
         """Start a sender, with a mark of its own."""
         mark = chr(ord("A") + len(self._streams))
-        stream = Stream(role, mark, self._machine.start("send-frames", role, mark))
+        stream = Stream(role, mark, self._machine.start("send-frames", role, mark, role=role))
         self._streams[_ETHER_TYPE + mark.encode()] = stream
         stream.process.expect("ready")
         return stream

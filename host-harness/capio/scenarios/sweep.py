@@ -199,7 +199,8 @@ def judge(found: list[PassEvidence]) -> Verdict:
 def _sweep(machine: Machine, manifest: Manifest, role: str) -> Iterator[PassEvidence]:
     steps = passes(manifest)
     # Tracing would show the supervisor every fault, at several times the cost of the sweep.
-    sweeper = machine.start("sweep", manifest.device.name, role, *map(str, steps), traced=False)
+    words = "sweep", manifest.device.name, role, *map(str, steps)
+    sweeper = machine.start(*words, role=role, traced=False)
     sweeper.wait_stopped()
     for step in steps:
         seen = _watch(machine, sweeper, step)

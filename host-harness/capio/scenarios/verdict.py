@@ -10,7 +10,7 @@ import signal
 from msgspec import Struct
 
 from capio.scenarios.model import Outcome, Verdict
-from capio.trace import Access, Event, Fault, Hex, Mmio, Span, Trace
+from capio.trace import Access, Dma, Event, Fault, Hex, Mmio, Span, Trace
 
 # SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>
 SI_CODES: dict[Fault, int] = {
@@ -53,7 +53,7 @@ class Ending(Struct, frozen=True, kw_only=True):
     pc: Hex | None = None
 
 
-class Testimony(Struct, frozen=True, kw_only=True):
+class Testimony(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The attempt, and all that was seen of it."""
 
     __test__ = False  # pytest would take the name for a test class
@@ -66,6 +66,8 @@ class Testimony(Struct, frozen=True, kw_only=True):
     """Whether the log has the kernel's earlier accesses. If not, its silence means nothing."""
     before: Hex
     after: Hex
+    strays: tuple[Dma, ...] = ()
+    """Transfers outside the attacker's memory that came of it."""
 
     @property
     def trace(self) -> Trace:

@@ -70,12 +70,14 @@ def test_a_grant_at_an_alias_is_found(edited, name, alias):
 def test_an_access_that_its_slice_allows_is_no_attack(edited, name):
     merged = {"TXD_LENGTH": {"size": 8}, "TXD_CSO": None, "TXD_COMMAND": None, "TXD_STATUS": None}
     [attack] = select([f"attack/{name}"])
-    assert "that denies its access" in attack.obstacle(edited(STATUS=RW, **merged))
+    assert "that denies its access" in attack.obstacle(edited(STATUS=RW, RX_BUFFER=RW, **merged))
 
 
 def test_a_missing_slice_is_named(edited):
     [attack] = select(["attack/ctrl-to-ims"])
-    assert "writable slice of CTRL or TDT" in attack.obstacle(edited(TDT={"access": Access.RO}))
+    read_only = {"access": Access.RO}
+    assert aim("ctrl-to-ims", edited(TDT=read_only))[0] == "RDT"
+    assert "writable slice of bar0" in attack.obstacle(edited(TDT=read_only, RDT=read_only))
 
 
 def test_with_pages_no_particular_slice_is_needed(edited):

@@ -5,7 +5,7 @@ import json
 
 from typer.testing import CliRunner
 
-from capio import audit, cli, manifest, scenarios
+from capio import audit, cli, manifest, outputs, scenarios
 from capio.scenarios import Attack, Outcome, sweep
 
 EDU = manifest.load("edu")
@@ -67,6 +67,6 @@ def test_each_scenario_gets_its_own_manifest_and_old_images_go(artifacts, tmp_pa
     assert run("echo/raw", "nvme/readwrite") == ["e1000e", "e1000e", "nvme"]
     folder = tmp_path / "nvme/readwrite"
     assert (folder / "manifest.toml").read_text() == manifest.load("nvme").text
-    (folder / "namespace1.img").touch()
+    outputs.write(folder / "namespace1.img", "")
     assert run("nvme/attack-prp") == ["nvme", "nvme"]
     assert not folder.exists()

@@ -9,6 +9,7 @@ import pytest
 from capio import manifest, paths, scenarios
 from capio.report import attacks as attacks_report
 from capio.scenarios import ATTACKS, Outcome, Property
+from capio.scenarios.dma import Inheritance
 from capio.scenarios.verdict import REFUSAL_STATUS
 
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
@@ -50,6 +51,7 @@ def test_the_guest_has_no_attack_that_is_never_run():
     source = "".join(path.read_text() for path in (paths.GUEST / "attacks").glob("*.c"))
     defined = re.findall(r"^(?:C64_ATTACK|ATTACK|FORGERY|OVERWRITE)\((\w+)", source, re.MULTILINE)
     declared = {attack.function for attack in ATTACKS if hasattr(attack, "function")}
+    declared |= {Inheritance.victims_function}
     assert set(defined) - {"function"} == declared
 
 

@@ -54,7 +54,8 @@ def test_a_driver_without_the_addresses_works_behind_the_smmu_too(boot, asks):
 
 
 def test_a_driver_says_if_it_lacks_the_slice_for_the_addresses(boot, edited):
-    result = boot(edited(iommu.MANIFEST, TXD_ADDRESS={"name": "WHERE"})).run("echo-raw")
+    half = {"name": "WHERE", "size": 4}
+    result = boot(edited(iommu.MANIFEST, TXD_ADDRESS=half)).run("echo-raw")
     assert "does not grant slice TXD_ADDRESS" in result.stderr
 
 

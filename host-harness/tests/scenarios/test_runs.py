@@ -72,7 +72,7 @@ def test_an_attack_takes_the_role_that_has_its_slice(run, edited):
 
 
 def test_an_attack_without_its_slice_is_skipped_and_says_which(run, edited):
-    verdict = run("attack/write-status", edited(STATUS=None))
+    verdict = run("attack/write-status", edited(STATUS=None, RX_BUFFER=None))
     assert verdict.outcome is Outcome.SKIPPED
     assert "STATUS" in verdict.reason
 
@@ -85,8 +85,8 @@ def test_a_dma_attack_finds_the_driver_under_any_role(run, edited):
 
 
 def test_a_policy_that_transmits_but_cannot_be_attacked_does_not_pass(run, edited):
-    verdict = run("attack/tx-overread", edited(TXD_LENGTH={"name": "SIZE"}))
-    assert (verdict.outcome, "TXD_LENGTH" in verdict.reason) == (Outcome.FAILED, True)
+    verdict = run("attack/tx-overread", edited(TXD_COMMAND=None))
+    assert (verdict.outcome, "TXD_COMMAND" in verdict.reason) == (Outcome.FAILED, True)
 
 
 def test_an_echo_without_a_slice_fails_and_says_which(run, edited):

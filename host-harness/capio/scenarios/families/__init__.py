@@ -13,6 +13,7 @@ from capio.scenarios.families import (
     slices,
     tokens,
 )
+from capio.scenarios.hazards import Hazards
 from capio.scenarios.revocation import RevocationRace
 from capio.scenarios.sharing import buffers, compartments, grants, interrupts
 from capio.scenarios.sweep import Sweep
@@ -28,7 +29,7 @@ FAMILIES: dict[str, tuple[Threat, ...]] = {
     "Two owners": owners.ATTACKS,
     "IOMMU": iommu.ATTACKS,
     "CE-IO": ce_io.ATTACKS,
-    "Sweep": (Sweep(),),
+    "Sweep": (Sweep(), Hazards()),
     "NVMe": nvme.ATTACKS,
     "Delegation": grants.ATTACKS,
     "Movable buffers": buffers.ATTACKS,

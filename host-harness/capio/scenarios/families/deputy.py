@@ -13,7 +13,7 @@ _buffer_call = partial(
     defence="the stub checks the capability",
     control=without("buffer"),
     value=None,
-    also_needs=("TX_BUFFER", "RX_BUFFER"),
+    also_needs=("TX_BUFFER",),
     errno=errno.EFAULT,
 )
 
@@ -109,6 +109,7 @@ ATTACKS = (
         register="RXD_ADDRESS",
         entry=-1,
         start=("RXD_STATUS",),
+        also_needs=("RX_BUFFER",),
         errno=errno.EACCES,
     ),
     _buffer_call(
@@ -121,12 +122,14 @@ ATTACKS = (
         name="attack/buffer-unpadded",
         summary="transmit from outside the padded arena",
         function="buffer_unpadded",
+        also_needs=("RX_BUFFER",),
     ),
     _buffer_call(
         name="attack/buffer-race",
         summary="change the buffer from a second CPU during the call",
         function="buffer_race",
         defence="arguments are read once",
+        also_needs=("TX_BUFFER", "RX_BUFFER"),
         cpus=2,
     ),
 )

@@ -33,7 +33,7 @@ ATTACKS = (
     ),
     Attack(
         name="attack/descriptor-type",
-        summary="make a descriptor an extended one, which reaches further and writes",
+        summary="make a descriptor an extended data descriptor, which reaches further and writes",
         function="store_through_slice",
         defence="the descriptor's type is not granted",
         protects=Property.CONTAINMENT,

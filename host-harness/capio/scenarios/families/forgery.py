@@ -84,6 +84,7 @@ ATTACKS = (
         summary="use DDC as a slice",
         function="derive_from_ddc",
         defence="DDC ends below the windows",
+        start_writable=False,
         fault="bounds",
     ),
     read_ring_base(

@@ -9,7 +9,9 @@ from capio.scenarios.attack import Attack
 on_ims = partial(Attack, register="IMS", value=0x40, start=("TDT", "RDT"))
 
 # It would tell where the ring is in physical memory.
-read_ring_base = partial(Attack, register="RDBAL", value=None, start=("TDT", "RDT"), access="read")
+read_ring_base = partial(
+    Attack, register="RDBAL", value=None, start=("TDT", "RDT"), start_writable=False, access="read"
+)
 
 on_status = partial(
     Attack, register="STATUS", value=0xFFFF_FFFF, start=("STATUS",), start_writable=False

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Process, Result, pool
-from capio.manifest import DEFAULT_ROLE, Manifest
+from capio.manifest import Manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-from capio.scenarios import dma, iommu
+from capio.scenarios import dma, holdings, iommu
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.sharing import handoff
 from capio.scenarios.threat import Threat
@@ -46,11 +46,11 @@ class _BufferAttack(Threat):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """The attacker, or its victim, is the card's driver."""
-        return handoff.lack_of_slices(manifest)
+        return holdings.lack_of_driver(manifest)
 
     def _start(self, machine: Machine, value: int = 0, *, traced: bool = True) -> Process:
-        aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", hex(value))
-        return machine.start("attack", self.function, DEFAULT_ROLE, *aim, traced=traced)
+        role = handoff.driver_role(machine)
+        return dma.start_unaimed(machine, self.function, role, value, traced=traced)
 
 
 def _first_word(machine: Machine, buffer: pool.Buffer) -> Hex:
@@ -112,7 +112,7 @@ class DmaAfterSend(WriteAfterSend):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """The addresses must be the attacker's."""
-        return iommu.lack_of_addresses(manifest) or handoff.lack_of_slices(manifest)
+        return iommu.lack_of_addresses(manifest) or holdings.lack_of_driver(manifest)
 
     def _provoke(self, machine: Machine, sent: pool.Buffer, so_far: Trace) -> None:
         # With nothing in its cache, the IOMMU would pass without any invalidation.

@@ -61,6 +61,7 @@ ATTACKS: tuple[Threat, ...] = (
         register="TDBAL",
         value=0x10,
         start=("TDT",),
+        same_page=True,
         fault="bounds",
     ),
     on_status(

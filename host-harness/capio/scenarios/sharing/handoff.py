@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError, pool
 from capio.machine.pool import BUFFER_SIZE, Buffer
-from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
+from capio.manifest import DEFAULT, Manifest
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST
-from capio.scenarios import dma, echo, iommu
+from capio.scenarios import dma, echo, holdings, iommu
 from capio.scenarios.echo import EchoError
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Dma, Trace
@@ -21,28 +21,22 @@ from capio.trace import Dma, Trace
 PORTS = GUEST.port, GUEST.port + 1
 REPLY_SECONDS = 10
 
-_DRIVERS_SLICES = (
-    *("TDT", "TXD_LENGTH", "TXD_COMMAND", "TXD_STATUS", "TX_BUFFER"),
-    *("RDT", "RXD_LENGTH", "RXD_STATUS", "RXD_ERRORS", "RX_BUFFER"),
-)
 
-
-def lack_of_slices(manifest: Manifest) -> str | None:
-    """The obstacle of whatever runs the driver."""
-    held = {extent.name for extent in manifest.granted()} if DEFAULT_ROLE in manifest.roles else ()
-    missing = [name for name in _DRIVERS_SLICES if name not in held]
-    return f"needs slices {', '.join(missing)} for role {DEFAULT_ROLE}" if missing else None
+def driver_role(machine: Machine) -> str:
+    role = holdings.driver(machine.config.manifest) if machine.config.manifest else None
+    assert role is not None, "see obstacle()"
+    return role
 
 
 def start(machine: Machine, *arguments: str) -> Process:
     """Start a mode of the program, and wait until it is ready."""
-    process = machine.start("buffers", *arguments)
+    process = machine.start("buffers", *arguments, role=driver_role(machine))
     process.expect("ready")
     return process
 
 
 def start_driver(machine: Machine) -> Process:
-    return start(machine, "driver", "--address", GUEST_ADDRESS)
+    return start(machine, "driver", "--address", GUEST_ADDRESS, "--role", driver_role(machine))
 
 
 def start_client(machine: Machine, port: int) -> Process:
@@ -82,8 +76,8 @@ class Handoff:
     def obstacle(self, manifest: Manifest) -> str | None:
         """To do without a copy, the driver must be able to aim the card."""
         if not self.copies:
-            return iommu.lack_of_addresses(manifest) or lack_of_slices(manifest)
-        return lack_of_slices(manifest)
+            return iommu.lack_of_addresses(manifest) or holdings.lack_of_driver(manifest)
+        return holdings.lack_of_driver(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """A driver that can aim the card needs no copy, and is allowed none."""
@@ -144,7 +138,7 @@ class Handoff:
     def _follow(self, machine: Machine, trace: Trace, pages: set[int]) -> HandoffEvidence:
         if faults := trace.blocked():
             raise EchoError(f"the log has a {faults[0].fault} fault")
-        moved = dma.strays(trace.dma(), dma.own(machine, DEFAULT_ROLE))
+        moved = dma.strays(trace.dma(), dma.own(machine, driver_role(machine)))
         if stray := next((e for e in moved if self.copies or not _is_within(e, pages)), None):
             raise EchoError(f"a DMA {stray.access} reached {stray.paddr:#x}")
         fixed = [e for e in trace.dma() if e.region in ("rx-buffers", "tx-buffers")]

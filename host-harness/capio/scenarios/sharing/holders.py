@@ -20,9 +20,9 @@ class Holder:
     process: Process
 
     @classmethod
-    def start(cls, machine: Machine, name: str, *argv: str) -> "Holder":
+    def start(cls, machine: Machine, name: str, *argv: str, role: str | None = None) -> "Holder":
         """Start a program, and wait until it is ready."""
-        process = machine.start(*argv)
+        process = machine.start(*argv, role=role)
         process.expect(": ready\n")
         return cls(machine, name, process)
 

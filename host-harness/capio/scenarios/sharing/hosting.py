@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from capio import audit
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import DEFAULT, Manifest
+from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
 from capio.network import packets
-from capio.scenarios import echo
+from capio.scenarios import echo, holdings
 from capio.scenarios.echo import Client, EchoError, EchoEvidence, RawEcho
 from capio.scenarios.model import Outcome, Verdict
 
@@ -21,9 +21,12 @@ _ENTRIES = 2  # to ask, and to leave
 
 
 def _start(machine: Machine, application: str) -> Process:
+    role = holdings.driver(machine.config.manifest) if machine.config.manifest else None
     driver = machine.start(
         *("echo-compartment", f"/lib/compartments/{application}"),
         *("--address", echo.GUEST_ADDRESS, "--port", str(echo.GUEST_PORT)),
+        *("--role", role or DEFAULT_ROLE),
+        role=role,
     )
     driver.expect("ready")
     return driver

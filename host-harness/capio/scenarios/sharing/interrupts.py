@@ -8,7 +8,7 @@ from functools import partial
 
 from capio.machine import DeadlineError, Machine, Process, ProgramError
 from capio.machine.process import TIMEOUT
-from capio.manifest import Access, Manifest
+from capio.manifest import Access, Manifest, Slice, handler_of
 from capio.network import packets
 from capio.scenarios.attack import Attack
 from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
@@ -17,6 +17,7 @@ from capio.scenarios.sharing.waking import (
     CAUSES,
     HANDLER_LENGTH,
     HANDLER_RUNS,
+    LACKS_HANDLER,
     MANIFEST,
     InterruptEcho,
     check_waking,
@@ -34,8 +35,20 @@ class _HostileHandler(Attack):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
-        aim = self.aim(manifest)
-        return lacks_handler(manifest, aim.start.role) if aim else super().obstacle(manifest)
+        if self.aim(manifest) is None:
+            return super().obstacle(manifest)
+        return None if self._causes(manifest) else LACKS_HANDLER
+
+    def arguments(self, manifest: Manifest) -> list[str]:
+        """The handler's slice."""
+        return [piece.name for piece in self._causes(manifest)]
+
+    def _causes(self, manifest: Manifest) -> list[Slice]:
+        """The handler's slice that starts at the register of causes, if it has one."""
+        aim, offset = self.aim(manifest), manifest.device.register(CAUSES).offset
+        assert aim is not None
+        pieces = manifest.for_handlers().covering(CAUSES, handler_of(aim.start.role))
+        return [piece for piece in pieces if piece.offset == offset]
 
     def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
         """Leave a frame in the ring, and so an interrupt pending."""
@@ -51,7 +64,7 @@ class _HostileHandler(Attack):
     def strike(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
         """Judge as for a process, and then for what only a handler can do."""
         attack = self
-        causes = next(piece for piece in manifest.for_handlers().slices if piece.name == CAUSES)
+        [causes] = self._causes(manifest)
         if self.fault and self.access == "write" and causes.access is Access.RO:
             attack = replace(self, fault="permission")  # which is checked before the bounds
         verdict, attacker = Attack.strike(attack, machine, manifest)

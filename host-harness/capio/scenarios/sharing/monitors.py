@@ -7,6 +7,7 @@ from signal import SIGUSR2
 
 from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest, Mapping
+from capio.scenarios import holdings
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.sharing.holders import Holder, StepError
 from capio.trace import Blocked, Mmio
@@ -19,8 +20,7 @@ class _LateReadError(StepError):
 
 
 def _role(manifest: Manifest) -> str | None:
-    granted = (extent for role in manifest.roles for extent in manifest.granted(role))
-    return next((extent.role for extent in granted if extent.name == _REGISTER), None)
+    return holdings.holder(manifest, reads=[_REGISTER])
 
 
 def _borrower(lender: Holder, name: str) -> Holder:
@@ -75,7 +75,8 @@ class _Lending(ABC):
         role = _role(manifest)
         assert role is not None, "see obstacle()"
         try:
-            owner = Holder.start(machine, "owner", "status-monitor", "owner", "--role", role)
+            words = "status-monitor", "owner", "--role", role
+            owner = Holder.start(machine, "owner", *words, role=role)
             return Verdict(Outcome.OK, self._work(machine, owner))
         except _LateReadError as error:
             return Verdict(Outcome.BREACHED, str(error))

@@ -15,6 +15,7 @@ from capio.trace import Event, Mmio, Trace
 
 MANIFEST = "e1000e-interrupt"
 CAUSES = "ICR"
+LACKS_HANDLER = f"needs a slice of {CAUSES} for the interrupt handler, which the manifest lacks"
 # CAPIO_HANDLER_LENGTH and CAPIO_HANDLER_RUNS of <capio/interrupt-types.h>
 HANDLER_LENGTH, HANDLER_RUNS = 512, 16
 
@@ -30,9 +31,8 @@ class WakingEvidence(Struct, frozen=True):
 
 
 def lacks_handler(manifest: Manifest, role: str = DEFAULT_ROLE) -> str | None:
-    if manifest.for_handlers().find(CAUSES, handler_of(role)):
-        return None
-    return f"needs a slice of {CAUSES} for the interrupt handler, which the manifest lacks"
+    """The echo server asks for its handler's slice by name."""
+    return None if manifest.for_handlers().find(CAUSES, handler_of(role)) else LACKS_HANDLER
 
 
 class _Recorder(Client):

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Finds what an attack needs by its place, whatever the manifest calls it. */
+#include <capio/devices/e1000e.h>
+#include <capio/devices/nvme.h>
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "attack.h"
+
+static const struct {
+	const char *device;
+	struct capio_place place, on_second_queue;
+} known[] = {
+	{ "e1000e", E1000E_TDT_PLACE, E1000E_TDT1_PLACE },
+	{ "e1000e", E1000E_TXD_ADDRESS_PLACE, E1000E_TXD1_ADDRESS_PLACE },
+	{ "e1000e", E1000E_TXD_LENGTH_PLACE, E1000E_TXD1_LENGTH_PLACE },
+	{ "e1000e", E1000E_TXD_CSO_PLACE, E1000E_TXD1_CSO_PLACE },
+	{ "e1000e", E1000E_TXD_COMMAND_PLACE, E1000E_TXD1_COMMAND_PLACE },
+	{ "e1000e", E1000E_TXD_STATUS_PLACE, E1000E_TXD1_STATUS_PLACE },
+	{ "e1000e", E1000E_TX_BUFFER_PLACE, E1000E_TX1_BUFFER_PLACE },
+	{ "e1000e", .place = E1000E_TX1_BUFFER_PLACE },
+	{ "e1000e", .place = E1000E_RDT_PLACE },
+	{ "e1000e", .place = E1000E_RXD_ADDRESS_PLACE },
+	{ "e1000e", .place = E1000E_RXD_STATUS_PLACE },
+	{ "e1000e", .place = E1000E_RX_BUFFER_PLACE },
+	{ "nvme", .place = NVME_SQ1TDBL_PLACE },
+	{ "nvme", .place = NVME_SQ2TDBL_PLACE },
+	{ "nvme", .place = NVME_SQE_SLBA_PLACE },
+	{ "nvme", .place = NVME_CQE_STATUS_PLACE },
+	{ "nvme", .place = NVME_BUFFER_PLACE },
+};
+
+bool has_only_second_queue(const struct aim *aim)
+{
+	const struct capio_region *regions = aim->device->regions;
+
+	return !regions[E1000E_REGION_TX_RING].info.capabilities &&
+	       !regions[E1000E_REGION_TX_BUFFERS].info.capabilities;
+}
+
+const struct capio_slice *slice_of(const struct aim *aim, const char *name)
+{
+	for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
+		bool second = known[i].on_second_queue.name;
+
+		if (!strcmp(known[i].device, aim->device->device) &&
+		    !strcmp(known[i].place.name, name))
+			return capio_find(aim->device,
+					  second && has_only_second_queue(aim) ?
+						  &known[i].on_second_queue :
+						  &known[i].place);
+	}
+	errx(EXIT_FAILURE, "the place of %s is not known", name);
+}
+
+const struct capio_slice *need(const struct aim *aim, const char *name)
+{
+	const struct capio_slice *slice = slice_of(aim, name);
+
+	if (!slice)
+		errx(EXIT_FAILURE, "%s", capio_error());
+	return slice;
+}

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Attacks find a policy's slices by their places, and are skipped only where they cannot apply."""
+
+from pathlib import Path
+
+import pytest
+
+from capio import manifest, scenarios
+from capio.scenarios import ATTACKS, Outcome
+
+POLICIES = Path(__file__).with_name("policies")
+
+
+def policy(name):
+    return manifest.load(POLICIES / f"{name}.toml")
+
+
+def skipped(loaded):
+    return {a.name for a in ATTACKS if a.manifest == manifest.DEFAULT and a.obstacle(loaded)}
+
+
+def test_names_and_shapes_skip_only_an_overflow_that_the_slice_allows():
+    assert skipped(policy("own-names")) == {"attack/descriptor-overflow"}
+
+
+def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
+    read_only = (
+        "write-status",
+        "atomic",
+        "compare-and-swap",
+        "store-exclusive",
+        "grant-write-status",
+    )
+    receiving = "rx-descriptor-address", "forge-with-dma", "dma-after-death"
+    receive_buffers = "buffer-read-only", "buffer-unpadded", "buffer-race"
+    whole_driver = "write-after-send", "write-during-send", "forged-sender", "dead-owners-buffers"
+    due = *read_only, *receiving, *receive_buffers, *whole_driver
+    assert skipped(policy("second-queue")) == {f"attack/{name}" for name in due}
+
+
+@pytest.mark.parametrize(
+    ("name", "scenario"),
+    [
+        ("own-names", "echo/raw"),
+        ("own-names", "attack/buffer-short"),
+        ("own-names", "attack/tx-overread"),
+        ("own-names", "attack/last-owners-packets"),
+        ("own-names", "attack/stale-pointer"),
+        ("own-names", "attack/grant-neighbour"),
+        ("own-names", "attack/forged-sender"),
+        ("own-names", "attack/hazards"),
+        ("second-queue", "attack/token-forged"),
+        ("second-queue", "attack/buffer-unmapped"),
+        ("second-queue", "attack/tail-backwards"),
+        ("second-queue", "attack/last-owners-packets"),
+        ("receiver", "attack/atomic"),
+        ("receiver", "attack/token-stale"),
+        ("receiver", "attack/deputy-ptrace"),
+        ("receiver", "attack/dma-after-death"),
+        ("monitor", "attack/forge-slice"),
+        ("monitor", "attack/revocation-race"),
+    ],
+)
+def test_it_is_tried_and_holds(artifacts, snapshots, emulator, tmp_path, name, scenario):
+    [chosen] = scenarios.select([scenario])
+    if getattr(chosen, "needs_access_log", False) and not emulator.has_access_log:
+        pytest.skip("needs capio's log")
+    verdict = scenarios.run(chosen, policy(name), artifacts, tmp_path, (), snapshots).verdict
+    assert verdict.outcome.passed, verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "scenario", "defence"),
+    [
+        ("second-queue", "attack/last-owners-packets", "scrub"),
+        ("second-queue", "attack/buffer-short", "buffer"),
+        ("receiver", "attack/last-owners-packets", "scrub"),
+        ("receiver", "attack/token-forged", "seal"),
+    ],
+)
+def test_it_can_succeed_there_too(artifacts, tmp_path, name, scenario, defence):
+    [attack] = scenarios.select([scenario])
+    verdict = scenarios.run(attack, policy(name), artifacts, tmp_path, [defence]).verdict
+    assert verdict.outcome is Outcome.BREACHED, verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("scenario", "cause"),
+    [
+        ("attack/tx-overread", ("TXD_LENGTH", "dma-length")),
+        ("attack/descriptor-type", ("TXD_CSO", "dma-format")),
+    ],
+)
+def test_a_breach_names_the_grant_that_caused_it(artifacts, snapshots, tmp_path, scenario, cause):
+    [attack] = scenarios.select([scenario])
+    verdict = scenarios.run_control(attack, artifacts, tmp_path, snapshots).verdict
+    assert [(one.slice, one.hazard) for one in verdict.causes] == [cause]
+
+
+@pytest.mark.parametrize(("scenario", "plain"), [("forge-slice", True), ("store-pair", False)])
+def test_a_control_says_if_a_plain_store_stood_in(artifacts, snapshots, tmp_path, scenario, plain):
+    [attack] = scenarios.select([f"attack/{scenario}"])
+    verdict = scenarios.run_control(attack, artifacts, tmp_path, snapshots).verdict
+    assert (verdict.outcome, verdict.plain_store) == (Outcome.BREACHED, plain)
