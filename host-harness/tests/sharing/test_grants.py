@@ -4,6 +4,8 @@
 The catalogue's tests run its attacks, and those of the slicer run the C cases in guest/tests.
 """
 
+from dataclasses import replace
+
 import pytest
 
 from capio import manifest, paths, scenarios
@@ -92,3 +94,13 @@ def test_a_grant_is_a_window_onto_the_pages_that_it_touches():
 def test_a_garbled_grant_is_the_testbeds_failure():
     with pytest.raises(TestbedError, match="bad grant"):
         Layout.parse(REGIONS, "", TDT.replace("rw", "x"))
+
+
+def test_a_role_of_another_user_lends_too(boot):
+    default = manifest.load("e1000e")
+    status = replace(default.find("STATUS"), role="monitor")
+    others = (piece for piece in default.slices if piece.name != "STATUS")
+    policy = replace(default, slices=(*others, status), users={"monitor": 1234})
+    [scenario] = scenarios.select(["sharing/monitor"])
+    verdict = scenario.run(boot(policy), policy)
+    assert verdict.outcome.passed, verdict.reason
