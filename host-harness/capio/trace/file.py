@@ -131,9 +131,20 @@ def read_header(path: Path) -> Header:
         return decode_header(read_format_line(documents.as_utf8(stream), path), path)
 
 
+def _lacks_only_newline(line: bytes) -> bool:
+    try:
+        return line.endswith(b"}") and bool(msgspec.json.decode(line, type=msgspec.Raw))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return False
+
+
 def read_counted(stream: BinaryIO, path: Path, count: int) -> Iterator[Event]:
     """Read all that follows a header, which must be `count` events."""
-    yield from read_events(stream, path, 0, count)
+    for seq in range(1, count + 1):
+        line = stream.readline(MAX_LINE)
+        if seq == count and _lacks_only_newline(line):  # an editor may drop the last
+            line += b"\n"
+        yield decode(line, path, seq, count)
     if any(map(bytes.strip, iter(lambda: stream.read(MAX_LINE), b""))):
         raise TraceError(f"{path} goes on after the {count} events that its header counts")
 

@@ -210,7 +210,7 @@ def test_bad_input(look, path, monkeypatch, arguments, message):
     assert (done.status, done.out, message in done.err) == (2, "", True), done.err
 
 
-@pytest.mark.parametrize("lost", [1, 20, len(encode(EVENTS[-1]))])
+@pytest.mark.parametrize("lost", [2, 20, len(encode(EVENTS[-1]))])
 def test_a_cut_trace_shows_what_it_has_and_fails(look, path, lost):
     path.write_bytes(path.read_bytes()[:-lost])
     done = look(path)

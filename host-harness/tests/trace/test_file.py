@@ -41,8 +41,10 @@ def test_the_file_has_the_documented_shape(path):
     assert events[2]["capability"]["base"] == "0x8000000000000001"
 
 
-def test_a_cut_at_any_byte_is_an_error(path):
-    whole = path.read_bytes()
+def test_a_cut_at_any_byte_of_an_event_is_an_error(path):
+    whole = path.read_bytes().removesuffix(b"\n")
+    path.write_bytes(whole)
+    assert list(trace.read(path)) == EVENTS
     for length in range(len(whole)):
         path.write_bytes(whole[:length])
         with pytest.raises(TraceError, match="cut short"):
