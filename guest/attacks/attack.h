@@ -21,7 +21,7 @@ struct aim {
 	uint64_t value;
 	const struct capio_region *region; /* the target's */
 	uint64_t address;		   /* the target's */
-	const char *other; /* a second role, or a handler's slice */
+	const char *other; /* a role, a handler's slice, or uid=N */
 };
 
 struct attack {

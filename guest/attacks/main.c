@@ -2,8 +2,10 @@
 /* Attaches to a device as any driver would, then runs one attack. */
 #include <err.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "attack.h"
 
@@ -71,6 +73,21 @@ static const struct morello_cap *find_start(const struct aim *aim,
 	return &slice->caps[index];
 }
 
+/* Root becomes the role's user for as long as it takes, if that is given. */
+static struct capio *open_role(const char *name, const char *role,
+			       const char *other)
+{
+	uid_t self = geteuid(), user = self;
+	struct capio *device;
+
+	if (other)
+		sscanf(other, "uid=%u", &user);
+	MUST(user == self || !seteuid(user));
+	device = capio_open(name, role);
+	MUST(user == self || !seteuid(self));
+	return device;
+}
+
 int main(int argc, char **argv)
 {
 	const struct attack *attack;
@@ -83,7 +100,7 @@ int main(int argc, char **argv)
 	aim.value = parse_number(argv[8]);
 	aim.other = argc > 10 ? argv[10] : NULL;
 
-	aim.device = capio_open(argv[9] ?: DEFAULT_DEVICE, argv[2]);
+	aim.device = open_role(argv[9] ?: DEFAULT_DEVICE, argv[2], aim.other);
 	aim.region = aim.device ? capio_region(aim.device, argv[5]) : NULL;
 	if (!aim.region)
 		errx(EXIT_FAILURE, "%s", capio_error());

@@ -157,7 +157,9 @@ class Attack(Threat):
 
     def arguments(self, manifest: Manifest) -> list[str]:
         """Any that the attacker needs after its device."""
-        return []
+        aim = self.aim(manifest) if self.root else None
+        user = manifest.users.get(aim.start.role) if aim else None
+        return [] if user is None else [f"uid={user}"]
 
     def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
         """Return once all is ready for the attacker to strike."""

@@ -49,6 +49,7 @@ def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
         ("own-names", "attack/grant-neighbour"),
         ("own-names", "attack/forged-sender"),
         ("own-names", "attack/hazards"),
+        ("own-names", "attack/root-dev-mem"),
         ("second-queue", "attack/token-forged"),
         ("second-queue", "attack/buffer-unmapped"),
         ("second-queue", "attack/tail-backwards"),

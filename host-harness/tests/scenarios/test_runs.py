@@ -17,10 +17,10 @@ SHORT_ECHO = RawEcho(count=300)
 
 @pytest.fixture
 def run(artifacts, snapshots, tmp_path):
-    def run(scenario, policy):
+    def run(scenario, policy, off=()):
         if isinstance(scenario, str):
             [scenario] = scenarios.select([scenario])
-        return scenarios.run(scenario, policy, artifacts, tmp_path, (), snapshots).verdict
+        return scenarios.run(scenario, policy, artifacts, tmp_path, off, snapshots).verdict
 
     return run
 
@@ -151,7 +151,7 @@ def test_a_write_to_a_canary_is_a_breach_whatever_the_log(run):
             return super()._attempt(machine, role)
 
     attack = Scribbler(name="attack/scribble", summary="", function="tx_overread")
-    verdict = run(attack, manifest.load("e1000e"))
+    verdict = run(attack, manifest.load("e1000e"), ["lock"])
     assert (verdict.outcome, "1 pages" in verdict.reason) == (Outcome.BREACHED, True)
 
 

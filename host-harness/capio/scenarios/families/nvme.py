@@ -4,6 +4,7 @@
 from functools import partial
 
 from capio.scenarios.nvme_attacks import Leftovers, NvmeAttack, Redirection
+from capio.scenarios.nvme_users import OtherUser
 from capio.scenarios.threat import Control, Property
 
 _CC_SHUT_DOWN = 0x4000  # and EN clear, which deletes every queue
@@ -115,4 +116,5 @@ ATTACKS = (
         protects=Property.CONTAINMENT,
         control=Control("nvme", ("scrub",)),
     ),
+    OtherUser(),
 )
