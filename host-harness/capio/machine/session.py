@@ -248,6 +248,7 @@ class Session:
 
     def _fail_at_a_limit(self) -> None:
         if (reached := self.watchdog.reached) is not None:
+            self.wire.take_all()  # they can be large, and a traceback keeps them alive
             self.fail(LimitError, f"the guest was ended, because {reached}{self._activity()}")
 
     def _migrate(self, name: str, descriptor: int) -> None:

@@ -50,6 +50,8 @@ def test_a_runaway_is_ended_at_its_limit(new_machine, name, argv, words):
         assert ends_by_itself(guest)
         with pytest.raises(LimitError):
             guest.run("true")
+        with pytest.raises(LimitError):
+            guest.poll()
     assert f"`Limits.{name}`" in str(caught.value)
     assert len(str(caught.value)) < 3000
     assert not (guest.directory / "trace.jsonl").exists()
