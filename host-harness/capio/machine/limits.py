@@ -8,6 +8,7 @@ from capio.errors import InputError
 
 MIB = 1 << 20
 GIB = 1 << 30
+_LARGEST = 1 << 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +32,15 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if not isinstance(value, int) or not 0 < value < 1 << 60:
-                raise InputError(f"the limit `{name}` is a positive whole number, not {value!r}")
+            if not isinstance(value, int) or not 0 < value <= _LARGEST:
+                raise InputError(
+                    f"the limit `{name}` is a whole number from 1 to 2^60, not {value!r}"
+                )
 
     def times(self, factor: int) -> Self:
         """For a run that is so many times as long. Only the log and the capture grow with that."""
-        return replace(self, log=factor * self.log, capture=factor * self.capture)
+        log, capture = (min(factor * size, _LARGEST) for size in (self.log, self.capture))
+        return replace(self, log=log, capture=capture)
 
 
 def in_units(size: int) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from capio.errors import InputError
-from capio.machine import overlay
+from capio.machine import Config, overlay
 from capio.machine.limits import MIB
 
 
@@ -74,7 +74,7 @@ def test_a_source_past_the_limit_is_refused_unread(boot, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="with /b, "):
         boot(None, files={"/a": b"x", "/b": Path("/dev/zero")})
     with pytest.raises(InputError, match="bytes or a Path, not a str"):
-        boot(None, files={"/a": "text"})
+        overlay.loaded(Config(files={"/a": "text"}))
 
 
 def test_a_file_replaces_the_images_and_a_snapshot_never_hides_a_change(boot, tmp_path):

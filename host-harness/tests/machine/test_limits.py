@@ -193,6 +193,11 @@ def test_a_limit_is_a_positive_number(value):
         Limits(log=value)
 
 
+def test_a_longer_run_gets_larger_files_and_no_more_memory():
+    assert Limits(log=5, capture=7).times(3) == Limits(log=15, capture=21)
+    assert Limits().times(10**12).capture == 1 << 60
+
+
 def test_the_manual_states_each_limit():
     page = (Path(__file__).parents[3] / "docs/limits.md").read_text()
     for name, value in dataclasses.asdict(Limits()).items():
