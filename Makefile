@@ -3,7 +3,7 @@
 
 VENV := build/venv/bin
 
-.PHONY: build demo test manual lint lock mutants clean setup setup-dev
+.PHONY: build demo test lowest manual lint lock mutants clean setup setup-dev
 
 build: setup
 	build/bin/capio build
@@ -15,6 +15,17 @@ demo: build
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
 test: setup-dev build lint
 	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest --numprocesses=auto --dist=loadfile
+
+# A share of the tests that uses every dependency, on the oldest that pyproject.toml allows.
+LOWEST_TESTS := cli/test_commands.py cli/test_host.py cli/test_manifest.py cli/test_trace.py \
+	evaluation/test_plots.py evaluation/test_statistics.py formats manifest network outputs \
+	plugin/test_project.py report/test_summary.py test_dependencies.py
+
+# The shipped schema is the locked pydantic's text: older ones also list some defaults.
+lowest: build
+	@ci/setup --lowest
+	build/venv-lowest/bin/pytest --numprocesses=auto --junitxml=build/junit-lowest.xml \
+		-k 'not test_the_shipped_schema_is_current' $(addprefix host-harness/tests/,$(LOWEST_TESTS))
 
 # PAGES="FILE ..." picks some.
 manual: setup-dev build

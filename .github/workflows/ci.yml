@@ -137,11 +137,11 @@ jobs:
           path: /var/cache/capio/*/products
           key: capio-products-${{ hashFiles('qemu-patches/**', 'guest/**', 'host-harness/capio/build/*.py') }}
           restore-keys: capio-products-
-      - name: make test, then make manual
+      - name: make test, make lowest, then make manual
         run: .ci/run
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: tests
-          path: build/junit.xml
+          path: build/junit*.xml
           overwrite: true

@@ -23,6 +23,8 @@ app = typer.Typer(
 
 
 def _show_version(wanted: bool) -> None:
+    if not isinstance(wanted, bool):  # "False", from a Typer that pip was made to downgrade
+        raise TestbedError(f"Typer {typer.__version__} misreads flags here: upgrade it")
     if wanted:
         PlainConsole().say(f"capio {capio.__version__}")
         raise typer.Exit
@@ -44,10 +46,18 @@ def _show_warning(message: Warning | str, *place: object) -> None:
     PlainConsole(stderr=True).say(f"capio: warning: {message}", "yellow")
 
 
+def _show_unraisable(failure: "sys.UnraisableHookArgs") -> None:
+    """An event loop that got no descriptors fails again when it is collected, with a traceback."""
+    error = failure.exc_value
+    if not (isinstance(error, AttributeError) and error.name == "_ssock"):
+        sys.__unraisablehook__(failure)
+
+
 def main() -> None:
     """Run the command line, and turn every failure into its exit status."""
     warnings.showwarning = _show_warning  # type: ignore[assignment]
     warnings.simplefilter("always", HazardWarning)
+    sys.unraisablehook = _show_unraisable
     output = streams.install()
     status = _run()
     sys.stdout.flush()
