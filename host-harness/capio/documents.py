@@ -16,6 +16,7 @@ from capio.errors import InputError
 MAX_BYTES = 256 << 20
 _MAX_DIGITS = 40  # of a 129-bit capability
 _SHOWN = 40
+_INEXACT = 1 << 53
 
 _T = TypeVar("_T")
 
@@ -51,7 +52,7 @@ def parse(data: bytes, kind: type[_T], format: int, what: str = "capio's") -> _T
         if not isinstance(found, dict) or "format" not in found:
             raise ValueError("it names no format")
         _check_format(found["format"], format)
-        return msgspec.convert(found | {"format": format}, kind, str_keys=True)
+        return msgspec.convert(found, kind, str_keys=True)
     except DocumentError:
         raise
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
@@ -113,6 +114,7 @@ def _integer(text: str) -> int:
 
 
 def _finite(text: str) -> float:
+    """Some tools write every number with a point, so 300.0 serves as 300."""
     if not math.isfinite(number := float(text)):
         raise ValueError(f"it has a number that is too large, or undefined: {text[:_SHOWN]}")
-    return number
+    return int(number) if number.is_integer() and abs(number) < _INEXACT else number

@@ -29,7 +29,8 @@ def sample(
 
     def boot(stack: ExitStack, name: str) -> Machine:
         side = work.sides[name]
-        return stack.enter_context(_guest(side, builds[side.build], folder(logs, work, name)))
+        directory = folder(logs, work, name)
+        return stack.enter_context(_guest(side, builds[side.build], directory, rounds))
 
     with ExitStack() as lasting:
         guests = {} if work.fresh else {name: boot(lasting, name) for name in names}
@@ -46,10 +47,10 @@ def sample(
 
 
 @contextmanager
-def _guest(side: Side, artifacts: Artifacts, directory: Path) -> Iterator[Machine]:
+def _guest(side: Side, artifacts: Artifacts, directory: Path, rounds: int) -> Iterator[Machine]:
     """Nothing here reads a trace, so the guest ends without the wait for one."""
     files = {**side.config.files, measures.PROGRAM: artifacts.extra(measures.PROGRAM)}
-    config = replace(side.config, files=files)
+    config = replace(side.config, files=files, limits=side.config.limits.times(rounds))
     with Machine(artifacts, directory, config) as machine:
         machine.keeps_trace = False
         yield machine

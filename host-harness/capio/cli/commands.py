@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The table of subcommands. Each is imported only when it is asked for, so it starts quickly."""
 
-import math
 import re
 from collections.abc import Iterator, MutableMapping
 from pkgutil import resolve_name
@@ -47,7 +46,8 @@ _TARGETS = {
 # These hand every argument on to another program.
 _WRAPPERS = {"cc", "pytest"}
 _VERBATIM = {"ignore_unknown_options": True, "allow_interspersed_args": False}
-_LARGEST = 2**64 - 1
+_LARGEST_SEED = 2**64 - 1
+_LARGEST = 10**12
 # Python converts no more than 4,300.
 _ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000,}")
 
@@ -102,8 +102,9 @@ class _Command(TyperCommand):
         """Refuse a number that no guest and no clock could take."""
         for parameter in self.params:
             value = ctx.params.get(parameter.name)
-            if isinstance(value, int | float) and (abs(value) > _LARGEST or math.isnan(value)):
-                raise InputError(f"{parameter.opts[0]} takes a number of at most {_LARGEST:,}")
+            largest = _LARGEST_SEED if parameter.name == "seed" else _LARGEST
+            if isinstance(value, int | float) and not abs(value) <= largest:  # or is NaN
+                raise InputError(f"{parameter.opts[0]} takes a number of at most {largest:,}")
         return super().invoke(ctx)
 
 

@@ -48,7 +48,11 @@ def install() -> Sink:
             os.set_inheritable(number, True)
     sys.stdin = sys.stdin or os.fdopen(0, closefd=False)
     output, errors = (Sink(number, "w", closefd=False) for number in (1, 2))
-    sys.stdout, sys.stderr = _text(output, sys.stdout), _text(errors, sys.stderr)
+    # A program that calls `main` may have streams of its own.
+    if sys.stdout is sys.__stdout__:
+        sys.stdout = _text(output, sys.stdout)
+    if sys.stderr is sys.__stderr__:
+        sys.stderr = _text(errors, sys.stderr)
     return output
 
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from capio.errors import InputError
+from capio.errors import InputError, host_failure
 from capio.isa.executor import BOARD
 from capio.machine.lifeline import tethered
 
@@ -37,7 +37,7 @@ def find(folder: Path) -> list[Path]:
         raise InputError(f"{folder} is not a folder")
 
     def unreadable(error: OSError) -> None:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
 
     found = sorted(
         Path(parent, name)
@@ -64,6 +64,8 @@ def _run(qemu: Path, path: Path, timeout: float) -> str | None:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             program = file.read(_MAX_PROGRAM + 1)
     except (OSError, EOFError, zlib.error) as error:
+        if host_failure(error):
+            raise
         return f"cannot be read: {error}"
     if len(program) > _MAX_PROGRAM:
         return f"is larger than {_MAX_PROGRAM >> 20} MiB"

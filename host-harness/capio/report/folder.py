@@ -14,8 +14,6 @@ from capio import machine, outputs
 from capio.errors import TestbedError
 from capio.machine import space
 from capio.manifest import Manifest
-from capio.outputs import lock as lock
-from capio.outputs import write as write
 from capio.scenarios import SCENARIOS
 
 DEFAULT = Path("capio-results")
@@ -66,7 +64,7 @@ class Folder:
         return self.path / name
 
     def finish(self, results: dict[str, Any]) -> None:
-        """Write results.json, which exists only for a run that reached its end."""
+        """Write results.json, which exists for a run that reached its end or has a finding."""
         outputs.write(self.path / RESULTS_FILE, json.dumps(results, indent=2) + "\n")
 
 

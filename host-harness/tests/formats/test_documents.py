@@ -26,6 +26,10 @@ def test_every_encoding_gives_the_same(tmp_path, encoding, newline):
     assert documents.read(tmp_path / "a.json", Sample, 1) == Sample(1, "128 µs", 2.5)
 
 
+def test_a_whole_number_may_have_a_point():
+    assert documents.parse(TEXT.replace('": 1,', '": 1.0,').encode(), Sample, 1).format == 1
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_lines_in_every_encoding_give_the_same(encoding):
     text = '{"a": "µ𝄞"}\n' * 5000

@@ -12,7 +12,7 @@ from capio import manifest
 from capio.bench import result as bench
 from capio.evaluation import output
 from capio.evaluation import result as evaluation
-from capio.report import reading
+from capio.report import audits, reading
 from capio.trace import file as traces
 
 MANIFESTS = "e1000e-paper e1000e-page e1000e-interrupt e1000e-iommu e1000e-two-owners nvme edu"
@@ -102,23 +102,17 @@ def test_a_trace(stored, capio, name):
 
 @pytest.mark.parametrize("name", ["run", "controls", "shards/1", "shards/2", "stress"])
 def test_results(stored, name):
-    written = read_json(stored / name / "results.json")
-    document = reading.read(stored / name).document
-    assert lost(written, document) <= UNREAD
-    assert [entry.outcome.passed for entry in document.scenarios] == [
-        entry["passed"] for entry in written["scenarios"]
-    ]
+    assert not lost(read_json(stored / name / "results.json"), reading.read(stored / name).document)
 
 
-UNREAD = {
-    ".format",
-    ".scenarios[].passed",
-    ".cpus",
-    ".emulator",
-    ".manifest.path",
-    ".scenarios[].manifest.path",
-    ".scenarios[].boot_seconds",
-}
+@pytest.mark.parametrize(("name", "status"), [("audit", 0), ("audit-failed", 1)])
+def test_an_audit(stored, capio, name, status):
+    path = stored / name / "audit.json"
+    assert not lost(read_json(path), audits.read(path))
+    (stored / "shards/audit.json").write_bytes(path.read_bytes())
+    done = capio("report", stored / "shards")
+    assert done.returncode == status, done.stdout + done.stderr
+    assert 'name="audit/driver"' in (stored / "shards/junit.xml").read_text()
 
 
 @pytest.mark.parametrize(("name", "status"), [("run", 1), ("shards", 0), ("stress", 0), (".", 1)])
