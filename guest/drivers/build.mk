@@ -18,6 +18,9 @@ LWIP_OBJECTS := $(LWIP_SOURCES:$(LWIP)/%.c=$(O)/obj/lwip/%.o) \
 
 $(LWIP_OBJECTS): CPPFLAGS += $(LWIP_INCLUDES)
 $(LWIP_OBJECTS): CFLAGS += -flto -fno-strict-aliasing
+# Programs are static, and lwIP's many globals are cheaper without a GOT.
+$(LWIP_OBJECTS) $(O)/obj/lwip.o: CFLAGS += -fno-pie
+$(LWIP_OBJECTS): drivers/build.mk
 
 $(O)/obj/lwip/%.o: $(LWIP)/%.c Makefile
 	@mkdir -p $(@D)

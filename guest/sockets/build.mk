@@ -17,6 +17,8 @@ $(SOCKET_WRAPS): sockets/aliases.awk $(SOCKET_SOURCES)
 $(call library,$(LIBSOCKETS),$(SOCKET_SOURCES))
 $(LIBSOCKETS): | $(SOCKET_WRAPS)
 $(O)/obj/sockets/%.o: CPPFLAGS += $(LWIP_INCLUDES)
+$(O)/obj/sockets/%.o: CFLAGS += -fno-pie
+$(call objects,$(SOCKET_SOURCES)): sockets/build.mk
 
 # The same objects, linked twice.
 SERVER := $(MEMCACHED)/memcached.a $(MEMCACHED)/libevent.a
