@@ -7,6 +7,8 @@
 #include "watcher.h"
 #include "wrap.h"
 
+#include <sys/syscall.h>
+
 /* One socket in one set. As in Linux, it lasts until the socket's last close. */
 struct watch {
 	struct set *set;
@@ -29,7 +31,6 @@ struct set {
 };
 
 extern typeof(epoll_create1) REAL(epoll_create1);
-extern typeof(epoll_wait) REAL(epoll_wait);
 
 static LIST_HEAD(, set) sets;
 
@@ -251,7 +252,8 @@ static int collect_sockets(struct set *set, struct epoll_event *to, int room)
 
 static int collect_kernel(struct set *set, struct epoll_event *to, int room)
 {
-	int count = REAL(epoll_wait)(set->kernel_half, to, room, 0);
+	int count = REAL(syscall)(SYS_epoll_pwait, set->kernel_half, to, room,
+				  0, NULL);
 
 	if (count > 0)
 		return count;

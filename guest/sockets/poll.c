@@ -6,6 +6,7 @@
 
 #include <capio/lwip.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 
 /* How often, while it waits on both kinds of descriptor. */
 #define KERNEL_INTERVAL_MS 5
@@ -15,8 +16,6 @@ struct request {
 	nfds_t count;
 	short unasked;
 };
-
-extern typeof(poll) REAL(poll);
 
 static bool has_ours(const struct pollfd *entries, nfds_t count)
 {
@@ -64,7 +63,8 @@ static int scan(const struct request *request, bool *mixed)
 			kernels.fd = kernel_half(set);
 		if (kernels.fd >= 0 && !find_file(kernels.fd)) {
 			*mixed = true;
-			if (REAL(poll)(&kernels, 1, 0) < 0)
+			if (REAL(syscall)(SYS_ppoll, &kernels, 1,
+					  &(struct timespec){ 0 }, NULL) < 0)
 				return -errno;
 		}
 		entry->revents =

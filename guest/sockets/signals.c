@@ -27,7 +27,6 @@
 #define UNCATCHABLE (BIT(SIGKILL) | BIT(SIGSTOP))
 
 extern typeof(sigaction) REAL(sigaction), __wrap_sigaction;
-extern typeof(syscall) REAL(syscall);
 
 __thread struct signal_state signal_state;
 

@@ -13,12 +13,6 @@
 
 #define CREATION_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 
-struct awaited {
-	struct socket *socket;
-	uint32_t events;
-	size_t size; /* of data that will do instead */
-};
-
 static LIST_HEAD(, socket) sockets;
 static unsigned int sockets_open;
 
@@ -63,6 +57,7 @@ void end_all_sockets(void)
 			stream_end(socket);
 	LIST_FOREACH(socket, &sockets, link) {
 		if (socket->type == SOCK_STREAM) {
+			connections_cut += socket->error == ETIMEDOUT;
 			stream_end(socket);
 			socket->error = ECONNABORTED; /* should an exec fail */
 		}
@@ -105,59 +100,6 @@ void give_address(struct sockaddr_in address, void *to, socklen_t *size)
 	*size = sizeof(address);
 }
 
-static bool has_events(void *argument)
-{
-	const struct awaited *awaited = argument;
-
-	return events_among(awaited->socket, awaited->events) ||
-	       awaited->socket->received.size >= awaited->size;
-}
-
-static int await(struct awaited *awaited, int flags)
-{
-	bool blocks =
-		!awaited->socket->file.nonblocking && !(flags & MSG_DONTWAIT);
-	int result =
-		wait_until(has_events, awaited, blocks ? FOR_EVER : AT_ONCE);
-
-	if (result == -EINTR && deferred_signals_restart())
-		return -ERESTART;
-	return result == -ETIMEDOUT ? -EAGAIN : result;
-}
-
-int await_events(struct socket *socket, uint32_t events, int flags)
-{
-	return await(&(struct awaited){ socket, events, SIZE_MAX }, flags);
-}
-
-int await_bytes(struct socket *socket, size_t size, int flags)
-{
-	return await(&(struct awaited){ socket, EPOLLRDHUP, size }, flags);
-}
-
-static bool is_delivered(void *socket)
-{
-	return !unacknowledged(((struct socket *)socket)->tcp);
-}
-
-int linger(struct socket *socket)
-{
-	const struct linger *option = &socket->options.linger;
-	struct timespec timeout = { (unsigned int)option->l_linger, 0 };
-	uint64_t deadline;
-	int result;
-
-	if (socket->state != STREAM_CONNECTED)
-		return 0;
-	/* lwIP gave up on the peer, and no other call is left to say so. */
-	if (!option->l_onoff || !option->l_linger)
-		return socket->error == ETIMEDOUT ? -ETIMEDOUT : 0;
-	stream_finish(socket);
-	deadline_after(&timeout, &deadline);
-	result = wait_until(is_delivered, socket, deadline);
-	return result == -ETIMEDOUT ? -EWOULDBLOCK : result ?: -socket->error;
-}
-
 static int give_to_program(struct socket *socket, int flags)
 {
 	socket->file.nonblocking = flags & SOCK_NONBLOCK;
@@ -166,12 +108,11 @@ static int give_to_program(struct socket *socket, int flags)
 
 static int open_socket(int type, int flags)
 {
-	int result = start_files()		?:
-			     start_watcher()	?:
-			     prepare_for_exit() ?:
-						  start_polling();
+	int result = start_files() ?: start_watcher();
 	struct socket *socket;
 
+	result = result ?: prepare_for_exit();
+	result = result ?: start_polling();
 	if (result)
 		return result;
 	socket = new_socket(type);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A socket on lwIP. Every function here needs the lock, and none waits. */
+/* A socket on lwIP. Every function here needs the lock, and only await.c's wait. */
 #ifndef SOCKETS_SOCKET_H
 #define SOCKETS_SOCKET_H
 
@@ -62,6 +62,8 @@ void give_address(struct sockaddr_in address, void *to, socklen_t *size);
 void end_all_sockets(void);
 
 /*
+ * await.c
+ *
  * These wait, unless the socket or the MSG_ @flags forbid it: -EAGAIN. A signal
  * gives -EINTR, or -ERESTART if the call is to be made again.
  */

@@ -25,8 +25,6 @@
 #define SPINS_BETWEEN_CLOCKS 64
 #define LONGEST_SECONDS	     (INT64_MAX / 1000)
 
-extern typeof(syscall) REAL(syscall);
-
 struct thread {
 	bool (*ready)(void *);
 	void *argument;

@@ -16,6 +16,9 @@
 
 #define REAL(name) __real_##name
 
+/* For use under the lock: unlike the library's calls, it is no cancellation point. */
+long REAL(syscall)(long number, ...);
+
 /* Within the layer a failure is a negative error number, as in the kernel. */
 static inline ssize_t from_libc(ssize_t result)
 {
