@@ -9,7 +9,7 @@ Access: TypeAlias = Literal["read", "write"]
 Fault: TypeAlias = Literal[
     "tag", "seal", "bounds", "permission", "page-permission", "unmapped", "iommu"
 ]
-Natural: TypeAlias = Annotated[int, Meta(ge=0, le=(1 << 63) - 1)]
+Natural: TypeAlias = Annotated[int, Meta(ge=0)]
 
 
 class Hex(int):
@@ -46,14 +46,14 @@ class Capability(Struct, frozen=True, gc=False):
     length: Hex
     address: Hex
     permissions: tuple[str, ...]
-    otype: Natural
+    otype: int
 
 
 class _Event(Struct, frozen=True, gc=False, tag_field="event"):
-    seq: Natural
+    seq: int
     device: str | None
     region: str | None
-    offset: Annotated[int, Meta(ge=0)] | None
+    offset: Natural | None
     size: Natural | None
     access: Access
 
@@ -72,8 +72,8 @@ class Mmio(_Event, frozen=True, tag="mmio"):
 
     value: Hex
     register: str | None = None
-    cpu: Natural | None = None
-    el: Natural | None = None
+    cpu: int | None = None
+    el: int | None = None
     """0 for a process and 1 for the kernel. None also if another device made the access."""
 
 
@@ -90,8 +90,8 @@ class Blocked(_Event, frozen=True, tag="blocked"):
     """An access that a fault stopped."""
 
     fault: Fault
-    cpu: Natural | None = None
-    el: Natural | None = None
+    cpu: int | None = None
+    el: int | None = None
     pc: Hex | None = None
     vaddr: Hex | None = None
     paddr: Hex | None = None

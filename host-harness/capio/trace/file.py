@@ -23,18 +23,12 @@ _NEWLINE = ord("\n")
 # An offset is a number until JSON's readers would round it, and a hex string from there on.
 _INEXACT = 1 << 53
 _HEX_OFFSET = re.compile(rb'"offset": ?"0x([0-9a-f]{14,16})"')
-_OFFSETS = 1 << 64
-_LONGEST_HEX = len(hex(1 << 127))
-
-
-def _decode_word(kind: type, value: object) -> Hex:
-    if isinstance(value, str) and len(value) > _LONGEST_HEX:
-        raise ValueError("Expected at most 128 bits")
-    return decode_hex(kind, value)
-
+# Python cannot print a number of thousands of digits. Only a long line is searched for one.
+_LONG_LINE = 1000
+_LONG_NUMBER = re.compile(rb'"(\w+)"\s*:\s*(?:"0x[\w ]{500}|\d{500})')
 
 _encoder = msgspec.json.Encoder(enc_hook=encode_hex)
-_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=_decode_word)
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event, dec_hook=decode_hex)
 
 
 class TraceError(TestbedError):
@@ -93,6 +87,9 @@ def read_format_line(stream: BinaryIO, path: Path) -> bytes:
 
 def decode(line: bytes, path: Path, seq: int, last: int | None = None) -> Event:
     """The event on a line, which must be whole and have the number `seq`."""
+    if len(line) > _LONG_LINE and (long := _LONG_NUMBER.search(line)):
+        key = long[1][:32].decode()
+        raise TraceError(f"{path}: event {seq} is unreadable: its {key} has too many digits")
     try:
         event = _decoder.decode(line)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -102,8 +99,6 @@ def decode(line: bytes, path: Path, seq: int, last: int | None = None) -> Event:
         _check_line(line, path, f"event {seq} of {last or 'the log'}")
         why = error if line.strip() else "its line is empty"
         raise TraceError(f"{path}: event {seq} is unreadable: {why}") from error
-    if event.offset is not None and event.offset >= _OFFSETS:
-        raise TraceError(f"{path}: event {seq} is unreadable: its offset has more than 64 bits")
     if line[-1] != _NEWLINE:
         _check_line(line, path, f"event {seq} of {last or 'the log'}")
     if event.seq != seq:

@@ -65,7 +65,7 @@ class Filters:
             "fault": selection.fault,
             "actor": lambda event: selection.actor(event, source.stock),
         }
-        events = self._watched(source)
+        events = self._watched(source) if self else iter(source)
         for key, words in self._words.items():
             events = _among(events, keys.get(key, attrgetter(key)), words)
         return filter(patterns.touching(self._patterns), events) if self._patterns else events
