@@ -10,13 +10,13 @@ from capio.audit import probe
 from capio.audit.paging import PAGE_SIZE, AddressSpace
 from capio.audit.snapshot import Snapshot
 from capio.errors import TestbedError
-from capio.machine import Machine, Process, pool
+from capio.machine import Machine, pool
 from capio.machine.pool import Listing
 
 _TRIES = 5
 
 
-def capture(machine: Machine, process: Process) -> tuple[Snapshot, Listing]:
+def capture(machine: Machine, process: probe.Auditable) -> tuple[Snapshot, Listing]:
     """A snapshot, and a listing of the pool that is true of the process at that moment."""
 
     def own(listing: Listing) -> list[pool.Member]:

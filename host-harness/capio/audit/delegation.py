@@ -11,18 +11,18 @@ from dataclasses import replace
 
 from capio.audit import verdict
 from capio.audit.paging import PAGE_SIZE
-from capio.audit.probe import capture
+from capio.audit.probe import Auditable, capture
 from capio.audit.snapshot import Place, Snapshot
 from capio.audit.verdict import Audit
 from capio.errors import InputError
-from capio.machine import Machine, Process
+from capio.machine import Machine
 from capio.manifest import Access, Extent, Manifest, Mapping, Slice
 from capio.trace import Grant, Layout, Window
 
 _NO_ROLE = "(no role)"
 
 
-def inspect(machine: Machine, process: Process, role: str | None = None) -> Audit:
+def inspect(machine: Machine, process: Auditable, role: str | None = None) -> Audit:
     """Audit a process that is busy in user mode. It may hold a `role` beside its grants.
 
     No grant may be made or revoked meanwhile.

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from capio.audit.paging import PAGE_SIZE, AddressSpace, Page
-from capio.audit.probe import capture
+from capio.audit.probe import Auditable, capture
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
 from capio.isa.capability import Capability
-from capio.machine import Machine, Process
+from capio.machine import Machine
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 
 # The guest's kernel has 48 bits of addresses, in four levels of tables.
@@ -25,7 +25,7 @@ _VALID, _TABLE = 1 << 0, 1 << 1
 _ENTRIES, _ENTRY_SIZE = 512, 8
 
 
-def inspect_handler(machine: Machine, driver: Process, role: str = DEFAULT_ROLE) -> Audit:
+def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROLE) -> Audit:
     """Audit the handler of a driver that is busy in user mode, against the machine's manifest."""
     manifest, name = machine.config.manifest, handler_of(role.lower())
     if manifest is None or name not in manifest.for_handlers().roles:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from capio.audit import buffers
+from capio.audit.probe import Auditable
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
-from capio.machine import Machine, Process, ProgramError
+from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest
 
 # By device, a real driver that takes --role, says when it is ready, and then polls.
@@ -23,7 +24,7 @@ class RoleAudit:
 
 
 def inspect(
-    machine: Machine, process: Process, role: str = DEFAULT_ROLE, manifest: Manifest | None = None
+    machine: Machine, process: Auditable, role: str = DEFAULT_ROLE, manifest: Manifest | None = None
 ) -> Audit:
     """Audit a process that is busy in user mode, by default against the machine's own manifest."""
     manifest = manifest or machine.config.manifest

@@ -179,7 +179,7 @@ def _covers(summary: Summary, shard: Shard | None) -> Iterator[str]:
         if len(names) > _NAMED_SCENARIOS:
             groups = Counter(name.partition("/")[0] for name in names)
             listed = ", ".join(f"{count} {group}" for group, count in groups.items())
-            what = f"the {len(names):,} scenarios that ran ({listed})"
+            what = f"the {len(names):,} scenarios that ran" + f" ({listed})" * (len(groups) > 1)
         policies = dict.fromkeys(summary.label(case.policy) for case in scenarios)
         yield f"This covers only {what}, under {', '.join(policies)}."
     elif _ran(summary.kinds["control"]):

@@ -3,7 +3,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,7 +56,18 @@ class Figure:
     facts: dict[str, str] = field(default_factory=dict)
 
 
-def figures(case: Case) -> Iterator[Figure]:
+def figures(cases: Iterable[Case]) -> list[Figure]:
+    """Breaches come first and controls last. Between them the kinds take turns, for variety."""
+    turns: Counter[str] = Counter()
+
+    def rank(figure: Figure) -> tuple[bool, bool, int]:
+        turns[figure.kind] += 1
+        return figure.case.is_control, figure.style != "breach", turns[figure.kind]
+
+    return sorted((figure for case in cases for figure in _of_case(case)), key=rank)
+
+
+def _of_case(case: Case) -> Iterator[Figure]:
     """A workload that went as it should has none, whatever faults were a part of it."""
     if case.outcome is Outcome.OK:
         return

@@ -28,7 +28,6 @@ _CONSOLE_BYTES = 4096
 def render(summary: Summary, conclusion: Conclusion) -> str:
     """The page. It reads each capture once, and no trace that the conclusion has not read."""
     cases = [case for kind in summary.kinds.values() for case in kind]
-    worst_first = dict.fromkeys([*summary.wrong, *cases])
     return _template().render(
         summary=summary,
         conclusion=conclusion,
@@ -36,7 +35,7 @@ def render(summary: Summary, conclusion: Conclusion) -> str:
         several=len(set(map(summary.under, cases))) > 1,
         matrix=matrix(summary),
         maps=registers.maps(summary),
-        figures=[figure for case in worst_first for figure in figures(case)],
+        figures=figures(cases),
         plot=latency.plot(summary.cases),
         links=partial(_links, summary),
         commands=partial(_commands, summary),

@@ -21,13 +21,13 @@ def grants(causes: Iterable[Cause], most: int | None = None) -> list[str]:
     slices: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for cause in causes:
         slices[cause.slice, cause.role][cause.hazard].append(cause.register)
-    lines = [
-        f"slice {name} of role {role} grants "
-        + "; ".join(
-            f"{hazard} in {some(names, most or len(names))}" for hazard, names in hazards.items()
-        )
-        for (name, role), hazards in slices.items()
-    ]
+    lines = []
+    for (name, role), hazards in slices.items():
+        by_place: dict[str, list[str]] = defaultdict(list)
+        for hazard, registers in hazards.items():
+            by_place[some(registers, most or len(registers))].append(hazard)
+        what = "; ".join(f"{' and '.join(kinds)} in {place}" for place, kinds in by_place.items())
+        lines.append(f"slice {name} of role {role} grants {what}")
     if most and len(lines) > most:
         lines[most:] = [f"and {counted(len(lines) - most, 'more slice')}"]
     return lines
