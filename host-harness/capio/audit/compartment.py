@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from capio.audit.authority import NEEDS, Right, device_reach
-from capio.audit.probe import capture
+from capio.audit.probe import Auditable, capture, threads
 from capio.audit.reach import Held, reachable
 from capio.audit.snapshot import Snapshot
 from capio.audit.spans import Spans
 from capio.audit.verdict import FORBIDDEN, forbidden_permissions
 from capio.isa.capability import SENTRY, WORD, Capability, Perm
-from capio.machine import Machine, Process
+from capio.machine import Machine
 from capio.machine.process import TIMEOUT
 
 MEMORY = "memory"
@@ -57,10 +57,12 @@ class CompartmentAudit:
 
 
 def inspect_compartment(
-    machine: Machine, process: Process, lent: Collection[str] = (), timeout: float = TIMEOUT
+    machine: Machine, process: Auditable, lent: Collection[str] = (), timeout: float = TIMEOUT
 ) -> CompartmentAudit:
     """Audit the application that a process is busy in. It may have loans in the places `lent`."""
-    maps = machine.run("cat", f"/proc/{process.pid}/maps", root=True).check().stdout
+    # A main thread that has exited shows no mappings.
+    thread = min(threads(machine, process), default=process.pid)
+    maps = machine.run("cat", f"/proc/{thread}/maps", root=True).check().stdout
     snapshot = capture(machine, process, timeout, restricted=True)
     return judge_compartment(snapshot, own_memory(maps, snapshot.registers["pcc"].value), lent)
 
