@@ -30,8 +30,9 @@ def with_slice(base, piece):
     """A shipped manifest in which `piece` replaces any of its name. A length loses its padding."""
     policy = manifest.load(base)
     slices = *(other for other in policy.slices if other.name != piece.name), piece
-    if piece.name.endswith("_LENGTH"):
-        policy = replace(policy, regions=policy.device.regions)
+    if (register := policy.device.registers.get(piece.name)) and register.reach:
+        arena = register.reach.region
+        policy = replace(policy, regions=policy.regions | {arena: policy.device.regions[arena]})
     return replace(policy, slices=slices).accepting(*Hazard, reason="to be attacked")
 
 
