@@ -67,7 +67,7 @@ class Component:
         The lock is never released by name, only by closing that descriptor. So it lasts for as
         long as any process that inherited it, such as the orphaned compiler of a killed build.
         """
-        self._refuse_foreign_files()
+        self.refuse_foreign_files()
         self.work.mkdir(parents=True, exist_ok=True)
         with (self._folder / "lock").open("a") as file:
             while not _try_lock(file.fileno()):
@@ -105,7 +105,7 @@ class Component:
                     used[record.parent] = record.parent.stat().st_mtime_ns
         return sorted(used, key=used.__getitem__)
 
-    def _refuse_foreign_files(self) -> None:
+    def refuse_foreign_files(self) -> None:
         """CAPIO_CACHE may name a folder whose `linux` or `qemu` is someone's own."""
         if not self._folder.is_dir():
             return

@@ -17,6 +17,9 @@ from capio.errors import InputError, TestbedError
 Recipe = Callable[[Job, Path], Versions]
 """Fills the given folder with a product, and returns the versions of what went into it."""
 
+_AFTER_DOWNLOADS = ("qemu", "linux", "lwip", "memcached", "guest")
+"""Components whose folders are checked before the first download, and not minutes after it."""
+
 
 class Session:
     def __init__(self, cache: Path, parts: Collection[str], progress: Progress | None) -> None:
@@ -62,6 +65,8 @@ class Session:
     def _build(self, component: Component, key: str, recipe: Recipe) -> Product:
         prerequisites.check(self._parts)
         check_path(self.cache)
+        for later in _AFTER_DOWNLOADS:
+            Component(self.cache, later).refuse_foreign_files()
         name = component.name
         with self.lock(component, Status(name, "waiting for another build", "waiting")) as lock:
             if product := component.find(key):

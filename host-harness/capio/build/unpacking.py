@@ -11,7 +11,7 @@ _PACKED_CHUNK = 16 << 10
 _CHUNK = 1 << 20
 _DICTIONARY_BYTES = 128 << 20  # xz -9 needs half of it
 _MAX_MEMBERS = 50_000
-# A real bundle shrinks about 12 times, and zeros 6,800 times.
+# A real bundle shrinks about 7 times, and zeros 6,800 times.
 _MAX_RATIO = 200
 _ALWAYS_ALLOWED = 16 << 20
 

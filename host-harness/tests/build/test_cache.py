@@ -84,6 +84,16 @@ def test_a_folder_of_the_users_is_not_taken_for_a_component(tmp_path, name):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_such_a_folder_is_refused_before_anything_is_downloaded(sandbox):
+    theirs = paths.cache_dir() / "guest/notes.txt"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    with pytest.raises(ForeignFileError, match=r"guest/notes\.txt"):
+        sandbox.ensure()
+    assert sorted(paths.cache_dir().rglob("*")) == [theirs.parent, theirs]
+    assert sandbox.requests == []
+
+
 def test_restored_products_are_built_beside_and_only_products_are_pruned(tmp_path):
     component = Component(tmp_path, "demo")
     products = component.publish("restored", lambda folder: {}).path.parent
