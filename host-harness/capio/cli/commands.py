@@ -46,8 +46,7 @@ _TARGETS = {
 # These hand every argument on to another program.
 _WRAPPERS = {"cc", "pytest"}
 _VERBATIM = {"ignore_unknown_options": True, "allow_interspersed_args": False}
-_LARGEST_SEED = 2**64 - 1
-_LARGEST = 10**12
+_LARGEST = 2**64 - 1
 # Python converts no more than 4,300.
 _ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000,}")
 
@@ -102,9 +101,8 @@ class _Command(TyperCommand):
         """Refuse a number that no guest and no clock could take."""
         for parameter in self.params:
             value = ctx.params.get(parameter.name)
-            largest = _LARGEST_SEED if parameter.name == "seed" else _LARGEST
-            if isinstance(value, int | float) and not abs(value) <= largest:  # or is NaN
-                raise InputError(f"{parameter.opts[0]} takes a number of at most {largest:,}")
+            if isinstance(value, int | float) and not abs(value) <= _LARGEST:  # or is NaN
+                raise InputError(f"{parameter.opts[0]} takes a number of at most {_LARGEST:,}")
         return super().invoke(ctx)
 
 

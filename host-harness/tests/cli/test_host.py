@@ -95,7 +95,6 @@ def test_a_shortage_is_never_bad_input_nor_a_lost_connection_a_breach(monkeypatc
         ("trace . --at=bar0+" + "9" * 5000, "the number after --at=bar0+ has 5,000 digits"),
         (f"stress --seed {2**64}", "--seed takes a number of at most 18,446,744,073,709,551,615"),
         ("bench --rounds " + "9" * 400, "--rounds takes a number of at most"),
-        (f"stress --steps {2**63}", "--steps takes a number of at most 1,000,000,000,000"),
         ("conformance . --timeout inf", "--timeout takes a number of at most"),
     ],
     ids=lambda text: text[:16],
