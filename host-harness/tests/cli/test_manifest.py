@@ -292,7 +292,7 @@ def test_a_users_manifest_echoes_and_is_audited_as_it_stands(artifacts, saved, t
     done = capio("audit", "--manifest", policy.path, "--out", tmp_path)
     assert (done.returncode, "warning" in done.stderr) == (0, False), done.stdout + done.stderr
     size = 3 * 4 + 256 * (7 + 8 + 2 * 2048)
-    assert f"It reaches the {size:,} bytes granted, and no others." in done.stdout
+    assert f"it reaches the {size:,} bytes granted, and no others." in done.stdout
 
 
 @pytest.mark.parametrize(
