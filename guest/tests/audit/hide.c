@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #define LINKS 3
 #define LINK_PERMS \
@@ -69,6 +70,40 @@ static void hand_to_thread(void)
 		;
 }
 
+static volatile sig_atomic_t signalled;
+
+static void *spin_once_signalled(void *signals)
+{
+	int number;
+
+	sigwait(signals, &number);
+	signalled = true;
+	while (signalled)
+		;
+	return NULL;
+}
+
+/* Takes `kept` into C20 only once it has been seen without, and then sleeps. */
+static void take_and_sleep(void)
+{
+	static sigset_t signals;
+	pthread_t thread;
+
+	sigaddset(&signals, SIGUSR1);
+	if (sigprocmask(SIG_BLOCK, &signals, NULL) ||
+	    pthread_create(&thread, NULL, spin_once_signalled, &signals) ||
+	    write(STDOUT_FILENO, "ready\n", 6) < 0)
+		errx(EXIT_FAILURE, "cannot start a thread");
+	while (!signalled)
+		;
+	/* clang-format off */
+	__asm__ volatile(MORELLO_LDR(c20, %0, 0)
+			 MORELLO_STR(czr, %0, 0)
+			 "1: mov x0, 0; mov x1, 0; mov x2, 0; mov x3, 0; mov x8, %1; svc 0; b 1b"
+			 : : "r"(&kept), "i"(SYS_ppoll) : "x20", "memory");
+	/* clang-format on */
+}
+
 static void map_physical(const char *paddr)
 {
 	int fd = open("/dev/mem", O_RDONLY | O_SYNC);
@@ -102,6 +137,8 @@ int main(int argc, char **argv)
 		bury(MORELLO_PERM_LOAD_CAP);
 	} else if (!strcmp(place, "thread")) {
 		hand_to_thread();
+	} else if (!strcmp(place, "sleeper")) {
+		take_and_sleep();
 	} else if (!strcmp(place, "rddc")) {
 		morello_write_sysreg(MORELLO_RDDC_EL0, &kept);
 		morello_clear(&kept);

@@ -8,7 +8,7 @@ kernel's half of the address space counts as the handler's, since the kernel mak
 from collections.abc import Iterator
 from dataclasses import replace
 
-from capio.audit.paging import PAGE_SIZE, AddressSpace, Page
+from capio.audit.paging import PAGE_SIZE, AddressSpace, kernel_page
 from capio.audit.probe import Auditable, capture
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, judge
@@ -17,12 +17,8 @@ from capio.isa.capability import Capability
 from capio.machine import Machine
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 
-# The guest's kernel has 48 bits of addresses, in four levels of tables.
+# The guest's kernel has 48 bits of addresses.
 _KERNEL_HALF = 2**64 - 2**48
-_LEVEL_SHIFTS = (39, 30, 21, 12)
-_ADDRESS = (1 << 48) - PAGE_SIZE
-_VALID, _TABLE = 1 << 0, 1 << 1
-_ENTRIES, _ENTRY_SIZE = 512, 8
 
 
 def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROLE) -> Audit:
@@ -39,7 +35,7 @@ def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROL
     registers = machine.qmp("query-morello-cpus")[0]["registers"]
     root = next(register["low"] for register in registers if register["name"] == "ttbr1_el1")
     vaddrs = sorted({vaddr for capability in held.values() for vaddr in _pages(capability)})
-    pages = tuple(filter(None, (_translate(machine, root, vaddr) for vaddr in vaddrs)))
+    pages = tuple(filter(None, (kernel_page(root, at, machine.read_physical) for at in vaddrs)))
     # A handler has no instruction that loads a capability, so these lead to no others.
     view = replace(snapshot, registers=held, granules={}, space=AddressSpace(pages))
     return judge(view, manifest.for_handlers(), name)
@@ -57,15 +53,3 @@ def inspect_handler_role(machine: Machine, manifest: Manifest, name: str) -> Rol
 def _pages(capability: Capability) -> Iterator[int]:
     base, limit = capability.bounds
     yield from range(base - base % PAGE_SIZE, limit, PAGE_SIZE)
-
-
-def _translate(machine: Machine, table: int, vaddr: int) -> Page | None:
-    """The kernel's page at an address. Only the capability is relied on to keep it unwritten."""
-    for shift in _LEVEL_SHIFTS:
-        at = (table & _ADDRESS) + (vaddr >> shift) % _ENTRIES * _ENTRY_SIZE
-        table = int.from_bytes(machine.read_physical(at, _ENTRY_SIZE), "little")
-        if not table & _VALID:
-            return None
-        if not table & _TABLE:
-            break
-    return Page(vaddr=vaddr, paddr=(table & _ADDRESS) + vaddr % (1 << shift))

@@ -65,6 +65,19 @@ def walk(regime: Regime, read: Callable[[int, int], bytes]) -> AddressSpace:
     return AddressSpace(tuple(pages), frozenset(tables))
 
 
+def kernel_page(ttbr: int, vaddr: int, read: Callable[[int, int], bytes]) -> Page | None:
+    """The page at one of the kernel's 48-bit addresses. Its permissions are not looked at."""
+    table = ttbr
+    for shift in range(_PAGE_SHIFT + 3 * _LEVEL_BITS, _PAGE_SHIFT - 1, -_LEVEL_BITS):
+        index = (vaddr >> shift) % (1 << _LEVEL_BITS)
+        table = int.from_bytes(read((table & _ADDRESS) + 8 * index, 8), "little")
+        if not table & _VALID:
+            return None
+        if not table & _TABLE:
+            break
+    return Page(vaddr=vaddr, paddr=(table & _ADDRESS) + vaddr % (1 << shift))
+
+
 def _walk_half(
     tcr: int, upper: int, root: int, read: Callable[[int, int], bytes], tables: set[int]
 ) -> Iterator[Page]:

@@ -5,6 +5,7 @@ The guest's kernel is believed about which thread is which, and about where it p
 buffers. Capabilities, page tables and the places of devices come from the emulator alone.
 """
 
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +24,13 @@ RESTRICTED_REGISTERS = (
     *("csp", "ddc", "pcc", "ctpidrro_el0", "cid_el0", "rcsp_el0", "rddc_el0", "rctpidr_el0"),
 )
 EL0_REGISTERS = (*RESTRICTED_REGISTERS, "csp_el0", "ddc_el0", "ctpidr_el0")
+
+# struct morello_state of the guest's <asm/morello-state.h>, at the far end of a kernel stack
+_SAVED_REGISTERS = (
+    *(f"c{number}" for number in range(31)),
+    *("csp_el0", "pcc", "ddc_el0", "cid_el0", "rddc_el0", "rcsp_el0", "rctpidr_el0", "ctpidr_el0"),
+)
+_KERNEL_STACK_SIZE, _SAVED_OFFSET, _GRANULE = 16 << 10, 16, 16
 
 _RUN_SECONDS = 0.003
 _PLAIN_NAMES = {"pcie-mmcfg-mmio": "pci-config"}
@@ -58,7 +66,10 @@ def require_support(emulator: Emulator) -> None:
 def capture(
     machine: Machine, process: Auditable, timeout: float = TIMEOUT, restricted: bool = False
 ) -> Snapshot:
-    """Catch each thread of a process at EL0, and look at the machine. The guest then goes on.
+    """Look at a process with all its threads as they are at one moment. The guest then goes on.
+
+    Each thread is first caught at EL0, which shows where its kernel stack is. The registers of one
+    that is not running at that moment are read from there.
 
     With `restricted`, catch any one thread in Restricted mode, and take only what it can read.
     """
@@ -67,17 +78,25 @@ def capture(
         raise InputError(f"`{process.command}` runs in another guest than the one to audit")
     # Running a program also brings `machine.layout` up to date.
     wanted = threads(machine, process)
-    seen: dict[int, _Registers] = {}
+    stacks: dict[int, int] = {}
     deadline = time.monotonic() + timeout
     while process.result is None:
         with _stopped(machine):
-            caught = {tid: state for tid, state in _at_el0(machine) if tid in wanted}
-            seen |= caught
+            running = {tid: cpu for tid, cpu in _running(machine) if tid in wanted}
+            caught = {tid: state for tid, state in running.items() if state}
+            stacks |= {tid: state["csp_el1"].value for tid, state in caught.items()}
             for tid, state in caught.items():
                 if restricted and not state["pcc"].perms & Perm.EXECUTIVE:
-                    return _snapshot(machine, {tid: state}, state, RESTRICTED_REGISTERS)
-                if not restricted and len(seen) == len(wanted):
-                    return _snapshot(machine, seen, state, EL0_REGISTERS)
+                    return _snapshot(machine, {tid: state}, {}, RESTRICTED_REGISTERS)
+            # A thread that runs in the kernel may have saved only some of its registers.
+            ready = not restricted and caught and caught == running and len(stacks) == len(wanted)
+            resting = {tid: stack for tid, stack in stacks.items() if tid not in caught}
+            found = _snapshot(machine, caught, resting, EL0_REGISTERS) if ready else None
+        if found:
+            listed, wanted = wanted, threads(machine, process) or wanted
+            if wanted == listed:
+                return found
+            stacks = {tid: stack for tid, stack in stacks.items() if tid in wanted}
         if time.monotonic() > deadline:
             reason = (
                 f"no thread of it was seen in a compartment within {timeout:g} s"
@@ -117,16 +136,18 @@ def _capability(fields: dict[str, Any]) -> Capability:
     return Capability(fields["low"], fields["high"], fields["tag"])
 
 
-def _at_el0(machine: Machine) -> Iterator[tuple[int, _Registers]]:
+def _running(machine: Machine) -> Iterator[tuple[int, _Registers]]:
+    """Each CPU's thread, with its registers if it is at EL0."""
     for cpu in machine.qmp("query-morello-cpus"):
-        if cpu["el"] == 0:
-            state = {register["name"]: _capability(register) for register in cpu["registers"]}
-            yield state["contextidr_el1"].value, state
+        state = {register["name"]: _capability(register) for register in cpu["registers"]}
+        yield state["contextidr_el1"].value, state if cpu["el"] == 0 else {}
 
 
 def _snapshot(
-    machine: Machine, seen: dict[int, _Registers], current: _Registers, readable: Sequence[str]
+    machine: Machine, caught: dict[int, _Registers], stacks: dict[int, int], readable: Sequence[str]
 ) -> Snapshot:
+    """`stacks` has the top of the kernel stack of each thread that is not running."""
+    current = next(iter(caught.values()))
     ranges = machine.qmp("query-memory-map")
     ram = Spans((r["paddr"], r["paddr"] + r["size"]) for r in ranges if r["main-memory"])
     others = [
@@ -142,13 +163,23 @@ def _snapshot(
 
     names = "sctlr", "tcr", "ttbr0", "ttbr1"
     regime = paging.Regime(**{name: current[f"{name}_el1"].value for name in names})
+    granules = {g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")}
+
+    def saved(stack: int) -> _Registers:
+        page = paging.kernel_page(regime.ttbr1, stack - _KERNEL_STACK_SIZE, read_table)
+        places = itertools.count(page.paddr + _SAVED_OFFSET, _GRANULE) if page else ()
+        slots = zip(_SAVED_REGISTERS, places, strict=False)
+        return {name: granules[paddr] for name, paddr in slots if paddr in granules}
+
+    states = caught | {tid: saved(stack) for tid, stack in stacks.items()}
     return Snapshot(
         registers={
-            name if len(seen) == 1 else f"{name} of thread {tid}": state[name]
-            for tid, state in seen.items()
+            name if len(states) == 1 else f"{name} of thread {tid}": state[name]
+            for tid, state in states.items()
             for name in readable
+            if name in state
         },
-        granules={g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")},
+        granules=granules,
         space=paging.walk(regime, read_table),
         ram=ram,
         places=[*_bars(machine), *_dma_regions(machine), *others],

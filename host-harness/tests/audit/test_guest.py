@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Real processes. The one that hides a capability is guest/tests/audit/hide.c."""
 
+import itertools
 import re
+import signal
 from dataclasses import replace
 
 import pytest
@@ -49,6 +51,20 @@ def test_a_hidden_capability_is_found(boot, files, place, rights, route):
     [row] = audit.inspect(guest, ready(guest, "audit-hide", place), manifest=WITHOUT_TDT).excess
     assert (row.register, row.excess) == ("TDT", rights)
     assert re.fullmatch(route, row.route)
+
+
+def test_one_that_a_thread_takes_after_it_was_seen_is_found(boot, files, monkeypatch):
+    guest = boot(files=files, cpus=2)
+    process, serve, looks = ready(guest, "audit-hide", "sleeper"), guest.serve, itertools.count()
+
+    def serve_and_signal(*arguments):
+        if next(looks) == 20:
+            process.kill(signal.SIGUSR1)
+        return serve(*arguments)
+
+    monkeypatch.setattr(guest, "serve", serve_and_signal)
+    [row] = audit.inspect(guest, process, manifest=WITHOUT_TDT).excess
+    assert (row.register, row.route) == ("TDT", f"c20 of thread {process.pid}")
 
 
 @pytest.mark.parametrize("place", ["nowhere", "cut", "unmapped"])
