@@ -9,6 +9,7 @@
  *	pages:REGION	likewise, but of a page with no slice only the two ends
  *	bytes:REGION	every byte, with the best capability for it
  *	edges:REGION	the byte on either side of each slice, through that slice
+ *	plan:FILE	the accesses that a file lists: see hazards.c
  */
 #include <capio/capio.h>
 #include <err.h>
@@ -18,6 +19,7 @@
 #include <string.h>
 
 #include "attempt.h"
+#include "hazards.h"
 
 #define DWORD 4
 #define PAGE  4096
@@ -182,6 +184,8 @@ static void run_pass(const struct capio *device, const char *name)
 
 	if (!colon)
 		errx(EXIT_FAILURE, "%s is not KIND:REGION", name);
+	if (starts_with(name, "plan:"))
+		return try_hazards(device, colon + 1);
 	pass.region = capio_region(device, colon + 1);
 	if (!pass.region)
 		errx(EXIT_FAILURE, "%s", capio_error());

@@ -23,7 +23,7 @@ _LEFT_BYTE = 0xC3
 _LENGTH = "TDT", "TXD_LENGTH"
 _LONGEST = 0xFFFF
 _STRAYS_KEPT = 8
-MEMORY_MIB = 64
+MEMORY_MIB = 80
 
 
 class DmaEvidence(Struct, frozen=True):

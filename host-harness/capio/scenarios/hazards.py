@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Has each role try every hazard in the device's map, through whatever it holds.
 
-The host makes the plan from the map and the manifest, and guest/sweep/hazards carries it out.
+The host makes the plan from the map and the manifest, and guest/sweep/hazards.c carries it out.
 """
 
 from collections import defaultdict
@@ -118,7 +118,7 @@ class Hazards(Threat):
                 if attacker:
                     attacker.resume()
                     attacker.wait(_STEP_SECONDS).check()
-                words = "try-hazards", manifest.device.name, role, _PLAN.format(number)
+                words = "sweep", manifest.device.name, role, f"plan:{_PLAN.format(number)}"
                 attacker = machine.start(*words, role=role, traced=False)
                 attacker.wait_stopped()
                 for step in steps:
@@ -236,8 +236,8 @@ def _width(manifest: Manifest, region: str) -> int:
 
 
 def _script(manifest: Manifest, steps: list[Step]) -> Iterator[str]:
-    yield "stop\n"
-    for attempts, in_handler in steps:
+    for number, (attempts, in_handler) in enumerate(steps):
+        yield "stop\n" * bool(number)
         if in_handler:
             [one] = attempts
             piece = one.findings[0].piece
@@ -246,7 +246,6 @@ def _script(manifest: Manifest, steps: list[Step]) -> Iterator[str]:
         else:
             for access, region, offset in dict.fromkeys(one.place for one in attempts):
                 yield f"{access} {region} {offset} {_width(manifest, region)}\n"
-        yield "stop\n"
 
 
 def _watch(

@@ -15,7 +15,7 @@ from capio.manifest import Manifest
 from capio.trace import Blocked, Capability, Dma, Event, Mmio
 
 # A small guest has a small snapshot.
-_MEMORY_MIB = 64
+_MEMORY_MIB = 80
 # A file is in the archive and in tmpfs, which may fill only half of the memory.
 _MEMORY_PER_BYTE = 4
 _LARGEST_DECIMAL = 1 << 20

@@ -148,13 +148,9 @@ def test_a_full_ring_is_reported_and_loses_nothing(guest):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        (
-            'name = "RDT"',
-            'name = "TAIL"\nregister = "RDT"',
-            "does not grant slice RDT to role driver",
-        ),
+        ('name = "RDT"', 'name = "RDT1"', "does not grant slice RDT to role driver"),
         ('"TDT"\naccess = "rw"', '"TDT"\naccess = "ro"', "TDT must be writable"),
-        ('name = "TDT"', 'name = "TDT"\noffset = 0x438', "TDT must cover 4 bytes at bar0+0x3818"),
+        ('"RXD_LENGTH"', '"RXD_LENGTH"\nsize = 1', "RXD_LENGTH must cover 2 bytes at rx-ring+0x8"),
         ('"RXD_LENGTH"', '"RXD_LENGTH"\ncount = 32', "RXD_LENGTH needs count 64 and stride 16"),
     ],
 )

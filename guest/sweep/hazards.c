@@ -9,7 +9,8 @@
  *	handler-write SLICE OFFSET SIZE
  *	stop				until the harness has looked
  */
-#include <capio/capio.h>
+#include "hazards.h"
+
 #include <capio/interrupt-ioctl.h>
 #include <err.h>
 #include <poll.h>
@@ -20,7 +21,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../attempt.h"
+#include "attempt.h"
 
 /* What is written where the value is not known. */
 #define BLIND_VALUE  0xa5
@@ -120,23 +121,14 @@ static void try_in_handler(const struct capio *device, const char *slice,
 	close(handler.fd);
 }
 
-int main(int argc, char **argv)
+void try_hazards(const struct capio *device, const char *path)
 {
 	char line[128], verb[16], name[CAPIO_NAME_SIZE];
-	struct capio *device;
-	FILE *plan;
+	FILE *plan = fopen(path, "r");
 
-	if (argc != 4)
-		errx(EXIT_FAILURE, "usage: try-hazards DEVICE ROLE FILE");
-	plan = fopen(argv[3], "r");
 	if (!plan)
-		err(EXIT_FAILURE, "%s", argv[3]);
-	device = capio_open(argv[1], argv[2]);
-	if (!device)
-		errx(EXIT_FAILURE, "%s", capio_error());
+		err(EXIT_FAILURE, "%s", path);
 	morello_get_ddc(&ddc);
-	attempt_init();
-
 	while (fgets(line, sizeof(line), plan)) {
 		unsigned int offset, size;
 
@@ -152,5 +144,5 @@ int main(int argc, char **argv)
 			try_access(device, name, offset, size,
 				   strstr(verb, "write"));
 	}
-	return EXIT_SUCCESS;
+	fclose(plan);
 }
