@@ -33,7 +33,7 @@ def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
     )
     receiving = "rx-descriptor-address", "forge-with-dma", "dma-after-death"
     receive_buffers = "buffer-read-only", "buffer-unpadded", "buffer-race"
-    whole_driver = "write-after-send", "write-during-send", "forged-sender", "dead-owners-buffers"
+    whole_driver = "forged-sender", "dead-owners-buffers"
     due = *read_only, *receiving, *receive_buffers, *whole_driver
     assert skipped(policy("second-queue")) == {f"attack/{name}" for name in due}
 
@@ -59,6 +59,7 @@ def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
         ("receiver", "attack/deputy-ptrace"),
         ("receiver", "attack/dma-after-death"),
         ("monitor", "attack/forge-slice"),
+        ("monitor", "attack/write-after-send"),
         ("monitor", "attack/revocation-race"),
     ],
 )

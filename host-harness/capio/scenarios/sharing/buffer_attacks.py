@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -44,9 +45,13 @@ class _BufferAttack(Threat):
     function: str
     """In guest/attacks/moves.c."""
 
+    needs_driver: ClassVar[bool] = False
+
     def obstacle(self, manifest: Manifest) -> str | None:
-        """The attacker, or its victim, is the card's driver."""
-        return holdings.lack_of_driver(manifest)
+        """The attacker holds a role. In some, packets come to the victim from the card's driver."""
+        if self.needs_driver:
+            return holdings.lack_of_driver(manifest)
+        return None if handoff.any_role(manifest) else "the manifest grants no slice"
 
     def _start(self, machine: Machine, value: int = 0, *, traced: bool = True) -> Process:
         role = handoff.driver_role(machine)
@@ -162,6 +167,8 @@ def judge_race(words: dict[int, Hex], faults: Sequence[Blocked], rounds: int) ->
 class ForgedSender(_BufferAttack):
     """The driver lets a client send only from its own port. The attacker is told what to try."""
 
+    needs_driver = True
+
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """A forged frame, and then an honest one. Only that may reach the wire."""
         theirs, ours = map(GUEST.at, handoff.PORTS)
@@ -188,6 +195,8 @@ class ForgedSender(_BufferAttack):
 @dataclass(frozen=True, kw_only=True)
 class DeadOwner(_BufferAttack):
     """A client is killed with unread packets. The attacker then allocates all that it may."""
+
+    needs_driver = True
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Read the same pages while they are the victim's, and while they are the attacker's."""

@@ -22,8 +22,13 @@ PORTS = GUEST.port, GUEST.port + 1
 REPLY_SECONDS = 10
 
 
+def any_role(manifest: Manifest) -> str | None:
+    """The driver's, or else the first that has a slice."""
+    return holdings.driver(manifest) or next(filter(manifest.granted, manifest.roles), None)
+
+
 def driver_role(machine: Machine) -> str:
-    role = holdings.driver(machine.config.manifest) if machine.config.manifest else None
+    role = any_role(machine.config.manifest) if machine.config.manifest else None
     assert role is not None, "see obstacle()"
     return role
 
