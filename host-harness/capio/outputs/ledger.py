@@ -31,9 +31,10 @@ class ForeignFileError(InputError):
 
 
 def fingerprint(path: Path) -> str:
-    """The size, and a digest that costs no more for a huge log than for a small one."""
-    size, content = signatures.ends(path)
-    return f"{size}:{hashlib.sha256(content).hexdigest()[:32]}"
+    """The size, and a digest of all the content."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return f"{file.tell()}:{digest[:32]}"
 
 
 class Ledger:

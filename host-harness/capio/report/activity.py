@@ -30,6 +30,7 @@ class Activity:
     blocked: Counter[Place] = field(default_factory=Counter)
     """The CPU's accesses."""
     stopped_dma: int = 0
+    events: int = 0
     examples: dict[tuple[str, str], Example] = field(default_factory=dict)
     """The first fault of each kind and direction, for a few of those."""
     problem: str = ""
@@ -54,6 +55,7 @@ def activity(path: Path) -> Activity:
             elif isinstance(event, trace.Mmio) and event.el == 0:
                 (found.writes if event.access == "write" else found.reads)[place(event)] += 1
             last = event
+            found.events += 1
     except trace.TraceError as error:
         return Activity(problem=str(error).replace(str(path), path.name))
     return found

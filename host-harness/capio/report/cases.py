@@ -80,7 +80,11 @@ class Case:
             return Activity(problem=f"{machine.TRACE_FILE} is missing" * self._needs_trace)
         if path not in self.part.traces:
             self.part.traces[path] = activity(path)
-        return self.part.traces[path]
+        found, judged = self.part.traces[path], self.entry.events
+        if found.problem or judged in (None, found.events):
+            return found
+        cause = f"it has {found.events:,} events, not {judged:,}"
+        return Activity(problem=f"{machine.TRACE_FILE} is not the one that was judged: {cause}")
 
     @cached_property
     def policy(self) -> Policy:

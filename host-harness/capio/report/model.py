@@ -53,6 +53,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     """How the testbed failed after the outcome was reached."""
     traced: bool | None = None
     """Whether its guest was to leave a trace. None if the results do not say."""
+    events: int | None = None
+    """How many the trace had when it was judged."""
     replay: tuple[str, ...] = ()
     """Arguments of `capio` that run it again, where there is no script for that."""
     seconds: Annotated[float, Meta(ge=0)] = 0

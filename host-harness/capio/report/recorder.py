@@ -9,7 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from capio import trace
 from capio.errors import CapioError, InputError
+from capio.machine import TRACE_FILE
 from capio.manifest import Manifest
 from capio.report import digests, reading, results
 from capio.report.activity import Activity
@@ -49,7 +51,13 @@ class Recorder:
     def add(self, run: Run, logs: str = "", replay: Sequence[str] = ()) -> None:
         """Take in a result. A finding goes to the disk at once, in case the process is killed."""
         if run.name not in self._entries:
-            self._entries[run.name] = entry = results.entry(run, logs, replay)
+            entry = results.entry(run, logs, replay)
+            with suppress(trace.TraceError):  # the report will say so
+                path = self.folder.path / (logs or run.name) / TRACE_FILE
+                entry = (
+                    replace(entry, events=trace.read_header(path).events) if run.traced else entry
+                )
+            self._entries[run.name] = entry
             if is_finding(entry):
                 with suppress(CapioError):  # the last save will say so
                     self.save(KILLED)

@@ -161,3 +161,13 @@ def test_any_name_gives_one_harmless_part_of_a_path_and_no_two_the_same(first, s
 
 def test_a_plain_name_stays():
     assert outputs.component("queue-1.tx_a") == "queue-1.tx_a"
+
+
+def test_an_edit_in_the_middle_of_a_large_file_is_noticed(tmp_path):
+    path = tmp_path / "trace.jsonl"
+    outputs.write(path, bytes(1 << 20))
+    with path.open("r+b") as file:
+        file.seek(1 << 19)
+        file.write(b"mine")
+    with pytest.raises(outputs.ForeignFileError, match="has changed since"):
+        outputs.remove(path)

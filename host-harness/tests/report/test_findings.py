@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """In every command a finding stands, whatever fails after it, and nothing else stays green.
 
-No guest boots here: each machine is a stand-in, and its verdict is given.
+But for the last test, each machine is a stand-in, and its verdict is given.
 """
 
 import json
@@ -243,3 +243,13 @@ def test_shards_under_two_files_of_one_name_are_refused(script, capio, tmp_path)
         assert capio(*COMMANDS["run"], *options, "--out", tmp_path / str(index))[0] == 0
     status, said = capio("report", tmp_path)
     assert (status, "differ in the manifest" in said) == (2, True)
+
+
+def test_a_trace_that_another_guest_has_replaced_is_not_green(artifacts, capio, tmp_path):
+    assert capio("run", FIRST, "--out", tmp_path)[0] == capio("report", tmp_path)[0] == 0
+    with machine.Machine(
+        artifacts, tmp_path / FIRST, machine.Config(manifest=manifest.load("edu"))
+    ):
+        pass
+    status, output = capio("report", tmp_path)
+    assert (status, "is not the one that was judged" in " ".join(output.split())) == (3, True)
