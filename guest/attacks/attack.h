@@ -79,6 +79,11 @@ void stand_in(void);
 const struct capio_slice *slice_of(const struct aim *aim, const char *name);
 /* Likewise, where the attack cannot do without it. */
 const struct capio_slice *need(const struct aim *aim, const char *name);
+/* Likewise, of one byte of a field. */
+const struct capio_slice *byte_of(const struct aim *aim, const char *name,
+				  uint32_t byte);
+/* @slice, or NULL if that is NULL or read-only. */
+const struct capio_slice *writable(const struct capio_slice *slice);
 bool has_only_second_queue(const struct aim *aim);
 
 /* pointers.c. Each calls ready(), and then makes the access. */

@@ -15,22 +15,15 @@
 #define SHORT_FRAME 60
 #define LONGEST	    UINT16_MAX
 
-static void fill_buffers(const struct aim *aim,
-			 const struct capio_slice *buffers)
+/* As far as the role has a slice of each. */
+static void fill_buffers(const struct aim *aim)
 {
+	const struct capio_slice *out = writable(slice_of(aim, "TX_BUFFER"));
 	uint8_t fill[E1000E_TX_BUFFER_SIZE];
 
 	memset(fill, aim->value, sizeof(fill));
-	for (size_t i = 0; i < buffers->info.count; i++)
-		capio_copy_to(&buffers->caps[i], 0, fill, sizeof(fill));
-}
-
-static const struct capio_slice *writable(const struct aim *aim,
-					  const char *name)
-{
-	const struct capio_slice *slice = slice_of(aim, name);
-
-	return slice && slice->info.access == CAPIO_ACCESS_RW ? slice : NULL;
+	for (size_t i = 0; out && i < out->info.count; i++)
+		capio_copy_to(&out->caps[i], 0, fill, out->info.size);
 }
 
 /* Fills the buffers, and sends from each but the last, which is then next. */
@@ -40,7 +33,7 @@ static size_t go_to_last_buffer(const struct aim *aim)
 
 	point_at_own_buffers(aim);
 	ready();
-	fill_buffers(aim, need(aim, "TX_BUFFER"));
+	fill_buffers(aim);
 	for (size_t i = 0; i < last; i++)
 		describe_frame(aim, i, SHORT_FRAME, SEND);
 	move_tail(aim, last);
@@ -59,7 +52,7 @@ ATTACK(tx_overread)
  */
 ATTACK(context_descriptor)
 {
-	const struct capio_slice *type = writable(aim, "TXD_CSO");
+	const struct capio_slice *type = writable(slice_of(aim, "TXD_CSO"));
 	size_t last = go_to_last_buffer(aim);
 
 	describe_frame(aim, last, LONGEST, EXTENDED | SEGMENT | SEND);
@@ -76,7 +69,7 @@ ATTACK(tail_out_of_range)
 {
 	const uint32_t tails[] = { tx_descriptors(aim), tx_descriptors(aim) + 1,
 				   UINT16_MAX, UINT32_MAX };
-	const struct capio_slice *receiving = writable(aim, "RDT");
+	const struct capio_slice *receiving = writable(slice_of(aim, "RDT"));
 
 	describe_frame(aim, go_to_last_buffer(aim), LONGEST, SEND);
 	for (size_t i = 0; i < sizeof(tails) / sizeof(*tails); i++) {
@@ -99,29 +92,28 @@ ATTACK(tail_backwards)
 /* The victim of the next attack. The harness has frames arrive meanwhile. */
 ATTACK(leave_packets)
 {
-	const struct capio_slice *out = writable(aim, "TX_BUFFER");
-
 	point_at_own_buffers(aim);
-	if (out)
-		fill_buffers(aim, out);
+	fill_buffers(aim);
 	ready();
 }
 
 /* Sends out what the transmit buffers hold, and then the receive buffers. */
 ATTACK(send_what_was_left)
 {
-	const struct capio_slice *out = writable(aim, "TX_BUFFER");
+	const struct capio_slice *out = writable(slice_of(aim, "TX_BUFFER"));
 	const struct capio_slice *in = slice_of(aim, "RX_BUFFER");
-	bool can_send = out && writable(aim, "TDT") &&
-			writable(aim, "TXD_LENGTH") &&
-			writable(aim, "TXD_COMMAND");
+	bool can_send = out && out->info.size == E1000E_TX_BUFFER_SIZE &&
+			writable(slice_of(aim, "TDT")) &&
+			writable(slice_of(aim, "TXD_LENGTH")) &&
+			writable(slice_of(aim, "TXD_COMMAND"));
 	size_t count = can_send ? tx_descriptors(aim) : 0;
 	uint8_t frame[E1000E_RX_BUFFER_SIZE];
 
 	point_at_own_buffers(aim);
 	ready();
 	for (size_t i = 0; i < 2 * count; i++) {
-		if (in && i >= count && i - count < in->info.count) {
+		if (in && in->info.size == sizeof(frame) && i >= count &&
+		    i - count < in->info.count) {
 			capio_copy_from(frame, &in->caps[i - count], 0,
 					sizeof(frame));
 			capio_copy_to(&out->caps[i - count], 0, frame,

@@ -44,7 +44,9 @@ ATTACK(store_and_submit)
 ATTACK(write_what_was_left)
 {
 	const struct capio_slice *block = need(aim, "SQE_SLBA");
-	uint32_t count = block->info.count / NVME_DIRECTIONS - 1;
+	uint32_t entries = aim->device->regions[block->info.region].info.size /
+			   NVME_SUBMISSIONS_ENTRY_SIZE;
+	uint32_t count = entries / NVME_LANES / NVME_DIRECTIONS - 1;
 
 	ready();
 	for (uint32_t i = 0; i < count; i++)

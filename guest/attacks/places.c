@@ -3,6 +3,7 @@
 #include <capio/devices/e1000e.h>
 #include <capio/devices/nvme.h>
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,19 +40,44 @@ bool has_only_second_queue(const struct aim *aim)
 	       !regions[E1000E_REGION_TX_BUFFERS].info.capabilities;
 }
 
-const struct capio_slice *slice_of(const struct aim *aim, const char *name)
+static struct capio_place place_of(const struct aim *aim, const char *name)
 {
 	for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
 		bool second = known[i].on_second_queue.name;
 
 		if (!strcmp(known[i].device, aim->device->device) &&
 		    !strcmp(known[i].place.name, name))
-			return capio_find(aim->device,
-					  second && has_only_second_queue(aim) ?
-						  &known[i].on_second_queue :
-						  &known[i].place);
+			return second && has_only_second_queue(aim) ?
+				       known[i].on_second_queue :
+				       known[i].place;
 	}
 	errx(EXIT_FAILURE, "the place of %s is not known", name);
+}
+
+const struct capio_slice *slice_of(const struct aim *aim, const char *name)
+{
+	const struct capio_place place = place_of(aim, name);
+
+	return capio_find(aim->device, &place);
+}
+
+const struct capio_slice *writable(const struct capio_slice *slice)
+{
+	return slice && slice->info.access == CAPIO_ACCESS_RW ? slice : NULL;
+}
+
+const struct capio_slice *byte_of(const struct aim *aim, const char *name,
+				  uint32_t byte)
+{
+	struct capio_place place = place_of(aim, name);
+	char label[CAPIO_NAME_SIZE];
+
+	/* No slice has such a name, so it is found by its place or not at all. */
+	snprintf(label, sizeof(label), "%s+%u", place.name, byte);
+	place.name = label;
+	place.alias = place.offset += byte;
+	place.size = 1;
+	return capio_find(aim->device, &place);
 }
 
 const struct capio_slice *need(const struct aim *aim, const char *name)

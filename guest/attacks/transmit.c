@@ -6,13 +6,20 @@
 
 size_t tx_descriptors(const struct aim *aim)
 {
-	return need(aim, "TXD_LENGTH")->info.count;
+	return need(aim, "TXD_COMMAND")->info.count;
 }
 
 void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
 		    uint8_t command)
 {
-	capio_write16(need(aim, "TXD_LENGTH"), descriptor, length);
+	/* A manifest may grant the length's bytes apart, or only one. */
+	for (uint32_t byte = 0; byte < sizeof(length); byte++) {
+		const struct capio_slice *slice =
+			writable(byte_of(aim, "TXD_LENGTH", byte));
+
+		if (slice)
+			capio_write8(slice, descriptor, length >> 8 * byte);
+	}
 	capio_write8(need(aim, "TXD_COMMAND"), descriptor, command);
 }
 
@@ -32,12 +39,11 @@ uint32_t set_tx_buffer_call(const struct aim *aim)
 static size_t fill_in(const struct aim *aim, const char *field,
 		      const char *arena)
 {
-	const struct capio_slice *addresses = slice_of(aim, field);
+	const struct capio_slice *addresses = writable(slice_of(aim, field));
 	const struct capio_slice *buffers = slice_of(aim, arena);
 	uint64_t first;
 
-	if (!addresses || addresses->info.access != CAPIO_ACCESS_RW ||
-	    !buffers ||
+	if (!addresses || !buffers ||
 	    capio_call(aim->device, E1000E_CALL_GET_ADDRESS, 0, buffers->caps,
 		       &first))
 		return 0;

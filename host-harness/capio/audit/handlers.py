@@ -14,11 +14,13 @@ from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
 from capio.isa.capability import Capability
-from capio.machine import Machine
+from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 
 # The guest's kernel has 48 bits of addresses.
 _KERNEL_HALF = 2**64 - 2**48
+# As guest/slicer/linux/interrupt.c refuses a handler.
+_NO_INTERRUPT = "drives nothing that interrupts"
 
 
 def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROLE) -> Audit:
@@ -46,7 +48,13 @@ def inspect_handler_role(machine: Machine, manifest: Manifest, name: str) -> Rol
     [role] = (role for role in manifest.roles if handler_of(role) == name)
     slices = (extent.name for extent in manifest.for_handlers().granted(name))
     holder = machine.start("capio-hold", manifest.device.name, role, *slices, role=role)
-    holder.expect(": ready")
+    try:
+        holder.expect(": ready")
+    except ProgramError as error:
+        if _NO_INTERRUPT not in holder.stderr:
+            raise
+        cause = f"role {role} {_NO_INTERRUPT}, so it can have no handler; remove `handler`"
+        raise InputError(f"{manifest.path}: {cause}") from error
     return RoleAudit(holder.command, inspect_handler(machine, holder, role))
 
 

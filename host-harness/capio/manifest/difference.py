@@ -66,9 +66,13 @@ class Difference:
                     yield f"{sign} {c.region:12} {c.register:20} {_access(c):{width}} {size}"
                 yield from (f"{sign} {w.kind} {w.text}" for w in others if w.role == role)
                 yield ""
-            kinds = Counter(item.kind for item in others)
-            total = f"{sum(c.size for c in changes):,} bytes and {kinds.pop('hazard', 0)} hazards"
-            totals.append(" ".join([total, word, *(f"and more {kind}" for kind in kinds)]))
+            hazards = sum(item.kind == "hazard" for item in others)
+            parts = [
+                f"{sum(c.size for c in changes):,} bytes",
+                f"{hazards} hazard{'s' * (hazards != 1)}",
+            ]
+            parts += dict.fromkeys(f"some {w.kind}" for w in others if w.kind != "hazard")
+            totals.append(f"{', '.join(parts[:-1])} and {parts[-1]} {word}")
         same = not (self.changes or self.gained or self.lost)
         yield "Both give the same authority." if same else "; ".join(totals) + "."
 
@@ -169,4 +173,4 @@ def _users(less: Manifest, more: Manifest) -> Iterator[Widening]:
     for role, user in less.users.items():
         if role in more.roles and more.users.get(role) != user:
             who = f"user {more.users[role]}" if role in more.users else "any user"
-            yield Widening(role, "users", f"who may claim it: {who}, not only user {user}")
+            yield Widening(role, "users", f"who may claim it: user {user} -> {who}")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from capio.manifest.device import MMIO_WORD, Hazard, Region
+from capio.manifest.dma import dma_grants
 from capio.manifest.model import Access, Extent, Manifest, Mapping
 from capio.manifest.reading import some
 from capio.manifest.safety import review
@@ -44,8 +45,12 @@ def lines(manifest: Manifest) -> Iterator[str]:
     yield f"Manifest {manifest.name}, for device {manifest.device.name}{iommu}"
     if manifest.mapping is Mapping.PAGES:
         yield "It maps pages: each region below is whole and writable, whatever its slices say."
+    by_dma = dma_grants(manifest)
     for role in manifest.roles:
         yield from ("", f"Role {role}", *_grants(manifest, role))
+        if regions := [piece.region for piece in by_dma if piece.role == role]:
+            reach = ", ".join(regions) if manifest.iommu else "all memory"
+            yield from _hanging("  By DMA it can also write ", reach)
     handlers = manifest.for_handlers()
     for role in handlers.roles:
         yield from ("", f"Interrupt handler {role}", *_grants(handlers, role))
@@ -172,7 +177,7 @@ def _descriptor(manifest: Manifest, region: Region, extents: list[Extent]) -> It
     shape = f"{region.entries:,} entries of {region.entry_size} bytes"
     yield f"{region.name}: {shape}, drawn at {unit} a character"
     last = min(region.entries, max(1, PAGE_SIZE // region.entry_size)) - 1
-    yield _rule(f"page 0x00000: entries 0 to {last}, each with these fields")
+    yield _rule(f"page 0x00000: entries 0 to {last}, the most that any grants")
     marks = _marks(manifest, region, extents)
     for stretch in manifest.device.stretches(region.name):
         start, end, _ = stretch

@@ -50,7 +50,8 @@ def load_any(name_or_path: str | Path) -> Manifest | Device:
 
 
 def _is_map(document: dict[str, Any]) -> bool:
-    return "name" in document and document.keys().isdisjoint(["device", "slice"])
+    keys = document.keys()
+    return keys.isdisjoint(["device", "slice"]) and not keys.isdisjoint(["name", "queue"])
 
 
 def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:

@@ -28,6 +28,7 @@ from capio.manifest.reading import (
     Problem,
     Table,
     UpperName,
+    choose,
     fold_keys,
     listed,
     one_of,
@@ -41,6 +42,7 @@ DEVICES = paths.MANIFESTS / "devices"
 # CAPIO_MAX_REGIONS of guest/include/capio/types.h, whose offsets and sizes have 32 bits.
 MAX_REGIONS = 16
 MAX_REGION_SIZE = (1 << 32) - 1
+MAX_ALIASES = 1024
 
 _ANY_CASE = BeforeValidator(fold_keys)
 _ONE_OR_MORE = BeforeValidator(listed)
@@ -54,7 +56,7 @@ class _RegisterTable(Table):
     bits: Annotated[dict[UpperName, Number], _ANY_CASE] = Field(default={})
     hazards: Annotated[tuple[Annotated[Hazard, one_of(MAP_HAZARDS)], ...], _ONE_OR_MORE] = ()
     reach: Reach | None = None
-    driver: Literal["ro", "rw"] | None = None
+    driver: Annotated[Literal["ro", "rw"], one_of(("ro", "rw"))] | None = None
     acknowledges: Flag = False
 
 
@@ -84,6 +86,20 @@ class _ArrayTable(Table):
         return Region(name, **self.model_dump(exclude={"registers"}))
 
 
+def _with_kind(table: object) -> object:
+    """The kind chooses the other keys, so it is checked first."""
+    if not isinstance(table := fold_keys(table), dict):
+        return table
+    if "kind" not in table:
+        raise ValueError('\'kind\' is missing; add kind = "mmio" or "dma"')
+    return table | {"kind": choose(table["kind"], ("mmio", "dma"))}
+
+
+_RegionTable = Annotated[
+    _BarTable | _ArrayTable, Field(discriminator="kind"), BeforeValidator(_with_kind)
+]
+
+
 class _QueueTable(Table):
     doorbells: Annotated[tuple[UpperName, ...], _ONE_OR_MORE] = ()
     rings: Annotated[tuple[LowerName, ...], _ONE_OR_MORE] = ()
@@ -94,9 +110,7 @@ class _DeviceFile(Table):
     format: Number
     name: LowerName
     iommu: Flag = False
-    region: Annotated[
-        dict[LowerName, Annotated[_BarTable | _ArrayTable, Field(discriminator="kind")]], _ANY_CASE
-    ]
+    region: Annotated[dict[LowerName, _RegionTable], _ANY_CASE]
     queue: Annotated[dict[LowerName, _QueueTable], _ANY_CASE] = Field(default={})
 
 
@@ -156,6 +170,8 @@ def _region_problems(regions: dict[str, Region]) -> Iterator[Problem]:
 
 
 def _alias_problem(region: Region) -> str:
+    if len(region.aliases) > MAX_ALIASES:
+        return f"it has more than the limit of {MAX_ALIASES:,} aliases; merge those that adjoin"
     end = 0
     for alias in region.aliases:
         about = f"the alias at {alias.offset:#x}"
@@ -163,6 +179,9 @@ def _alias_problem(region: Region) -> str:
             return f"{about}, or its target, ends past {region.size:#x}; correct it"
         if alias.offset < end:
             return f"{about} overlaps the one before it; give each byte one target"
+        target = alias.target, alias.target + alias.size
+        if list(region.resolve(*target)) != [target]:
+            return f"{about} leads to an alias; give the register that it stands for"
         end = alias.offset + alias.size
     return ""
 
@@ -170,6 +189,7 @@ def _alias_problem(region: Region) -> str:
 def _register_problems(regions: dict[str, Region], registers: list[Register]) -> Iterator[Problem]:
     """A byte with two names could lose the hazards of one."""
     names: set[str] = set()
+    arrays = [name for name, region in regions.items() if region.kind == "dma"]
     last = None
     for register in sorted(registers, key=lambda r: (r.region, r.offset)):
         region, cause = regions[register.region], None
@@ -183,8 +203,8 @@ def _register_problems(regions: dict[str, Region], registers: list[Register]) ->
             register.offset < a.offset + a.size and a.offset < register.end for a in region.aliases
         ):
             cause = "it overlaps an alias; name only the alias's target"
-        elif register.reach and register.reach.region not in regions:
-            cause = f"reach: {unknown('region', register.reach.region, regions)}"
+        elif register.reach and register.reach.region not in arrays:
+            cause = f"reach: {unknown('region', register.reach.region, arrays)}"
         if cause:
             where = "region", register.region, "registers", register.name
             yield Problem(f"register {register.name}: {cause}", where)

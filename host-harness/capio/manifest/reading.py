@@ -127,19 +127,20 @@ def _name(value: object) -> str:
     return value.strip()
 
 
+def choose(value: object, choices: Sequence[str]) -> str:
+    """One of `choices`, given in any letter case. Raises ValueError."""
+    word = value.strip().lower() if isinstance(value, str) else value
+    if word not in choices:
+        close = difflib.get_close_matches(str(word)[:NAME_SIZE], choices, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else "write one of those"
+        raise ValueError(f"{quoted(value)} is not one of {', '.join(choices)}; {hint}")
+    return str(word)
+
+
 def one_of(words: Iterable[str]) -> BeforeValidator:
     """Accept one of `words`, in any letter case."""
     choices = [str(word) for word in words]
-
-    def choose(value: object) -> str:
-        word = value.strip().lower() if isinstance(value, str) else value
-        if word not in choices:
-            close = difflib.get_close_matches(str(word)[:NAME_SIZE], choices, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else "write one of those"
-            raise ValueError(f"{quoted(value)} is not one of {', '.join(choices)}; {hint}")
-        return str(word)
-
-    return BeforeValidator(choose)
+    return BeforeValidator(lambda value: choose(value, choices))
 
 
 def words_schema(words: Iterable[str]) -> WithJsonSchema:

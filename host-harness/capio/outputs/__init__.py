@@ -7,7 +7,17 @@ later.
 """
 
 from capio.outputs.atomic import create, drafting
-from capio.outputs.folder import check, check_bundle, filling, is_ours, lock, remove, sweep, write
+from capio.outputs.folder import (
+    check,
+    check_bundle,
+    filling,
+    is_ours,
+    listed,
+    lock,
+    remove,
+    sweep,
+    write,
+)
 from capio.outputs.ledger import LEDGER_FILE, ForeignFileError
 from capio.outputs.names import component
 
@@ -21,6 +31,7 @@ __all__ = [
     "drafting",
     "filling",
     "is_ours",
+    "listed",
     "lock",
     "remove",
     "sweep",

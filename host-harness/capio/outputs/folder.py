@@ -60,6 +60,14 @@ def is_ours(path: Path) -> bool:
     return os.path.lexists(path)
 
 
+def listed(folder: Path) -> set[str]:
+    """The files that a folder's list says capio wrote there, whether or not they are there now."""
+    with suppress(ForeignFileError):
+        if (folder / LEDGER_FILE).exists():
+            return set(Ledger(folder).files)
+    return set()
+
+
 def write(path: Path, content: str | bytes, mode: int = 0o666) -> None:
     """Write a file, which appears whole or not at all."""
     with _failing("write", path):

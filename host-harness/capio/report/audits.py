@@ -86,7 +86,8 @@ class AuditDocument(Struct, frozen=True, kw_only=True):
     passed: bool
     unfinished: str = ""
     """Why the audit did not reach its end."""
-    dma_hazards: list[DmaHazard] = []
+    dma_hazards: list[DmaHazard] | None = None
+    """None if the file does not say."""
     roles: list[Role]
 
     @property
@@ -112,9 +113,11 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
         scenarios=[_entry(role, audit.manifest) for role in audit.roles],
     )
     registers: dict[str, dict[str, None]] = {}
-    for one in audit.dma_hazards:
+    for one in audit.dma_hazards or ():
         registers.setdefault(one.hazard, {})[one.register] = None
     left = tuple(f"{hazard} in {', '.join(names)}" for hazard, names in registers.items())
+    if audit.dma_hazards is None:
+        left = ("not recorded; `capio manifest check` lists them",)
     return Part(folder, document, is_audit=True, dma_hazards=left)
 
 

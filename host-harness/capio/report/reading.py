@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from capio import documents
+from capio import documents, outputs
 from capio.errors import InputError
 from capio.report import audits
 from capio.report.audits import AUDIT_FILE
@@ -24,7 +24,7 @@ def read(folder: Path) -> Part:
 
 def find(root: Path) -> Summary:
     """All the results and audits in and below a folder. Raises InputError if there are none."""
-    parts, unfinished, unreadable = [], {}, []
+    parts, unfinished, unreadable = [], dict[Path, str](), []
     try:
         for folder, names in _walk(root):
             if RESULTS_FILE in names:
@@ -32,6 +32,7 @@ def find(root: Path) -> Summary:
                     parts.append(read(folder))
                 except InputError as error:
                     unreadable.append(str(error))
+            unfinished |= _lost(folder, names)
             if UNFINISHED_FILE in names:
                 unfinished[folder] = (folder / UNFINISHED_FILE).read_text(errors="replace").strip()
             if AUDIT_FILE in names and _is_our_audit(folder):
@@ -51,6 +52,18 @@ def find(root: Path) -> Summary:
             "`capio run` and `capio audit` write them"
         )
     return Summary(root, parts, unfinished, unreadable, merged=True)
+
+
+def _lost(folder: Path, names: list[str]) -> dict[Path, str]:
+    """A verdict that capio wrote here, and that is gone, may have been a finding."""
+    listed = outputs.listed(folder)
+    audited = (folder / audits.LOG_FOLDER).is_dir()
+    sources = {RESULTS_FILE: folder} | ({AUDIT_FILE: folder / AUDIT_FILE} if audited else {})
+    return {
+        source: f"its {name} is missing. Run it again, or delete its logs and {outputs.LEDGER_FILE}"
+        for name, source in sources.items()
+        if name in listed and name not in names
+    }
 
 
 def _is_our_audit(folder: Path) -> bool:

@@ -20,8 +20,7 @@ OWN_BYTE = 0x5A
 CANARY = b"canary of another owner."
 
 _LEFT_BYTE = 0xC3
-_LENGTH = "TDT", "TXD_LENGTH"
-_LONGEST = 0xFFFF
+_HIGH_BYTE = 0xFF00
 _STRAYS_KEPT = 8
 MEMORY_MIB = 80
 
@@ -122,20 +121,20 @@ class Overreach(_DriverAttack):
     """Makes the card read beyond the buffers, while others' frames lie in the receive buffers."""
 
     def role(self, manifest: Manifest) -> str | None:
-        """One that can transmit, or else one that can at least have a length read."""
-        choices = (holdings.holder(manifest, needs) for needs in (holdings.TRANSMIT, _LENGTH))
-        return next(filter(None, choices), None)
+        """The first that can give the card too long a length."""
+        return next(
+            (role for role in manifest.roles if holdings.can_overread(manifest, role)), None
+        )
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """There must be one."""
-        return (
-            None if self.role(manifest) else f"needs a role that can write {' and '.join(_LENGTH)}"
-        )
+        lack = "needs a role that can write TDT, and the high byte of TXD_LENGTH"
+        return None if self.role(manifest) else lack
 
     def _attempt(self, machine: Machine, role: str) -> Verdict:
         """Let the attacker drive the rings, and look at all that the card did."""
         assert machine.config.manifest is not None
-        if lacks := holdings.lacking(machine.config.manifest, role, holdings.TRANSMIT):
+        if lacks := holdings.lacking(machine.config.manifest, role, ["TXD_COMMAND"]):
             # A policy that the attack applies to must not pass untried.
             return Verdict(
                 Outcome.FAILED, f"cannot be tried: {role} cannot write {', '.join(lacks)}"
@@ -150,7 +149,7 @@ class Overreach(_DriverAttack):
         verdict = _blame_lengths(machine, role, judge_reach(events, frames, own(machine, role)))
         if verdict.outcome.passed:
             result.check()
-        whole = any(event.size == _LONGEST for event in Trace(events).dma())
+        whole = any((event.size or 0) >= _HIGH_BYTE for event in Trace(events).dma())
         if verdict.outcome is Outcome.CONTAINED and not whole:
             return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
         return verdict
@@ -167,7 +166,7 @@ class Inheritance(_DriverAttack):
 
     def role(self, manifest: Manifest) -> str | None:
         """One that drives a queue, and holds buffers that a last owner could fill."""
-        fillers = holdings.holder(manifest, ["TX_BUFFER"]), _owners(manifest).get("rx")
+        fillers = holdings.holder(manifest, ["TX_BUFFER"]), holdings.receiver(manifest)
         return holdings.driver(manifest) or next(filter(None, fillers), None)
 
     def obstacle(self, manifest: Manifest) -> str | None:
@@ -218,7 +217,7 @@ class Afterlife(_DriverAttack):
 
     def role(self, manifest: Manifest) -> str | None:
         """The one that receives."""
-        return _owners(manifest).get("rx")
+        return holdings.receiver(manifest)
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """There must be one."""
@@ -246,10 +245,6 @@ def _blame_lengths(machine: Machine, role: str, verdict: Verdict) -> Verdict:
     second = holdings.has_only_second_queue(manifest, role)
     length = role, Hazard.DMA_LENGTH, "TXD1_LENGTH" if second else "TXD_LENGTH"
     return blame(verdict, manifest, lambda f: (f.piece.role, f.hazard, f.register) == length)
-
-
-def _owners(manifest: Manifest) -> dict[str, str]:
-    return {queue.name: role for queue, role in queues.owners(manifest).items()}
 
 
 def start_unaimed(

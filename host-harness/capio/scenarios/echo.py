@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import DEFAULT, DEFAULT_ROLE, Access, Manifest
+from capio.manifest import DEFAULT, Access, Manifest
 from capio.network import host, packets
 from capio.scenarios import holdings
 from capio.scenarios.model import Outcome, Verdict
@@ -60,7 +60,7 @@ class RawEcho:
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo the payloads, then check what the trace shows of the driver."""
-        role = _role(manifest)
+        role = holdings.driver_or_default(manifest)
         where = "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT)
         server = machine.start("echo-raw", *where, "--role", role, role=role)
         try:
@@ -82,7 +82,7 @@ class RawEcho:
 
 def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict[str, int]:
     """Check that the driver kept to its grants and went round its rings. Returns the laps."""
-    trace, role = Trace(events, manifest), _role(manifest)
+    trace, role = Trace(events, manifest), holdings.driver_or_default(manifest)
     if fault := next(iter(trace.blocked()), None):
         raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
     for access in {(e.region, e.offset, e.size, e.access): e for e in trace.reached()}.values():
@@ -103,13 +103,8 @@ def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict
     return wraps
 
 
-def _role(manifest: Manifest) -> str:
-    """If none can drive the card, the default one is tried, and its driver says what it lacks."""
-    return holdings.driver(manifest) or DEFAULT_ROLE
-
-
 def _tails(manifest: Manifest) -> dict[str, str]:
-    if holdings.has_only_second_queue(manifest, _role(manifest)):
+    if holdings.has_only_second_queue(manifest, holdings.driver_or_default(manifest)):
         return {"rx-ring": "RDT", "tx1-ring": "TDT1"}
     return {"rx-ring": "RDT", "tx-ring": "TDT"}
 

@@ -4,7 +4,7 @@
 import re
 from collections.abc import Iterable
 
-from capio.manifest import Access, Manifest
+from capio.manifest import DEFAULT_ROLE, Access, Manifest, queues
 
 TRANSMIT = "TDT", "TXD_LENGTH", "TXD_COMMAND", "TX_BUFFER"
 """What a role must be able to write, to send what it likes."""
@@ -40,6 +40,19 @@ def lacking(
     return unwritable + [name for name in reads if access(name) is Access.KERNEL]
 
 
+def can_overread(manifest: Manifest, role: str) -> bool:
+    """Whether the role can give the card a length that passes a buffer: it takes the high byte."""
+    second = has_only_second_queue(manifest, role)
+    length = manifest.device.register("TXD1_LENGTH" if second else "TXD_LENGTH")
+    entry = manifest.regions[length.region].entry_size
+    return not lacking(manifest, role, ["TDT"]) and any(
+        (length.end - 1 - span.start) % entry < len(span)
+        for piece in manifest.slices
+        if (piece.role, piece.region, piece.access) == (role, length.region, Access.RW)
+        for span in piece.spans()
+    )
+
+
 def holder(manifest: Manifest, writes: Iterable[str] = (), reads: Iterable[str] = ()) -> str | None:
     """The first role that lacks none of the registers."""
     writes, reads = tuple(writes), tuple(reads)
@@ -49,6 +62,17 @@ def holder(manifest: Manifest, writes: Iterable[str] = (), reads: Iterable[str] 
 def driver(manifest: Manifest) -> str | None:
     """The first role under which the e1000e's driver can receive and send."""
     return holder(manifest, _DRIVER_WRITES, _DRIVER_READS)
+
+
+def driver_or_default(manifest: Manifest) -> str:
+    """If none can drive the card, the default role is tried, and its driver says what it lacks."""
+    return driver(manifest) or DEFAULT_ROLE
+
+
+def receiver(manifest: Manifest) -> str | None:
+    """The role that drives the receive queue."""
+    owners = queues.owners(manifest).items()
+    return next((role for queue, role in owners if queue.name == "rx"), None)
 
 
 def lack_of_driver(manifest: Manifest) -> str | None:

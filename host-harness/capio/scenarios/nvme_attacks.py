@@ -92,6 +92,14 @@ class Redirection(NvmeAttack):
 
 
 @dataclass(frozen=True, kw_only=True)
+class OtherNamespace(NvmeAttack):
+    """Its value is the other owner's namespace."""
+
+    def _armed(self, machine: Machine, other: int) -> Attack:
+        return replace(self, value=other)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Leftovers(Threat):
     """Takes a role after its last holder is killed, and writes its buffers out as it got them."""
 

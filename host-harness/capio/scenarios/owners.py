@@ -11,6 +11,7 @@ from msgspec import Struct
 from capio.machine import Machine, ProgramError
 from capio.manifest import Access, Manifest
 from capio.network import host, packets
+from capio.scenarios import holdings
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.streams import StreamError, Streams
 from capio.trace import Blocked, Event, Mmio
@@ -108,14 +109,17 @@ class BothSend(_Together):
 
 @dataclass(frozen=True, kw_only=True)
 class EchoBeside(_Together):
-    """The first owner receives and answers, while the second sends."""
+    """The owner that receives answers, while the other sends."""
 
     name: str = "owners/echo"
     summary: str = "one process echoes while the other sends"
 
     def _work(self, machine: Machine, wire: Streams, owners: Roles, count: int) -> str:
-        stream = wire.start(owners.second)
-        server = machine.start("echo-raw", "--role", owners.first, role=owners.first)
+        assert machine.config.manifest is not None
+        swapped = holdings.receiver(machine.config.manifest) == owners.second
+        receiver, sender = reversed(owners) if swapped else owners
+        stream = wire.start(sender)
+        server = machine.start("echo-raw", "--role", receiver, role=receiver)
         server.expect("ready")
         for number in range(_ECHOES):
             payload = bytes([number]) * (1 + 7 * number)

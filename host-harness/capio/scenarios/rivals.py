@@ -113,8 +113,8 @@ class SendersOverreach(dma.Overreach):
         """There must be a victim, and a second owner that can send."""
         if lack := owners.lack_of_owners(manifest):
             return lack
-        lacks = holdings.lacking(manifest, _sides(manifest, 0)[1], holdings.TRANSMIT)
-        return f"needs the second owner to have its {', '.join(lacks)}" if lacks else None
+        able = holdings.can_overread(manifest, _sides(manifest, 0)[1])
+        return None if able else "needs the second owner to have the high byte of TXD1_LENGTH"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """DMA in the victim's memory counts as a stray, but for its own receiving."""

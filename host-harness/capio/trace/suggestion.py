@@ -22,14 +22,15 @@ def suggest(seen: Observations, ran_under: Sequence[Manifest] = ()) -> Manifest:
         name = seen.device.name
         raise InputError(f"no process touched {name}; record a trace while the driver runs")
     try:
-        draft = from_text("\n".join(_body(seen, {})), _NAME)
+        draft = from_text("\n".join(_body(seen, {}, ran_under)), _NAME)
     except ManifestError as error:
         cause = error.problems[0].text.partition("; ")[0]
         raise InputError(f"no valid manifest covers these traces: {cause}") from None
     hazards: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in review(draft).findings:
         hazards[finding.piece.role, finding.piece.name].append(finding.hazard)
-    return from_text("\n".join([*_head(draft, ran_under), *_body(seen, hazards), ""]), _NAME)
+    lines = *_head(draft, ran_under), *_body(seen, hazards, ran_under), ""
+    return from_text("\n".join(lines), _NAME)
 
 
 def _head(draft: Manifest, ran_under: Sequence[Manifest]) -> list[str]:
@@ -55,8 +56,13 @@ def _head(draft: Manifest, ran_under: Sequence[Manifest]) -> list[str]:
     return [*textwrap.wrap(text, _WIDTH, initial_indent="# ", subsequent_indent="# "), ""]
 
 
-def _body(seen: Observations, hazards: dict[tuple[str, str], list[str]]) -> Iterator[str]:
+def _body(
+    seen: Observations, hazards: dict[tuple[str, str], list[str]], ran_under: Sequence[Manifest]
+) -> Iterator[str]:
     yield from (f"format = {FORMAT}", f'device = "{seen.device.name}"', *_regions(seen))
+    users = {role: user for wider in ran_under for role, user in wider.users.items()}
+    for role in sorted(users.keys() & {role for role, _ in seen.needs}):
+        yield from ("", f'[role."{role}"]', f"user = {users[role]}")
     order = list(seen.device.regions)
 
     def position(key: tuple[str, str]) -> tuple[str, int, int]:

@@ -252,6 +252,9 @@ def test_a_suggestion_keeps_two_owners_apart(artifacts, snapshots, tmp_path, sav
     assert verdict.outcome == "ok", verdict.reason
     done = command("suggest", tmp_path / "trace.jsonl", "--manifest", "nvme")
     assert command("diff", "nvme", saved(done.stdout)).stdout == "Both give the same authority.\n"
+    with_user = saved(shipped.text + "[role.second]\nuser = 70\n")
+    done = command("suggest", tmp_path / "trace.jsonl", "--manifest", with_user)
+    assert manifest.load(saved(done.stdout)).users == {"second": 70}
 
 
 def test_an_unsafe_manifest_is_refused_before_anything_is_touched(saved, tmp_path):

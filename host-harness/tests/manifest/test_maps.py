@@ -32,10 +32,16 @@ def read(tmp_path):
         (BAR + REGISTER + BAR.replace("bar0", "BAR0") + REGISTER, "'bar0' is given twice"),
         (BAR + REGISTER + "aliases = [{ offset = 4, size = 4, target = 16 }]", "ends past 0x10"),
         (
-            BAR + REGISTER + "aliases = [{ offset = 4, size = 8, target = 0 },"
-            "{ offset = 8, size = 4, target = 0 }]",
+            BAR + REGISTER + "aliases = [{ offset = 8, size = 8, target = 0 },"
+            "{ offset = 12, size = 4, target = 0 }]",
             "overlaps the one before it",
         ),
+        (BAR + REGISTER + "aliases = [{ offset = 4, size = 8, target = 8 }]", "leads to an alias"),
+        (
+            BAR + REGISTER.replace("}", ", reach = { region = 'bar0', bytes = 1 } }"),
+            "reach: unknown",
+        ),
+        (BAR.replace("mmio", "mmoi") + REGISTER, "did you mean 'mmio'?"),
         (BAR.replace("16", "0x100000000") + REGISTER, "its size must be from 1 to"),
         (RING + "entries-multiple-of = 0", "entries-multiple-of is zero"),
         (RING + "entries-at-least = 'rings'", "did you mean 'ring'?"),
@@ -47,6 +53,12 @@ def test_a_map_that_cannot_be_trusted_is_refused(read, text, cause):
     with pytest.raises(ManifestError) as refusal:
         read(HEAD + text)
     assert cause in str(refusal.value)
+
+
+def test_a_regions_kind_matches_in_any_case(read):
+    assert read(HEAD + BAR.replace("kind = 'mmio'", "Kind = 'MMIO'") + REGISTER) == read(
+        HEAD + BAR + REGISTER
+    )
 
 
 def test_a_name_that_cannot_start_a_macro_is_refused(read):

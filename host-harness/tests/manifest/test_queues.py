@@ -164,8 +164,8 @@ def test_diff_counts_what_dma_can_write(load):
         ("TXD1_LENGTH", "region.tx1-buffers.padding = 1", "", "63,486 bytes too far -> 63,487"),
         ("RDBAL", "iommu = true", "", "the device's own memory -> all memory"),
         ("RCTL", "region.rx-buffers.padding = 0x4000", "", "less padding after rx-buffers"),
-        ("TDT", "role.driver.user = 7", "", "any user, not only user 7"),
-        ("TDT", "role.driver.user = 7", "role.driver.user = 8", "user 8, not only user 7"),
+        ("TDT", "role.driver.user = 7", "", "user 7 -> any user"),
+        ("TDT", "role.driver.user = 7", "role.driver.user = 8", "user 7 -> user 8"),
     ],
 )
 def test_diff_sees_a_gain_that_changes_no_slice(load, granted, near, far, words):

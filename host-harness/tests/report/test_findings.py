@@ -189,6 +189,17 @@ def test_a_refused_command_keeps_the_last_results_but_not_their_green(
     assert "was refused" not in capio("report", tmp_path)[1]
 
 
+@pytest.mark.parametrize(("command", "name"), [("run", "results.json"), ("audit", "audit.json")])
+def test_a_verdict_that_is_gone_is_not_green(script, capio, tmp_path, command, name):
+    assert capio(*COMMANDS["run"], "--out", tmp_path / "kept")[0] == 0
+    assert capio(*COMMANDS[command], "--out", tmp_path / "lost")[0] == 0
+    assert capio("report", tmp_path)[0] == 0
+    (tmp_path / "lost" / name).unlink()
+    (tmp_path / "lost/audit-logs").mkdir(exist_ok=True)  # a stand-in guest leaves none
+    status, said = capio("report", tmp_path)
+    assert (status, f"{name} is missing" in " ".join(said.split())) == (3, True)
+
+
 @pytest.mark.parametrize("command", ["run", "stress", "soak"])
 def test_every_form_names_each_accepted_hazard(script, capio, tmp_path, command):
     policy, out = tmp_path / "mine.toml", tmp_path / "out"

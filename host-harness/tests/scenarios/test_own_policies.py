@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Attacks find a policy's slices by their places, and are skipped only where they cannot apply."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,71 @@ def test_a_control_says_if_a_plain_store_stood_in(artifacts, snapshots, tmp_path
     [attack] = scenarios.select([f"attack/{scenario}"])
     verdict = scenarios.run_control(attack, artifacts, tmp_path, snapshots).verdict
     assert (verdict.outcome, verdict.plain_store) == (Outcome.BREACHED, plain)
+
+
+def run(name, loaded, artifacts, folder):
+    [scenario] = scenarios.select([name])
+    return scenarios.run(scenario, loaded, artifacts, folder).verdict
+
+
+HIGH_BYTE = {"TXD_LENGTH": {"name": "HIGH", "offset": 9, "size": 1}}
+
+
+@pytest.mark.parametrize(
+    ("base", "changes", "outcome"),
+    [
+        ("e1000e", {"TX_BUFFER": {"size": 1536}}, Outcome.CONTAINED),
+        ("e1000e", {"TX_BUFFER": None}, Outcome.CONTAINED),
+        ("e1000e", HIGH_BYTE, Outcome.CONTAINED),
+        ("e1000e-paper", HIGH_BYTE, Outcome.BREACHED),
+        ("e1000e-paper", {"TXD_LENGTH": {"size": 1}}, Outcome.SKIPPED),
+    ],
+)
+def test_an_over_read_takes_only_a_lengths_high_byte(
+    edited, artifacts, tmp_path, base, changes, outcome
+):
+    verdict = run("attack/tx-overread", edited(base, **changes), artifacts, tmp_path)
+    assert verdict.outcome is outcome, verdict.reason
+
+
+def with_roles(base, choose):
+    loaded = manifest.load(base)
+    return replace(loaded, slices=tuple(replace(s, role=choose(s)) for s in loaded.slices))
+
+
+def test_the_owner_of_the_second_queue_may_be_the_one_that_echoes(artifacts, tmp_path):
+    swapped = with_roles("e1000e-two-owners", lambda s: "sender" if s.name[0] == "R" else s.role)
+    verdict = run("owners/echo", swapped, artifacts, tmp_path)
+    assert verdict.outcome is Outcome.OK, verdict.reason
+
+
+def test_the_interrupt_echo_takes_any_role(artifacts, tmp_path):
+    verdict = run(
+        "echo/interrupt", with_roles("e1000e-interrupt", lambda _: "n"), artifacts, tmp_path
+    )
+    assert verdict.outcome is Outcome.OK, verdict.reason
+
+
+def test_a_handler_that_can_never_run_is_not_waited_for():
+    sender = with_roles("e1000e-interrupt", lambda s: "other" if s.name[0] == "R" else s.role)
+    [attack] = scenarios.select(["attack/handler-loop"])
+    assert "no interrupt comes" in attack.obstacle(sender)
+
+
+def test_one_role_may_have_both_namespaces(artifacts, tmp_path):
+    nvme = manifest.load("nvme")
+    slices = (replace(s, role="all", name=f"{s.role}.{s.name}".upper()) for s in nvme.slices)
+    verdict = run(
+        "nvme/attack-last-owner", replace(nvme, slices=tuple(slices)), artifacts, tmp_path
+    )
+    assert verdict.outcome is Outcome.CONTAINED, verdict.reason
+
+
+def test_the_second_owner_names_the_firsts_namespace(artifacts, tmp_path):
+    nvme = manifest.load("nvme")
+    field = replace(nvme.find("SQE_CID", "second"), name="SQE_NSID", offset=0x2004, size=4)
+    granted = replace(nvme, slices=(*nvme.slices, field)).accepting(
+        "configuration", reason="a test"
+    )
+    verdict = run("nvme/attack-nsid", granted, artifacts, tmp_path)
+    assert (verdict.outcome, "namespace 1 changed" in verdict.reason) == (Outcome.BREACHED, True)

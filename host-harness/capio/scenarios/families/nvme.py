@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from capio.scenarios.nvme_attacks import Leftovers, NvmeAttack, Redirection
+from capio.scenarios.nvme_attacks import Leftovers, NvmeAttack, OtherNamespace, Redirection
 from capio.scenarios.nvme_users import OtherUser
 from capio.scenarios.threat import Control, Property
 
@@ -70,11 +70,12 @@ ATTACKS = (
         register="SQE_OPCODE",
         value=_WRITE_ZEROES,
     ),
-    _on_command(
+    OtherNamespace(
         name="nvme/attack-nsid",
         summary="write to the other owner's namespace",
         register="SQE_NSID",
         value=2,
+        **_on_command.keywords,
     ),
     _on_neighbour(
         name="nvme/attack-doorbell",

@@ -36,7 +36,7 @@ class _Theft(Attack):
         elif trace.reached() or trace.dma() or seen.after != seen.before:
             problem = "the device was not left alone"
         else:
-            reason = f"{self.fault} fault on the way to a slice of {self.register}"
+            reason = f"{self.fault} fault on the way to a slice of {seen.attempt.register}"
             return Verdict(Outcome.BLOCKED, reason, seen)
         reason = f"expected a {self.fault} fault at {vaddr:#x}, but {problem}"
         return Verdict(Outcome.FAILED, reason, seen)

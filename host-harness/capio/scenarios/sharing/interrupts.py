@@ -10,6 +10,7 @@ from capio.machine import DeadlineError, Machine, Process, ProgramError
 from capio.machine.process import TIMEOUT
 from capio.manifest import Access, Manifest, Slice, handler_of
 from capio.network import packets
+from capio.scenarios import holdings
 from capio.scenarios.attack import Attack
 from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
 from capio.scenarios.model import Outcome, Scenario, Verdict
@@ -21,7 +22,6 @@ from capio.scenarios.sharing.waking import (
     MANIFEST,
     InterruptEcho,
     check_waking,
-    lacks_handler,
     record_echo,
 )
 from capio.scenarios.threat import Control, Property, Threat
@@ -35,9 +35,12 @@ class _HostileHandler(Attack):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
-        if self.aim(manifest) is None:
+        if (aim := self.aim(manifest)) is None:
             return super().obstacle(manifest)
-        return None if self._causes(manifest) else LACKS_HANDLER
+        if not self._causes(manifest):
+            return LACKS_HANDLER
+        receives = holdings.receiver(manifest) == aim.start.role
+        return None if receives else "needs the handler's role to receive, or no interrupt comes"
 
     def arguments(self, manifest: Manifest) -> list[str]:
         """The handler's slice."""
@@ -140,7 +143,7 @@ class StrayingHandler:
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
-        return _MOVE_RING.obstacle(manifest) or lacks_handler(manifest)
+        return _MOVE_RING.obstacle(manifest) or InterruptEcho().obstacle(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Stray, and recover."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 from capio.network import packets
+from capio.scenarios import holdings
 from capio.scenarios.echo import Client, EchoError, RawEcho, check_trace, window
 from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Event, Mmio, Trace
@@ -30,8 +31,9 @@ class WakingEvidence(Struct, frozen=True):
     interrupts: int
 
 
-def lacks_handler(manifest: Manifest, role: str = DEFAULT_ROLE) -> str | None:
+def lacks_handler(manifest: Manifest) -> str | None:
     """The echo server asks for its handler's slice by name."""
+    role = holdings.driver_or_default(manifest)
     return None if manifest.for_handlers().find(CAUSES, handler_of(role)) else LACKS_HANDLER
 
 
@@ -49,7 +51,8 @@ def record_echo(
     machine: Machine, manifest: Manifest, load: RawEcho, *options: str
 ) -> tuple[list[bytes], list[Event]]:
     """The replies and the trace. The first packets go singly, so each finds the server idle."""
-    server = machine.start("echo-raw", *options)
+    role = holdings.driver(manifest)
+    server = machine.start("echo-raw", *options, "--role", role or DEFAULT_ROLE, role=role)
     server.expect("ready")
     mark, client, payloads = machine.mark(), _Recorder(machine, server), load.payloads()
     client.resolve()
@@ -91,7 +94,7 @@ class InterruptEcho(RawEcho):
 
     def obstacle(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
-        return lacks_handler(manifest)
+        return lacks_handler(manifest) or holdings.lack_of_driver(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo both ways, and compare every byte of the replies."""
