@@ -98,7 +98,7 @@ $(O)/obj/%.o: %.S Makefile
 
 include $(wildcard */build.mk)
 
-sdk: $(ON_LWIP) $(LIBNVME)
+sdk: $(ON_LWIP) $(LIBNVME) $(LIBSOCKETS) $(SOCKET_WRAPS)
 	rm -rf $(O)/sdk
 	mkdir -p $(O)/sdk/include $(O)/sdk/lib
 	cp $^ $(O)/sdk/lib/

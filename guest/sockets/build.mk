@@ -4,8 +4,8 @@
 
 SOCKET_SOURCES := $(wildcard sockets/*.c)
 SOCKET_CALLS := $(shell sed -n 's/^WRAP.[a-z_]*, \([a-z_0-9]*\),.*/\1/p' $(SOCKET_SOURCES))
-LIBSOCKETS := $(O)/lib/libsockets.a
-SOCKET_WRAPS := $(O)/lib/sockets.wraps
+LIBSOCKETS := $(O)/lib/libcapio-sockets.a
+SOCKET_WRAPS := $(O)/lib/capio-sockets.wraps
 ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) \
 	-Wl,--whole-archive $(LIBSOCKETS) -Wl,--no-whole-archive $(ON_LWIP)
 

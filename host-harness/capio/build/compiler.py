@@ -13,6 +13,7 @@ COMPILER = f"{CROSS_COMPILE}gcc"
 _C_LIBRARY = "libc.a"
 # Each may use those after it.
 _LIBRARIES = ("lwip", "e1000e", "nvme", "capio")
+_SOCKETS = "-lcapio-sockets"
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 
 
@@ -34,6 +35,12 @@ def link_flags(sdk: Path) -> list[str]:
     return ["-static", "-pthread", "-Wl,--gc-sections", f"-L{sdk / 'lib'}", *libraries]
 
 
+def _socket_layer(sdk: Path) -> list[str]:
+    """As ON_LWIP_SOCKETS in guest/sockets/build.mk. The C library's own calls are wrapped too."""
+    wraps = sdk / "lib" / "capio-sockets.wraps"
+    return [f"-Wl,@{wraps}", "-Wl,--whole-archive", _SOCKETS, "-Wl,--no-whole-archive"]
+
+
 def find() -> str:
     """The cross compiler. A machine that was set up from a bundle may have none."""
     if compiler := shutil.which(COMPILER):
@@ -52,7 +59,9 @@ def command(sdk: Path, arguments: Sequence[str]) -> list[str]:
     links = _NO_LINK.isdisjoint(arguments) and any(
         word == "-" or not word.startswith("-") for word in arguments
     )
-    return [find(), *compile_flags(sdk), *arguments, *(link_flags(sdk) if links else [])]
+    own = [word for word in arguments if word != _SOCKETS]
+    layer = _socket_layer(sdk) if _SOCKETS in arguments else []
+    return [find(), *compile_flags(sdk), *own, *([*layer, *link_flags(sdk)] if links else [])]
 
 
 def find_for_handlers() -> str:
