@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* UDP sockets. */
+#include "neighbours.h"
 #include "socket.h"
 
 #include <capio/lwip.h>
@@ -109,11 +110,19 @@ static bool await_card(void)
 	return true;
 }
 
+/* There is no loopback, and on the wire these would only be lost. */
+static bool is_local(ip4_addr_t address)
+{
+	return ip4_addr_isany_val(address) || ip4_addr_isloopback(&address) ||
+	       address.addr == lwip_port_address();
+}
+
 ssize_t datagram_send(struct socket *socket, const struct msghdr *message)
 {
 	struct cursor from = cursor_at_start(message);
 	struct sockaddr_in peer;
 	struct pbuf *data;
+	ip4_addr_t to;
 	int result;
 
 	if (!message->msg_name)
@@ -123,19 +132,20 @@ ssize_t datagram_send(struct socket *socket, const struct msghdr *message)
 		return result ?: -EINVAL;
 	if (from.left > MAX_DATAGRAM)
 		return -EMSGSIZE;
+	to.addr = peer.sin_addr.s_addr;
+	if (is_local(to))
+		return -ENETUNREACH;
 	if (!socket->local.sin_port && datagram_bind(socket, socket->local))
 		return -EADDRINUSE;
 	if (!await_card() ||
 	    !(data = pbuf_alloc(PBUF_TRANSPORT, from.left, PBUF_RAM)))
 		return -ENOBUFS;
 	cursor_gather(from, data->payload, from.left);
-	result = udp_sendto(socket->udp, data,
-			    &(ip_addr_t){ peer.sin_addr.s_addr },
-			    lwip_ntohs(peer.sin_port));
+	result = send_or_hold(socket->udp, data, to, lwip_ntohs(peer.sin_port));
 	pbuf_free(data);
-	if (result != ERR_OK)
-		return result == ERR_RTE ? -ENETUNREACH : -ENOBUFS;
-	return from.left;
+	if (result == -EAGAIN)
+		socket->starved = true;
+	return result ?: (ssize_t)from.left;
 }
 
 void datagram_close(struct socket *socket)

@@ -147,6 +147,12 @@ WRAP(long, syscall, long number, ...)
 		return __wrap_dup3(words[0], words[1], words[2]);
 	case SYS_fcntl:
 		return __wrap_fcntl(words[0], words[1], words[2]);
+	case SYS_execve:
+		return execve((char *)words[0], (char **)words[1],
+			      (char **)words[2]);
+	case SYS_execveat:
+		return execveat(words[0], (char *)words[1], (char **)words[2],
+				(char **)words[3], words[4]);
 	case SYS_exit_group:
 		_exit(words[0]);
 	default:

@@ -3,19 +3,20 @@
  * The calls that end the program. exit(), quick_exit() and a return from main()
  * come to _exit(), after their handlers have run and stdio has been flushed.
  *
- * All of this may run in a signal handler, so it keeps off malloc() and stdio's
- * streams.
+ * All of this may run in a signal handler, so it keeps off malloc(), and off
+ * stdio's streams unless exit() has used them already.
  */
 #include "exit.h"
 #include "../drivers/lwip/port.h"
+#include "neighbours.h"
 #include "socket.h"
 #include "wrap.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <lwip/priv/tcp_priv.h>
-#include <sys/param.h>
+#include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 /* How long we wait with no progress. For data, CAPIO_DRAIN_SECONDS says. */
@@ -25,7 +26,7 @@
 
 extern typeof(write) REAL(write);
 
-static bool prepared;
+static bool prepared, in_exit;
 static uint64_t data_patience_ms;
 
 int prepare_for_exit(void)
@@ -50,38 +51,59 @@ int prepare_for_exit(void)
 	return 0;
 }
 
-/* Counts the bytes that peers lack, and returns how long that is worth. */
-static uint64_t patience(size_t *bytes)
+/* What the peers lack: bytes of streams, and packets of datagrams. */
+static size_t undelivered(void)
 {
-	bool unsent = port_has_unsent(), peer_is_open = false;
+	size_t amount = packets_held + port_queued_datagrams();
 
-	*bytes = 0;
 	for (struct tcp_pcb *pcb = tcp_active_pcbs; pcb; pcb = pcb->next) {
-		*bytes += unacknowledged(pcb);
-		unsent |= pcb->unsent || pcb->unacked;
-		peer_is_open = true;
+		const struct socket *socket = pcb->callback_arg;
+
+		if (unacknowledged(pcb) && !(socket && resets_on_close(socket)))
+			amount += unacknowledged(pcb);
 	}
-	if (*bytes)
-		return data_patience_ms;
-	return unsent ? OUR_FIN_MS : peer_is_open ? PEERS_FIN_MS : 0;
+	return amount;
 }
 
-static void await_peers(void)
+static void poll_when_due(void)
 {
-	size_t fewest = SIZE_MAX, bytes;
-	uint64_t progress = 0, limit;
+	while (!lwip_port_due())
+		capio_relax();
+	poll_card();
+}
 
-	while ((limit = patience(&bytes))) {
-		if (bytes < fewest) {
-			fewest = bytes;
+static bool await_delivery(void)
+{
+	size_t least = SIZE_MAX, amount;
+	uint64_t progress = 0;
+
+	while ((amount = undelivered())) {
+		if (amount < least) {
+			least = amount;
 			progress = lwip_port_now();
-		} else if (lwip_port_now() - progress > limit) {
-			break;
+		} else if (lwip_port_now() - progress > data_patience_ms) {
+			return false;
 		}
-		while (!lwip_port_due())
-			capio_relax();
-		lwip_port_poll();
+		poll_when_due();
 	}
+	return true;
+}
+
+static uint64_t patience_for_fins(void)
+{
+	bool unsent = port_has_unsent();
+
+	for (struct tcp_pcb *pcb = tcp_active_pcbs; pcb; pcb = pcb->next)
+		unsent |= pcb->unsent || pcb->unacked;
+	return unsent ? OUR_FIN_MS : tcp_active_pcbs ? PEERS_FIN_MS : 0;
+}
+
+static void await_fins(void)
+{
+	uint64_t start = lwip_port_now();
+
+	while (lwip_port_now() - start < patience_for_fins())
+		poll_when_due();
 }
 
 /* A reset tells a peer that its stream is cut, and not merely at an end. */
@@ -95,71 +117,101 @@ static void give_up(void)
 			reset_connection(pcb);
 		lwip_port_flush();
 	}
+	drop_held_packets();
+	datagrams_unsent += port_queued_datagrams();
 }
 
-static bool drain(void)
+__attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 {
-	unsigned long before = connections_cut;
 	char text[160];
+	va_list arguments;
 	int size;
 
-	end_all_sockets();
-	await_peers();
-	give_up();
-	if (connections_cut == before)
-		return true;
-	size = snprintf(
-		text, sizeof(text),
-		"%.32s: sent data was lost, on %lu connection(s) whose peer took none for %lu s\n",
-		program_invocation_short_name, connections_cut - before,
-		data_patience_ms / 1000);
-	REAL(write)(STDERR_FILENO, text, size);
-	return false;
+	size = snprintf(text, sizeof(text),
+			"%.32s: ", program_invocation_short_name);
+	va_start(arguments, format);
+	vsnprintf(text + size, sizeof(text) - size, format, arguments);
+	va_end(arguments);
+	REAL(write)(STDERR_FILENO, text, strlen(text));
 }
 
-/* After a fault within the layer, its state is not to be trusted. */
-static bool can_drain(void)
+/* Each is told of once. Returns whether there were any to tell of. */
+static bool report_unsent_datagrams(void)
 {
+	static unsigned long reported;
+	unsigned long count = datagrams_unsent - reported;
+
+	if (count)
+		say("sent data was lost: %lu datagram(s) never left, for want of an answer to ARP or of room in the card\n",
+		    count);
+	reported = datagrams_unsent;
+	return count;
+}
+
+bool can_drain(void)
+{
+	/* After a fault within the layer, its state is not to be trusted. */
 	return polling_started() && !signal_state.in_layer && !is_child();
 }
 
 bool drain_for_exit(void)
 {
+	unsigned long before;
+
 	if (!can_drain())
 		return true;
 	enter();
-	return drain();
+	before = connections_cut;
+	connections_cut += connections_timed_out();
+	end_all_sockets();
+	if (await_delivery())
+		await_fins();
+	else
+		give_up();
+	report_unsent_datagrams();
+	if (connections_cut != before)
+		say("sent data was lost, on %lu connection(s) whose peer took none for %lu s\n",
+		    connections_cut - before, data_patience_ms / 1000);
+	return connections_cut == before && !datagrams_unsent;
+}
+
+int drain_for_exec(void)
+{
+	unsigned long before;
+	int result = 0;
+
+	enter();
+	before = connections_cut;
+	if (!await_delivery() || connections_cut != before ||
+	    connections_timed_out()) {
+		/* A search of PATH would hide the error number. */
+		say("cannot exec, because a peer has not taken what was sent to it\n");
+		result = -ETIMEDOUT;
+	} else if (report_unsent_datagrams()) {
+		result = -EHOSTUNREACH;
+	} else {
+		end_all_sockets();
+		await_fins();
+	}
+	pass_turn();
+	leave(0);
+	return result;
+}
+
+__attribute__((destructor)) static void note_exit(void)
+{
+	in_exit = true;
 }
 
 WRAP(void, _exit, int status)
 {
-	REAL(_exit)(drain_for_exit() || status ? status : EXIT_FAILURE);
-}
+	bool delivered = drain_for_exit();
 
-/* Sockets outlast an exec that plainly cannot work, as in a search of PATH. */
-static int drain_for_exec(int folder, const char *path, int flags)
-{
-	if (!can_drain() || faccessat(folder, path, X_OK, flags | AT_EACCESS))
-		return 0;
-	enter();
-	return leave(drain() ? 0 : -ETIMEDOUT);
-}
-
-WRAP(int, execve, const char *path, char *const argv[], char *const envp[])
-{
-	return drain_for_exec(AT_FDCWD, path, 0) ?:
-						   REAL(execve)(path, argv, envp);
-}
-
-WRAP(int, execveat, int folder, const char *path, char *const argv[],
-     char *const envp[], int flags)
-{
-	return drain_for_exec(folder, path, flags) ?:
-		       REAL(execveat)(folder, path, argv, envp, flags);
-}
-
-WRAP(int, fexecve, int fd, char *const argv[], char *const envp[])
-{
-	return drain_for_exec(fd, "", AT_EMPTY_PATH) ?:
-		       REAL(fexecve)(fd, argv, envp);
+	/* Our words have no place in a stream of the program's. */
+	if (in_exit && polling_started() && !is_child() &&
+	    !find_file(STDERR_FILENO)) {
+		report_counters(stderr);
+		fflush(stderr);
+	}
+	REAL(_exit)(delivered || status ? status : EXIT_FAILURE);
 }

@@ -14,4 +14,14 @@ int prepare_for_exit(void);
  */
 bool drain_for_exit(void);
 
+/* Whether this thread has a stack to wait for. Needs no lock. */
+bool can_drain(void);
+
+/*
+ * As drain_for_exit(), but it closes nothing until the peers have what was sent.
+ * If they have not, it fails and the sockets stay as they were. Takes the lock,
+ * and lets go of it.
+ */
+int drain_for_exec(void);
+
 #endif

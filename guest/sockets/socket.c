@@ -2,6 +2,7 @@
 /* The calls that make sockets, name them and end them. */
 #include "socket.h"
 #include "exit.h"
+#include "neighbours.h"
 #include "watcher.h"
 #include "wrap.h"
 
@@ -57,24 +58,42 @@ void end_all_sockets(void)
 			stream_end(socket);
 	LIST_FOREACH(socket, &sockets, link) {
 		if (socket->type == SOCK_STREAM) {
-			connections_cut += socket->error == ETIMEDOUT;
 			stream_end(socket);
-			socket->error = ECONNABORTED; /* should an exec fail */
+			socket->error =
+				ECONNABORTED; /* for other threads, at an exec */
 		}
 	}
 }
 
-__attribute__((destructor)) static void report(void)
+unsigned int connections_timed_out(void)
 {
-	/* Our words have no place in a stream of the program's. */
-	if (!polling_started() || is_child() || find_file(STDERR_FILENO))
-		return;
-	/* No lock: exit() may come from the handler of a fault in the layer. */
-	fprintf(stderr,
-		"%s: sockets=%u unread_datagram_drops=%lu connections_cut=%lu ",
+	unsigned int count = 0;
+	struct socket *socket;
+
+	LIST_FOREACH(socket, &sockets, link)
+		count += socket->error == ETIMEDOUT;
+	return count;
+}
+
+void wake_datagram_senders(void)
+{
+	struct socket *socket;
+
+	LIST_FOREACH(socket, &sockets, link) {
+		if (socket->type == SOCK_DGRAM && socket->starved) {
+			socket->starved = false;
+			socket_changed(socket);
+		}
+	}
+}
+
+void report_counters(FILE *to)
+{
+	fprintf(to,
+		"%s: sockets=%u unread_datagram_drops=%lu datagrams_unsent=%lu connections_cut=%lu ",
 		program_invocation_short_name, sockets_open, datagrams_dropped,
-		connections_cut);
-	lwip_port_report(stderr);
+		datagrams_unsent, connections_cut);
+	lwip_port_report(to);
 }
 
 struct sockaddr_in make_address(uint32_t address, uint16_t host_order_port)

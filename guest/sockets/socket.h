@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <lwip/tcp.h>
 #include <netinet/in.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
 
@@ -60,6 +61,12 @@ int take_address(const void *address, socklen_t size, struct sockaddr_in *to);
 void give_address(struct sockaddr_in address, void *to, socklen_t *size);
 /* Closes every connection and listener, and frees nothing. */
 void end_all_sockets(void);
+/* Those that lwIP gave up on, and whose error no call has returned yet */
+unsigned int connections_timed_out(void);
+/* Makes every datagram socket writable again. */
+void wake_datagram_senders(void);
+/* Prints the layer's counters and the port's, as one line. */
+void report_counters(FILE *to);
 
 /*
  * await.c
@@ -124,12 +131,20 @@ static inline size_t unacknowledged(const struct tcp_pcb *pcb)
 	return pcb ? TCP_SND_BUF - tcp_sndbuf(pcb) : 0;
 }
 
+/* Whether SO_LINGER asks that a close drops what is unsent. */
+static inline bool resets_on_close(const struct socket *socket)
+{
+	return socket->options.linger.l_onoff &&
+	       !socket->options.linger.l_linger;
+}
+
 /* The EPOLL flags that hold now. poll() has the same values. */
 static inline uint32_t socket_events(const struct socket *socket)
 {
 	if (socket->type == SOCK_STREAM)
 		return stream_events(socket);
-	return WRITABLE | EPOLLWRBAND | (socket->received.size ? READABLE : 0);
+	return (socket->starved ? 0 : WRITABLE | EPOLLWRBAND) |
+	       (socket->received.size ? READABLE : 0);
 }
 
 static inline uint32_t events_among(const struct socket *socket,

@@ -298,13 +298,11 @@ static void reset(struct socket *socket)
 
 void stream_end(struct socket *socket)
 {
-	const struct linger *option = &socket->options.linger;
 	struct socket *unaccepted;
 
 	STAILQ_FOREACH(unaccepted, &socket->unaccepted, next_unaccepted)
 		reset(unaccepted);
-	if (socket->state == STREAM_CONNECTED && option->l_onoff &&
-	    !option->l_linger)
+	if (socket->state == STREAM_CONNECTED && resets_on_close(socket))
 		reset(socket);
 	else if (socket->tcp && socket->state == STREAM_CONNECTED)
 		close_connection(disown(socket), socket->received.size);

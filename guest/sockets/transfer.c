@@ -100,6 +100,17 @@ static ssize_t send_stream(struct socket *socket, const struct msghdr *message,
 	return done;
 }
 
+static ssize_t send_datagram(struct socket *socket,
+			     const struct msghdr *message, int flags)
+{
+	ssize_t result;
+
+	while ((result = datagram_send(socket, message)) == -EAGAIN)
+		if ((result = await_events(socket, EPOLLOUT, flags)))
+			break;
+	return result;
+}
+
 static ssize_t send_message(struct socket *socket, const struct msghdr *message,
 			    int flags)
 {
@@ -109,7 +120,7 @@ static ssize_t send_message(struct socket *socket, const struct msghdr *message,
 			       send_stream(socket, message, flags);
 	return flags & REFUSED_BY_DATAGRAMS || message->msg_controllen ?
 		       -EOPNOTSUPP :
-		       datagram_send(socket, message);
+		       send_datagram(socket, message, flags);
 }
 
 static ssize_t send_and_leave(int fd, struct socket *socket,

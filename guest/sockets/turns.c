@@ -11,6 +11,7 @@
 #include "turns.h"
 #include "../drivers/lwip/port.h"
 #include "files.h"
+#include "neighbours.h"
 #include "wrap.h"
 
 #include <err.h>
@@ -163,10 +164,17 @@ void pass_turn(void)
 	changed = false;
 }
 
+void poll_card(void)
+{
+	lwip_port_poll();
+	if (packets_held)
+		serve_neighbours();
+}
+
 static void look_at_card(void)
 {
 	if (card_open && lwip_port_due())
-		lwip_port_poll();
+		poll_card();
 }
 
 static int spin(uint64_t deadline)
@@ -185,7 +193,7 @@ static int spin(uint64_t deadline)
 	}
 	enter();
 	if (due)
-		lwip_port_poll();
+		poll_card();
 	return late && !signal_is_deferred() ? -ETIMEDOUT : 0;
 }
 
@@ -308,7 +316,7 @@ void check_on_turns(void)
 	working[++period % 2] = 0;
 	if (!card_open || poller)
 		return;
-	lwip_port_poll();
+	poll_card();
 	pass_turn();
 	if (!anyone_works() && !TAILQ_EMPTY(&idle))
 		wake(TAILQ_FIRST(&idle));

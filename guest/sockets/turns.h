@@ -48,6 +48,8 @@ void pass_turn(void);
 int start_polling(void);
 /* Needs no lock. */
 bool polling_started(void);
+/* Polls the port, and sends the datagrams that were waiting for what has come. */
+void poll_card(void);
 /* Keeps the stack alive if threads stay away. Call it at a steady pace. */
 void check_on_turns(void);
 

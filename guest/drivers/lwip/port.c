@@ -24,8 +24,8 @@
 #define SHORTEST_FRAME 42
 /* Frames that one poll takes, so that a flood cannot starve its caller. */
 #define BATCH 32
-/* The fragments of the largest datagram */
-#define LONGEST_BURST 45
+/* A datagram, and the request that renews its ARP entry */
+#define LONGEST_BURST (MAX_FRAGMENTS + 1)
 #define QUEUE_SIZE    128
 /* Under emulation, reading the counter costs more than a look at the ring. */
 #define LOOKS_BETWEEN_CLOCKS 64
@@ -233,6 +233,19 @@ int port_descriptor(void)
 bool port_has_unsent(void)
 {
 	return queue.end || lwip_stats.memp[MEMP_ARP_QUEUE]->used;
+}
+
+unsigned int port_queued_datagrams(void)
+{
+	unsigned int count = 0;
+
+	for (size_t i = queue.first; i < queue.end; i++) {
+		const struct eth_hdr *header = (void *)queue.frames[i].data;
+
+		count += header->type == PP_HTONS(ETHTYPE_IP) &&
+			 ends_datagram((const void *)(header + 1));
+	}
+	return count;
 }
 
 /* Those in TIME-WAIT are left out: they give way to new ones. */

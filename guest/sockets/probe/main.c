@@ -77,6 +77,20 @@ static long fill(int fd)
 	return errno == EAGAIN ? 0 : -1;
 }
 
+/* Sends datagrams that begin with their numbers to port 5000, until one fails. */
+static long burst(int fd, uint32_t host, uint32_t count, size_t size)
+{
+	for (uint32_t number = 0; number < count; number++) {
+		memcpy(data, &number, sizeof(number));
+		if (sendto(fd, data, size, 0, address(host, 5000),
+			   sizeof(peer)) < 0) {
+			printf("%u ", number);
+			return -1;
+		}
+	}
+	return count;
+}
+
 static long get_option(int fd, int level, int name)
 {
 	int value;
@@ -159,6 +173,7 @@ static long call(const char *name, long a, long b, long c, long d)
 	CALL("write", write(a, data, b % sizeof(data)));
 	CALL("reply",
 	     sendto(a, data, b % sizeof(data), 0, &peer, sizeof(peer)));
+	CALL("burst", burst(a, b, c, d % sizeof(data)));
 	CALL("fill", fill(a));
 	CALL("poll", poll_one(a, b, c));
 	CALL("poll2", poll_two(a, b, c, d));

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -114,6 +115,30 @@ static long write_in_child(int fd)
 	return errno ? -1 : 0;
 }
 
+/* The ways in which an exec can fail, though the file may be executed. */
+static long exec_badly(int way)
+{
+	static char word[200000];
+	char *argv[] = { "true", way == E2BIG ? word : NULL, NULL };
+	char path[] = "/tmp/exec-XXXXXX";
+	const char *text = way == ENOENT ? "#!/missing\n" : "no program\n";
+	int fd, error;
+
+	memset(word, 'x', sizeof(word) - 1);
+	if (way == E2BIG || way == EACCES)
+		return execv(way == E2BIG ? "/bin/true" : "/tmp", argv);
+	fd = mkstemp(path);
+	if (fd < 0 || fchmod(fd, 0700) || write(fd, text, strlen(text)) < 0)
+		err(EXIT_FAILURE, "%s", path);
+	if (way != ETXTBSY)
+		close(fd);
+	execv(path, argv);
+	error = errno;
+	unlink(path);
+	errno = error;
+	return -1;
+}
+
 long process_call(const char *name, long a, long b)
 {
 	CALL("pattern", send_pattern(a, b));
@@ -127,6 +152,10 @@ long process_call(const char *name, long a, long b)
 	CALL("system", system("true"));
 	CALL("popen", pclose(popen("true", "r")));
 	CALL("exec", execlp(a ? "missing" : "true", "true", NULL));
+	CALL("exec-badly", exec_badly(a));
+	CALL("exec-echo", execlp("echo", "echo", "new program", NULL));
+	CALL("raw-exec", syscall(SYS_execve, "/bin/true",
+				 (char *[]){ "true", NULL }, environ));
 	CALL("exit", (exit(a), 0));
 	CALL("_exit", (_exit(a), 0));
 	CALL("_Exit", (_Exit(a), 0));

@@ -2,6 +2,8 @@
 """What a program wrote to the socket layer arrives whole however it ends, or it is told."""
 
 import itertools
+from os import O_NONBLOCK
+from select import POLLOUT
 from signal import SIGABRT, SIGKILL, SIGPIPE, SIGTERM
 from socket import SHUT_RDWR, SHUT_WR, SOCK_DGRAM, SOCK_STREAM
 
@@ -87,6 +89,7 @@ def last_line(host, count):
         (("raw-exit",), 0, None),
         (("thread-exit",), 0, None),
         (("exec",), 0, None),
+        (("raw-exec",), 0, None),
         (("exit-within-malloc",), 0, None),
         (("exit-within-a-call c",), 0, None),
         (("abort",), None, SIGABRT),
@@ -184,6 +187,28 @@ def test_a_program_whose_client_never_reads_says_so_and_fails(host):
     assert not connection.ended
 
 
+def test_the_counters_show_a_connection_that_the_exit_cut(host):
+    write_then(host, environment=["CAPIO_DRAIN_SECONDS=1"])
+
+    assert "connections_cut=1 " in result_of(host).stderr
+
+
+def test_an_exec_runs_its_program_once(host):
+    read_all(host, write_then(host, "exec-echo"))
+
+    assert result_of(host).stdout.count("new program") == 1
+
+
+def test_an_exec_that_waits_in_vain_fails_and_the_connection_lives_on(host):
+    connection = write_then(host, "raw-exec", "read c 1", environment=["CAPIO_DRAIN_SECONDS=1"])
+
+    assert last_line(host, 1) == "ETIMEDOUT"
+    assert host.ask(connection, b"", SIZE) == PATTERN
+    host.ask(connection, b"x", 0)
+    assert last_line(host, 2) == "1"
+    assert "cannot exec" in result_of(host).check().stderr
+
+
 def test_a_bad_patience_is_named(host):
     host.start(f"socket {SOCK_STREAM}", environment=["CAPIO_DRAIN_SECONDS=1.5"], may_end=True)
 
@@ -199,3 +224,56 @@ def test_a_datagram_that_waits_for_arp_leaves_before_the_exit(host):
     host.host.send_datagram(5000, b"last")
 
     host.wait(lambda: (5000, b"last") in host.datagrams, "the answer")
+
+
+UDP = f"u=socket {SOCK_DGRAM}", "bind u 7"
+THE_HOST, NOBODY, BEYOND_THE_ROUTER = 0x0A000202, 0x0A000263, 0x0A000302
+
+
+def numbers_received(host, count):
+    host.wait(lambda: len(host.datagrams) >= count, "the datagrams")
+    return [(int.from_bytes(data[:4], "little"), len(data)) for _, data in host.datagrams]
+
+
+@pytest.mark.parametrize(("count", "size"), [(300, 100), (3, 60_000), (12, 65_472)])
+def test_a_burst_that_waits_for_arp_arrives_whole_and_in_order(host, count, size):
+    host.datagrams.clear()
+    host.start(*UDP, f"burst u {THE_HOST} {count} {size}", may_end=True)
+
+    assert numbers_received(host, count) == [(number, size) for number in range(count)]
+    assert result_of(host).status == 0
+
+
+def test_a_sender_that_cannot_block_is_stopped_and_then_woken(host):
+    host.datagrams.clear()
+    host.to_guest = lambda frame: []
+    calls = f"setfl u {O_NONBLOCK}", f"burst u {THE_HOST} 999 9", f"poll u {POLLOUT}"
+    probe = host.start(*UDP, *calls, f"poll u {POLLOUT} -1", may_end=True)
+    host.wait(lambda: "EAGAIN\n0\n" in probe.stdout, "a full queue")
+    host.to_guest = lambda frame: [frame]
+
+    accepted = int(probe.stdout.splitlines()[3].split()[0])
+    assert numbers_received(host, accepted) == [(number, 9) for number in range(accepted)]
+    assert result_of(host).check().stdout.endswith(f"\n{POLLOUT}\n")
+
+
+def test_a_silent_host_fails_the_call_and_the_exit_and_no_other_host(host):
+    host.datagrams.clear()
+    host.start(*UDP, f"burst u {NOBODY} 999 9", f"burst u {THE_HOST} 1 9", may_end=True)
+
+    result = result_of(host)
+    accepted, error = result.stdout.splitlines()[2].split()
+    assert (error, result.status) == ("EHOSTUNREACH", 1)
+    assert f"{accepted} datagram(s) never left" in result.stderr
+    assert numbers_received(host, 1) == [(0, 9)]
+
+
+def test_an_exit_counts_the_datagrams_that_it_gives_up(host):
+    host.to_guest = lambda frame: []
+    calls = f"burst u {BEYOND_THE_ROUTER} 2 5000", "burst u 0x7f000001 1 9"
+    host.start(*UDP, *calls, environment=["CAPIO_DRAIN_SECONDS=1"], may_end=True)
+
+    result = result_of(host)
+    assert result.stdout.endswith("\n2\n0 ENETUNREACH\n")
+    assert result.status == 1
+    assert "datagrams_unsent=2 " in result.stderr

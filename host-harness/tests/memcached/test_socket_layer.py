@@ -5,6 +5,7 @@ A script mixes calls for guest/sockets/probe with what the host does at that poi
 not wait for the host, so a call that blocks follows each of the host's deeds.
 """
 
+import errno
 import os
 from dataclasses import replace
 from fcntl import F_DUPFD, F_GETFD, F_GETFL, F_SETFL
@@ -291,6 +292,14 @@ SCRIPTS = {
     "children-leave-our-sockets-alone": (
         *CONNECTED, "system", "popen", "exec 1", send(b"ab"), "read c 2", "write c 2",
         expect_data(b"ab"),
+    ),
+    "an-exec-that-fails": (
+        *CONNECTED, *UDP,
+        *(f"exec-badly {way}" for way in (
+            errno.EACCES, errno.ENOEXEC, errno.E2BIG, errno.ENOENT, errno.ETXTBSY,
+        )),
+        send(b"ab"), "read c 2", "write c 2", expect_data(b"ab"), datagram(b"x"), "recv u 9",
+        connect, "d=accept s",
     ),
     "a-signal-ends-a-wait": (
         *CONNECTED, "p=epoll", f"ctl p {ADD} c {IN}", "alarm 200", "accept s", "alarm 200",
