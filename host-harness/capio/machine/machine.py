@@ -177,6 +177,14 @@ class Machine(Link):
         if not self._session.wait(condition, what, timeout):
             raise self.overdue(f"gave up waiting for {what} after {timeout:g} s")
 
+    def peek_programs(self) -> dict[Process, records.Ended | None]:
+        """The programs that have yet to go, each with its end if the next wait will hear of that.
+
+        Unlike the other methods, any thread may call it.
+        """
+        endings = records.endings(self._session.peek_results())
+        return {process: endings.get(job) for job, process in self._processes.copy().items()}
+
     def overdue(self, message: str) -> DeadlineError:
         """The error for a deadline that the guest has missed, with what it is `polling`."""
         self._is_overdue = True

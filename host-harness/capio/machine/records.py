@@ -5,6 +5,7 @@ import os
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -106,6 +107,16 @@ def take(data: bytearray) -> Iterator[Record]:
     if len(data) > _LONGEST:
         data.clear()
         raise MachineError(f"the guest sent a record of more than {_LONGEST:,} bytes")
+
+
+def endings(data: bytes) -> dict[int, Ended]:
+    """The ends of jobs in a piece of the stream, whose first and last records may be cut."""
+    found = {}
+    for line in data.split(b"\n"):
+        with suppress(msgspec.DecodeError, UnicodeError):
+            if isinstance(record := _decoder.decode(line), Ended):
+                found[record.id] = record
+    return found
 
 
 def clock_message() -> bytes:

@@ -45,6 +45,7 @@ _REPEAT_SECONDS = 0.5
 _MIGRATION_TICK = 0.005
 _UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
+_PEEK_SIZE = 1 << 20
 
 # qemu.qmp logs what it also raises.
 logging.getLogger("qemu.qmp").addHandler(logging.NullHandler())
@@ -202,6 +203,13 @@ class Session:
             yield
         finally:
             self._thaw()
+
+    def peek_results(self) -> bytes:
+        """What the guest has reported and no wait has read yet. Any thread may ask."""
+        try:
+            return self._results.recv(_PEEK_SIZE, socket.MSG_PEEK)
+        except OSError:
+            return b""
 
     def send_date(self) -> None:
         """Have the guest's init set its clock."""

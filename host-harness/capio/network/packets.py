@@ -67,6 +67,11 @@ def arp_reply(sender: Endpoint, target: Endpoint) -> bytes:
     return _arp(_ARP_REPLY, sender, target.mac, target.mac, target.ip)
 
 
+def answers(frame: bytes, sender: Endpoint, target: Endpoint) -> bool:
+    """Whether this is the answer to `arp_request(sender, target)`, with any padding."""
+    return frame.startswith(arp_reply(target, sender)[: _IP_START + _ARP_BODY.size])
+
+
 def asks_for(frame: bytes, target: Endpoint) -> bool:
     """Whether this is an ARP request for the target's address."""
     if len(frame) < _IP_START + _ARP_BODY.size or _ETHERNET.unpack_from(frame)[2] != _ARP:

@@ -115,6 +115,10 @@ class Connection:
         if self._fin is None:
             self._fin = max(self._acked, 1) + len(self.outbox)
 
+    def probe(self) -> None:
+        """Send an acknowledgement, which a server that has forgotten us answers with a reset."""
+        self._acks_owed += self.established
+
     def abort(self) -> list[bytes]:
         """Give up. Returns the frame that says so."""
         frames = [] if self.closed else [self._frame(self._sent, RST | ACK)]

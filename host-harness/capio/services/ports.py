@@ -15,6 +15,7 @@ from capio.errors import InputError, TestbedError
 from capio.machine import Machine
 from capio.machine.lifeline import tethered
 from capio.network import gateway
+from capio.services import endings
 from capio.services.servers import PORTS
 
 ADDRESS = "127.0.0.1"
@@ -22,7 +23,7 @@ ADDRESS = "127.0.0.1"
 _FREE_PORT_ATTEMPTS = 20
 _DATAGRAM_BUFFER = 4 << 20
 _GATEWAY_SECONDS = 30
-_LEAVE_SECONDS = 2
+_LEAVE_SECONDS = gateway.LAST_DELIVERY_SECONDS + 2
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,10 @@ def relay(machine: Machine, service: str, listeners: Listeners) -> Iterator[Call
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_LEAVE_SECONDS)
 
+        def suspect_server() -> None:
+            with suppress(OSError):  # `check` tells of a gateway that has ended
+                ours.send(b"?")
+
         stack.callback(finish)
         ours.settimeout(_GATEWAY_SECONDS)
         try:
@@ -93,6 +98,7 @@ def relay(machine: Machine, service: str, listeners: Listeners) -> Iterator[Call
         except TimeoutError:
             raise TestbedError(f"the gateway did not start in {_GATEWAY_SECONDS} s") from None
         check()
+        stack.enter_context(endings.watching(machine, suspect_server))
         yield check
         check()
 

@@ -85,6 +85,26 @@ def test_the_wire_is_lent_and_comes_back(serving):
         assert nanoseconds > 0
 
 
+def test_clients_are_reset_when_the_server_is_killed(serving):
+    with serving(Stack.LWIP) as (machine, server), services.offer(machine, "echo") as port:
+        with socket.create_connection(("127.0.0.1", port), 30) as client:
+            client.sendall(b"a")
+            assert client.recv(1) == b"a"
+            # No wait of the harness's hears of this death.
+            machine.start("sh", "-c", f"sleep 0.5; kill -KILL {server.pid}; sleep 99")
+            with pytest.raises(ConnectionResetError):
+                client.recv(1)
+        with (
+            socket.create_connection(("127.0.0.1", port), 30) as client,
+            pytest.raises(ConnectionResetError),
+        ):
+            client.recv(1)
+
+        machine.start("echo-lwip").expect("ready")
+        with socket.create_connection(("127.0.0.1", port), 30) as client:
+            check_echo(client, 1000)
+
+
 def test_raw_has_no_memcached(artifacts):
     with pytest.raises(InputError, match="no memcached server on the raw stack"):
         services.configure(artifacts, Stack.RAW, "memcached")
