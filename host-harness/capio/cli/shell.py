@@ -2,6 +2,7 @@
 """The command that gives a prompt in a guest."""
 
 import os
+import re
 import signal
 import sys
 from contextlib import ExitStack
@@ -11,8 +12,9 @@ from typing import Annotated
 import typer
 
 from capio import machine, manifest, outputs
+from capio.cli import streams
 from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked
-from capio.errors import InputError
+from capio.errors import InputError, TestbedError
 from capio.machine import folder
 from capio.teaching import guests
 from capio.teaching.debugger import Debugger, require_gdb
@@ -78,9 +80,24 @@ def shell(
             debugger = Debugger(guest, [*added.paths.values(), *ours], gdb_commands or [], cleanup)
         if isinstance(source, Keyboard):
             _greet(loaded, debugger)
-        status = Shell(guest, source, _screen(), debugger, show_allowed=allowed).run()
-    if status and isinstance(source, Script):
-        raise typer.Exit(1)
+        try:
+            status = Shell(guest, source, _screen(), debugger, show_allowed=allowed).run()
+        except _OutputLostError as lost:
+            raise typer.Exit(lost.status) from None
+    if isinstance(source, Script):
+        if untyped := source.untyped:
+            more = f", and {len(untyped) - 1} more" * (len(untyped) > 1)
+            warning = f"capio: warning: the shell ended before `{untyped[0]}` was typed{more}"
+            PlainConsole(stderr=True).say(warning, "yellow")
+        if status:
+            raise typer.Exit(1)
+
+
+class _OutputLostError(Exception):
+    """Nobody sees the guest any more, so it must not run on."""
+
+    def __init__(self, sink: streams.Sink) -> None:
+        self.status = TestbedError.exit_status if sink.failure else 128 + signal.SIGPIPE
 
 
 def _source(commands: list[str] | None) -> Keyboard | Script:
@@ -88,13 +105,16 @@ def _source(commands: list[str] | None) -> Keyboard | Script:
         return Script("\n".join(commands).split("\n"))
     if sys.stdin.isatty():
         return Keyboard(sys.stdin.fileno())
-    return Script(sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").splitlines())
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+    return Script(re.split(r"\r\n?|\n", text.rstrip("\r\n")))
 
 
 def _screen() -> Screen:
     def write(text: str) -> None:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
+        if sink := streams.failed_output():
+            raise _OutputLostError(sink)
 
     terminal = sys.stdout.isatty()
     return Screen(write, terminal=terminal, colour=terminal and not os.environ.get("NO_COLOR"))

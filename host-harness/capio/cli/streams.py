@@ -56,6 +56,12 @@ def install() -> Sink:
     return output
 
 
+def failed_output() -> Sink | None:
+    """What lies under standard output, if a write to it has failed."""
+    sink = getattr(sys.stdout.buffer, "raw", None)
+    return sink if isinstance(sink, Sink) and sink.error else None
+
+
 def _text(sink: Sink, like: TextIO | None) -> TextIO:
     encoding = like.encoding if like else None
     return io.TextIOWrapper(

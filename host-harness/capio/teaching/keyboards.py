@@ -2,9 +2,12 @@
 """Where the shell's input comes from: a person's terminal, or a script."""
 
 import os
+import re
 import select
+import shlex
 import termios
 import tty
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -62,19 +65,46 @@ class Script:
     """Lines to type, one at each prompt, and then Ctrl-D at each until the shell ends."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        typed = []
+        self._lines: deque[str] = deque()
+        self._ends = _DEEPEST_NESTING
+        may_be_data = False
         for number, line in enumerate(lines, 1):
-            line = line.replace("\t", " ")  # or the guest's shell would complete a word
+            if not may_be_data:
+                line = re.sub(r"^[ \t]+", lambda indent: " " * len(indent[0]), line)
+            if "\t" in line:
+                raise InputError(
+                    f"line {number} cannot be typed: at a tab the guest's shell completes a word. "
+                    "Write a space or $'\\t', or give the script with --file"
+                )
+            may_be_data = may_be_data or _may_open_text(line)
             if not line.isprintable() or len(line.encode()) > MAX_LINE:
                 raise InputError(
                     f"line {number} cannot be typed: a line has at most {MAX_LINE} bytes, "
                     "and no control character"
                 )
-            typed.append(f"{line}\n".encode())
-        self._lines = iter(typed + [_END_OF_FILE] * _DEEPEST_NESTING)
+            self._lines.append(line)
+
+    @property
+    def untyped(self) -> list[str]:
+        """The lines that no prompt has asked for, but for blank ones and comments."""
+        return [line for line in self._lines if line.strip()[:1] not in ("", "#")]
 
     def next_line(self) -> bytes:
         """What to type at this prompt."""
-        if (line := next(self._lines, None)) is None:
+        if self._lines:
+            return f"{self._lines.popleft()}\n".encode()
+        if not self._ends:
             raise InputError("the guest's shell does not end: leave its EXIT trap, and do not exec")
-        return line
+        self._ends -= 1
+        return _END_OF_FILE
+
+
+def _may_open_text(line: str) -> bool:
+    """Whether later lines may be in a here-document, a quotation or a word of this one."""
+    if line.lstrip().startswith("#"):
+        return False
+    try:
+        shlex.split(line)
+    except ValueError:
+        return True
+    return "<<" in line

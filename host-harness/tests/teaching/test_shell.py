@@ -4,6 +4,8 @@
 import re
 import shlex
 import signal
+import subprocess
+import sys
 import termios
 
 import pexpect
@@ -66,6 +68,28 @@ def test_a_script_ends_whatever_becomes_of_its_prompts(capio):
 )
 def test_a_failure_at_the_prompt_of_slice_fails_the_script(capio, lines, status):
     assert capio("shell", *(f"-c{line}" for line in lines)).returncode == status
+
+
+def test_a_reader_of_the_terminal_gets_an_end_of_file(capio):
+    lines = ["if true; then", "\tread x || sh -c 'read y' || echo $((6 * 7))", "fi"]
+    done = capio("shell", typed="\n".join(lines))
+    assert (done.returncode, "\n42\n" in done.stdout, done.stderr) == (0, True, "")
+
+
+def test_a_line_that_was_never_typed_is_named(capio):
+    done = capio("shell", "-c", "exit 0", "-c", "", "-c", "false")
+    assert (done.returncode, "before `false` was typed\n" in done.stderr) == (0, True), done.stderr
+
+
+def test_it_ends_when_its_reader_leaves():
+    command = [sys.executable, "-m", "capio", "shell", "-c", "yes"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as shell:
+        try:
+            shell.stdout.readline()
+            shell.stdout.close()
+            assert shell.wait(120) == 128 + signal.SIGPIPE
+        finally:
+            shell.kill()
 
 
 def test_added_files_run_as_they_were_meant_to(capio, tmp_path):
@@ -176,6 +200,9 @@ def test_gdb_stops_at_each_fault_and_the_guest_goes_on(at_terminal, tmp_path):
     ("arguments", "complaint"),
     [
         (["-c", "echo \x1b"], "line 1 cannot be typed"),
+        (["-c", "printf %s 'a\tb'"], "line 1 cannot be typed: at a tab"),
+        (["-c", "cat <<END\n\ta\nEND"], "line 2 cannot be typed: at a tab"),
+        (["-c", "echo 'a\n\tb'"], "line 2 cannot be typed: at a tab"),
         (["--file", "absent"], "cannot read absent"),
         (["--file", "/bin/true"], "/bin/true is a program for x86-64"),
         (["--file", "a.c", "--file", "a"], "a.c and a would both be the guest's /bin/a"),
