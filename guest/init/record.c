@@ -122,4 +122,8 @@ void record_layout(void)
 	    put_file("windows", "/proc/capio/windows", RECORD_MAX) &&
 	    put_file("grants", "/proc/capio/grants", GRANTS_MAX))
 		record_send();
+	/* Second, so that a window that closes meanwhile is in one of the two. */
+	record_begin("closed");
+	if (put_file("windows", "/proc/capio/closed", RECORD_MAX))
+		record_send();
 }

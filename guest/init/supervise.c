@@ -28,8 +28,9 @@
 #include "threads.h"
 
 #define USAGE \
-	"usage: supervise [-i ID] [-u UID] [-H | -n] -- PROGRAM [ARGUMENT...]"
+	"usage: supervise [-i ID] [-u UID] [-H [-F] | -n] -- PROGRAM [ARGUMENT...]"
 #define EXIT_CANNOT_RUN 127
+#define FIRST_WINDOW	(1UL << 47)
 
 enum {
 	STDOUT,
@@ -49,11 +50,16 @@ struct job {
 	bool traced;
 	bool hold; /* keep the program at its exit until we get SIGUSR1 */
 	char **argv;
+	bool follow; /* trace the processes that it forks too */
 	pid_t pid;
 	struct threads threads;
 	bool ending;
+	bool held;
+	bool alone; /* it is ending, and those processes have gone */
+	bool child_faulted;
 	int output[STREAMS];
 	struct delivery last[NSIG];
+	struct delivery last_to_child;
 };
 
 static void begin(const struct job *job, const char *kind)
@@ -100,26 +106,26 @@ static bool is_fault(const siginfo_t *info)
 		signo == SIGFPE || signo == SIGTRAP);
 }
 
+static void record_signal(int signo, const struct delivery *fatal)
+{
+	record_number("signal", signo);
+	if (!fatal->seen)
+		return;
+	record_number("si_code", fatal->info.si_code);
+	record_address("pc", fatal->pc);
+	record_address("lr", fatal->lr);
+	if (is_fault(&fatal->info))
+		record_address("si_addr", (unsigned long)fatal->info.si_addr);
+}
+
 static void report_end(struct job *job, const char *kind, int status)
 {
 	relay_output(job);
 	begin(job, kind);
-	if (WIFEXITED(status)) {
+	if (WIFEXITED(status))
 		record_number("status", WEXITSTATUS(status));
-	} else {
-		const struct delivery *fatal = &job->last[WTERMSIG(status)];
-
-		record_number("signal", WTERMSIG(status));
-		if (fatal->seen) {
-			record_number("si_code", fatal->info.si_code);
-			record_address("pc", fatal->pc);
-			record_address("lr", fatal->lr);
-			if (is_fault(&fatal->info))
-				record_address(
-					"si_addr",
-					(unsigned long)fatal->info.si_addr);
-		}
-	}
+	else
+		record_signal(WTERMSIG(status), &job->last[WTERMSIG(status)]);
 	record_send();
 }
 
@@ -131,9 +137,20 @@ static void report_stop(struct job *job)
 	record_send();
 }
 
-static void note_signal(struct job *job, pid_t thread, int signo)
+static void report_if_alone(struct job *job)
 {
-	struct delivery *delivery = &job->last[signo];
+	if (!job->follow || !job->ending || job->alone ||
+	    threads_have_children(&job->threads))
+		return;
+	job->alone = true;
+	relay_output(job);
+	begin(job, "alone");
+	record_send();
+}
+
+static void note_signal(const struct job *job, pid_t thread,
+			struct delivery *delivery)
+{
 	struct user_regs_struct regs = { 0 };
 	struct iovec set = { &regs, sizeof(regs) };
 
@@ -142,6 +159,28 @@ static void note_signal(struct job *job, pid_t thread, int signo)
 		!ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &set);
 	delivery->pc = regs.pc;
 	delivery->lr = regs.regs[30];
+	/* It may live on, and close more windows than the slicer remembers. */
+	if (job->follow && delivery->info.si_signo == SIGSEGV &&
+	    delivery->info.si_code == SEGV_MAPERR &&
+	    (unsigned long)delivery->info.si_addr >= FIRST_WINDOW)
+		record_layout();
+}
+
+/* Only the first fault that kills a child is reported. */
+static void at_child_exit(struct job *job, pid_t thread)
+{
+	unsigned long status;
+
+	if (!job->follow || job->child_faulted ||
+	    ptrace(PTRACE_GETEVENTMSG, thread, 0, &status) ||
+	    !WIFSIGNALED(status) || WTERMSIG(status) != SIGSEGV)
+		return;
+	job->child_faulted = true;
+	relay_output(job);
+	record_layout();
+	begin(job, "childfaulted");
+	record_signal(SIGSEGV, &job->last_to_child);
+	record_send();
 }
 
 /*
@@ -152,20 +191,22 @@ static void note_signal(struct job *job, pid_t thread, int signo)
 static void at_exit(struct job *job, pid_t thread)
 {
 	unsigned long status;
-	sigset_t release;
 
 	if (job->ending || ptrace(PTRACE_GETEVENTMSG, thread, 0, &status) ||
 	    !threads_exit(&job->threads, thread, status))
 		return;
 	job->ending = true;
 	record_layout();
-	if (!job->hold)
-		return;
-	report_end(job, "held", status);
-	sigemptyset(&release);
-	sigaddset(&release, SIGUSR1);
-	while (sigwaitinfo(&release, NULL) < 0)
-		;
+	job->held = job->hold;
+	if (job->held)
+		report_end(job, "held", status);
+}
+
+static void release(struct job *job)
+{
+	if (job->held)
+		threads_continue(&job->threads);
+	job->held = job->hold = false;
 }
 
 /* ptrace fails here only if the thread was just killed, which waitpid reports. */
@@ -173,6 +214,8 @@ static void handle_trace_stop(struct job *job, pid_t thread, int status)
 {
 	long signo = WSTOPSIG(status);
 	int event = status >> 16;
+	/* Even without -F, clone() can make a process that we trace. */
+	bool own = threads_include(&job->threads, thread);
 
 	if (event == PTRACE_EVENT_STOP && signo != SIGTRAP) {
 		ptrace(PTRACE_LISTEN, thread, 0, 0);
@@ -181,12 +224,14 @@ static void handle_trace_stop(struct job *job, pid_t thread, int status)
 		return;
 	}
 	if (event == PTRACE_EVENT_EXIT)
-		at_exit(job, thread);
+		(own ? at_exit : at_child_exit)(job, thread);
 	if (event == PTRACE_EVENT_EXEC)
 		threads_forget(&job->threads, thread);
-	if (!event)
-		note_signal(job, thread, signo);
-	ptrace(PTRACE_CONT, thread, 0, event ? 0 : signo);
+	if (!event && (own || signo == SIGSEGV))
+		note_signal(job, thread,
+			    own ? &job->last[signo] : &job->last_to_child);
+	if (!(own && job->held))
+		ptrace(PTRACE_CONT, thread, 0, event ? 0 : signo);
 }
 
 /* Returns false once the program is gone. */
@@ -208,6 +253,7 @@ static bool handle_changes(struct job *job)
 			threads_forget(&job->threads, thread);
 		}
 	}
+	report_if_alone(job);
 	return true;
 }
 
@@ -237,10 +283,12 @@ static void become_program(const struct job *job, int pipes[STREAMS][2],
 
 static void start(struct job *job)
 {
-	const long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
-			     PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
+	long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
+		       PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
 	int pipes[STREAMS][2], gate[2];
 
+	if (job->follow)
+		options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 	if (pipe(pipes[STDOUT]) || pipe(pipes[STDERR]) || pipe(gate))
 		err(EXIT_FAILURE, "pipe");
 	job->pid = fork();
@@ -275,8 +323,8 @@ static void supervise(struct job *job)
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	changes = signalfd(-1, &signals, SFD_NONBLOCK);
 	sigaddset(&signals, SIGUSR1);
+	changes = signalfd(-1, &signals, SFD_NONBLOCK);
 	if (changes < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
 		err(EXIT_FAILURE, "signalfd");
 
@@ -292,7 +340,8 @@ static void supervise(struct job *job)
 		    errno != EINTR)
 			err(EXIT_FAILURE, "poll");
 		while (read(changes, &info, sizeof(info)) > 0)
-			;
+			if (info.ssi_signo == SIGUSR1)
+				release(job);
 		relay_output(job);
 	} while (handle_changes(job));
 }
@@ -311,19 +360,22 @@ int main(int argc, char **argv)
 {
 	static struct job job = { .traced = true };
 
-	for (int option; (option = getopt(argc, argv, "+i:u:Hn")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "+i:u:HFn")) != -1;) {
 		if (option == 'i')
 			job.id = parse_number(optarg);
 		else if (option == 'u')
 			job.uid = parse_number(optarg);
 		else if (option == 'H')
 			job.hold = true;
+		else if (option == 'F')
+			job.follow = true;
 		else if (option == 'n')
 			job.traced = false;
 		else
 			errx(EXIT_FAILURE, USAGE);
 	}
-	if (optind == argc || (job.hold && !job.traced))
+	if (optind == argc || (job.hold && !job.traced) ||
+	    (job.follow && !job.hold))
 		errx(EXIT_FAILURE, USAGE);
 	job.argv = argv + optind;
 

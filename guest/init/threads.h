@@ -17,6 +17,15 @@ struct threads {
 	size_t count;
 };
 
+/* Whether @task is a thread of the program, and not of a process that it made. */
+bool threads_include(const struct threads *threads, pid_t task);
+
+/* Whether we trace any process but the program. */
+bool threads_have_children(const struct threads *threads);
+
+/* Lets every thread that is at a ptrace stop go on. */
+void threads_continue(const struct threads *threads);
+
 /* @thread was reaped, or its id has passed to a thread that called exec. */
 void threads_forget(struct threads *threads, pid_t thread);
 

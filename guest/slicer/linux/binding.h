@@ -5,6 +5,7 @@
 
 #include <linux/fs.h>
 #include <linux/mutex.h>
+#include <linux/seq_file.h>
 
 #include "stub.h"
 
@@ -42,6 +43,8 @@ struct capio_owner *capio_calling_owner(u64 token_slot);
 long capio_ioctl(struct file *file, unsigned int command, unsigned long arg);
 int capio_port_init(void);
 int capio_proc_init(void);
+/* Lists the windows that closed last, oldest first. */
+int capio_closed_show(struct seq_file *file, void *unused);
 
 /* Returns the calling process's record, or NULL if it holds nothing. */
 struct capio_process *capio_process_find(void);

@@ -8,19 +8,33 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/sched.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 
 #include <asm/morello.h>
 
 #include "binding.h"
 
+#define CLOSED_KEPT 128
+
+struct extent {
+	u64 address;
+	u64 physical;
+	u32 size;
+};
+
 struct capio_window {
+	struct extent extent;
 	struct morello_cap root; /* its address is the region's first byte */
 	struct morello_window sliced; /* CAPIO_MAPPING_SLICES */
 	struct file *pages;	      /* CAPIO_MAPPING_PAGES, else NULL */
 };
 
 static struct morello_cap sealers[CAPIO_SEAL_HANDLE + 1];
+
+/* Where the last windows led, so that a trace can place a fault through one. */
+static struct extent closed[CLOSED_KEPT];
+static u64 closed_count;
 
 int __init capio_port_init(void)
 {
@@ -173,6 +187,8 @@ int capio_port_window_open(const struct capio_region *region,
 	}
 	*result = window;
 	*address = morello_address(&window->root);
+	window->extent = (struct extent){ *address, region->physical,
+					  PAGE_ALIGN(region->size) };
 	return 0;
 }
 
@@ -183,10 +199,24 @@ void capio_port_window_close(struct capio_window *window)
 		fput(window->pages);
 	} else {
 		morello_window_destroy(&window->sliced);
+		closed[closed_count++ % CLOSED_KEPT] = window->extent;
 	}
 	kfree_sensitive(window);
 	/* One revocation may close tens of thousands. */
 	cond_resched();
+}
+
+int capio_closed_show(struct seq_file *file, void *unused)
+{
+	guard(mutex)(&capio_mutex);
+	for (u64 n = closed_count - min_t(u64, closed_count, CLOSED_KEPT);
+	     n < closed_count; n++) {
+		const struct extent *extent = &closed[n % CLOSED_KEPT];
+
+		seq_printf(file, "0x%llx 0x%llx 0x%x\n", extent->address,
+			   extent->physical, extent->size);
+	}
+	return 0;
 }
 
 int capio_port_slice(capio_cap_t *slice, const struct capio_window *window,

@@ -105,6 +105,7 @@ int __init capio_proc_init(void)
 
 	if (folder &&
 	    proc_create_single("buffers", 0400, folder, capio_buffers_show) &&
+	    proc_create_single("closed", 0400, folder, capio_closed_show) &&
 	    proc_create_single("defences", 0444, folder, show_defences) &&
 	    proc_create_single("grants", 0400, folder, show_subgrants) &&
 	    proc_create_single("regions", 0400, folder, show_regions) &&

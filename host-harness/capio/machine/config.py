@@ -2,7 +2,7 @@
 """What can be chosen about a guest."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias, get_args
 from capio.errors import InputError
 from capio.machine.limits import Limits
 from capio.manifest import DEFAULT_ROLE, Manifest
+from capio.manifest.reading import unknown
 
 MANIFEST_PATH = "/etc/capio/manifest"
 UNPRIVILEGED_UID = 1000
@@ -49,8 +50,17 @@ class Config:
     """They change nothing in the guest, so machines that differ in them share a snapshot."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.defences_off, str):
-            raise InputError(f"defences_off takes a list of names, not {self.defences_off!r}")
+        for field_name in "defences_off", "kernel_args", "qemu_args":
+            words = getattr(self, field_name)
+            is_list = isinstance(words, Collection) and not isinstance(words, str)
+            if not is_list or not all(isinstance(word, str) for word in words):
+                kind = "names" if field_name == "defences_off" else "str"
+                raise InputError(f"{field_name} takes a list of {kind}, not {words!r}")
+        if not isinstance(self.files, Mapping):
+            raise InputError(f"files takes a dict, not a {type(self.files).__name__}")
+        for path in self.files:
+            if not isinstance(path, str):
+                raise InputError(f"a key of `files` is a path in the guest, as a str, not {path!r}")
         if not isinstance(self.limits, Limits):
             raise InputError(f"limits takes a capio.machine.Limits, not {self.limits!r}")
         if not isinstance(self.memory_mib, int) or self.memory_mib < 1:
@@ -95,7 +105,12 @@ class Config:
         if role is None:
             roles = self.manifest.roles if self.manifest else ()
             role = DEFAULT_ROLE if DEFAULT_ROLE in roles or not roles else roles[0]
-        return users.get(role, UNPRIVILEGED_UID)
+            return users.get(role, UNPRIVILEGED_UID)
+        if not users:
+            raise InputError(f"no manifest of this guest has a role, so there is no {role!r}")
+        if not isinstance(role, str) or role.lower() not in users:
+            raise InputError(unknown("role", role, users))
+        return users[role.lower()]
 
     @property
     def has_iommu(self) -> bool:

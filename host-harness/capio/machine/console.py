@@ -28,10 +28,18 @@ _STALE = re.compile(r"(?<=.{1024})(?=.{1024}\Z).", re.DOTALL)
 _UNTYPABLE = re.compile(r"[^ -~]|capio[#>]")
 
 
+def check_arguments(argv: Sequence[object]) -> None:
+    """Raise InputError unless a program can be given each of these."""
+    for word in argv:
+        if not isinstance(word, str):
+            raise InputError(f"an argument of a guest program is a str, not {word!r}")
+        if "\0" in word:
+            raise InputError("an argument of a guest program cannot hold a NUL")
+
+
 def command_line(argv: Sequence[str]) -> str:
     """A line of printable ASCII from which the shell gets exactly `argv`."""
-    if any("\0" in word for word in argv):
-        raise InputError("an argument of a guest program cannot hold a NUL")
+    check_arguments(argv)
     line = " ".join(map(_quote, argv))
     if len(line) > MAX_LINE:
         raise InputError(

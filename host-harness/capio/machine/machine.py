@@ -15,7 +15,7 @@ from capio.build import Artifacts, cpio
 from capio.errors import InputError, TestbedError
 from capio.machine import command, disks, folder, overlay, records, space
 from capio.machine.config import Config
-from capio.machine.console import Console, command_line
+from capio.machine.console import Console, check_arguments, command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
@@ -112,8 +112,13 @@ class Machine(Link):
 
     def check(self) -> None:
         """Raise a panic, a limit or the emulator's end, unless an earlier call has raised it."""
-        if self._stack is not None and self._session.failure is None:
+        if self._stack is not None and not self.has_failed:
             self._session.check()
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether a call has raised a failure that ended the guest."""
+        return self._session.failure is not None
 
     # Programs
 
@@ -124,24 +129,30 @@ class Machine(Link):
         role: str | None = None,
         user: int | None = None,
         hold: bool = False,
+        follow_forks: bool = False,
         traced: bool = True,
     ) -> Process:
         """Start a program, unprivileged unless `root`.
 
         It runs as the uid `user`, or else as the one that the manifests give `role` to.
         `hold` freezes it at its exit, while it still owns its device, until `Process.release`.
+        With it, `follow_forks` watches its descendants too, and the release kills them.
         Without `traced` nothing slows its signals or threads, but a fatal signal has no details.
         """
         if not argv or (hold and not traced):
             raise InputError("start needs a program, and can hold it only if it is traced")
+        if follow_forks and not hold:
+            raise InputError("follow_forks needs hold")
+        check_arguments(argv)
+        of_role = self.config.user_of(role)
         if root and user:
             raise InputError(f"a program runs as root or as user {user}, not both")
-        uid = 0 if root else self.config.user_of(role) if user is None else user
+        uid = 0 if root else of_role if user is None else user
         if not isinstance(uid, int) or not 0 <= uid <= _LARGEST_UID:
             raise InputError(f"a user is a number from 0 to {_LARGEST_UID}, not {uid!r}")
         job = next(self._jobs)
         words = ["supervise", f"-i{job}", f"-u{uid:d}"]
-        words += ["-H"] * hold + ["-n"] * (not traced) + ["--", *argv]
+        words += ["-H"] * hold + ["-F"] * follow_forks + ["-n"] * (not traced) + ["--", *argv]
         line = command_line(words)
         process = self._processes[job] = Process(self, shlex.join(argv))
 
@@ -374,6 +385,8 @@ class Machine(Link):
                 newer = Layout.parse(record.regions, record.windows, record.grants)
                 self._recorder.set_layout(self.layout.updated(newer))
                 watchdog.check("windows", len(self.layout.windows), "the windows that were mapped")
+            case records.Closed():
+                self._recorder.set_layout(self.layout.with_closed(record.windows))
             case records.Accepted():
                 self._accepted = [records.raw(word) for word in record.argv]
             case records.JobRecord() if record.id in self._processes:

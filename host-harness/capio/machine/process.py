@@ -66,6 +66,10 @@ class Process:
         self.pid = 0
         self.result: Result | None = None
         """How it ended, once the harness has heard of that."""
+        self.child_fault: Result | None = None
+        """With `follow_forks`: the end of the first descendant that SIGSEGV killed."""
+        self.alone = False
+        """With `follow_forks`: whether it has ended, and all its descendants too."""
         self._supervisor = 0
         self._output = {"stdout": bytearray(), "stderr": bytearray()}
         self._stopped = False
@@ -147,19 +151,26 @@ class Process:
                 self._output[record.stream] += records.raw(record.data)
             case records.Stopped():
                 self._stopped = True
+            case records.Alone():
+                self.alone = True
+            case records.ChildFaulted():
+                self.child_fault = self._result(record)
             case records.Ended():
                 self._gone = not isinstance(record, records.Held)
-                self.result = Result(
-                    command=self.command,
-                    status=record.status,
-                    signal=record.signal,
-                    si_code=record.si_code,
-                    si_addr=record.si_addr,
-                    pc=record.pc,
-                    lr=record.lr,
-                    stdout=self.stdout,
-                    stderr=self.stderr,
-                )
+                self.result = self._result(record)
+
+    def _result(self, record: records.Ended) -> Result:
+        return Result(
+            command=self.command,
+            status=record.status,
+            signal=record.signal,
+            si_code=record.si_code,
+            si_addr=record.si_addr,
+            pc=record.pc,
+            lr=record.lr,
+            stdout=self.stdout,
+            stderr=self.stderr,
+        )
 
     def _signal(self, pid: int, signal: int) -> Result:
         return self.machine.run("kill", f"-{int(signal)}", str(pid), root=True)

@@ -44,6 +44,12 @@ class Layout(_Record, frozen=True):
     grants: str = ""
 
 
+class Closed(_Record, frozen=True):
+    """The slicer's list of the windows that closed last."""
+
+    windows: str
+
+
 class Accepted(_Record, frozen=True):
     """A supervisor has been given this command line."""
 
@@ -89,9 +95,16 @@ class Held(Ended, frozen=True):
     """The program has ended, but still has its files and mappings."""
 
 
-Record: TypeAlias = (
-    Ready | Dated | Failed | Layout | Accepted | Started | Output | Stopped | Ended | Held
-)
+class ChildFaulted(Ended, frozen=True):
+    """SIGSEGV has killed a process that descends from the program."""
+
+
+class Alone(JobRecord, frozen=True):
+    """The program has ended, and so has every process that descends from it."""
+
+
+_OfJob: TypeAlias = Started | Output | Stopped | Ended | Held | ChildFaulted | Alone
+Record: TypeAlias = Ready | Dated | Failed | Layout | Closed | Accepted | _OfJob
 _decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, dec_hook=decode_hex)
 
 

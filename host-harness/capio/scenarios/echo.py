@@ -62,7 +62,8 @@ class RawEcho:
         """Echo the payloads, then check what the trace shows of the driver."""
         role = holdings.driver_or_default(manifest)
         where = "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT)
-        server = machine.start("echo-raw", *where, "--role", role, role=role)
+        known = role if role in manifest.roles else None
+        server = machine.start("echo-raw", *where, "--role", role, role=known)
         try:
             server.expect("ready")
             mark = machine.mark()

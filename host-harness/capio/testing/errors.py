@@ -12,10 +12,14 @@ from capio.text import plain
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-PROGRAMS_OWN = ProgramError, DeadlineError, LimitError
-"""The errors of a machine that are the doing of a program in it."""
+PROGRAMS_OWN = ProgramError, DeadlineError
+"""The errors of a machine that are a wrong result of a program in it."""
 
 __tracebackhide__ = True
+
+
+class LimitReachedError(LimitError, AssertionError):
+    """A limit is the program's doing, yet nothing was judged: `xfail` does not excuse it."""
 
 
 def public(method: Callable[_P, _T]) -> Callable[_P, _T]:
@@ -27,6 +31,8 @@ def public(method: Callable[_P, _T]) -> Callable[_P, _T]:
             return method(*args, **kwargs)
         except PROGRAMS_OWN as error:
             raise AssertionError(plain(str(error)).plain) from None
+        except LimitError as error:
+            raise LimitReachedError(plain(str(error)).plain) from None
         except CapioError as error:
             raise error.with_traceback(None) from None
 

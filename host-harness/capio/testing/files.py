@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from capio.build.executable import as_command
+from capio.errors import InputError
 from capio.machine import Config, overlay
 
 _PATH = {"/bin", "/sbin", "/usr/bin", "/usr/sbin"}
@@ -20,7 +21,10 @@ def loaded(config: Config, locate: Callable[[Path | str], Path | str]) -> Config
     files = dict(overlay.loaded(replace(config, files=sources)).files)
     for name, source in sources.items():
         if str(PurePosixPath(name).parent) in _PATH and isinstance(data := files[name], bytes):
-            files[name] = as_command(
-                source if isinstance(source, Path) else Path(name), data, files
-            )
+            path = source if isinstance(source, Path) else Path(name)
+            if as_command(path, data, files) != data:
+                raise InputError(
+                    f"{path} is a script with a BOM or CRLF line ends, which the guest cannot "
+                    "run, and `files` changes no byte: save it without them"
+                )
     return replace(config, files=files)

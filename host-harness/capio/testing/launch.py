@@ -14,7 +14,6 @@ from capio.errors import InputError
 from capio.machine import (
     Config,
     DeadlineError,
-    LimitError,
     Machine,
     ProgramError,
     Result,
@@ -25,11 +24,21 @@ from capio.trace import Blocked, Event, listing
 
 __tracebackhide__ = True
 
+# A daemon never ends, nor does a child that waits for its held parent to go.
+_CHILDREN_SECONDS = 3
+
 
 class Launch:
     """A program that has been started. It is held at its exit, so that the evidence stays."""
 
-    def __init__(self, machine: Machine, executable: Path, argv: list[str], **who: Any) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        executable: Path,
+        argv: list[str],
+        follow_forks: bool = True,
+        **who: Any,
+    ) -> None:
         """`who` is the `root`, `role` or `user` of `Machine.start`."""
         self.machine = machine
         self.executable = executable
@@ -37,9 +46,11 @@ class Launch:
         """The number of events before it started."""
         self.mark = self.start
         """Where its trace begins."""
-        self.process = machine.start(*argv, hold=True, **who)
+        self.process = machine.start(*argv, hold=True, follow_forks=follow_forks, **who)
         self.judged = False
         """Whether the test has been told how it ended."""
+        self.watches_children = follow_forks
+        """Until the test has been told of a child's fault."""
 
     def await_ready(self, text: str | None, timeout: float) -> None:
         """Wait until it prints `text`, or else until it stops in capio_ready()."""
@@ -50,50 +61,60 @@ class Launch:
             else:
                 self.process.expect(text, timeout)
         except (ProgramError, DeadlineError):
-            self.judged = True
+            self.judged, self.watches_children = True, False
             step = "call capio_ready()" if text is None else f"print and flush {text!r}"
             if self.process.result:
                 why = f": {self.outcome()}"
             else:
                 why = f" within {timeout:g} s{self.machine.polling()}"
             raise ProgramError(f"the program did not {step}{why}") from None
-        except LimitError:
-            self.judged = True
-            raise
 
     def await_end(self, timeout: float) -> Result:
         """How it ended, for the caller to judge."""
         process = self.process
         check_timeout(timeout)
-        try:
-            self.machine.wait_for(
-                lambda: not process.running, f"`{process.command}` to end", timeout
-            )
-        except LimitError:
-            self.judged = True
-            raise
+        self.machine.wait_for(lambda: not process.running, f"`{process.command}` to end", timeout)
         self.judged = True
         if process.result is None:
             raise ProgramError(f"`{process.command}` has stopped: call capio_ready() only once")
         return process.result
 
+    def check_children(self, timeout: float = 0) -> None:
+        """Give what it forked a while to end. Raise ProgramError if a fault has killed any."""
+        process = self.process
+        if not self.watches_children:
+            return
+        self.machine.serve(
+            lambda: process.alone or process.child_fault,
+            f"the children of `{process.command}` to end",
+            min(timeout, _CHILDREN_SECONDS),
+        )
+        if child := process.child_fault:
+            self.watches_children = False
+            raise ProgramError(
+                f"a child of {child}{self._cause(child)}\nIf that is meant, pass follow_forks=False"
+            )
+
     def fatal_fault(self) -> Blocked | None:
         """The log's record of the access that killed it, if one did."""
-        machine = self.machine
-        quick = self._fatal_among(machine.last_events()) if machine.flooded else None
-        return quick or self._fatal_among(machine.events(self.mark))
+        machine, result = self.machine, self.process.result
+        quick = _fatal_among(machine.last_events(), result) if machine.flooded else None
+        return quick or _fatal_among(machine.events(self.mark), result)
 
     def outcome(self) -> str:
         """How it ended, with the access that killed it. This works on a failed machine too."""
-        return f"{self.process.result}{cause(self._fatal_among(self.machine.last_events()))}"
+        return f"{self.process.result}{self._cause(self.process.result)}"
 
-    def _fatal_among(self, events: Iterable[Event]) -> Blocked | None:
-        result, found = self.process.result, None
-        if result and result.signal == signal.SIGSEGV:
-            for event in events:
-                if isinstance(event, Blocked) and event.pc == result.pc:
-                    found = event
-        return found
+    def _cause(self, result: Result | None) -> str:
+        if not result or not (fault := _fatal_among(self.machine.last_events(), result)):
+            return ""
+        if result.si_addr is None:  # which the kernel gives with every fault
+            return (
+                f"\nThat signal was sent by the program, after it caught the {fault.fault} fault "
+                f"on {listing.tried(fault)}. To die of the fault itself, a handler must restore "
+                "SIG_DFL and return, without raise()"
+            )
+        return cause(fault)
 
     def _now(self) -> int:
         return 0 if self.machine.config.log_level == "none" else self.machine.mark()
@@ -102,6 +123,15 @@ class Launch:
 def cause(fault: Blocked | None) -> str:
     """A further line for a failure's message."""
     return f"\nThe {fault.fault} fault was on {listing.tried(fault)}" if fault else ""
+
+
+def _fatal_among(events: Iterable[Event], result: Result | None) -> Blocked | None:
+    found = None
+    if result and result.signal == signal.SIGSEGV:
+        for event in events:
+            if isinstance(event, Blocked) and event.pc == result.pc:
+                found = event
+    return found
 
 
 def check_timeout(timeout: float) -> None:
@@ -133,10 +163,15 @@ class Guests(ExitStack):
     def check(self) -> None:
         """Fail if a program has crashed, or a machine has failed, behind the test's back."""
         for launch in self.launches:
-            if not launch.judged:
+            process = launch.process
+            has_children = launch.watches_children and not process.alone
+            if launch.machine.has_failed:
+                continue  # a call has raised that
+            if has_children or not launch.judged:
                 launch.machine.run("true")  # lets the news arrive
-                if not launch.process.running and launch.await_end(0).status != 0:
-                    raise ProgramError(f"unnoticed by the test, {launch.outcome()}")
+            if not (launch.judged or process.running) and launch.await_end(0).status != 0:
+                raise ProgramError(f"unnoticed by the test, {launch.outcome()}")
+            launch.check_children()
         for machine in self.machines:
             machine.check()
 

@@ -106,6 +106,7 @@ class Program:
         expected = ExpectedEnding(status, fault, target, access)
         expected.validate(self.machine.config.manifest)
         expected.check(self._launch, self._launch.await_end(timeout))
+        self._launch.check_children(timeout)
 
     @public
     def stop(self, timeout: float = TIMEOUT) -> None:

@@ -5,6 +5,7 @@ import itertools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -15,6 +16,7 @@ from capio.build.executable import SOURCE_SUFFIXES, check_program
 from capio.errors import InputError
 from capio.machine import Config, Limits
 from capio.machine.config import LogLevel
+from capio.machine.console import check_arguments
 from capio.machine.process import TIMEOUT
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
@@ -31,7 +33,7 @@ from capio.trace import Access, Fault, Span
 __tracebackhide__ = True
 
 _GUEST_FOLDER = "/test"
-_OF_THE_PROCESS = "root", "role", "user"
+_OF_THE_PROCESS = "root", "role", "user", "follow_forks"
 _OF_THE_GUEST = "cpus", "memory_mib", "files", "defences_off", "log_level", "limits"
 
 
@@ -44,6 +46,8 @@ class Options(TypedDict, total=False):
     role: str
     """It runs as the user that the manifest gives this role to."""
     user: int
+    follow_forks: bool
+    """Whether a fault that kills one of its descendants fails the test. By default it does."""
     cpus: int
     memory_mib: int
     files: Mapping[str, bytes | Path | str]
@@ -73,8 +77,8 @@ class Testbed:
     @public
     def compile(self, source: Path | str, *more: Path | str) -> Path:
         """Link a program, as `capio cc` does. `more` is further sources, and flags."""
+        words = [_as_text(word) for word in (source, *more)]
         output = self._guests.logs / f"build-{next(self._builds)}" / Path(source).stem
-        words = [os.fspath(word) for word in (source, *more)]
         with outputs.filling(output.parent, [output.name]):
             said = compiler.compile_program(self._guests.artifacts.sdk, words, self._folder, output)
         if said:
@@ -135,6 +139,7 @@ class Testbed:
         seen = witness(attacker.machine, attacker.process, attempt, timeout)
         attacker.judged = True
         targets.hold_to(expect, seen)
+        attacker.check_children(timeout)
         return Program(attacker, witnessed=True)
 
     def _manifest(self, options: Options) -> Manifest:
@@ -156,17 +161,28 @@ class Testbed:
     ) -> Launch:
         """Boot, and run the program until it is ready. Unless `ready` is given, it is stopped."""
         check_timeout(timeout := options.get("timeout", TIMEOUT))
-        is_source = Path(program).suffix in SOURCE_SUFFIXES
+        check_arguments(args)
+        if not isinstance(ready, str | None):
+            raise InputError(f"ready is the text that the program prints, not {ready!r}")
+        is_source = Path(_as_text(program)).suffix in SOURCE_SUFFIXES
         executable = self.compile(program) if is_source else self._folder / program
         in_guest = f"{_GUEST_FOLDER}/{executable.name}"
-        chosen = _among(options, _OF_THE_GUEST)
-        chosen["files"] = {**chosen.get("files", {}), in_guest: _read_program(executable)}
-        config = files.loaded(Config(manifest=manifest, **chosen), self._folder.joinpath)
-        machine = self._guests.boot(config)
+        config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
+        config.user_of(options.get("role"))  # refuses a wrong one before the boot
+        if in_guest in config.files:
+            raise InputError(f"`files` cannot have {in_guest}: the program itself goes there")
+        config = replace(config, files={**config.files, in_guest: _read_program(executable)})
+        machine = self._guests.boot(files.loaded(config, self._folder.joinpath))
         launch = Launch(machine, executable, [in_guest, *args], **_among(options, _OF_THE_PROCESS))
         self._guests.launches.append(launch)
         launch.await_ready(ready, timeout)
         return launch
+
+
+def _as_text(word: object) -> str:
+    if not isinstance(word, str | os.PathLike):
+        raise InputError(f"a program, a source or a flag is a str or a Path, not {word!r}")
+    return os.fsdecode(word)
 
 
 def _among(options: Options, names: Sequence[str]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from capio.manifest import device_names, load_device
 from capio.manifest.reading import quoted, unknown
 from capio.trace import patterns, selection
 from capio.trace.events import Access, Event, Fault, Mmio
+from capio.trace.layout import lacks_place
 from capio.trace.source import Source
 
 CHOICES = {
@@ -66,6 +67,11 @@ class Filters:
             "actor": lambda event: selection.actor(event, source.stock),
         }
         events = self._watched(source) if self else iter(source)
+        if self._homes and not any(self._allows("device", device) for device, _ in self._homes):
+            source.caveats.append("that --register is another device's, so only DMA can match")
+        by_place = self._patterns or self._words.keys() & {"device", "region"}
+        if by_place and self._allows("event", "blocked") and self._allows("fault", "unmapped"):
+            events = _noting_unplaced(events, source)
         for key, words in self._words.items():
             events = _among(events, keys.get(key, attrgetter(key)), words)
         return filter(patterns.touching(self._patterns), events) if self._patterns else events
@@ -86,6 +92,7 @@ class Filters:
 
         for key, word in sorted(filter(unseen.__contains__, self.doubts)):
             raise InputError(f"no map and no event of {source.path} has a {key} {quoted(word)}")
+        self._check_across_devices(source, unseen)
         if self._first > max(count, 1):
             raise InputError(f"--from is {self._first}, but {source.path} ends at event {count}")
         if devices and all(("device", name) in unseen for name in devices):
@@ -94,6 +101,18 @@ class Filters:
             source.caveats.append("it has no mmio event, so its log level may leave events out")
         if "actor" in self._words and source.stock:
             source.caveats.append("it does not say who made an mmio access, so --by omits those")
+
+    def _check_across_devices(self, source: Source, unseen: set[object]) -> None:
+        """One device reaches another's register only by DMA, in a guest that has both."""
+        owners, asked = {device for device, _ in self._homes}, self._words.get("device")
+        if not owners or not asked or owners & asked:
+            return
+        for side in asked, owners:
+            if all(("device", name) in unseen for name in side):
+                raise InputError(
+                    f"no event can pass: that --register is the {' or '.join(sorted(owners))}'s, "
+                    f"and {source.path} has no event of {' or '.join(sorted(side))}"
+                )
 
     def _unmapped(self) -> Iterator[tuple[tuple[str, str], str]]:
         for key in self._words.keys() & {"device", "region"}:
@@ -142,6 +161,17 @@ class Filters:
 
 def _all_homes() -> Iterator[_Home]:
     return ((name, region) for name in device_names() for region in load_device(name).regions)
+
+
+def _noting_unplaced(events: Iterator[Event], source: Source) -> Iterator[Event]:
+    for event in events:
+        yield event
+        if lacks_place(event):
+            source.caveats.append(
+                f"event {event.seq} is an unmapped fault with no known place, so it may be a match"
+            )
+            break
+    yield from events
 
 
 def _among(

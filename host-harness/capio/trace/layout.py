@@ -4,6 +4,7 @@
 The emulator knows BARs but not rings or buffers, which are plain RAM to it.
 """
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -15,7 +16,12 @@ from capio.manifest import Device
 from capio.trace import grants
 from capio.trace.events import Blocked, Dma, Event, Hex, Mmio
 
+FIRST_WINDOW = 1 << 47
+"""This bit is set in the address of every window that only capabilities reach."""
+
 _PAGE_SIZE = 4096
+_RAM_START = 0x4000_0000  # of QEMU's virt board
+_CLOSED_KEPT = 4096
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,15 @@ class Window:
 
 
 @dataclass(frozen=True)
+class ClosedWindow:
+    """Where a window led, which may have come and gone between two reports."""
+
+    vaddr: int
+    paddr: int
+    size: int
+
+
+@dataclass(frozen=True)
 class Layout:
     """The regions, and the windows that the kernel has reported, oldest first."""
 
@@ -53,6 +68,7 @@ class Layout:
     windows: tuple[Window, ...] = ()
     device: str | None = None
     """Whose regions a lookup means, unless it names another device. None is any."""
+    closed: tuple[ClosedWindow, ...] = ()
 
     @classmethod
     def parse(cls, regions: str, windows: str, derived: str = "") -> Self:
@@ -76,7 +92,17 @@ class Layout:
         """The newer layout, still with the windows that have closed and a device that has gone."""
         current = set(newer.windows)
         closed = tuple(window for window in self.windows if window not in current)
-        return type(self)(newer.regions or self.regions, closed + newer.windows, self.device)
+        regions = newer.regions or self.regions
+        return dataclasses.replace(self, regions=regions, windows=closed + newer.windows)
+
+    def with_closed(self, text: str) -> Self:
+        """With the windows in the text of /proc/capio/closed, in place of the oldest."""
+        try:
+            newer = [ClosedWindow(*(int(word, 16) for word in row)) for row in _rows(text)]
+        except (TypeError, ValueError) as error:
+            raise TestbedError(f"the guest's kernel reported a bad layout: {error}") from error
+        closed = tuple(dict.fromkeys([*self.closed, *newer]))
+        return dataclasses.replace(self, closed=closed[-_CLOSED_KEPT:])
 
     def region(self, name: str, device: str | None = None) -> Region:
         """The region called `name`."""
@@ -105,6 +131,9 @@ class Layout:
         for window in reversed(self.windows):
             if 0 <= vaddr - window.vaddr - window.offset < window.size:
                 return self.region(window.region, window.device).paddr + vaddr - window.vaddr
+        for closed in reversed(self.closed):
+            if 0 <= vaddr - closed.vaddr < closed.size:
+                return closed.paddr + vaddr - closed.vaddr
         return None
 
 
@@ -121,21 +150,33 @@ def _windows_of_grants(text: str) -> Iterator[Window]:
             yield Window(grant.device, grant.region, grant.role, grant.pid, vaddr, size, start)
 
 
+def lacks_place(event: Event) -> bool:
+    """Whether this is a fault through a window that is gone, and that nothing can place."""
+    return isinstance(event, Blocked) and event.fault == "unmapped" and _missed_a_window(event)
+
+
+def _missed_a_window(event: Blocked) -> bool:
+    return event.region is None and (event.vaddr or 0) >= FIRST_WINDOW
+
+
 def named(event: Event, layout: Layout, *devices: Device) -> Event:
     """The event, placed in a ring or buffer if it hit one, and with its register's name."""
-    if isinstance(event, Blocked) and event.fault == "unmapped" and event.vaddr is not None:
-        paddr = layout.translate(event.vaddr)  # what the window showed while it was open
+    if isinstance(event, Blocked) and _missed_a_window(event) and event.vaddr is not None:
+        paddr = layout.translate(event.vaddr)  # what it showed while open, or shows its owner
         event = replace(event, paddr=None if paddr is None else Hex(paddr))
     owner = event.target if isinstance(event, Dma) else event.device
     if not isinstance(event, Mmio) and event.paddr is not None:
-        region = layout.region_at(event.paddr)
+        address = event.paddr
+        region = layout.region_at(address)
         if region is not None:
             owner = region.device
-            offset = event.paddr - region.paddr
+            offset = address - region.paddr
             whose = {"target" if isinstance(event, Dma) else "device": owner}
             event = replace(event, region=region.name, offset=offset, **whose)
             if offset >= region.size:
                 return event  # padding has no name
+        elif event.region is None and address >= _RAM_START:  # a grant of plain memory
+            event = replace(event, region="ram", offset=address - _RAM_START)
     device = next((device for device in devices if device.name == owner), None)
     if device is None or event.region is None or event.offset is None:
         return event

@@ -15,6 +15,7 @@ from capio.manifest.reading import unknown
 from capio.trace import file, place
 from capio.trace.events import Access, Blocked, Dma, Event, Fault, Mmio
 from capio.trace.file import TraceError
+from capio.trace.layout import lacks_place
 from capio.trace.place import Span
 
 _E = TypeVar("_E", Mmio, Dma, Blocked)
@@ -93,6 +94,12 @@ class Trace:
                 raise InputError("an iommu fault has no place: leave `where` out, and see its iova")
             if self._manifest and not self._manifest.iommu:
                 raise InputError(f"{self._manifest.path} uses no IOMMU, so none can stop DMA")
+        if where is not None and not found and fault in (None, "unmapped"):
+            for event in filter(lacks_place, self._select(Blocked, None, access)[1]):
+                raise TraceError(
+                    f"the unmapped fault at {event.vaddr:#x} has no known place, and may have "
+                    f"been on {where}: ask without a place, or for another kind of fault"
+                )
         return found
 
     def reached(

@@ -12,7 +12,7 @@ from pathlib import Path
 from capio.trace import live
 from capio.trace.events import Access, Blocked, Dma, Event, Fault, Hex, Mmio
 from capio.trace.file import TraceError, opened
-from capio.trace.layout import Layout
+from capio.trace.layout import FIRST_WINDOW, Layout
 
 TRACE_EVENTS = (
     "memory_region_ops_read",
@@ -40,7 +40,6 @@ _FAULTS: dict[int, Fault] = {
     0x2C: "page-permission",
 }
 _TRANSLATION_FAULTS = range(0x04, 0x08)
-_BEYOND_DDC = 1 << 47  # set in the address of every window that only capabilities reach
 _DFSC_MASK = 0x3F
 _WNR = 1 << 6
 _TXD_LENGTH_MASK = 0xFFFF
@@ -120,7 +119,7 @@ class StockLog:
             raise TraceError(f"{self._path}: a data abort's record lacks {min(missing).upper()}")
         esr, vaddr = int(abort["esr"], 16), Hex(abort["far"], 16)
         fault = _FAULTS.get(esr & _DFSC_MASK)
-        if esr & _DFSC_MASK in _TRANSLATION_FAULTS and abort["el"] == "0" and vaddr & _BEYOND_DDC:
+        if esr & _DFSC_MASK in _TRANSLATION_FAULTS and abort["el"] == "0" and vaddr & FIRST_WINDOW:
             fault = "unmapped"
         if fault is None:
             return None

@@ -282,3 +282,17 @@ def test_a_running_guest_is_followed_from_before_its_start_to_its_end(artifacts,
     assert [event["register"] for event in followed] == ["TDT", "TX_BUFFER[0]"]
     assert all(event in saved for event in followed)
     assert not {"raw.log", "layout.json"} & {path.name for path in folder.iterdir()}
+
+
+def test_a_register_of_another_device_needs_a_trace_of_both(look, path, tmp_path):
+    assert "only DMA can match" in look(path, "--device=nvme", "--register=TDH").err
+    done = look(path, "--device=edu", "--register=TDH")
+    assert (done.status, "has no event of edu" in done.err) == (2, True), done.err
+
+
+def test_a_filter_by_place_tells_of_a_fault_that_has_none(look, tmp_path):
+    lost = Blocked(3, None, None, None, 4, "write", "unmapped", vaddr=Hex(1 << 47))
+    trace.write(
+        path := tmp_path / "lost.jsonl", Header(emulator="test", events=3), [*EVENTS[:2], lost]
+    )
+    assert "event 3 is an unmapped fault with no known place" in look(path, "--register=IMS").err

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 static struct e1000e_frame frame;
 
@@ -42,6 +43,21 @@ static void reflect(struct e1000e *nic)
 	e1000e_send(nic, &frame, 1);
 }
 
+static void store_after_close(struct e1000e *nic)
+{
+	struct morello_cap copy;
+
+	morello_copy(&copy, slot(nic, "TDT"));
+	capio_detach(e1000e_capio(nic));
+	morello_store32(&copy, 0, 0);
+}
+
+static void raise_again(int signo)
+{
+	signal(signo, SIG_DFL);
+	raise(signo);
+}
+
 static void *spin(void *unused)
 {
 	for (;;)
@@ -72,6 +88,8 @@ int main(int argc, char **argv)
 		puts("up");
 		return 0;
 	}
+	if (!strcmp(mode, "closed"))
+		store_after_close(nic);
 	capio_ready();
 	if (!strcmp(mode, "overflow")) {
 		fputs("about to \033[2Joverflow\n", stderr);
@@ -81,6 +99,25 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "handled")) {
 		signal(SIGSEGV, leave);
 		morello_store32(slot(nic, "STATUS"), 0, 1);
+	} else if (!strcmp(mode, "raise-again")) {
+		signal(SIGSEGV, raise_again);
+		morello_store32(slot(nic, "STATUS"), 0, 1);
+	} else if (!strcmp(mode, "child-faults")) {
+		if (!fork())
+			*(volatile uint32_t *)ims = 0;
+		wait(NULL);
+	} else if (!strcmp(mode, "orphan-faults")) {
+		if (!fork() && !fork() && !usleep(200000))
+			*(volatile uint32_t *)ims = 0;
+	} else if (!strcmp(mode, "orphan-prints")) {
+		if (!fork() && !usleep(200000))
+			puts("late");
+	} else if (!strcmp(mode, "daemon")) {
+		if (daemon(1, 1))
+			err(1, "daemon");
+		while (access("/tmp/go", F_OK))
+			usleep(10000);
+		*(volatile uint32_t *)ims = 0;
 	} else if (!strcmp(mode, "tail")) {
 		morello_store32(slot(nic, "TDT"), 0, 0);
 	} else if (!strcmp(mode, "deputy")) {

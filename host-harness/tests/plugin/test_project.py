@@ -60,6 +60,7 @@ import os
 import signal
 
 import pytest
+from capio.machine import Limits
 
 def kill(guest):
     os.kill(guest.pid, signal.SIGKILL)
@@ -80,6 +81,15 @@ def test_expected_to_fail_otherwise(boot):
 @pytest.mark.xfail
 def test_expected(boot):
     boot().run("false").check()
+
+@pytest.mark.xfail
+def test_limit(boot):
+    boot(limits=Limits(output=1000)).run("yes")
+
+@pytest.mark.xfail
+def test_limit_of_testbed(testbed, tmp_path):
+    (tmp_path / "a.c").write_text('#include <stdio.h>\\nint main(void) { for (;;) puts("y"); }')
+    testbed.run(tmp_path / "a.c", ready="", limits=Limits(output=1000))
 
 def test_unwritable_trace(boot):
     (boot().directory / "trace.jsonl").mkdir()
@@ -156,6 +166,8 @@ def test_a_failed_testbed_is_never_green_and_hides_no_finding(artifacts, install
     assert "died of signal 9" in found["test_own_failure", "error"]
     assert "cannot write" in found["test_unwritable_trace", "error"]
     assert ("test_expected", "skipped") in found
+    for name in "test_limit", "test_limit_of_testbed":
+        assert "reached the limit" in found[name, "failure"], done.stdout
     for name in "unnoticed", "expected_to_fail_otherwise", "shared":
         assert "died of signal 9" in found[f"test_{name}", "failure"], done.stdout
 

@@ -11,7 +11,7 @@ from capio import audit, manifest
 from capio.audit import delegation
 from capio.build import compiler
 from capio.errors import InputError, TestbedError
-from capio.machine import Limits, Machine
+from capio.machine import LimitError, Limits, Machine
 from capio.manifest.loader import from_text
 from capio.testing import GUEST, HOST, Span, packets
 from capio.testing.explanation import explain
@@ -88,7 +88,7 @@ def test_a_fault_in_a_library_is_explained_by_its_caller(testbed, subject):
         program.wait()
     text = explain(program._launch, Path(__file__).parent)
     assert "in capio_copy_to" in text
-    assert "in overflow, subject.c:22\n      capio_copy_to(buffer, 2048, frame.data, 1);" in text
+    assert "in overflow, subject.c:23\n      capio_copy_to(buffer, 2048, frame.data, 1);" in text
     assert "blocked write of TX_BUFFER[1]" in text
     assert r"about to \x1b[2Joverflow" in text
 
@@ -252,3 +252,73 @@ def test_a_missing_compiler_is_named(testbed, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(TestbedError, match="apt-get install gcc-aarch64-linux-gnu"):
         testbed.compile("subject.c")
+
+
+def test_a_fault_through_a_window_that_was_never_seen_open_has_its_place(testbed, subject):
+    ran = testbed.run(subject, "closed", ready="", fault="unmapped", target="TDT")
+    assert ran.trace.blocked("TDT") == ran.trace.blocked("bar0") == ran.trace.blocked()
+    assert not ran.trace.blocked("IMS")
+
+
+def test_a_signal_that_is_raised_again_is_told_from_the_fault(testbed, subject):
+    with pytest.raises(AssertionError, match="sent by the program, after it caught the permission"):
+        testbed.run(subject, "raise-again", fault="permission")
+
+
+@pytest.mark.parametrize("mode", ["child-faults", "orphan-faults"])
+def test_a_childs_fault_fails_the_run(testbed, subject, mode):
+    with pytest.raises(AssertionError, match=r"a child of .* SIGSEGV.*\n.* write of IMS"):
+        testbed.run(subject, mode)
+
+
+def test_a_childs_fault_can_be_meant(testbed, subject):
+    assert testbed.run(subject, "child-faults", follow_forks=False).trace.blocked("IMS")
+
+
+def test_a_run_waits_for_a_child(testbed, subject):
+    assert testbed.run(subject, "orphan-prints").stdout == "late\n"
+
+
+def test_a_daemon_runs_on_and_is_checked_at_the_end(testbed, subject, request):
+    guests = request.getfixturevalue("_capio_guests")
+    daemon = testbed.run(subject, "daemon")
+    guests.check()
+    daemon.machine.run("touch", "/tmp/go").check()
+    daemon.machine.wait_for(lambda: guests.launches[0].process.child_fault, "its fault", 30)
+    with pytest.raises(AssertionError, match="a child of"):
+        guests.check()
+
+
+def test_a_limit_can_be_expected_of_any_call(testbed, subject):
+    driver = testbed.start(subject, "poll", limits=Limits(log=1 << 20))
+    with pytest.raises(LimitError, match="reached the limit"):
+        driver.receive(timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ([7], {}, "is a str, not 7"),
+        ([], {"ready": b"up"}, "ready is the text"),
+        ([], {"role": "drvier"}, "did you mean 'driver'"),
+        ([], {"role": "drvier", "root": True}, "did you mean 'driver'"),
+        ([], {"files": {Path("/data"): b""}}, "a key of `files`"),
+        ([], {"files": ["/data"]}, "files takes a dict"),
+        ([], {"files": {"/test/subject": b"mine"}}, "the program itself goes there"),
+        ([], {"files": {"/test//subject": b"mine"}}, "twice"),
+        ([], {"files": {"/bin/mine": b"#!/bin/sh\r\ntrue\r\n"}}, "CRLF"),
+        ([], {"defences_off": [1]}, "a list of names"),
+    ],
+)
+def test_nothing_that_is_given_is_dropped_or_changed(testbed, subject, arguments, options, message):
+    with pytest.raises(InputError, match=message):
+        testbed.run(subject, *arguments, **options)
+
+
+def test_a_guest_refuses_what_is_no_argument_or_role(testbed, shared_machine):
+    with pytest.raises(InputError, match="is a str, not 1"):
+        shared_machine.run("sleep", 1)
+    with pytest.raises(InputError, match="there is no 'driver'"):
+        shared_machine.run("true", role="driver")
+    with pytest.raises(InputError, match="a str or a Path, not 2"):
+        testbed.compile("subject.c", "-O", 2)

@@ -77,3 +77,17 @@ def test_a_window_still_places_addresses_after_it_closes():
 def test_a_bad_layout_is_an_error():
     with pytest.raises(TestbedError, match="bad layout"):
         Layout.parse("e1000e bar0 mmio 0x1000", "")
+
+
+def test_a_closed_window_places_a_fault_in_a_device_or_in_plain_memory():
+    bar = LAYOUT.region("bar0").paddr
+    layout = LAYOUT.with_closed(f"0x900000000000 {bar + 0x3000:#x} 0x1000\n")
+    layout = layout.updated(LAYOUT).with_closed("0x900000002000 0x4f000000 0x1000\n")
+
+    def place(vaddr):
+        event = named(Blocked(1, None, None, None, 4, "read", "unmapped", vaddr=Hex(vaddr)), layout)
+        return event.region, event.offset
+
+    assert place(0x9000_0000_0818) == ("bar0", 0x3818)
+    assert place(0x9000_0000_1000) == (None, None)
+    assert place(0x9000_0000_2008) == ("ram", 0xF00_0008)

@@ -126,3 +126,15 @@ def test_what_qemu_cheri_does_not_log_cannot_be_asked(tmp_path):
     path.write_bytes(path.read_bytes()[:-5])
     with pytest.raises(TraceError, match="cut short"):
         Trace.read(path, "e1000e")
+
+
+def test_a_fault_with_no_place_is_no_evidence_of_absence():
+    lost = Blocked(1, None, None, None, 4, "write", "unmapped", vaddr=Hex(0x8000_0000_3818))
+    unsure = Trace([lost, STRADDLE], POLICY)
+    for where in "TDT", "bar0", "ram", Span("tx-ring", 0, 1):
+        with pytest.raises(TraceError, match="0x800000003818 has no known place"):
+            unsure.blocked(where, fault="unmapped")
+    with pytest.raises(TraceError, match="no known place"):
+        unsure.blocked("TDT")
+    assert unsure.blocked("IMS") == [STRADDLE]
+    assert unsure.blocked("TDT", access="read") == unsure.blocked("TDT", fault="tag") == []
