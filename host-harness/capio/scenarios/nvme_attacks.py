@@ -9,7 +9,8 @@ from msgspec import structs
 from capio.machine import Machine, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Manifest
-from capio.scenarios.attack import Aim, Attack
+from capio.scenarios.aiming import Aim
+from capio.scenarios.attack import Attack
 from capio.scenarios.dma import start_unaimed
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners, span, trespasses

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Chooses the slice that an attack starts from, and the bytes that it tries, by their places."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from capio.manifest import Access, Extent, Manifest, Mapping, Register, review
+from capio.manifest.drawing import PAGE_SIZE
+from capio.scenarios import holdings
+
+if TYPE_CHECKING:
+    from capio.scenarios.attack import Attack
+
+# For a target in the transmit queue: its like in the receive queue, and the slice to start from.
+_RECEIVING = {
+    "TDT": ("RDT", "RDT"),
+    "TDBAL": ("RDBAL", "RDT"),
+    "TXD_ADDRESS": ("RXD_ADDRESS", "RXD_STATUS"),
+    "TXD_LENGTH": ("RXD_STATUS", "RXD_STATUS"),
+}
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The slice that the attacker starts from, and what it writes in the target's region."""
+
+    start: Extent
+    offset: int
+    size: int
+    value: int | None
+    register: str
+
+
+def variants(attack: Attack, manifest: Manifest) -> Iterator[tuple[Attack, Sequence[str]]]:
+    """See `Attack.variants`."""
+    # Any process may claim any free role, so all that the manifest grants is within reach.
+    yield attack, manifest.roles
+    if manifest.device.name != "e1000e":
+        return
+    twin = holdings.on_second_queue
+    seconds = [r for r in manifest.roles if holdings.has_only_second_queue(manifest, r)]
+    starts = tuple(map(twin, attack.start))
+    yield replace(attack, register=twin(attack.register), start=starts), seconds
+    if attack.register in _RECEIVING and not (
+        attack.also_needs or attack.takes_grant or attack.shift
+    ):
+        target, start = _RECEIVING[attack.register]
+        value = None if attack.register == "TDT" else attack.value  # RDT starts with every bit set
+        yield replace(attack, register=target, start=(start,), value=value), manifest.roles
+    if attack.register == "STATUS":
+        read_only = replace(attack, register="RX_BUFFER", start=("RX_BUFFER",), size=4)
+        yield replace(read_only, takes_grant=False, overreaches=True), manifest.roles
+
+
+def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Aim | None:
+    """How one of the roles makes the attack on its own register. None if none can."""
+    target = manifest.device.register(attack.register)
+    held = [
+        extent
+        for role in roles
+        for granted in [manifest.granted(role)]
+        if any(extent.region == target.region for extent in granted)
+        and not holdings.lacking(manifest, role, reads=attack.also_needs)
+        for extent in granted
+    ]
+    writable = [extent for extent in held if extent.access is Access.RW]
+    grants = writable if attack.takes_grant and not _is_confined(manifest, target) else None
+    if grants and (aim := _through_grant(attack, manifest, target, grants)):
+        return aim
+
+    region, size = manifest.regions[target.region], attack.size or target.size
+    first, *aliases = (
+        (attack.entry * region.entry_size + offset + attack.shift) % region.size
+        for offset in region.spellings(target.offset)[: 1 if attack.shift else None]
+    )
+
+    def beside(start: Extent) -> int | None:
+        """The target, as it is spelt on the page of this slice."""
+        page = start.offset // PAGE_SIZE if start.region == region.name else None
+        return next((at for at in (first, *aliases) if at // PAGE_SIZE == page), None)
+
+    def place(start: Extent) -> int:
+        return first if (at := beside(start)) is None else at
+
+    def allows(start: Extent) -> bool:
+        distance = place(start) - start.offset
+        inside = start.region == region.name and 0 <= distance <= start.size - size
+        return inside and (start.access is Access.RW or attack.access == "read")
+
+    usable = writable if attack.start_writable else held
+    starts = [
+        extent
+        for name in attack.start
+        for extent in usable
+        if _holds(manifest, extent, manifest.device.register(name))
+        and not (attack.overreaches and allows(extent))
+    ]
+    if not is_anchored(attack, manifest):
+        # Permissions are looked at before bounds, and after all else.
+        by_bounds = attack.fault == "bounds" or attack.errno == errno.ERANGE
+        usable = usable if by_bounds else writable + held
+        starts += [e for e in usable if e.region == region.name and not _covers(e, place(e))]
+    if manifest.mapping is Mapping.PAGES:
+        # An integer pointer needs a slice only to find the region.
+        starts += [extent for extent in held if extent.region == target.region]
+    start = next((e for e in starts if not attack.same_page or beside(e) is not None), None)
+    return Aim(start, place(start), size, attack.value, target.name) if start else None
+
+
+def is_anchored(attack: Attack, manifest: Manifest) -> bool:
+    """Whether it is about one slice: that of its target, or of a field beside it."""
+    in_memory = manifest.regions[manifest.device.register(attack.register).region].kind == "dma"
+    return attack.register in attack.start or (
+        in_memory and attack.overreaches and not attack.takes_grant
+    )
+
+
+def _through_grant(
+    attack: Attack, manifest: Manifest, target: Register, writable: list[Extent]
+) -> Aim | None:
+    """A grant of any byte of the register, in any entry or at an alias, is a way in."""
+    assert attack.value is not None
+    region = manifest.regions[target.region]
+    spellings = region.spellings(target.offset)
+    entry_size = region.entry_size
+    for extent in writable:
+        if extent.region != target.region:
+            continue
+        end = extent.offset + extent.size
+        entries = range(extent.offset - extent.offset % entry_size, end, entry_size)
+        for field in (entry + offset for entry in entries for offset in spellings):
+            low, high = max(field, extent.offset), min(field + target.size, end)
+            if high - low == target.size:
+                return Aim(extent, low, target.size, attack.value, target.name)
+            if low < high:
+                return Aim(extent, low, 1, attack.value >> 8 * (low - field) & 0xFF, target.name)
+    return None
+
+
+def _is_confined(manifest: Manifest, register: Register) -> bool:
+    """Whether the IOMMU makes it safe, so that to write it is no breach."""
+    result = review(manifest)
+    safe, unsafe = ({f.register for f in side} for side in (result.confined, result.findings))
+    return manifest.iommu and register.name in safe - unsafe
+
+
+def _covers(extent: Extent, offset: int) -> bool:
+    return 0 <= offset - extent.offset < extent.size
+
+
+def _holds(manifest: Manifest, extent: Extent, register: Register) -> bool:
+    """Whether a slice has the register's first byte, under whatever name or alias."""
+    region = manifest.regions[extent.region]
+    return extent.region == register.region and any(
+        _covers(extent, offset) for offset in region.spellings(register.offset)
+    )
