@@ -53,15 +53,16 @@ class Ledger:
     def objection(self, path: Path) -> ForeignFileError | None:
         """Why what is at `path` must be left alone, unless it is capio's or there is nothing."""
         try:
-            mode = path.lstat().st_mode
+            status = path.lstat()
         except FileNotFoundError:
             return None
-        if stat.S_ISSOCK(mode) and path.name == _SOCKET:  # of an emulator that was killed
+        if stat.S_ISSOCK(status.st_mode) and path.name == _SOCKET:  # of a killed emulator
             return None
-        if not stat.S_ISREG(mode) or not os.access(path, os.R_OK):
+        if not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
             return ForeignFileError(path)
         if known := self.files.get(path.name):
-            if fingerprint(path) in known:
+            same_size = any(one.startswith(f"{status.st_size}:") for one in known)
+            if same_size and fingerprint(path) in known:
                 return None
             return ForeignFileError(path, "has changed since capio wrote it")
         if signatures.is_proven(path):
@@ -85,5 +86,5 @@ class Ledger:
             with suppress(ValueError, RecursionError, TypeError, KeyError, AttributeError):
                 found = json.loads(self._path.read_bytes())
                 if found["format"] == _FORMAT:
-                    return {name: list(known) for name, known in found[_KEY].items()}
+                    return {name: list(map(str, known)) for name, known in found[_KEY].items()}
         raise ForeignFileError(self._path, "is damaged, or is not capio's")

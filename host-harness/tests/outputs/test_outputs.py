@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Which files are capio's, and what may be done to them."""
 
+import hashlib
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -113,16 +114,14 @@ def test_the_logs_of_a_killed_guest_are_ours_until_they_are_replaced(tmp_path, n
     assert not outputs.is_ours(killed / name)
 
 
-def test_a_huge_log_is_judged_by_its_size_and_its_ends(tmp_path):
-    with outputs.filling(tmp_path, ["log"]), (tmp_path / "log").open("wb") as log:
-        log.truncate(1 << 36)
-    assert len(signatures.ends(tmp_path / "log")[1]) == 256 << 10
-    assert outputs.is_ours(tmp_path / "log")
-    with (tmp_path / "log").open("r+b") as log:
-        log.seek(-1, os.SEEK_END)
-        log.write(b"!")
-    assert not outputs.is_ours(tmp_path / "log")
-    (tmp_path / "log").unlink()
+def test_a_huge_file_in_place_of_ours_is_refused_without_being_read_whole(tmp_path, monkeypatch):
+    path = tmp_path / "log"
+    outputs.write(path, "ours")
+    os.truncate(path, 1 << 36)
+    monkeypatch.setattr(hashlib, "file_digest", lambda *_: pytest.fail("read whole"))
+    assert len(signatures.ends(path)[1]) == 256 << 10
+    assert not outputs.is_ours(path)
+    path.unlink()
 
 
 def test_threads_lose_none_of_each_others_entries(tmp_path):
@@ -163,11 +162,14 @@ def test_a_plain_name_stays():
     assert outputs.component("queue-1.tx_a") == "queue-1.tx_a"
 
 
-def test_an_edit_in_the_middle_of_a_large_file_is_noticed(tmp_path):
-    path = tmp_path / "trace.jsonl"
-    outputs.write(path, bytes(1 << 20))
+@pytest.mark.parametrize("offset", [0, 1 << 21, (1 << 22) - 1])
+def test_an_edit_anywhere_in_a_large_log_is_noticed(tmp_path, offset):
+    path = tmp_path / "log"
+    with outputs.filling(tmp_path, [path.name]):
+        path.write_bytes(bytes(1 << 22))
+    assert outputs.is_ours(path)
     with path.open("r+b") as file:
-        file.seek(1 << 19)
-        file.write(b"mine")
+        file.seek(offset)
+        file.write(b"!")
     with pytest.raises(outputs.ForeignFileError, match="has changed since"):
         outputs.remove(path)
