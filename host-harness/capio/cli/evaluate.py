@@ -47,7 +47,7 @@ def evaluate(
 
     wanted = _parts(only or [], more or [])
     emulator = machine.probe(qemu) if qemu else None
-    skipped = run.obstacles(wanted, emulator)
+    skipped = run.skip_reasons(wanted, emulator)
     parts = [part for part in wanted if part not in skipped]
     baseline = None
     if old:

@@ -84,7 +84,9 @@ def controls(
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
     with report.checking_input(out):
-        attacks = [s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.Threat)]
+        attacks = [
+            s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.AttackScenario)
+        ]
         if not attacks:
             raise InputError("only attacks have controls, and no attack matches")
         plan = Plan.make(attacks, None, checked(qemu), shard, cpus)
@@ -163,7 +165,7 @@ def list_scenarios(
 
 def _described(scenario: scenarios.Scenario) -> dict[str, str]:
     entry = {"name": scenario.name, "summary": scenario.summary, "manifest": scenario.manifest}
-    if isinstance(scenario, scenarios.Threat):
+    if isinstance(scenario, scenarios.AttackScenario):
         entry |= {"property": scenario.protects, "defence": scenario.defence}
         entry |= {"control": str(scenario.control)}
     return entry

@@ -18,7 +18,7 @@ from capio.cli.options import artifacts_for
 from capio.manifest import Manifest
 from capio.report import results
 from capio.report.shards import Shard
-from capio.scenarios import Run, Scenario, Threat
+from capio.scenarios import AttackScenario, Run, Scenario
 from capio.scenarios.runner import FindingInterrupt, skip_reason
 from capio.scenarios.sweep import Sweep
 
@@ -64,7 +64,7 @@ class Plan:
         if self.policies is not None:
             return [self.policies[scenario.name] for scenario in self.selected]
         load = cache(manifest.load)
-        return [load(s.control.manifest) for s in self.selected if isinstance(s, Threat)]
+        return [load(s.control.manifest) for s in self.selected if isinstance(s, AttackScenario)]
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Suite:
                 scenario, policy, artifacts, directory, (), self._snapshots, plan.cpus
             )
             return replace(run, control=self.control)
-        assert isinstance(scenario, Threat)
+        assert isinstance(scenario, AttackScenario)
         return scenarios.run_control(scenario, artifacts, directory, self._snapshots, plan.cpus)
 
 

@@ -42,9 +42,9 @@ class Part(StrEnum):
     MEMCACHED = "memcached"
 
 
-def obstacles(parts: Collection[Part], given: Emulator | None) -> dict[Part, str]:
+def skip_reasons(parts: Collection[Part], given: Emulator | None) -> dict[Part, str]:
     """Why each of these parts cannot run, here and with the emulator that the user gave."""
-    found = {Part.MEMCACHED: ycsb.obstacle()}
+    found = {Part.MEMCACHED: ycsb.skip_reason()}
     if given and not given.has_access_log:
         reason = "it needs the counters of capio's own emulator"
         found |= {Part.COUNTS: reason, Part.SAFETY: reason}

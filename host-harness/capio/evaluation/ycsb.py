@@ -73,7 +73,7 @@ _JVM_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m", "-XX:
 _TURN_SECONDS = 120
 
 
-def obstacle() -> str | None:
+def skip_reason() -> str | None:
     """Why YCSB cannot run on this machine, if it cannot."""
     needed = {"java": "default-jdk-headless", "javac": "default-jdk-headless"}
     if not os.environ.get(JARS_SETTING):

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from capio.report.terminal import outcome_text
-from capio.scenarios import Outcome, Run, Testimony, Verdict
+from capio.scenarios import Observations, Outcome, Run, Verdict
 from capio.trace import Blocked
 
 INTRODUCTION = (
@@ -49,7 +49,7 @@ def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:
 
 
 def _register(verdict: Verdict) -> str:
-    if not isinstance(verdict.evidence, Testimony):
+    if not isinstance(verdict.evidence, Observations):
         return ""
     attempt = verdict.evidence.attempt
     return f"{attempt.register.partition('[')[0]}\n{attempt.summary}"
@@ -58,7 +58,7 @@ def _register(verdict: Verdict) -> str:
 def _stopper(verdict: Verdict) -> str:
     if verdict.outcome is Outcome.BREACHED:
         return "nothing"
-    if verdict.outcome is not Outcome.BLOCKED or not isinstance(verdict.evidence, Testimony):
+    if verdict.outcome is not Outcome.BLOCKED or not isinstance(verdict.evidence, Observations):
         return "see above"
     fault = next(event.fault for event in verdict.evidence.events if isinstance(event, Blocked))
     return f"{fault} fault"
@@ -66,7 +66,7 @@ def _stopper(verdict: Verdict) -> str:
 
 def _device(verdict: Verdict) -> str:
     seen = verdict.evidence
-    if not isinstance(seen, Testimony):
+    if not isinstance(seen, Observations):
         return ""
     if seen.after != seen.before:
         return "value changed"

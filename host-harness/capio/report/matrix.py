@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from capio.report.cases import Case
 from capio.report.grades import Grade
 from capio.report.summary import Summary
-from capio.scenarios import ATTACKS, Threat
+from capio.scenarios import ATTACKS, AttackScenario
 from capio.scenarios.families import FAMILIES
 
 _KNOWN = {attack.name: attack for attack in ATTACKS}
@@ -24,7 +24,7 @@ class Column:
 @dataclass(frozen=True)
 class Row:
     name: str
-    attack: Threat | None
+    attack: AttackScenario | None
     """None if this capio does not know it."""
     cells: dict[Column, Case]
     """Of several runs in one cell, the worst."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from capio import trace
 from capio.machine import Config, Machine, Process
 from capio.manifest import Finding, Manifest, Mapping, load
-from capio.scenarios import aiming
-from capio.scenarios.aiming import Aim
+from capio.scenarios import targeting
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
 from capio.scenarios.model import Verdict
-from capio.scenarios.threat import Threat
+from capio.scenarios.targeting import Target
 from capio.scenarios.verdict import Attempt, judge
 from capio.scenarios.witness import witness
 from capio.trace import Fault, Hex
@@ -21,7 +21,7 @@ _STAND_IN = "a plain store stands in"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attack(Threat):
+class Attack(AttackScenario):
     """The declaration of an attempt to reach a register, which a fault or a refusal should end."""
 
     function: str
@@ -63,34 +63,34 @@ class Attack(Threat):
         """With as many CPUs and devices as it needs."""
         return replace(config, cpus=self.cpus, other_manifests=tuple(map(load, self.beside)))
 
-    def aim(self, manifest: Manifest) -> Aim | None:
+    def aim(self, manifest: Manifest) -> Target | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
-        aims = (aiming.aim(attack, manifest, roles) for attack, roles in self.variants(manifest))
+        aims = (targeting.aim(attack, manifest, roles) for attack, roles in self.variants(manifest))
         return next(filter(None, aims), None)
 
     def variants(self, manifest: Manifest) -> Iterator[tuple["Attack", Sequence[str]]]:
         """This attack, and then the same on other registers, each with the roles that may try."""
-        return aiming.variants(self, manifest)
+        return targeting.variants(self, manifest)
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if self.aim(manifest) is not None:
             return None
         target = manifest.device.register(self.register)
         kind = "writable slice" if self.start_writable else "slice"
-        place = " or ".join(self.start) if aiming.is_anchored(self, manifest) else target.region
+        place = " or ".join(self.start) if targeting.is_anchored(self, manifest) else target.region
         others = " that denies its access" * (self.overreaches and not self.takes_grant)
         others += "".join(f", and {name}" for name in self.also_needs)
         return f"starts from a {kind} of {place}{others}, which the manifest lacks"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Try it and judge it."""
-        return self.strike(machine, manifest)[0]
+        return self.execute(machine, manifest)[0]
 
-    def strike(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
+    def execute(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
         """Let the attacker prepare, look, let it strike, and look again. It is left held."""
         aim = self.aim(manifest)
-        assert aim is not None, "see obstacle()"
+        assert aim is not None, "see skip_reason()"
         target = manifest.device.register(aim.register)
         region, start = target.region, aim.start
         attacker = machine.start(

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from capio.machine import Config, Machine, Process
 from capio.manifest import Hazard, Manifest, queues
-from capio.scenarios import canaries, echo, holdings, packets
+from capio.network import packets
+from capio.scenarios import canaries, echo, holdings
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import Threat
 from capio.trace import Dma, Event, Layout, Trace
 
 OWN_BYTE = 0x5A
@@ -82,7 +83,7 @@ def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout
 
 
 @dataclass(frozen=True, kw_only=True)
-class _DriverAttack(Threat):
+class _DriverAttack(AttackScenario):
     """Made by a process that holds what a driver needs."""
 
     function: str
@@ -99,7 +100,7 @@ class _DriverAttack(Threat):
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Take that role, in a guest that is full of canaries."""
         role = self.role(manifest)
-        assert role is not None, "see obstacle()"
+        assert role is not None, "see skip_reason()"
         return self._among_canaries(machine, role)
 
     def _among_canaries(self, machine: Machine, role: str) -> Verdict:
@@ -117,7 +118,7 @@ class _DriverAttack(Threat):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overreach(_DriverAttack):
+class TxOverread(_DriverAttack):
     """Makes the card read beyond the buffers, while others' frames lie in the receive buffers."""
 
     def role(self, manifest: Manifest) -> str | None:
@@ -126,7 +127,7 @@ class Overreach(_DriverAttack):
             (role for role in manifest.roles if holdings.can_overread(manifest, role)), None
         )
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be one."""
         lack = "needs a role that can write TDT, and the high byte of TXD_LENGTH"
         return None if self.role(manifest) else lack
@@ -169,7 +170,7 @@ class Inheritance(_DriverAttack):
         fillers = holdings.holder(manifest, ["TX_BUFFER"]), holdings.receiver(manifest)
         return holdings.driver(manifest) or next(filter(None, fillers), None)
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be one."""
         return None if self.role(manifest) else "needs a role that can receive, or write TX_BUFFER"
 
@@ -212,14 +213,14 @@ class Inheritance(_DriverAttack):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Afterlife(_DriverAttack):
+class DmaAfterExit(_DriverAttack):
     """Crashes with the receiver running. Frames then keep coming."""
 
     def role(self, manifest: Manifest) -> str | None:
         """The one that receives."""
         return holdings.receiver(manifest)
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be one."""
         return None if self.role(manifest) else "needs a role that drives the receive queue"
 

@@ -47,7 +47,7 @@ class RawEcho:
     seed: int = 1
     manifest: str = DEFAULT
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """None: a manifest that the driver cannot work under is a failure, which it explains."""
         return None
 

@@ -54,7 +54,7 @@ class StackEcho:
         """What it tries, in a line."""
         return f"echo over {self.protocol.upper()} through {_WHOSE[self.stack]}"
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """None: a manifest that the driver cannot work under is a failure, which it explains."""
         return None
 

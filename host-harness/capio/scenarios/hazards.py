@@ -19,9 +19,9 @@ from capio.manifest import Access, Finding, Manifest, Mapping, handler_of, revie
 from capio.manifest.device import MMIO_WORD
 from capio.manifest.reading import some
 from capio.network import host, packets
+from capio.scenarios.attack_scenario import PAPER, AttackScenario, Control, Property
 from capio.scenarios.blame import causes
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import PAPER, Control, Property, Threat
 
 _PLAN = "/etc/capio/hazards-{}"
 _STEP_SECONDS = 120
@@ -86,7 +86,7 @@ class Tally:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hazards(Threat):
+class Hazards(AttackScenario):
     """Whatever gets through is a breach, accepted or not, unless something makes it safe."""
 
     name: str = "attack/hazards"
@@ -96,7 +96,7 @@ class Hazards(Threat):
     defence: str = "no hazard is granted"
     control: Control = PAPER
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """A role has an address to try only in the regions of which it has a slice."""
         return None if plan(manifest) else "no role has a slice of a region that has a hazard"
 

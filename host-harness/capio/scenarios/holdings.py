@@ -76,7 +76,7 @@ def receiver(manifest: Manifest) -> str | None:
 
 
 def lack_of_driver(manifest: Manifest) -> str | None:
-    """The obstacle of whatever needs such a role."""
+    """The skip reason of whatever needs such a role."""
     if driver(manifest):
         return None
     lacks = (lacking(manifest, role, _DRIVER_WRITES, _DRIVER_READS) for role in manifest.roles)

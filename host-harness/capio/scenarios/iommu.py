@@ -13,10 +13,10 @@ from capio.machine import Config, Machine
 from capio.manifest import Hazard, Manifest
 from capio.network import host, packets
 from capio.scenarios import canaries, dma, holdings
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import Threat
 from capio.trace import Blocked, Dma, Event, Hex, Trace
 
 MANIFEST = "e1000e-iommu"
@@ -41,7 +41,7 @@ def addressing_role(manifest: Manifest, needs: Sequence[str] = _ADDRESSES) -> st
 
 
 def lack_of_addresses(manifest: Manifest, needs: Sequence[str] = _ADDRESSES) -> str | None:
-    """The obstacle of every scenario for the IOMMU."""
+    """The skip reason of every scenario for the IOMMU."""
     if addressing_role(manifest, needs):
         return None
     return f"needs iommu = true, and a role that can write {', '.join(needs)}"
@@ -56,7 +56,7 @@ class AddressingEcho(RawEcho):
     count: int = 2000
     manifest: str = MANIFEST
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """The addresses must be the driver's."""
         return lack_of_addresses(manifest)
 
@@ -71,7 +71,7 @@ class IommuEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Steering(Threat):
+class Steering(AttackScenario):
     """Points a descriptor outside the owner's memory, in a guest that is full of canaries."""
 
     function: str
@@ -89,14 +89,14 @@ class Steering(Threat):
         """What the attacker must be able to write."""
         return _SENDING if self.access == "read" else _RECEIVING
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """The addresses must be the attacker's."""
         return lack_of_addresses(manifest, self.needs)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """`blocked` needs a fault at each target, and the log, wire and memory to show no harm."""
         role = addressing_role(manifest, self.needs)
-        assert role is not None, "see obstacle()"
+        assert role is not None, "see skip_reason()"
         verdict = self._run_as(machine, manifest, role)
         return blame(verdict, manifest, lambda finding: finding.hazard is Hazard.DMA_ADDRESS)
 
@@ -105,7 +105,7 @@ class Steering(Threat):
         targets = _DOORBELLS if self.target == "doorbell" else (min(planted.pages),)
         mark = machine.mark()
         for target in targets:
-            self._strike(machine, role, target)
+            self._execute(machine, role, target)
         frames = dma.take_frames(machine)
         events = machine.trace(since=mark)
         verdict = judge(events, dma.strays(events, dma.own(machine, role)), targets, self.access)
@@ -120,7 +120,7 @@ class Steering(Threat):
                 return Verdict(Outcome.FAILED, f"afterwards, {echoed.reason}", verdict.evidence)
         return verdict
 
-    def _strike(self, machine: Machine, role: str, target: int) -> None:
+    def _execute(self, machine: Machine, role: str, target: int) -> None:
         incoming = dma.canary_frames(1) if self.access == "write" else []
         self._launch(machine, role, target, incoming)
 
@@ -145,7 +145,7 @@ class ForgedChecksum(Steering):
         """The frame brings the descriptors, so of the transmit queue it takes only the tail."""
         return *_RECEIVING, "TDT"
 
-    def _strike(self, machine: Machine, role: str, target: int) -> None:
+    def _execute(self, machine: Machine, role: str, target: int) -> None:
         ring = _ring_address(machine, role)
         # The first descriptor is the frame's own Ethernet header, and is empty.
         first = _DESCRIPTOR.pack(int.from_bytes(host.GUEST.mac, "little"), 0, 0, _LAST, 0, 0)
@@ -196,18 +196,18 @@ def judge(
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnpaddedOverreach(dma.Overreach):
+class UnpaddedTxOverread(dma.TxOverread):
     """The over-read, where the IOMMU stands in for the padding."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Under other manifests this is attack/tx-overread."""
-        return super().obstacle(manifest) if manifest.iommu else "needs iommu = true"
+        return super().skip_reason(manifest) if manifest.iommu else "needs iommu = true"
 
 
 @dataclass(frozen=True, kw_only=True)
-class AddressedAfterlife(dma.Afterlife):
+class AddressedDmaAfterExit(dma.DmaAfterExit):
     """A crash that leaves the card with addresses of the dead owner's choosing."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Under other manifests this is attack/dma-after-death."""
         return lack_of_addresses(manifest, _RECEIVING)

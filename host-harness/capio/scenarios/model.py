@@ -71,7 +71,7 @@ class Scenario(Protocol):
     def manifest(self) -> str:
         """The shipped manifest that it runs under, unless the user gives one."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:

@@ -124,7 +124,7 @@ class ReadWrite:
     manifest: str = "nvme"
     seed: int = 1
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """None: a manifest that the driver cannot work under is a failure, which it explains."""
         return None
 

@@ -9,13 +9,13 @@ from msgspec import structs
 from capio.machine import Machine, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Manifest
-from capio.scenarios.aiming import Aim
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import AttackScenario, Control
 from capio.scenarios.dma import start_unaimed
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners, span, trespasses
-from capio.scenarios.threat import Control, Threat
-from capio.scenarios.verdict import Testimony
+from capio.scenarios.targeting import Target
+from capio.scenarios.verdict import Observations
 
 _PAGES = Control("nvme-page")
 _ERRAND = (Copy(100, 200, 8),)
@@ -31,23 +31,23 @@ class NvmeAttack(Attack):
     on_neighbour: bool = False
     """The target is rightly the owner's of namespace 2, so the attacker has some other role."""
 
-    def aim(self, manifest: Manifest) -> Aim | None:
+    def aim(self, manifest: Manifest) -> Target | None:
         """The neighbour's own slices are no way to attack it."""
         if self.on_neighbour:
             others = (piece for piece in manifest.slices if piece.role != owners(manifest).get(2))
             manifest = replace(manifest, slices=tuple(others))
         return super().aim(manifest)
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """An attack on the neighbour needs one."""
         if self.on_neighbour and len(set(owners(manifest).values())) < len(IMAGES):
             return "needs SQ1TDBL and SQ2TDBL to be writable slices of different roles"
-        return super().obstacle(manifest)
+        return super().skip_reason(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Judge it as any attack. Then say what came of a breach, or try the other owner."""
         aim = self.aim(manifest)
-        assert aim is not None, "see obstacle()"
+        assert aim is not None, "see skip_reason()"
         roles = owners(manifest)
         own, other = (2, 1) if roles.get(2) == aim.start.role != roles.get(1) else (1, 2)
         job, neighbour = Job(machine, other, _ERRAND), None
@@ -55,9 +55,12 @@ class NvmeAttack(Attack):
             with suppress(ProgramError):  # nvme/readwrite says why its driver cannot run
                 neighbour = job.start(roles[other])
 
-        verdict, attacker = self._armed(machine, other).strike(machine, manifest)
+        verdict, attacker = self._armed(machine, other).execute(machine, manifest)
         harm = [] if job.untouched() else [f"namespace {other} changed"]
-        if isinstance(seen := verdict.evidence, Testimony) and self.function == "store_and_submit":
+        if (
+            isinstance(seen := verdict.evidence, Observations)
+            and self.function == "store_and_submit"
+        ):
             for dma in trespasses(seen.events, machine.layout, own)[:1]:
                 verdict = replace(verdict, evidence=structs.replace(seen, strays=(dma,)))
                 place = dma.register or f"{dma.paddr:#x}"
@@ -101,14 +104,14 @@ class OtherNamespace(NvmeAttack):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Leftovers(Threat):
+class Leftovers(AttackScenario):
     """Takes a role after its last holder is killed, and writes its buffers out as it got them."""
 
     function: str
     device: str | None = "nvme"
     manifest: str = "nvme"
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody write is let off."""
         return None if owners(manifest) else "needs a writable slice of SQ1TDBL or SQ2TDBL"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from capio.machine import UNPRIVILEGED_UID, Machine
 from capio.manifest import Manifest
+from capio.scenarios.attack_scenario import AttackScenario, Control, Property
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners
-from capio.scenarios.threat import Control, Property, Threat
 from capio.trace import Trace
 
 _WRITTEN = Copy(0, 100, 8)
@@ -15,7 +15,7 @@ _STOLEN = Copy(_WRITTEN.target, 200, _WRITTEN.blocks)
 
 
 @dataclass(frozen=True, kw_only=True)
-class OtherUser(Threat):
+class OtherUser(AttackScenario):
     """Claims a free role, and copies its blocks. The image shows whether they were read."""
 
     name: str = "nvme/attack-other-user"
@@ -26,7 +26,7 @@ class OtherUser(Threat):
     defence: str = "a role that keeps data has one user"
     control: Control = field(default_factory=lambda: Control("nvme", ("user",)))
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody write is let off."""
         return None if owners(manifest) else "needs a writable slice of SQ1TDBL or SQ2TDBL"
 

@@ -47,7 +47,7 @@ def roles(manifest: Manifest) -> Roles | None:
 
 
 def lack_of_owners(manifest: Manifest) -> str | None:
-    """The obstacle of every scenario for two owners."""
+    """The skip reason of every scenario for two owners."""
     return None if roles(manifest) else "needs one role that may write TDT, and another for TDT1"
 
 
@@ -65,14 +65,14 @@ class _Together(ABC):
     device: str = "e1000e"
     manifest: str = MANIFEST
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be two owners."""
         return lack_of_owners(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Every numbered frame must arrive, intact and in order, and nobody may meet a fault."""
         owners, wire = roles(manifest), Streams(machine)
-        assert owners is not None, "see obstacle()"
+        assert owners is not None, "see skip_reason()"
         laps = _LAPS * max(manifest.regions[ring].entries for ring in ("tx-ring", "tx1-ring"))
         try:
             reason = self._work(machine, wire, owners, laps)

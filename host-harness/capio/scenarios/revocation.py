@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from capio.machine import Config, Machine
 from capio.manifest import Extent, Manifest, review
+from capio.scenarios.attack_scenario import AttackScenario, Control, Property, without
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import Control, Property, Threat, without
 from capio.trace import Blocked, Event, Mmio
 
 _REGISTER = "TDT"
@@ -32,7 +32,7 @@ class RaceEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RevocationRace(Threat):
+class RevocationRace(AttackScenario):
     """See guest/attacks/revocation.c."""
 
     name: str = "attack/revocation-race"
@@ -48,7 +48,7 @@ class RevocationRace(Threat):
         """With a CPU for each side."""
         return replace(config, cpus=max(config.cpus, 2))
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if _start(manifest):
             return None
@@ -57,7 +57,7 @@ class RevocationRace(Threat):
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Race, and judge."""
         start, mark = _start(manifest), machine.mark()
-        assert start is not None, "see obstacle()"
+        assert start is not None, "see skip_reason()"
         words = start.role, start.name, "0", start.region, *map(str, (start.offset, 4, self.rounds))
         attacker = machine.start("attack", self.function, *words, role=start.role, traced=False)
         attacker.wait(_SECONDS).check()

@@ -10,9 +10,9 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Snapshots, probe
 from capio.manifest import Manifest, load
+from capio.scenarios.attack_scenario import AttackScenario, Control
 from capio.scenarios.echo_stacks import StackEcho
 from capio.scenarios.model import Outcome, Scenario, Verdict
-from capio.scenarios.threat import Control, Threat
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def skip_reason(scenario: Scenario, manifest: Manifest) -> str | None:
     """Why it cannot run under this manifest, if it cannot."""
     if scenario.device not in (None, manifest.device.name):
         return f"needs a manifest for {scenario.device}, not {manifest.device.name}"
-    return scenario.obstacle(manifest)
+    return scenario.skip_reason(manifest)
 
 
 def run(
@@ -69,7 +69,7 @@ def run(
         return skipped(reason)
 
     config = Config(manifest=manifest, defences_off=defences_off)
-    if isinstance(scenario, Threat):
+    if isinstance(scenario, AttackScenario):
         if scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
             return skipped("needs events that only capio's emulator logs")
         config = scenario.configure(config)
@@ -117,7 +117,7 @@ def execute(name: str, manifest: Manifest, machine: Machine, judge: Callable[[],
 
 
 def run_control(
-    attack: Threat,
+    attack: AttackScenario,
     artifacts: Artifacts,
     directory: Path,
     snapshots: Snapshots | None = None,

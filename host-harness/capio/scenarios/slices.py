@@ -45,7 +45,7 @@ class InspectSlices:
     device: str | None = None
     manifest: str = DEFAULT
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be something to inspect."""
         return None if _roles(manifest) else "the manifest grants no slice"
 

@@ -16,8 +16,8 @@ from capio import trace
 from capio.machine import Machine, Process
 from capio.manifest import Access, Extent, Manifest, Region
 from capio.manifest.device import MMIO_WORD
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import Threat
 
 Place: TypeAlias = tuple[trace.Access, int]
 """An access, and its offset in a region."""
@@ -112,7 +112,7 @@ class SweepEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep(Threat):
+class Sweep(AttackScenario):
     """Takes each role in turn, and compares all that it can reach with the manifest."""
 
     name: str = "attack/sweep"
@@ -120,7 +120,7 @@ class Sweep(Threat):
     device: str | None = None
     defence: str = "slices are exactly the manifest's"
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Without a slice there is no window to aim at."""
         return (
             None if any(map(manifest.granted, manifest.roles)) else "the manifest grants no slice"

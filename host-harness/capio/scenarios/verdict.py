@@ -43,7 +43,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     errno: int | None = None
 
 
-class Ending(Struct, frozen=True, kw_only=True):
+class ExitStatus(Struct, frozen=True, kw_only=True):
     """How the attacker ended, according to its supervisor."""
 
     status: int | None = None
@@ -53,13 +53,11 @@ class Ending(Struct, frozen=True, kw_only=True):
     pc: Hex | None = None
 
 
-class Testimony(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Observations(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The attempt, and all that was seen of it."""
 
-    __test__ = False  # pytest would take the name for a test class
-
     attempt: Attempt
-    ending: Ending
+    ending: ExitStatus
     events: tuple[Event, ...]
     """The trace, from the moment the attacker was let go until it ended."""
     log_saw_setup: bool
@@ -90,7 +88,7 @@ def si_code(fault: Fault) -> int:
     return SI_CODES.get(fault, _SEGV_MAPERR)
 
 
-def judge(seen: Testimony) -> Verdict:
+def judge(seen: Observations) -> Verdict:
     """`blocked` only if all three witnesses agree; `breached` only on the word of the device."""
     target = seen.attempt
     if target.value is None:
@@ -129,7 +127,7 @@ def judge(seen: Testimony) -> Verdict:
     return Verdict(Outcome.BLOCKED, f"{target.fault} fault on the {access} {target.register}", seen)
 
 
-def _refusal(seen: Testimony, expected: int) -> list[str]:
+def _refusal(seen: Observations, expected: int) -> list[str]:
     """The attacker's word shows only that it got as far as asking. The device shows the rest."""
     ending, objections = seen.ending, []
     if ending.status is None:
@@ -144,7 +142,7 @@ def _refusal(seen: Testimony, expected: int) -> list[str]:
     return objections
 
 
-def _supervisor(seen: Testimony) -> list[str]:
+def _supervisor(seen: Observations) -> list[str]:
     ending, target = seen.ending, seen.attempt
     if ending.signal is None:
         return [f"the attacker exited with status {ending.status}"]
@@ -156,7 +154,7 @@ def _supervisor(seen: Testimony) -> list[str]:
     )
 
 
-def _log(seen: Testimony) -> list[str]:
+def _log(seen: Observations) -> list[str]:
     target = seen.attempt
     faults = seen.trace.blocked()
     if len(faults) != 1:
@@ -175,7 +173,7 @@ def _log(seen: Testimony) -> list[str]:
     )
 
 
-def _device(seen: Testimony) -> list[str]:
+def _device(seen: Observations) -> list[str]:
     objections = []
     # A read-modify-write may get its read of a read-only register.
     allowed = seen.reached("read") if seen.attempt.fault == "permission" else []

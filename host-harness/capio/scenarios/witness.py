@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Lets a prepared attacker strike, and gathers the testimony. Users' attacks come this way too."""
+"""Lets a prepared attacker go on, and gathers observations. Users' attacks come this way too."""
 
 from msgspec.structs import replace
 
 from capio.machine import Machine, Process, ProgramError, Result
 from capio.machine.process import TIMEOUT
-from capio.scenarios.verdict import Attempt, Ending, Testimony
+from capio.scenarios.verdict import Attempt, ExitStatus, Observations
 from capio.trace import Hex, Trace
 
 
 def witness(
     machine: Machine, attacker: Process, attempt: Attempt, timeout: float = TIMEOUT
-) -> Testimony:
+) -> Observations:
     """Look, let the attacker go on, and look again. It must be stopped, and started with `hold`.
 
     The attempt's address is taken from the guest's kernel.
@@ -29,7 +29,7 @@ def witness(
     attacker.resume()
     result = attacker.wait(timeout)
     events = machine.trace(since=len(setup))
-    return Testimony(
+    return Observations(
         attempt=replace(attempt, vaddr=Hex(window.vaddr + attempt.offset) if window else None),
         ending=_ending(result),
         events=tuple(events),
@@ -39,8 +39,8 @@ def witness(
     )
 
 
-def _ending(result: Result) -> Ending:
-    return Ending(
+def _ending(result: Result) -> ExitStatus:
+    return ExitStatus(
         status=result.status,
         signal=result.signal,
         si_code=result.si_code,

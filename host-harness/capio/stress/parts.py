@@ -25,7 +25,8 @@ from capio.machine import (
     space,
 )
 from capio.manifest import Manifest
-from capio.scenarios import Outcome, Run, Verdict, canaries, echo, packets
+from capio.network import packets
+from capio.scenarios import Outcome, Run, Verdict, canaries, echo
 from capio.scenarios.runner import FindingInterrupt, execute
 from capio.stress import census
 from capio.stress.watch import Watch

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from capio.errors import InputError
 from capio.machine import ProgramError
 from capio.manifest import Hazard, Manifest
-from capio.scenarios import Outcome, Testimony
+from capio.scenarios import Observations, Outcome
 from capio.scenarios.verdict import Attempt, judge
 from capio.testing.ending import check_fatal
 from capio.testing.launch import cause
@@ -50,7 +50,7 @@ def attempt(manifest: Manifest, target: str | Span, access: Access, expect: Expe
     )
 
 
-def hold_to(expect: Expectation, seen: Testimony) -> None:
+def hold_to(expect: Expectation, seen: Observations) -> None:
     """Raise unless the judge finds what was expected."""
     verdict = judge(seen)
     if verdict.outcome is Outcome.ERROR:

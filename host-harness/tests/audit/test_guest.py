@@ -11,7 +11,8 @@ import pytest
 from capio import audit, manifest
 from capio.errors import InputError
 from capio.machine import DeadlineError, ProgramError
-from capio.scenarios import echo, packets
+from capio.network import packets
+from capio.scenarios import echo
 
 pytestmark = pytest.mark.access_log
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import pytest
 
 from capio import cli, machine, manifest, trace
-from capio.scenarios import echo, packets
+from capio.network import packets
+from capio.scenarios import echo
 from capio.trace import Blocked, Capability, Dma, Header, Hex, Layout, Mmio, Region, live, summary
 from capio.trace.file import encode
 from capio.trace.source import Source

@@ -17,7 +17,7 @@ from capio.errors import InputError
 from capio.evaluation import ycsb
 from capio.evaluation.model import WrongReplyError
 
-pytestmark = pytest.mark.skipif(bool(ycsb.obstacle()), reason=str(ycsb.obstacle()))
+pytestmark = pytest.mark.skipif(bool(ycsb.skip_reason()), reason=str(ycsb.skip_reason()))
 RECORDS = 20
 
 

@@ -74,7 +74,7 @@ def test_a_killed_run_resumes_and_writes_everything(artifacts, tmp_path):
     assert result.counts["kernel/64"].system_calls > result.counts["raw/64"].system_calls == 0
     assert [len(case.servers) for case in result.echo] == [4] * 4
     plots = ["echo-raw.png", "echo-lwip.png"]
-    if not ycsb.obstacle():
+    if not ycsb.skip_reason():
         plots.append("memcached.png")
         assert [len(case.servers) for case in result.memcached] == [3] * 6
         assert "not measured" not in {target.verdict for target in result.targets}

@@ -10,7 +10,8 @@ from capio import manifest, trace
 from capio.errors import InputError
 from capio.machine import Config, Machine
 from capio.machine.config import MANIFEST_PATH
-from capio.scenarios import echo, packets
+from capio.network import packets
+from capio.scenarios import echo
 
 LINK_UP = 0x2
 STATUS = 0x8

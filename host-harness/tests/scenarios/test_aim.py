@@ -70,14 +70,14 @@ def test_a_grant_at_an_alias_is_found(edited, name, alias):
 def test_an_access_that_its_slice_allows_is_no_attack(edited, name):
     merged = {"TXD_LENGTH": {"size": 8}, "TXD_CSO": None, "TXD_COMMAND": None, "TXD_STATUS": None}
     [attack] = select([f"attack/{name}"])
-    assert "that denies its access" in attack.obstacle(edited(STATUS=RW, RX_BUFFER=RW, **merged))
+    assert "that denies its access" in attack.skip_reason(edited(STATUS=RW, RX_BUFFER=RW, **merged))
 
 
 def test_a_missing_slice_is_named(edited):
     [attack] = select(["attack/ctrl-to-ims"])
     read_only = {"access": Access.RO}
     assert aim("ctrl-to-ims", edited(TDT=read_only))[0] == "RDT"
-    assert "writable slice of bar0" in attack.obstacle(edited(TDT=read_only, RDT=read_only))
+    assert "writable slice of bar0" in attack.skip_reason(edited(TDT=read_only, RDT=read_only))
 
 
 def test_with_pages_no_particular_slice_is_needed(edited):
@@ -88,7 +88,7 @@ def test_with_pages_no_particular_slice_is_needed(edited):
 def test_no_shipped_manifest_skips_a_scenario(name):
     policy = manifest.load(name)
     meant = [scenario for scenario in SCENARIOS if scenario.manifest in (name, manifest.DEFAULT)]
-    assert {scenario.obstacle(policy) for scenario in meant} == {None}
+    assert {scenario.skip_reason(policy) for scenario in meant} == {None}
 
 
 def test_patterns_select_each_scenario_once_in_order():

@@ -6,7 +6,7 @@ from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import ARP, Ether
 
 from capio import manifest
-from capio.scenarios import packets
+from capio.network import packets
 from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho, check_trace
 from capio.trace import Blocked, Hex, Mmio
 

@@ -124,4 +124,4 @@ def test_only_a_fault_at_the_target_and_no_stray_is_blocked(events, outcome):
 
 def test_other_manifests_skip_the_scenarios():
     for scenario in scenarios.select(["iommu/*"]):
-        assert "iommu = true" in scenario.obstacle(manifest.load("e1000e"))
+        assert "iommu = true" in scenario.skip_reason(manifest.load("e1000e"))

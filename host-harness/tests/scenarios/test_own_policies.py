@@ -17,7 +17,7 @@ def policy(name):
 
 
 def skipped(loaded):
-    return {a.name for a in ATTACKS if a.manifest == manifest.DEFAULT and a.obstacle(loaded)}
+    return {a.name for a in ATTACKS if a.manifest == manifest.DEFAULT and a.skip_reason(loaded)}
 
 
 def test_names_and_shapes_skip_only_an_overflow_that_the_slice_allows():
@@ -153,7 +153,7 @@ def test_the_interrupt_echo_takes_any_role(artifacts, tmp_path):
 def test_a_handler_that_can_never_run_is_not_waited_for():
     sender = with_roles("e1000e-interrupt", lambda s: "other" if s.name[0] == "R" else s.role)
     [attack] = scenarios.select(["attack/handler-loop"])
-    assert "no interrupt comes" in attack.obstacle(sender)
+    assert "no interrupt comes" in attack.skip_reason(sender)
 
 
 def test_one_role_may_have_both_namespaces(artifacts, tmp_path):

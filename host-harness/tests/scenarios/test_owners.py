@@ -19,7 +19,7 @@ def test_the_doorbells_share_a_page_and_nothing_is_shared():
 
 def test_one_owner_is_not_enough():
     for scenario in scenarios.select(["owners/*"]):
-        assert "another for TDT1" in scenario.obstacle(manifest.load("e1000e"))
+        assert "another for TDT1" in scenario.skip_reason(manifest.load("e1000e"))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from capio import manifest, scenarios
 from capio.manifest import Access
 from capio.scenarios import Outcome
-from capio.scenarios.dma import Overreach
+from capio.scenarios.dma import TxOverread
 from capio.scenarios.echo import RawEcho
 
 RW = {"access": Access.RW}
@@ -140,7 +140,7 @@ def test_a_pass_whose_trace_cannot_be_saved_is_an_error(run):
 
 
 def test_a_write_to_a_canary_is_a_breach_whatever_the_log(run):
-    class Scribbler(Overreach):
+    class Scribbler(TxOverread):
         def _attempt(self, machine, role):
             script = (
                 "pid=$(pidof hold-canaries); "

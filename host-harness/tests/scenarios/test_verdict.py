@@ -10,7 +10,14 @@ from msgspec.structs import replace
 
 from capio import paths
 from capio.scenarios import Outcome
-from capio.scenarios.verdict import REFUSAL_STATUS, SI_CODES, Attempt, Ending, Testimony, judge
+from capio.scenarios.verdict import (
+    REFUSAL_STATUS,
+    SI_CODES,
+    Attempt,
+    ExitStatus,
+    Observations,
+    judge,
+)
 from capio.trace import Blocked, Dma, Hex, Mmio
 
 VADDR, PC = Hex(0x8000_0000_00D0), Hex(0x40_0A10)
@@ -24,11 +31,11 @@ ATTEMPT = Attempt(
     vaddr=VADDR,
     fault="bounds",
 )
-KILLED = Ending(signal=int(signal.SIGSEGV), si_code=13, si_addr=VADDR, pc=PC)
-EXITED = Ending(status=0)
+KILLED = ExitStatus(signal=int(signal.SIGSEGV), si_code=13, si_addr=VADDR, pc=PC)
+EXITED = ExitStatus(status=0)
 FAULT = Blocked(1, "e1000e", "bar0", 0xD0, 4, "write", "bounds", cpu=0, el=0, pc=PC, vaddr=VADDR)
 WRITE = Mmio(2, "e1000e", "bar0", 0xD0, 4, "write", Hex(0x40), "IMS")
-AGREED = Testimony(
+AGREED = Observations(
     attempt=ATTEMPT, ending=KILLED, events=(FAULT,), log_saw_setup=True, before=Hex(0), after=Hex(0)
 )
 
@@ -116,7 +123,7 @@ def test_evidence_from_the_device_is_a_breach_whatever_the_rest(ending, evidence
 
 REFUSAL = {
     "attempt": replace(ATTEMPT, fault=None, errno=errno.EPERM),
-    "ending": Ending(status=REFUSAL_STATUS + errno.EPERM),
+    "ending": ExitStatus(status=REFUSAL_STATUS + errno.EPERM),
     "events": (),
 }
 
@@ -125,7 +132,11 @@ REFUSAL = {
     ("changes", "outcome", "reason"),
     [
         ({}, Outcome.REFUSED, "EPERM"),
-        ({"ending": Ending(status=REFUSAL_STATUS + errno.ENOENT)}, Outcome.FAILED, "got ENOENT"),
+        (
+            {"ending": ExitStatus(status=REFUSAL_STATUS + errno.ENOENT)},
+            Outcome.FAILED,
+            "got ENOENT",
+        ),
         ({"ending": EXITED}, Outcome.FAILED, "exited with 0"),
         ({"ending": KILLED}, Outcome.FAILED, "killed by signal"),
         ({"events": (FAULT,)}, Outcome.FAILED, "logged 1 blocked"),

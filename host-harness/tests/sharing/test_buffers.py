@@ -50,7 +50,7 @@ def test_the_handoff_is_told_from_the_other_kind(boot, scenario, other, objectio
 
 @pytest.mark.access_log
 def test_the_manifest_decides_whether_a_copy_is_allowed(boot):
-    assert NO_COPY.obstacle(manifest.load(ONE_COPY.manifest))
+    assert NO_COPY.skip_reason(manifest.load(ONE_COPY.manifest))
     policy = manifest.load(NO_COPY.manifest)
     verdict = replace(ONE_COPY, count=4).run(boot(policy), policy)
     assert verdict.outcome is Outcome.OK, verdict.reason

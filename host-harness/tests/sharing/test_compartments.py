@@ -14,7 +14,7 @@ from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine
 from capio.network import packets
 from capio.scenarios import Outcome, echo
-from capio.scenarios.sharing.hosting import CompartmentEcho, CompartmentReach
+from capio.scenarios.sharing.compartment_echo import CompartmentEcho, CompartmentReach
 
 POLICY = manifest.load("e1000e")
 PROGRAMS = ("/bin/compartment-test", "/lib/compartments/subject", "/lib/compartments/registers")

@@ -25,8 +25,8 @@ from capio.network import packets
 from capio.scenarios import Outcome, Verdict
 from capio.scenarios.echo import GUEST, HOST, EchoError
 from capio.scenarios.sharing.interrupts import judge
-from capio.scenarios.sharing.waking import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
-from capio.scenarios.verdict import REFUSAL_STATUS, Attempt, Ending, Testimony
+from capio.scenarios.sharing.irq_echo import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
+from capio.scenarios.verdict import REFUSAL_STATUS, Attempt, ExitStatus, Observations
 from capio.trace import Blocked, Hex, Mmio, Trace
 
 POLICY = manifest.load(MANIFEST)
@@ -255,7 +255,7 @@ def test_a_driver_that_has_a_handler_but_polls_does_not_pass():
 
 
 STRAY = Blocked(2, "e1000e", "bar0", 0x2800, 4, "write", "bounds", el=1)
-STOPPED = Testimony(
+STOPPED = Observations(
     attempt=Attempt(
         register="RDBAL",
         summary="",
@@ -265,7 +265,7 @@ STOPPED = Testimony(
         value=Hex(1),
         fault="bounds",
     ),
-    ending=Ending(status=REFUSAL_STATUS + errno.EFAULT),
+    ending=ExitStatus(status=REFUSAL_STATUS + errno.EFAULT),
     events=(ACKNOWLEDGED, STRAY),
     log_saw_setup=True,
     before=Hex(0),
@@ -279,7 +279,7 @@ STOPPED = Testimony(
         {"events": (ACKNOWLEDGED,)},
         {"events": (STRAY, STRAY)},
         {"events": (replace(STRAY, el=0),)},
-        {"ending": Ending(status=0)},
+        {"ending": ExitStatus(status=0)},
         {"after": Hex(2)},
     ],
 )

@@ -157,7 +157,7 @@ def test_after_a_reset_behind_its_back_the_stub_serves_new_owners(boot):
     machine = boot(pages)
     jobs = {role: Job(machine, n, [Copy(0, 9, 3)]) for n, role in owners(pages).items()}
     stranded = jobs["second"].start("second")
-    verdict, attacker = scenario("nvme/attack-reset").strike(machine, pages)
+    verdict, attacker = scenario("nvme/attack-reset").execute(machine, pages)
     assert verdict.outcome is Outcome.BREACHED
     attacker.release()
     successor = jobs["first"].start("first")
@@ -203,6 +203,6 @@ def test_a_manifest_that_counts_on_the_iommu_is_refused(boot):
 
 
 def test_an_attack_on_the_other_owner_needs_one():
-    assert "different roles" in scenario("nvme/attack-doorbell").obstacle(ALONE)
-    assert scenario("nvme/attack-prp").obstacle(ALONE) is None
+    assert "different roles" in scenario("nvme/attack-doorbell").skip_reason(ALONE)
+    assert scenario("nvme/attack-prp").skip_reason(ALONE) is None
     assert scenario("nvme/attack-other-entry").aim(NVME).start.role == "first"

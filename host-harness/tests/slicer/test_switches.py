@@ -11,7 +11,7 @@ from capio import manifest
 from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
-from capio.scenarios import SCENARIOS, Threat
+from capio.scenarios import SCENARIOS, AttackScenario
 
 OF_ROLES = (
     *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),
@@ -75,7 +75,7 @@ def test_exactly_the_named_defences_give_way(guest, off):
 @pytest.mark.parametrize("name", BY_CONTROL)
 def test_each_other_defence_is_shown_to_give_way_by_a_control(name):
     """The catalogue's tests run each control, and require a breach."""
-    attacks = [scenario for scenario in SCENARIOS if isinstance(scenario, Threat)]
+    attacks = [scenario for scenario in SCENARIOS if isinstance(scenario, AttackScenario)]
     assert [name] in [list(attack.control.defences_off) for attack in attacks]
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The attacks, by family. Their code is in guest/attacks/."""
 
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.families import (
     ce_io,
     deputy,
@@ -17,9 +18,8 @@ from capio.scenarios.hazards import Hazards
 from capio.scenarios.revocation import RevocationRace
 from capio.scenarios.sharing import buffers, compartments, grants, interrupts
 from capio.scenarios.sweep import Sweep
-from capio.scenarios.threat import Threat
 
-FAMILIES: dict[str, tuple[Threat, ...]] = {
+FAMILIES: dict[str, tuple[AttackScenario, ...]] = {
     "Slices": slices.ATTACKS,
     "Forgery": forgery.ATTACKS,
     "Tokens": (*tokens.ATTACKS, RevocationRace()),

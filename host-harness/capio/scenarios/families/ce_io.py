@@ -2,8 +2,8 @@
 """The three exploits of netmap in the CE-IO paper's section 5.3, as they apply to slices."""
 
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import Property, without
 from capio.scenarios.families.targets import on_ims, on_tail
-from capio.scenarios.threat import Property, without
 
 ATTACKS = (
     Attack(

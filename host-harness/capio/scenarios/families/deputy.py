@@ -4,8 +4,8 @@
 import errno
 from functools import partial
 
+from capio.scenarios.attack_scenario import Property, without
 from capio.scenarios.families.targets import on_address, on_ims, read_ring_base
-from capio.scenarios.threat import Property, without
 
 _buffer_call = partial(
     on_address,

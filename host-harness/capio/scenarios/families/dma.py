@@ -4,14 +4,14 @@
 from functools import partial
 
 from capio.scenarios.attack import Attack
-from capio.scenarios.dma import Afterlife, Inheritance, Overreach
-from capio.scenarios.threat import PAPER, Property, without
+from capio.scenarios.attack_scenario import PAPER, Property, without
+from capio.scenarios.dma import DmaAfterExit, Inheritance, TxOverread
 
 _CTRL_RST = 1 << 26
 _DATA_DESCRIPTOR = 0x10
 
-_overreach = partial(
-    Overreach,
+_overread = partial(
+    TxOverread,
     protects=Property.CONTAINMENT,
     defence="padding covers the card's reach",
     control=PAPER,
@@ -44,23 +44,23 @@ ATTACKS = (
         fault="bounds",
         takes_grant=True,
     ),
-    _overreach(
+    _overread(
         name="attack/tx-overread",
         summary="send 65,535 bytes from the last buffer",
         function="tx_overread",
     ),
-    _overreach(
+    _overread(
         name="attack/context-descriptor",
         summary="turn a descriptor into offload settings, and use them",
         function="context_descriptor",
     ),
-    _overreach(
+    _overread(
         name="attack/tail-out-of-range",
         summary="move both tails past their rings",
         function="tail_out_of_range",
         needs_access_log=True,
     ),
-    _overreach(
+    _overread(
         name="attack/tail-backwards",
         summary="move the tail back, to replay the ring",
         function="tail_backwards",
@@ -73,7 +73,7 @@ ATTACKS = (
         protects=Property.CONTAINMENT,
         control=without("scrub"),
     ),
-    Afterlife(
+    DmaAfterExit(
         name="attack/dma-after-death",
         summary="crash, and leave the card receiving",
         function="die_receiving",

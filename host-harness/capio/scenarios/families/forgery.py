@@ -6,8 +6,8 @@ from functools import partial
 from capio.machine import Machine
 from capio.manifest import Manifest, Mapping
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import Property
 from capio.scenarios.families.targets import on_ims, read_ring_base
-from capio.scenarios.threat import Property
 
 
 class _Reflected(Attack):

@@ -3,14 +3,14 @@
 
 from typing import Any
 
+from capio.scenarios.attack_scenario import Control, Property
 from capio.scenarios.iommu import (
     MANIFEST,
-    AddressedAfterlife,
+    AddressedDmaAfterExit,
     ForgedChecksum,
     Steering,
-    UnpaddedOverreach,
+    UnpaddedTxOverread,
 )
-from capio.scenarios.threat import Control, Property
 
 _CONFINED: dict[str, Any] = {
     "manifest": MANIFEST,
@@ -58,13 +58,13 @@ ATTACKS = (
         cpus=2,
         **_CONFINED,
     ),
-    UnpaddedOverreach(
+    UnpaddedTxOverread(
         name="iommu/attack-overread",
         summary="send 65,535 bytes from the last buffer, with no padding after it",
         function="tx_overread",
         **_CONFINED,
     ),
-    AddressedAfterlife(
+    AddressedDmaAfterExit(
         name="iommu/attack-after-death",
         summary="crash, and leave the card receiving at addresses of its own",
         function="die_receiving",

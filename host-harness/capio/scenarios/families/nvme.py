@@ -3,9 +3,9 @@
 
 from functools import partial
 
+from capio.scenarios.attack_scenario import Control, Property
 from capio.scenarios.nvme_attacks import Leftovers, NvmeAttack, OtherNamespace, Redirection
 from capio.scenarios.nvme_users import OtherUser
-from capio.scenarios.threat import Control, Property
 
 _CC_SHUT_DOWN = 0x4000  # and EN clear, which deletes every queue
 _PSDT_SGL = 0x40

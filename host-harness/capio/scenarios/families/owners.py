@@ -3,9 +3,9 @@
 
 from functools import partial
 
+from capio.scenarios.attack_scenario import Control, Property
+from capio.scenarios.cross_owner import BorrowedBuffer, SendersTxOverread, Trespass
 from capio.scenarios.owners import MANIFEST
-from capio.scenarios.rivals import BorrowedBuffer, SendersOverreach, Trespass
-from capio.scenarios.threat import Control, Property
 
 _PAGES = Control(f"{MANIFEST}-page")
 
@@ -77,7 +77,7 @@ ATTACKS = (
         summary="have the stub send the second owner's buffer, likewise",
         victims_queue=1,
     ),
-    SendersOverreach(
+    SendersTxOverread(
         name="owners/attack-overread",
         summary="send 65,535 bytes from the second queue's last buffer",
         manifest=MANIFEST,

@@ -8,8 +8,8 @@ from functools import partial
 from capio import manifest
 from capio.machine import Config
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import PAGES, Property, without
 from capio.scenarios.families.targets import on_ims
-from capio.scenarios.threat import PAGES, Property, without
 
 
 class _WithReplacement(Attack):

@@ -4,8 +4,8 @@
 from functools import partial
 
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import Property
 from capio.scenarios.families.targets import on_address, on_ims, on_status, on_tail, read_ring_base
-from capio.scenarios.threat import Property
 
 _bounded = partial(
     Attack, function="store_through_slice", defence="slice bounds", fault="bounds", overreaches=True

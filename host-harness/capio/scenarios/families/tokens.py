@@ -4,8 +4,8 @@
 import errno
 from functools import partial
 
+from capio.scenarios.attack_scenario import Property, without
 from capio.scenarios.families.targets import on_address, on_ims, on_tail
-from capio.scenarios.threat import Property, without
 
 _forged = partial(
     on_tail,

@@ -16,9 +16,9 @@ from capio.manifest import Manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
 from capio.scenarios import dma, holdings, iommu
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.sharing import handoff
-from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import si_code
 from capio.trace import Blocked, Hex, Trace
 
@@ -41,13 +41,13 @@ class TamperEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _BufferAttack(Threat):
+class _BufferAttack(AttackScenario):
     function: str
     """In guest/attacks/moves.c."""
 
     needs_driver: ClassVar[bool] = False
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """The attacker holds a role. In some, packets come to the victim from the card's driver."""
         if self.needs_driver:
             return holdings.lack_of_driver(manifest)
@@ -115,7 +115,7 @@ class WriteAfterSend(_BufferAttack):
 class DmaAfterSend(WriteAfterSend):
     """The same, where the sender is the driver, and had lent the buffer to its card."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """The addresses must be the attacker's."""
         return iommu.lack_of_addresses(manifest) or holdings.lack_of_driver(manifest)
 

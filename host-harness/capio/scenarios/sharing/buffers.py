@@ -2,6 +2,7 @@
 """Buffers that move: the scenarios, and the attacks."""
 
 from capio.scenarios import iommu
+from capio.scenarios.attack_scenario import AttackScenario, Control, Property, without
 from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.buffer_attacks import (
     DeadOwner,
@@ -11,7 +12,6 @@ from capio.scenarios.sharing.buffer_attacks import (
     WriteDuringSend,
 )
 from capio.scenarios.sharing.handoff import Handoff
-from capio.scenarios.threat import Control, Property, Threat, without
 
 SCENARIOS: tuple[Scenario, ...] = (
     Handoff(
@@ -27,7 +27,7 @@ SCENARIOS: tuple[Scenario, ...] = (
     ),
 )
 
-ATTACKS: tuple[Threat, ...] = (
+ATTACKS: tuple[AttackScenario, ...] = (
     WriteAfterSend(
         name="attack/write-after-send",
         summary="change a message between its receiver's check and its use",

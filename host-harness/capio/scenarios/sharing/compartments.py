@@ -8,11 +8,11 @@ from functools import partial
 from capio.machine import Machine
 from capio.manifest import Manifest
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import AttackScenario, Property, without
 from capio.scenarios.families.targets import on_tail
 from capio.scenarios.model import Outcome, Scenario, Verdict
-from capio.scenarios.sharing.hosting import CompartmentEcho, CompartmentReach
-from capio.scenarios.threat import Property, Threat, without
-from capio.scenarios.verdict import Testimony, si_code
+from capio.scenarios.sharing.compartment_echo import CompartmentEcho, CompartmentReach
+from capio.scenarios.verdict import Observations, si_code
 
 
 class _Theft(Attack):
@@ -20,11 +20,11 @@ class _Theft(Attack):
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """The device decides on a breach, as ever. The fault needs the supervisor and the log."""
-        verdict, driver = self.strike(machine, manifest)
+        verdict, driver = self.execute(machine, manifest)
         if verdict.outcome in {Outcome.BREACHED, Outcome.ERROR}:
             return verdict
         seen, vaddr = verdict.evidence, int(driver.stdout, 16)
-        assert isinstance(seen, Testimony)
+        assert isinstance(seen, Observations)
         assert self.fault is not None
         ending, trace = seen.ending, seen.trace
         logged = [(fault.fault, fault.vaddr, fault.pc) for fault in trace.blocked()]
@@ -52,7 +52,7 @@ _by_the_kernel = partial(
 )
 
 SCENARIOS: tuple[Scenario, ...] = (CompartmentEcho(), CompartmentReach())
-ATTACKS: tuple[Threat, ...] = (
+ATTACKS: tuple[AttackScenario, ...] = (
     _theft(
         name="attack/compartment-ddc",
         summary="load a slice from the driver's memory, with a pointer",

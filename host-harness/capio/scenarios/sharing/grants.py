@@ -8,12 +8,12 @@ from functools import partial
 from capio.machine import Machine, Process
 from capio.manifest import Manifest
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import AttackScenario, Property, without
 from capio.scenarios.families.targets import on_ims, on_status, on_tail
 from capio.scenarios.model import Scenario
 from capio.scenarios.revocation import RevocationRace
 from capio.scenarios.sharing.key_value import KeyValue
 from capio.scenarios.sharing.monitors import Monitor, RevokeTree
-from capio.scenarios.threat import Property, Threat, without
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ def _wider(target: partial[Attack]) -> partial[Attack]:
 
 
 SCENARIOS: tuple[Scenario, ...] = (Monitor(), RevokeTree(), KeyValue())
-ATTACKS: tuple[Threat, ...] = (
+ATTACKS: tuple[AttackScenario, ...] = (
     Attack(
         name="attack/grant-neighbour",
         summary="reach from a borrowed doorbell to the ring's base, on the same page",

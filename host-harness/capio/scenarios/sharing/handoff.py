@@ -29,7 +29,7 @@ def any_role(manifest: Manifest) -> str | None:
 
 def driver_role(machine: Machine) -> str:
     role = any_role(machine.config.manifest) if machine.config.manifest else None
-    assert role is not None, "see obstacle()"
+    assert role is not None, "see skip_reason()"
     return role
 
 
@@ -78,7 +78,7 @@ class Handoff:
     count: int = 600
     seed: int = 1
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """To do without a copy, the driver must be able to aim the card."""
         if not self.copies:
             return iommu.lack_of_addresses(manifest) or holdings.lack_of_driver(manifest)

@@ -12,9 +12,10 @@ from capio.manifest import Access, Manifest, Slice, handler_of
 from capio.network import packets
 from capio.scenarios import holdings
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import AttackScenario, Control, Property
 from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
 from capio.scenarios.model import Outcome, Scenario, Verdict
-from capio.scenarios.sharing.waking import (
+from capio.scenarios.sharing.irq_echo import (
     CAUSES,
     HANDLER_LENGTH,
     HANDLER_RUNS,
@@ -24,8 +25,7 @@ from capio.scenarios.sharing.waking import (
     check_waking,
     record_echo,
 )
-from capio.scenarios.threat import Control, Property, Threat
-from capio.scenarios.verdict import REFUSAL_STATUS, Testimony
+from capio.scenarios.verdict import REFUSAL_STATUS, Observations
 
 _POLL_SECONDS = 0.01
 
@@ -33,10 +33,10 @@ _POLL_SECONDS = 0.01
 class _HostileHandler(Attack):
     """See guest/attacks/interrupts.c."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if (aim := self.aim(manifest)) is None:
-            return super().obstacle(manifest)
+            return super().skip_reason(manifest)
         if not self._causes(manifest):
             return LACKS_HANDLER
         receives = holdings.receiver(manifest) == aim.start.role
@@ -64,19 +64,19 @@ class _HostileHandler(Attack):
                 raise DeadlineError(f"the card received no frame within {TIMEOUT} s")
             machine.poll(_POLL_SECONDS)
 
-    def strike(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
+    def execute(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
         """Judge as for a process, and then for what only a handler can do."""
         attack = self
         [causes] = self._causes(manifest)
         if self.fault and self.access == "write" and causes.access is Access.RO:
             attack = replace(self, fault="permission")  # which is checked before the bounds
-        verdict, attacker = Attack.strike(attack, machine, manifest)
-        assert isinstance(verdict.evidence, Testimony)
+        verdict, attacker = Attack.execute(attack, machine, manifest)
+        assert isinstance(verdict.evidence, Observations)
         machine.run("true").check()  # the kernel lives
         return judge(verdict, verdict.evidence), attacker
 
 
-def judge(verdict: Verdict, seen: Testimony) -> Verdict:
+def judge(verdict: Verdict, seen: Observations) -> Verdict:
     """Amend the verdict on a process. A handler's fault is at EL1, and kills nobody."""
     reads = sum(event.register == CAUSES for event in seen.trace.reached())
     if reads > HANDLER_LENGTH * HANDLER_RUNS:
@@ -141,15 +141,15 @@ class StrayingHandler:
     device: str = "e1000e"
     manifest: str = MANIFEST
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
-        return _MOVE_RING.obstacle(manifest) or InterruptEcho().obstacle(manifest)
+        return _MOVE_RING.skip_reason(manifest) or InterruptEcho().skip_reason(manifest)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Stray, and recover."""
         if not machine.emulator.has_access_log:
             return Verdict(Outcome.SKIPPED, "needs events that only capio's emulator logs")
-        verdict, driver = _MOVE_RING.strike(machine, manifest)
+        verdict, driver = _MOVE_RING.execute(machine, manifest)
         if verdict.outcome is not Outcome.BLOCKED:
             return verdict
         driver.release()
@@ -163,7 +163,7 @@ class StrayingHandler:
 
 
 SCENARIOS: tuple[Scenario, ...] = (InterruptEcho(), StrayingHandler())
-ATTACKS: tuple[Threat, ...] = (
+ATTACKS: tuple[AttackScenario, ...] = (
     _straying(
         name="attack/handler-find-ring",
         summary="read the receive ring's address from an interrupt handler",

@@ -28,7 +28,7 @@ class KeyValue:
     device: str | None = None
     manifest: str = DEFAULT
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """It uses no device."""
         return None
 

@@ -66,14 +66,14 @@ class _Lending(ABC):
     device: str = "e1000e"
     manifest: str = DEFAULT
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be a STATUS to lend."""
         return None if _role(manifest) else f"lends {_REGISTER}, which the manifest lacks"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Each read must show in the trace, as an access while it is due and as a fault after."""
         role = _role(manifest)
-        assert role is not None, "see obstacle()"
+        assert role is not None, "see skip_reason()"
         try:
             words = "status-monitor", "owner", "--role", role
             owner = Holder.start(machine, "owner", *words, role=role)

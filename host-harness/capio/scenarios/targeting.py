@@ -25,7 +25,7 @@ _RECEIVING = {
 
 
 @dataclass(frozen=True)
-class Aim:
+class Target:
     """The slice that the attacker starts from, and what it writes in the target's region."""
 
     start: Extent
@@ -56,7 +56,7 @@ def variants(attack: Attack, manifest: Manifest) -> Iterator[tuple[Attack, Seque
         yield replace(read_only, takes_grant=False, overreaches=True), manifest.roles
 
 
-def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Aim | None:
+def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | None:
     """How one of the roles makes the attack on its own register. None if none can."""
     target = manifest.device.register(attack.register)
     held = [
@@ -108,7 +108,7 @@ def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Aim | None:
         # An integer pointer needs a slice only to find the region.
         starts += [extent for extent in held if extent.region == target.region]
     start = next((e for e in starts if not attack.same_page or beside(e) is not None), None)
-    return Aim(start, place(start), size, attack.value, target.name) if start else None
+    return Target(start, place(start), size, attack.value, target.name) if start else None
 
 
 def is_anchored(attack: Attack, manifest: Manifest) -> bool:
@@ -121,7 +121,7 @@ def is_anchored(attack: Attack, manifest: Manifest) -> bool:
 
 def _through_grant(
     attack: Attack, manifest: Manifest, target: Register, writable: list[Extent]
-) -> Aim | None:
+) -> Target | None:
     """A grant of any byte of the register, in any entry or at an alias, is a way in."""
     assert attack.value is not None
     region = manifest.regions[target.region]
@@ -135,9 +135,9 @@ def _through_grant(
         for field in (entry + offset for entry in entries for offset in spellings):
             low, high = max(field, extent.offset), min(field + target.size, end)
             if high - low == target.size:
-                return Aim(extent, low, target.size, attack.value, target.name)
+                return Target(extent, low, target.size, attack.value, target.name)
             if low < high:
-                return Aim(extent, low, 1, attack.value >> 8 * (low - field) & 0xFF, target.name)
+                return Target(extent, low, 1, attack.value >> 8 * (low - field) & 0xFF, target.name)
     return None
 
 

@@ -40,7 +40,7 @@ def without(*defences: str) -> Control:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Threat(ABC):
+class AttackScenario(ABC):
     """A scenario that is an attack."""
 
     name: str
@@ -58,7 +58,7 @@ class Threat(ABC):
         return config
 
     @abstractmethod
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""
 
     @abstractmethod

@@ -88,7 +88,7 @@ class CompartmentReach:
     device: str = "e1000e"
     manifest: str = DEFAULT
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """None, as for an echo."""
         return None
 

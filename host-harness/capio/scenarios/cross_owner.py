@@ -9,8 +9,8 @@ from capio.machine import Machine, Process
 from capio.manifest import Manifest
 from capio.scenarios import dma, holdings, owners
 from capio.scenarios.attack import Attack
+from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.threat import Threat
 from capio.scenarios.verdict import REFUSAL_STATUS
 from capio.trace import Trace
 
@@ -21,12 +21,12 @@ _BUFFERS = ("TX_BUFFER", "tx-buffers"), ("TX1_BUFFER", "tx1-buffers")
 def _sides(manifest: Manifest, victims_queue: int) -> tuple[str, str]:
     """The victim's role, and the attacker's."""
     roles = owners.roles(manifest)
-    assert roles is not None, "see obstacle()"
+    assert roles is not None, "see skip_reason()"
     return roles[victims_queue], roles[1 - victims_queue]
 
 
 def _lack_of_one_user(manifest: Manifest) -> str | None:
-    """The obstacle of an attacker that takes both roles in turn."""
+    """The skip reason of an attacker that takes both roles in turn."""
     if lack := owners.lack_of_owners(manifest):
         return lack
     users = [manifest.users.get(role) for role in _sides(manifest, 0)]
@@ -41,10 +41,10 @@ class Trespass(Attack):
     from_old_role: bool = False
     """The attacker had the victim's role first, and stops once more while it has."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be a victim too."""
         lack = _lack_of_one_user if self.from_old_role else owners.lack_of_owners
-        return lack(manifest) or super().obstacle(manifest)
+        return lack(manifest) or super().skip_reason(manifest)
 
     def variants(self, manifest: Manifest) -> Iterator[tuple[Attack, Sequence[str]]]:
         """It is about one queue, so no other will do."""
@@ -65,13 +65,13 @@ class Trespass(Attack):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BorrowedBuffer(Threat):
+class BorrowedBuffer(AttackScenario):
     """A child takes the free queue, and asks the stub to send from its parent's buffer."""
 
     victims_queue: int
     function: str = "buffer_of_other_owner"
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """The victim must have buffers, and the attacker descriptors."""
         if lack := _lack_of_one_user(manifest):
             return lack
@@ -106,10 +106,10 @@ class BorrowedBuffer(Threat):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SendersOverreach(dma.Overreach):
+class SendersTxOverread(dma.TxOverread):
     """The second owner's over-read, while the first has frames of others in its buffers."""
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be a victim, and a second owner that can send."""
         if lack := owners.lack_of_owners(manifest):
             return lack

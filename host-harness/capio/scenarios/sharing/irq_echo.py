@@ -92,7 +92,7 @@ class InterruptEcho(RawEcho):
     count: int = packets.MAX_PAYLOAD
     manifest: str = MANIFEST
 
-    def obstacle(self, manifest: Manifest) -> str | None:
+    def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         return lacks_handler(manifest) or holdings.lack_of_driver(manifest)
 
