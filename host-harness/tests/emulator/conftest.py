@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """These tests are of our emulator itself, so they ignore CAPIO_QEMU."""
 
+import functools
+import shutil
 import socket
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +15,8 @@ from capio.isa import executor
 from capio.isa.capability import Capability
 from capio.isa.case import REGISTERS, Case, Controls, State
 from capio.machine.lifeline import tethered
+
+pytest.register_assert_rewrite(f"{__package__}.pci_host")
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -61,12 +65,11 @@ def check(cpu):
 class Board:
     """The virt board, running one of programs/ in a test's folder."""
 
-    def __init__(self, qemu, folder, stack):
-        self.qemu, self.folder, self.stack = qemu, folder, stack
+    def __init__(self, qemu, folder, stack, compiled):
+        self.qemu, self.folder, self.stack, self.compiled = qemu, folder, stack, compiled
 
     def start(self, program, *arguments, pass_fds=()):
-        sources = [PROGRAMS / "start.S", PROGRAMS / f"{program}.c"]
-        executor.compile_program(sources, self.folder / program, address=0x40200000)
+        shutil.copy(self.compiled(program), self.folder)
         board = ["-M", "virt,gic-version=3", "-cpu", "morello", "-nodefaults", "-display", "none"]
         argv = [str(self.qemu), *board, "-semihosting", "-kernel", program, *arguments]
         output = self.stack.enter_context((self.folder / "output").open("ab"))
@@ -77,18 +80,18 @@ class Board:
         """The program's exit status."""
         return self.start(program, *arguments).wait(timeout)
 
-    def connect(self, option, program, *arguments):
+    def connect(self, option, program, *arguments, pass_fds=()):
         """Start with `option`, such as -gdb, on a socket. Returns our end of that."""
         ours, theirs = socket.socketpair()
         with theirs:
             chardev = ["-chardev", f"socket,id=link,fd={theirs.fileno()}", option, "chardev:link"]
-            self.start(program, *chardev, *arguments, pass_fds=[theirs.fileno()])
+            self.start(program, *chardev, *arguments, pass_fds=[theirs.fileno(), *pass_fds])
         ours.settimeout(60)
         return self.stack.enter_context(ours)
 
-    def monitor(self, program, *arguments):
+    def monitor(self, program, *arguments, pass_fds=()):
         """Start, and return a function that runs a QMP command."""
-        qmp = QEMUMonitorProtocol(self.connect("-qmp", program, *arguments))
+        qmp = QEMUMonitorProtocol(self.connect("-qmp", program, *arguments, pass_fds=pass_fds))
         qmp.connect()
         self.stack.callback(qmp.close)
         return qmp.cmd
@@ -98,7 +101,19 @@ class Board:
         return (self.folder / "output").read_text()
 
 
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    @functools.cache
+    def compiled(program):
+        path = tmp_path_factory.mktemp("program") / program
+        sources = [PROGRAMS / "start.S", PROGRAMS / f"{program}.c"]
+        executor.compile_program(sources, path, address=0x40200000)
+        return path
+
+    return compiled
+
+
 @pytest.fixture
-def board(our_qemu, tmp_path):
+def board(our_qemu, tmp_path, compiled):
     with ExitStack() as stack:
-        yield Board(our_qemu, tmp_path, stack)
+        yield Board(our_qemu, tmp_path, stack, compiled)

@@ -61,7 +61,8 @@ static bool place_in_bar(MemoryRegion *mr, hwaddr offset, Place *place)
 {
     for (; mr; offset += mr->addr, mr = mr->container) {
         if (mr->bar_name) {
-            *place = (Place){ device_name(mr->dev), mr->bar_name, offset };
+            *place =
+                (Place){ device_name(mr->bar_device), mr->bar_name, offset };
             return true;
         }
     }

@@ -49,7 +49,7 @@ DEF_HELPER_3(morello_to_pointer, i64, env, i32, i32)
 DEF_HELPER_3(morello_writeback, void, env, i32, i64)
 DEF_HELPER_1(morello_sysreg_changed, void, env)
 
-/* quick_helper.c */
+/* ldst_fastpath.c */
 DEF_HELPER_3(morello_load, void, env, i64, i32)
 DEF_HELPER_3(morello_load_pair, void, env, i64, i32)
 DEF_HELPER_FLAGS_3(morello_store, TCG_CALL_NO_WG, void, env, i64, i32)
