@@ -7,7 +7,7 @@ from pathlib import Path
 
 import capio
 from capio import paths
-from capio.build import bundle, ensure, inputs, notices, prebuilt
+from capio.build import bundle, ensure, inputs, model_headers, notices, prebuilt
 from capio.build.apt import Archive
 from capio.build.bundle import Bundle, Label
 from capio.build.cache import VERSIONS_FILE
@@ -36,6 +36,7 @@ def gather(progress: Progress | None = None) -> Bundle:
     files = {
         prebuilt.EMULATOR: prebuilt.LAUNCHER,
         prebuilt.EXECUTABLE: read_file(artifacts.qemu),
+        prebuilt.MODEL_HEADERS: read_file(artifacts.qemu.with_name(model_headers.ARCHIVE)),
         **{f"{prebuilt.LIBRARIES}/{name}": read_file(path) for name, path in shared.items()},
         **_under(prebuilt.GUEST, inputs.read_tree(artifacts.kernel.parent, skip=(VERSIONS_FILE,))),
         **notices.collect(archive, artifacts.versions, libraries),

@@ -25,6 +25,7 @@ _DEVICES = "configs/devices/{}-softmmu/default.mak"
 class PlainEmulator(Emulator):
     component = "qemu-plain"
     binary = "qemu-system-aarch64"
+    loads_models = False
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import capio
 from capio import manifest, paths
-from capio.build import bundle, inputs
+from capio.build import bundle, inputs, model_headers
 from capio.build.bundle import Bundle
 from capio.build.cache import VERSIONS_FILE, Component, Product, Versions
 from capio.build.files import write
@@ -24,6 +24,7 @@ from capio.errors import InputError, TestbedError
 GUEST = "guest"
 EMULATOR = f"bin/{BINARY}"
 EXECUTABLE = f"libexec/{BINARY}"
+MODEL_HEADERS = f"libexec/{model_headers.ARCHIVE}"
 LIBRARIES = "lib"
 
 # The loader expands $ORIGIN itself, so the cache's path may have any character in it.

@@ -10,7 +10,7 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
-from capio.build import inputs, tree
+from capio.build import inputs, model_headers, tree
 from capio.build.apt import Archive, Package, only_file
 from capio.build.cache import Product, Versions
 from capio.build.files import Stamp, empty_folder, write
@@ -28,6 +28,7 @@ _UNUSED = ("roms",)
 class Emulator:
     component = "qemu"
     binary = BINARY
+    loads_models = True
 
     def __init__(self, folder: Path) -> None:
         self._changes = tree.Changes.read(folder)
@@ -44,7 +45,7 @@ class Emulator:
             astuple(self._changes),
             self._arguments,
             self._compiler,
-            inputs.read_code("qemu"),
+            inputs.read_code("qemu", "model_headers"),
         )
         return session.obtain(self.component, key, partial(self._build, source))
 
@@ -58,6 +59,8 @@ class Emulator:
         job.step("compiling")
         job.run(["ninja", f"-j{CPUS}", self.binary], cwd=obj, counter=_ninja_steps)
         job.run(["strip", "--strip-debug", "-o", out / self.binary, obj / self.binary])
+        if self.loads_models:
+            model_headers.pack(src, obj, out / model_headers.ARCHIVE)
         return source.versions
 
     def _unpack(self, source: Product, job: Job, src: Path) -> None:

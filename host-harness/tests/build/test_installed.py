@@ -13,7 +13,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from capio import paths
-from capio.build import bundle, packing, prebuilt
+from capio.build import bundle, model, packing, prebuilt
+from capio.machine import hardware
 
 
 def install(source, home):
@@ -90,6 +91,13 @@ def test_a_wheel_and_a_bundle_are_all_that_a_run_needs(home, packed):
         line.split()[0] for line in loaded.splitlines() if "=>" in line and str(home) not in line
     ]
     assert set(borrowed) == {"libc.so.6", "libm.so.6"}
+
+
+def test_a_device_model_builds_against_a_bundle(packed, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "cache"))
+    qemu = prebuilt.install(packed).path / prebuilt.EMULATOR
+    models = [model.obtain(qemu, paths.ROOT / "host-harness/tests/emulator/model")]
+    assert hardware.describe(qemu, "copier", models).pci_id == "1234:c0b1"
 
 
 def test_a_bundle_is_small_and_can_be_checked_without_capio(packed, tmp_path):
