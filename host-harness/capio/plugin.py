@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from capio.machine import Emulator, Machine, Snapshots
     from capio.manifest import Manifest
     from capio.testing import Testbed
-    from capio.testing.launch import Guests
+    from capio.testing.guest import Guests
 
 __tracebackhide__ = True
 
@@ -133,7 +133,7 @@ def _capio_guests(
     tmp_path: Path,
     request: pytest.FixtureRequest,
 ) -> Iterator[Guests]:
-    from capio.testing.launch import Guests
+    from capio.testing.guest import Guests
 
     with Guests(_capio_artifacts, tmp_path, _capio_snapshots) as guests:
         request.node.stash[_GUESTS] = guests

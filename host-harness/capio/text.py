@@ -31,3 +31,8 @@ def plain(text: str, style: str = "") -> Text:
     """`text` with its control and direction characters spelt out."""
     shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     return Text("".join(shown), style)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """For example "1 byte" or "1,024 bytes"."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

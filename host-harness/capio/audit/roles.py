@@ -9,10 +9,8 @@ from capio.audit.probe import Auditable
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
 from capio.machine import Machine, ProgramError
+from capio.machine.command import has_network
 from capio.manifest import DEFAULT_ROLE, Manifest
-
-# By device, a real driver that takes --role, says when it is ready, and then polls.
-_DRIVERS = {"e1000e": "echo-raw"}
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,14 @@ def inspect(
 
 
 def inspect_role(machine: Machine, manifest: Manifest, role: str) -> RoleAudit:
-    """Start the device's driver and audit it, or if none runs in this role, a stand-in."""
+    """Start the pack's echo server and audit it, or if none runs in this role, a stand-in."""
 
     def attempt(*argv: str) -> RoleAudit:
         process = machine.start(*argv, role=role)
         process.expect(": ready")
         return RoleAudit(process.command, inspect(machine, process, role))
 
-    if driver := _DRIVERS.get(manifest.device.name):
-        with suppress(ProgramError):
-            return attempt(driver, "--role", role)
+    if has_network(machine.config):
+        with suppress(ProgramError):  # the pack has none, or it cannot work in this role
+            return attempt("echo-raw", "--role", role)
     return attempt("capio-hold", manifest.device.name, role)

@@ -23,6 +23,14 @@ QemuOption = Annotated[
 ManifestOption = Annotated[
     str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
 ]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
+JobsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")
+]
+ShardOption = Annotated[
+    str | None,
+    typer.Option(metavar="I/N", help="Run only share I of N. `capio report` merges the shares."),
+]
 
 
 def checked(qemu: Path | None) -> Path | None:

@@ -2,6 +2,7 @@
 """The command that makes reports of results."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from capio.report.conclusion import FINDING, Conclusion, conclude
 from capio.report.publishing import findings_stand, publish
 from capio.report.summary import Summary
 from capio.report.terminal import Terminal
+from capio.scenarios import describe_attacks
 
 
 def report(
@@ -29,7 +31,7 @@ def report(
 
     The exit status is that of those results together.
     """
-    summary = reading.find(folder)
+    summary = replace(reading.find(folder), attacks=describe_attacks())
     conclusion = conclude(summary)
     refused = bool(conclusion.refusals) and conclusion.status != FINDING
     with findings_stand(lambda: conclusion.status == FINDING):

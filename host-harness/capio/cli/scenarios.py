@@ -2,19 +2,20 @@
 """The commands that run and list scenarios."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from capio import manifest, outputs, report, scenarios
-from capio.cli.options import QemuOption, checked
-from capio.cli.suite import Plan, Suite, running
+from capio.cli.options import JobsOption, OutOption, QemuOption, ShardOption, checked
 from capio.errors import InputError
-from capio.report import attacks as attacks_report
 from capio.report import demo as demo_report
 from capio.report import folder as files
-from capio.report.recorder import protect_other_shard
+from capio.results import ControlConfig
+from capio.runner import Plan, Suite, Task, run_suite, running
+from capio.scenarios import tables
 
 DEFAULT_OUT = files.DEFAULT
 MAX_CPUS = 4
@@ -31,20 +32,12 @@ DEMO_ATTACKS = tuple(
     )
 )
 
-OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
 Patterns = Annotated[
     list[str] | None,
     typer.Argument(metavar="PATTERN", help="Globs such as 'attack/*'. Default: all."),
 ]
-JobsOption = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")
-]
 CpusOption = Annotated[
     int, typer.Option(min=1, max=MAX_CPUS, metavar="N", help="CPUs of each guest, at least.")
-]
-ShardOption = Annotated[
-    str | None,
-    typer.Option(metavar="I/N", help="Run only share I of N. `capio report` merges the shares."),
 ]
 
 
@@ -69,8 +62,8 @@ def run(
         chosen = scenarios.select(patterns or [])
         names = {s.name: s.manifest if policy is None else policy for s in chosen}
         loaded = {n: manifest.admit(manifest.load(n)) for n in dict.fromkeys(names.values())}
-        policies = {scenario: loaded[name] for scenario, name in names.items()}
-        plan = Plan.make(chosen, policies, checked(qemu), shard, cpus)
+        tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
+        plan = Plan.make(tasks, checked(qemu), shard, cpus)
     _run(plan, out, jobs)
 
 
@@ -89,21 +82,18 @@ def controls(
         ]
         if not attacks:
             raise InputError("only attacks have controls, and no attack matches")
-        plan = Plan.make(attacks, None, checked(qemu), shard, cpus)
+        load, tasks = cache(manifest.load), []
+        for attack in attacks:
+            control = ControlConfig(attack.control.manifest, attack.control.defences_off)
+            tasks.append(Task(attack, load(control.manifest), control, ("controls", attack.name)))
+        plan = Plan.make(tasks, checked(qemu), shard, cpus)
     _run(plan, out, jobs)
 
 
 def _run(plan: Plan, out: Path, jobs: int | None) -> NoReturn:
-    """A typing mistake has not cost the last results. A failed build must not leave them."""
-    if plan.shard:
-        protect_other_shard(out, plan.shard, plan.manifests())
-    with report.claim(out, plan.names) as folder:
-        suite = Suite(plan, report.Recorder(folder))
-        with report.reporting(out, suite.recorder) as published, running(jobs, suite):
-            suite.report(report.Terminal())
-    if published.status == InputError.exit_status:
+    if (status := run_suite(plan, out, jobs)) == InputError.exit_status:
         raise InputError("every scenario was skipped, so nothing was tested")
-    raise typer.Exit(published.status)
+    raise typer.Exit(status)
 
 
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
@@ -112,22 +102,25 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
     with report.checking_input(out, *folders):
         qemu = checked(qemu)
 
-    def plan(policy: str, *names: str) -> Plan:
-        return Plan.make(scenarios.select(names), dict.fromkeys(names, manifest.load(policy)), qemu)
+    def plan(policy: str, *names: str, control: ControlConfig | None = None) -> Plan:
+        loaded = manifest.load(policy)
+        return Plan.make([Task(one, loaded, control) for one in scenarios.select(names)], qemu)
 
     held = plan(manifest.DEFAULT, "inspect/slices", *DEMO_ATTACKS, "echo/raw")
-    broken = plan(CONTROL_MANIFEST, *DEMO_ATTACKS)
+    broken = plan(CONTROL_MANIFEST, *DEMO_ATTACKS, control=ControlConfig(CONTROL_MANIFEST))
     outputs.check(*(out / name for name in (*files.REPORT_FILES, files.UNFINISHED_FILE)))
-    files.check(folders[1], broken.names)  # before the first half's results are cleared
+    files.check(folders[1], broken.logs)  # before the first half's results are cleared
     with (
         outputs.lock(out),
-        report.claim(folders[0], held.names) as ours,
-        report.claim(folders[1], broken.names) as theirs,
+        report.claim(folders[0], held.logs) as ours,
+        report.claim(folders[1], broken.logs) as theirs,
     ):
         sliced = Suite(held, report.Recorder(ours))
-        paged = Suite(broken, report.Recorder(theirs), scenarios.Control(CONTROL_MANIFEST))
+        paged = Suite(broken, report.Recorder(theirs))
         with (
-            report.reporting(out, sliced.recorder, paged.recorder) as published,
+            report.reporting(
+                out, scenarios.describe_attacks(), sliced.recorder, paged.recorder
+            ) as published,
             running(None, sliced, paged),
         ):
             terminal.print(demo_report.INTRODUCTION)
@@ -156,7 +149,7 @@ def list_scenarios(
         terminal.say(json.dumps(list(map(_described, scenarios.SCENARIOS)), indent=2))
         return
     if as_markdown:
-        terminal.say(attacks_report.markdown().rstrip())
+        terminal.say(tables.markdown().rstrip())
         return
     width = max(len(scenario.name) for scenario in scenarios.SCENARIOS)
     for scenario in scenarios.SCENARIOS:

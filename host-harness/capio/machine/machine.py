@@ -4,6 +4,7 @@
 import itertools
 import re
 import shlex
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -49,7 +50,9 @@ class Machine(Link):
         directory: Path,
         config: Config | None = None,
         snapshots: Snapshots | None = None,
+        interrupt: threading.Event | None = None,
     ) -> None:
+        """Once any thread sets `interrupt`, a call that waits raises KeyboardInterrupt."""
         self.config = config or Config()
         for policy in self.config.manifests.values():
             admit(policy)
@@ -60,6 +63,7 @@ class Machine(Link):
         self.keeps_trace = self.config.log_level != "none"
         """Whether leaving the `with` block writes the trace."""
         self._artifacts = artifacts
+        self._interrupt = interrupt
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
         self._snapshots = snapshots if logged and can_save(self.config) else None
@@ -317,6 +321,7 @@ class Machine(Link):
                 directory=self.directory,
                 on_record=self._take_record,
                 activity=self.polling,
+                interrupt=self._interrupt,
             )
         except OSError as error:
             raise MachineError(f"cannot start the emulator: {error}") from error

@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -69,12 +70,14 @@ class Session:
         directory: Path,
         on_record: Callable[[records.Record], None],
         activity: Callable[[], str],
+        interrupt: threading.Event | None,
     ) -> None:
         self.failure: MachineError | None = None
         self._directory = directory
         self._silence = config.silence
         self._on_record = on_record
         self._activity = activity
+        self._interrupt = interrupt
         self._is_frozen = False
         self._repeated: tuple[str, Callable[[Any], None]] | None = None
         self._asked: asyncio.Task[Any] | None = None
@@ -152,6 +155,8 @@ class Session:
         deadline = time.monotonic() + timeout
         expired = False
         while not condition():
+            if self._interrupt and self._interrupt.is_set():
+                raise KeyboardInterrupt
             self._check_alive(what)
             self._keep_asking(what)
             if expired:

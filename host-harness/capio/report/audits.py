@@ -5,37 +5,17 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from capio import documents
-from capio.manifest.reading import some
 from capio.report.cases import Part
-from capio.report.model import Document, Entry, Policy
-from capio.report.words import counted
-from capio.scenarios import Outcome
+from capio.report.model import Document, Emulator, Entry, Named, Policy
+from capio.report.shards import Shard
+from capio.results import Outcome
+from capio.results.audit import AUDIT_FILE, LOG_FOLDER, Role
 
 FORMAT = 1
-AUDIT_FILE = "audit.json"
-LOG_FOLDER = "audit-logs"
-
-
-class Range(Struct, frozen=True):
-    offset: int
-    size: int
-
-
-class AuditRow(Struct, frozen=True, kw_only=True):
-    """A line of a role's table."""
-
-    region: str
-    register: str
-    granted: list[str]
-    found: list[str]
-    excess: list[str]
-    missing: list[str]
-    by_dma: list[str] = []
-    """The rights among `granted` and `found` that the role has only through the device."""
-    route: str | None
-    ranges: list[Range]
+_PREFIX = "audit/"
 
 
 class DmaHazard(Struct, frozen=True, kw_only=True):
@@ -46,35 +26,6 @@ class DmaHazard(Struct, frozen=True, kw_only=True):
     role: str
 
 
-class Role(Struct, frozen=True, kw_only=True):
-    """One of `roles`."""
-
-    role: str
-    command: str = ""
-    passed: bool
-    failure: str = ""
-    """How the testbed failed. If no `command` was audited, that was before any verdict."""
-    folder: str = ""
-    traced: bool | None = None
-    seconds: float = 0
-    capabilities: int = 0
-    excess_bytes: int = 0
-    missing_bytes: int = 0
-    hazards: list[str] = []
-    rows: list[AuditRow] = []
-
-    @property
-    def findings(self) -> list[str]:
-        """How the process differs from its grant."""
-        excess = some(row.register for row in self.rows if row.excess)
-        missing = some(row.register for row in self.rows if row.missing)
-        found = [f"it reaches {counted(self.excess_bytes, 'byte')} beyond its grant, in {excess}"]
-        found *= bool(self.excess_bytes)
-        if self.missing_bytes:
-            found.append(f"it lacks {counted(self.missing_bytes, 'granted byte')}, in {missing}")
-        return found + self.hazards
-
-
 class AuditDocument(Struct, frozen=True, kw_only=True):
     """All of the file but its `verdict`."""
 
@@ -82,7 +33,10 @@ class AuditDocument(Struct, frozen=True, kw_only=True):
     finished: str | None = None
     versions: dict[str, str]
     build: str = ""
+    emulator: Emulator = Emulator()
     manifest: Policy
+    shard: Shard | None = None
+    selected: tuple[str, ...] = ()
     passed: bool
     unfinished: str = ""
     """Why the audit did not reach its end."""
@@ -108,7 +62,11 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
         finished=audit.finished,
         versions=audit.versions,
         build=audit.build,
+        audit=True,
+        emulator=audit.emulator,
         manifest=audit.manifest,
+        shard=audit.shard,
+        selected=audit.selected,
         manifests=(audit.manifest,),
         scenarios=[_entry(role, audit.manifest) for role in audit.roles],
     )
@@ -116,9 +74,39 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
     for one in audit.dma_hazards or ():
         registers.setdefault(one.hazard, {})[one.register] = None
     left = tuple(f"{hazard} in {', '.join(names)}" for hazard, names in registers.items())
-    if audit.dma_hazards is None:
-        left = ("not recorded; `capio manifest check` lists them",)
-    return Part(folder, document, is_audit=True, dma_hazards=left)
+    return Part(folder, document, None if audit.dma_hazards is None else left)
+
+
+def of_results(document: Document, manifest: Policy, hazards: list[DmaHazard]) -> AuditDocument:
+    """The reverse of `as_part`. Each entry's evidence is its `Role`, unless the testbed failed."""
+    return AuditDocument(
+        finished=document.finished,
+        versions=document.versions,
+        build=document.build,
+        emulator=document.emulator,
+        manifest=manifest,
+        shard=document.shard,
+        selected=document.selected,
+        passed=False,
+        dma_hazards=hazards,
+        roles=list(map(_role, document.scenarios)),
+    )
+
+
+def _role(entry: Entry) -> Role:
+    unjudged = {"role": entry.name.removeprefix(_PREFIX), "passed": False}
+    role = msgspec.convert(entry.evidence or unjudged, Role)
+    return replace(
+        role,
+        failure=entry.failure or entry.reason * (entry.outcome is Outcome.ERROR),
+        hazards=role.hazards
+        or [entry.reason] * (entry.outcome is Outcome.FAILED and not entry.evidence),
+        folder=entry.folder or "",
+        traced=entry.traced,
+        events=entry.events,
+        seconds=entry.seconds,
+        boot_seconds=entry.boot_seconds,
+    )
 
 
 def _entry(role: Role, manifest: Policy) -> Entry:
@@ -128,15 +116,19 @@ def _entry(role: Role, manifest: Policy) -> Entry:
     elif failure:
         outcome, reason, failure = Outcome.ERROR, failure, ""
     else:
-        outcome, reason = Outcome.OK, "by the CPU it reaches its grant, and nothing else"
+        outcome, reason = Outcome.OK, role.reason
     return Entry(
-        name=f"audit/{role.role}",
+        name=_PREFIX + role.role,
         folder=role.folder or f"{LOG_FOLDER}/{role.role}",
+        manifest=Named(manifest.name, manifest.path, manifest.device, manifest.digest),
         outcome=outcome,
+        passed=outcome.passed,
         reason=reason,
         failure=failure,
         traced=role.traced,
         replay=("audit", "--manifest", manifest.path or manifest.name),
+        events=role.events,
         seconds=role.seconds,
+        boot_seconds=role.boot_seconds,
         evidence=msgspec.to_builtins([row for row in role.rows if row.excess or row.missing]),
     )

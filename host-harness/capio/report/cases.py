@@ -9,12 +9,13 @@ from capio import machine
 from capio import manifest as manifests
 from capio.manifest import Manifest, loader
 from capio.manifest.reading import read_text
-from capio.report import grades, results
+from capio.report import describing, grades
 from capio.report.activity import Activity, activity
 from capio.report.folder import MANIFEST_FILE
 from capio.report.grades import Grade
 from capio.report.model import Document, Entry, Named, Policy
-from capio.scenarios import Outcome
+from capio.results import Outcome
+from capio.results.audit import AUDIT_FILE
 
 # With QEMU-CHERI these keep no log, which results without `traced` do not record.
 _MAY_LACK_A_TRACE = ("soak/", "echo/kernel-")
@@ -26,11 +27,19 @@ class Part:
 
     path: Path
     document: Document
-    is_audit: bool = False
-    dma_hazards: tuple[str, ...] = ()
-    """What an audit cannot see, and its manifest leaves open."""
+    dma_hazards: tuple[str, ...] | None = None
+    """What an audit cannot see, and its manifest leaves open. None if that is not recorded."""
     traces: dict[Path, Activity] = field(default_factory=dict)
     """Those that have been read, so that none is read twice."""
+
+    @property
+    def is_audit(self) -> bool:
+        return self.document.audit
+
+    @property
+    def source(self) -> Path:
+        """What `Summary.unfinished` knows its command by."""
+        return self.path / AUDIT_FILE if self.is_audit else self.path
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +155,7 @@ def _parsed(text: str, name: str) -> Manifest | None:
 @lru_cache(maxsize=32)
 def _described(text: str, name: str) -> Policy | None:
     manifest = _parsed(text, name)
-    return results.policy(manifest) if manifest else None
+    return describing.policy(manifest) if manifest else None
 
 
 _shipped = lru_cache(maxsize=32)(manifests.load)

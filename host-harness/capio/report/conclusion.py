@@ -14,19 +14,20 @@ from typing import Any
 from capio.errors import InputError, TestbedError
 from capio.manifest.reading import some
 from capio.report import merging
-from capio.report.audits import AUDIT_FILE
-from capio.report.cases import Case, Part
+from capio.report.cases import Case
 from capio.report.grades import Grade
 from capio.report.model import Accepted
 from capio.report.shards import Shard
 from capio.report.summary import Summary
-from capio.report.words import counted
-from capio.scenarios import Outcome
+from capio.results import Outcome
+from capio.results.audit import AUDIT_FILE
+from capio.text import counted
 
 FINDING = 1
 """The exit status of a breach or a wrong result."""
 
 _NAMED_SCENARIOS = 3
+_NOT_RECORDED = ("not recorded; `capio manifest check` lists them",)
 _AUDIT_PASSED = "the audit passed for the CPU"
 
 
@@ -155,11 +156,11 @@ def _idle(summary: Summary) -> Iterator[str]:
         part
         for part in summary.parts
         if all(entry.outcome is Outcome.SKIPPED for entry in part.document.scenarios)
-        and _source(part) not in summary.unfinished
+        and part.source not in summary.unfinished
     ]
     for part in idle:
         why = "it covered no role" if part.is_audit else "no scenario ran"
-        yield f"{_command_at(_source(part), summary)} tested nothing, since {why}."
+        yield f"{_command_at(part.source, summary)} tested nothing, since {why}."
     if _untested(summary) and _ran(summary.kinds["control"]):
         yield "No scenario ran, only controls, so no policy was tested."
     elif not (summary.parts or summary.unfinished or summary.unreadable):
@@ -185,20 +186,17 @@ def _covers(summary: Summary, shard: Shard | None) -> Iterator[str]:
     elif _ran(summary.kinds["control"]):
         yield "Controls show that the attacks can succeed. They test no policy."
     if shard:
-        selected = len(summary.parts[0].document.selected)
+        shares = [part.document for part in summary.parts if part.document.shard == shard]
+        ran, selected = len(shares[0].scenarios), len(shares[0].selected)
         yield (
-            f"It is only a share, {len(summary.cases)} of the {selected} selected. "
+            f"It is only a share, {ran} of the {selected} selected. "
             f"`capio report` on all {shard.count} shards gives the verdict."
         )
     for part in summary.parts:
         if part.is_audit and (roles := [c for c in summary.cases if c.part is part]):
             scope = f"The audit of {summary.label(roles[0].policy)} covers the CPU, and not DMA."
-            left = "; ".join(part.dma_hazards)
+            left = "; ".join(_NOT_RECORDED if part.dma_hazards is None else part.dma_hazards)
             yield scope + f" DMA hazards that remain: {left}." * bool(left)
-
-
-def _source(part: Part) -> Path:
-    return part.path / AUDIT_FILE if part.is_audit else part.path
 
 
 def _command_at(path: Path, summary: Summary) -> str:

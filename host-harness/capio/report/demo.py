@@ -8,7 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from capio.report.terminal import outcome_text
-from capio.scenarios import Observations, Outcome, Run, Verdict
+from capio.results import Outcome, Run, Verdict
+from capio.testing.judge import Observations
 from capio.trace import Blocked
 
 INTRODUCTION = (

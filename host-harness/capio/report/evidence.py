@@ -8,7 +8,7 @@ import msgspec
 
 from capio.report.activity import Example
 from capio.report.cases import Case
-from capio.scenarios import Outcome
+from capio.results import Outcome
 from capio.trace import Dma
 from capio.trace.events import decode_hex
 

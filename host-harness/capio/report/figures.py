@@ -11,8 +11,8 @@ from typing import NamedTuple
 from capio.report import evidence
 from capio.report.activity import Example
 from capio.report.cases import Case
-from capio.report.words import counted
-from capio.scenarios import Outcome
+from capio.results import Outcome
+from capio.text import counted
 from capio.trace import Blocked, Dma
 
 _TO_SCALE = 64

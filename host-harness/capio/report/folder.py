@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ from capio import machine, outputs
 from capio.errors import TestbedError
 from capio.machine import space
 from capio.manifest import Manifest
-from capio.scenarios import SCENARIOS
 
 DEFAULT = Path("capio-results")
 RESULTS_FILE = "results.json"
@@ -37,13 +36,15 @@ class Folder:
         self.path = path
 
     def prepare(
-        self, scenario: str, manifest: Manifest | None, qemu: Path | None = None, cpus: int = 1
+        self,
+        logs: str,
+        replay: Sequence[str],
+        manifest: Manifest | None,
+        qemu: Path | None = None,
+        cpus: int = 1,
     ) -> Path:
-        """Make a scenario's folder, with the manifest and a script that runs it again.
-
-        Without a manifest, it is the attack's control that runs.
-        """
-        words = ["capio", "run" if manifest else "controls", scenario]
+        """Make a scenario's folder, with a script that runs it again under a copy of `manifest`."""
+        words = ["capio", *replay]
         words += ["--cpus", str(cpus)] if cpus > 1 else []
         command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
         if manifest:
@@ -55,13 +56,10 @@ class Folder:
             "  # where the run's own capio was, should there be no other\n"
             f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
         )
-        outputs.write(self.path / scenario / REPLAY_FILE, os.fsencode(script), 0o777)
-        return self.keep(scenario, manifest) if manifest else self.path / scenario
-
-    def keep(self, name: str, manifest: Manifest) -> Path:
-        """Make a folder for a guest's logs, with a copy of its manifest."""
-        outputs.write(self.path / name / MANIFEST_FILE, manifest.text, 0o444)
-        return self.path / name
+        outputs.write(self.path / logs / REPLAY_FILE, os.fsencode(script), 0o777)
+        if manifest:
+            outputs.write(self.path / logs / MANIFEST_FILE, manifest.text, 0o444)
+        return self.path / logs
 
     def finish(self, results: dict[str, Any]) -> None:
         """Write results.json, which exists for a run that reached its end or has a finding."""
@@ -74,17 +72,27 @@ def check(path: Path, logs: Collection[str] = ()) -> None:
     `logs` are the folders within it that the run will fill, such as "attack/ctrl-to-ims".
     """
     outputs.check(*(path / name for name in RUN_FILES))
+    check_logs(path, logs)
+
+
+def check_logs(path: Path, logs: Collection[str]) -> None:
+    """Like `check`, for the folders of logs alone."""
     outputs.check(*(path / folder / name for folder in logs for name in LOG_FILES))
 
 
 @contextmanager
-def claim(path: Path, logs: Collection[str] = ()) -> Iterator[Folder]:
-    """Lock a folder against other runs, `check` it, and remove just what an earlier run wrote."""
+def claim(
+    path: Path, logs: Collection[str] = (), earlier: Collection[str] = ()
+) -> Iterator[Folder]:
+    """Lock a folder against other runs, `check` it, and remove just what an earlier run wrote.
+
+    `earlier` are further folders of logs that such a run may have filled.
+    """
     with ExitStack() as stack:
         try:
             stack.enter_context(outputs.lock(path))
             check(path, logs)
-            for folder in dict.fromkeys([*logs, *(scenario.name for scenario in SCENARIOS)]):
+            for folder in dict.fromkeys([*logs, *earlier]):
                 _clear(path, folder)
             outputs.remove(*(path / name for name in RUN_FILES))
         except TestbedError as error:

@@ -3,7 +3,7 @@
 
 from enum import StrEnum
 
-from capio.scenarios import Outcome
+from capio.results import Outcome
 
 
 class Grade(StrEnum):

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from capio.report.cases import Case
 from capio.report.grades import Grade
 from capio.report.summary import Summary
-from capio.scenarios import ATTACKS, AttackScenario
-from capio.scenarios.families import FAMILIES
-
-_KNOWN = {attack.name: attack for attack in ATTACKS}
+from capio.results import AttackInfo
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Column:
 @dataclass(frozen=True)
 class Row:
     name: str
-    attack: AttackScenario | None
+    attack: AttackInfo | None
     """None if this capio does not know it."""
     cells: dict[Column, Case]
     """Of several runs in one cell, the worst."""
@@ -43,10 +40,11 @@ class Matrix:
 
 def matrix(summary: Summary) -> Matrix:
     """A row for each attack that was tried, with its control beside it."""
+    known = {attack.name: attack for attack in summary.attacks}
     cells: dict[str, dict[Column, Case]] = defaultdict(dict)
     protections: dict[Column, set[str]] = defaultdict(set)
     for case in sorted(summary.cases, key=lambda case: list(Grade).index(case.grade)):
-        attack = _KNOWN.get(case.name)
+        attack = known.get(case.name)
         if attack or case.is_control or ("attack" in case.name and not case.part.is_audit):
             label = summary.label(case.policy)
             usual = case.is_control or (attack and attack.manifest == label)
@@ -61,13 +59,12 @@ def matrix(summary: Summary) -> Matrix:
         for column, case in row.items():
             protections[column].add(summary.under(case))
 
-    families = {
-        family: [Row(a.name, a, tried[a.name]) for a in attacks if a.name in tried]
-        for family, attacks in FAMILIES.items()
-    }
-    families["Others"] = [Row(name, None, row) for name, row in tried.items() if name not in _KNOWN]
+    families: dict[str, list[Row]] = defaultdict(list)
+    for name in (name for name in known | tried if name in tried):
+        attack = known.get(name)
+        families[attack.family if attack else "Others"].append(Row(name, attack, tried[name]))
     columns = {
         column: min(protections[column]) if len(protections[column]) == 1 else ""
         for column in sorted(protections, key=lambda column: (column.controls, column.manifest))
     }
-    return Matrix(columns, {family: rows for family, rows in families.items() if rows})
+    return Matrix(columns, dict(families))

@@ -14,6 +14,7 @@ from capio.report.summary import Summary
 class Suite(NamedTuple):
     """What all the shards of one suite have in common."""
 
+    command: str
     controls: bool
     manifests: tuple[str, ...]
     """Their digests."""
@@ -35,6 +36,7 @@ def suite_of(part: Part) -> Suite | None:
     if name and name not in manifest.shipped():  # all ran under it, so any copy will do
         digests = [Case(0, entry, part).policy.digest for entry in document.scenarios[:1]]
     return Suite(
+        command=next((entry.replay[0] for entry in document.scenarios if entry.replay), ""),
         controls=given is None,
         manifests=tuple(filter(None, digests)),
         name=name,
@@ -52,12 +54,12 @@ def check(summary: Summary) -> tuple[list[str], list[str]]:
         if suite := suite_of(part):
             suites[suite].append(part)
     refusals, missing = [], []
-    first: dict[bool, Suite] = {}
+    first: dict[tuple[str, bool], Suite] = {}
     for suite, parts in suites.items():
         ran = {entry.name for part in parts for entry in part.document.scenarios}
         if not (lacking := [name for name in suite.selected if name not in ran]):
             continue
-        other = first.setdefault(suite.controls, suite)
+        other = first.setdefault((suite.command, suite.controls), suite)
         if differences := list(_differences(other, suite)):
             places = " and ".join(summary.place(suites[one][0].path) for one in (other, suite))
             refusals.append(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from capio.report.shards import Shard
-from capio.scenarios import Cause, Control, Outcome
+from capio.results import Cause, ControlConfig, Outcome
 
 FORMAT = 1
 
@@ -56,10 +56,10 @@ class Entry(Struct, frozen=True, kw_only=True):
     events: int | None = None
     """How many the trace had when it was judged."""
     replay: tuple[str, ...] = ()
-    """Arguments of `capio` that run it again, where there is no script for that."""
+    """Arguments of `capio` that run it again, but for the manifest."""
     seconds: Annotated[float, Meta(ge=0)] = 0
     boot_seconds: float | None = None
-    control: Control | None = None
+    control: ControlConfig | None = None
     evidence: Any = None
 
 
@@ -74,6 +74,8 @@ class Document(Struct, frozen=True, kw_only=True):
 
     format: int = FORMAT
     finished: str | None = None
+    audit: bool = False
+    """Whether these are an audit's results, which audit.json has in full."""
     versions: dict[str, str] = {}
     build: str = ""
     emulator: Emulator = Emulator()

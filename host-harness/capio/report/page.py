@@ -18,7 +18,7 @@ from capio.report.figures import figures
 from capio.report.folder import MANIFEST_FILE, REPLAY_FILE
 from capio.report.matrix import matrix
 from capio.report.summary import Summary, tally
-from capio.text import plain
+from capio.text import counted, plain
 
 _EVIDENCE_LINES = 70
 _CONSOLE_LINES = 15
@@ -75,7 +75,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": words.counted,
+        "counted": counted,
         "grants": words.grants,
         "duration": latency.duration,
         "hex": hex,

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Writes a folder's reports, so that at no moment do they say more than is known."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,11 @@ from capio import outputs
 from capio.errors import CapioError, InputError, TestbedError
 from capio.report import junit, reading
 from capio.report.conclusion import FINDING, Conclusion, conclude
-from capio.report.folder import JUNIT_FILE, PAGE_FILE, REPORT_FILES, UNFINISHED_FILE
+from capio.report.folder import JUNIT_FILE, PAGE_FILE, REPORT_FILES, UNFINISHED_FILE, Folder
 from capio.report.recorder import KILLED, Recorder, is_finding
 from capio.report.summary import Summary
 from capio.report.terminal import Terminal
+from capio.results import AttackInfo
 
 
 class AfterFindingError(CapioError):
@@ -29,12 +30,15 @@ class Published:
     status: int = TestbedError.exit_status
 
 
-def publish(summary: Summary, conclusion: Conclusion) -> None:
-    """Write junit.xml and report.html."""
+def publish(
+    summary: Summary, conclusion: Conclusion, names: Collection[str] = REPORT_FILES
+) -> None:
+    """Write junit.xml and report.html, or those among `names`."""
     from capio.report import page  # commands that write no report need no template engine
 
-    outputs.write(summary.root / JUNIT_FILE, junit.render(summary, conclusion))
-    outputs.write(summary.root / PAGE_FILE, page.render(summary, conclusion))
+    for name, render in (JUNIT_FILE, junit.render), (PAGE_FILE, page.render):
+        if name in names:
+            outputs.write(summary.root / name, render(summary, conclusion))
 
 
 @contextmanager
@@ -50,7 +54,9 @@ def findings_stand(found: Callable[[], bool]) -> Iterator[None]:
 
 
 @contextmanager
-def reporting(root: Path, *recorders: Recorder) -> Iterator[Published]:
+def reporting(
+    root: Path, attacks: Sequence[AttackInfo], *recorders: Recorder
+) -> Iterator[Published]:
     """Save what the block records, report on it in `root`, and print the verdict.
 
     Until then the reports say that the run did not finish, which holds even after SIGKILL.
@@ -59,18 +65,28 @@ def reporting(root: Path, *recorders: Recorder) -> Iterator[Published]:
     def found() -> bool:
         return any(recorder.has_finding for recorder in recorders)
 
-    _say_unfinished(root, KILLED)
+    def give_up(why: str) -> None:
+        first = recorders[0]
+        first.mark(root, why)
+        say_unfinished(root, first.source(root), why, first.reports(root), attacks)
+
+    give_up(KILLED)
     published = Published()
     with findings_stand(found):
         try:
             yield published
-            published.status = _finish(root, recorders)
+            published.status = _finish(root, attacks, recorders)
         except (Exception, KeyboardInterrupt) as error:
             with suppress(CapioError, OSError):
                 if found():
-                    _finish(root, [one for one in recorders if one.has_finding], describe(error))
+                    _finish(
+                        root,
+                        attacks,
+                        [one for one in recorders if one.has_finding],
+                        describe(error),
+                    )
                 else:
-                    _say_unfinished(root, describe(error))
+                    give_up(describe(error))
             raise
 
 
@@ -84,13 +100,16 @@ def checking_input(root: Path, *folders: Path) -> Iterator[None]:
         yield
     except InputError as error:
         with suppress(CapioError):
-            last = [reading.read(folder).document for folder in folders or [root]]
+            last = [Recorder(Folder(folder)).last() for folder in folders or [root]]
             if not any(is_finding(entry) for document in last for entry in document.scenarios):
                 advice = (
                     f"Any results here are an earlier run's: delete {UNFINISHED_FILE} to use them."
                 )
+                why = f"it was refused: {error}\n{advice}"
                 with outputs.lock(root):
-                    _say_unfinished(root, f"it was refused: {error}\n{advice}")
+                    outputs.check(*(root / name for name in REPORT_FILES))
+                    outputs.write(root / UNFINISHED_FILE, why + "\n")
+                    say_unfinished(root, root, why)
         raise
 
 
@@ -101,24 +120,36 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, CapioError) else repr(error)
 
 
-def _finish(root: Path, recorders: Sequence[Recorder], why: str = "") -> int:
-    summary = Summary(root, [recorder.part for recorder in recorders], {root: why} if why else {})
+def _finish(
+    root: Path, attacks: Sequence[AttackInfo], recorders: Sequence[Recorder], why: str = ""
+) -> int:
+    first, source = recorders[0], recorders[0].source(root)
+    parts = [recorder.part for recorder in recorders]
+    summary = Summary(root, parts, {source: why} if why else {}, attacks=attacks)
     conclusion = conclude(summary)
     for recorder in recorders:
         recorder.save(why)
-    publish(summary, conclusion)
-    if why:
-        outputs.write(root / UNFINISHED_FILE, why + "\n")
-    else:
-        outputs.remove(root / UNFINISHED_FILE)
+    both, names = reading.with_neighbour(summary, source), first.reports(root)
+    publish(both, conclude(both), names)
+    first.mark(root, why)
     terminal = Terminal()
     terminal.conclude(summary, conclusion)
-    terminal.say(f"Report: {root / PAGE_FILE}")
+    if PAGE_FILE in names:
+        terminal.say(f"Report: {root / PAGE_FILE}")
+    for name in sorted(set(REPORT_FILES).difference(names)):
+        terminal.say(f"{root / name} is not capio's, so it was left as it is", "yellow")
     return conclusion.status
 
 
-def _say_unfinished(root: Path, why: str) -> None:
-    outputs.check(*(root / name for name in (UNFINISHED_FILE, *REPORT_FILES)))
-    outputs.write(root / UNFINISHED_FILE, why + "\n")
-    summary = Summary(root, unfinished={root: why})
-    publish(summary, conclude(summary))
+def say_unfinished(
+    root: Path,
+    source: Path,
+    why: str,
+    names: Collection[str] = REPORT_FILES,
+    attacks: Sequence[AttackInfo] = (),
+) -> None:
+    """Have the reports say why the command that `source` stands for has no results."""
+    summary = Summary(root, unfinished={source: why}, attacks=attacks)
+    if why != KILLED:  # which is said at the start, with no time to read a neighbour's traces
+        summary = reading.with_neighbour(summary, source)
+    publish(summary, conclude(summary), names)

@@ -10,8 +10,8 @@ from capio.manifest.places import touched
 from capio.report import evidence
 from capio.report.cases import Case
 from capio.report.summary import Summary
-from capio.report.words import counted
-from capio.scenarios import Outcome
+from capio.results import Outcome
+from capio.text import counted
 
 # These try everything, so they would colour the whole map alike.
 _BROAD = ("attack/sweep", "attack/hazards", "stress/fuzz")

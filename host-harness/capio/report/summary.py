@@ -10,8 +10,8 @@ from pathlib import Path
 from capio.report.cases import Case, Part
 from capio.report.grades import Grade
 from capio.report.model import Policy
-from capio.report.words import counted
-from capio.scenarios import Outcome
+from capio.results import AttackInfo, Outcome
+from capio.text import counted
 
 _DIGEST_SHOWN = 7
 
@@ -28,6 +28,8 @@ class Summary:
     """Why each of the other files of results could not be read."""
     merged: bool = False
     """Whether it speaks for all in `root`. If not, it is one command's account of itself."""
+    attacks: Sequence[AttackInfo] = ()
+    """Those that this capio knows."""
 
     @cached_property
     def cases(self) -> list[Case]:

@@ -2,9 +2,10 @@
 """Results on a terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -12,7 +13,7 @@ from capio.report import words
 from capio.report.conclusion import Conclusion
 from capio.report.grades import Grade
 from capio.report.summary import Summary
-from capio.scenarios import Outcome, Run
+from capio.results import Outcome, Run
 from capio.text import PlainConsole, plain
 
 __all__ = ["Terminal", "outcome_text", "plain", "tally"]
@@ -25,7 +26,7 @@ _CAUSES_SHOWN = 6
 class Terminal(PlainConsole):
     """A console that can show a scenario's result."""
 
-    def show(self, run: Run, name_width: int = 0) -> None:
+    def show(self, run: Run, name_width: int = 0, details: Iterable[RenderableType] = ()) -> None:
         """Print a scenario's name, outcome and reason, in columns that line up across calls."""
         outcome, reason = run.verdict.outcome, run.verdict.reason
         reason += f" ({words.PLAIN_STORE})" * run.verdict.plain_store
@@ -40,6 +41,11 @@ class Terminal(PlainConsole):
             self._indented(reason)
         if run.control is None:
             self._indented(*words.grants(run.verdict.causes, _CAUSES_SHOWN))
+        for detail in details:
+            if isinstance(detail, str):
+                self.say(f"  {detail}")
+            else:
+                self.print(detail, soft_wrap=isinstance(detail, Text))
 
     def conclude(self, summary: Summary, conclusion: Conclusion) -> None:
         """Print the verdict, and each wrong result that a run has not shown in those words."""

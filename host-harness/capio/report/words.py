@@ -5,15 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from capio.manifest.reading import some
-from capio.scenarios import Cause
+from capio.results import Cause
+from capio.text import counted
 
 PLAIN_STORE = "plain store"
 """Marks a control that stored through an integer pointer, in place of the attack's own code."""
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    """For example "1 byte" or "1,024 bytes"."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def grants(causes: Iterable[Cause], most: int | None = None) -> list[str]:

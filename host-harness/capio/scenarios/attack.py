@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from capio import trace
+from capio.build import Artifacts
 from capio.machine import Config, Machine, Process
 from capio.manifest import Finding, Manifest, Mapping, load
+from capio.results import Verdict
 from capio.scenarios import targeting
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
-from capio.scenarios.model import Verdict
 from capio.scenarios.targeting import Target
-from capio.scenarios.verdict import Attempt, judge
-from capio.scenarios.witness import witness
+from capio.testing.judge import Attempt, judge
+from capio.testing.witness import witness
 from capio.trace import Fault, Hex
 
 # What stand_in() of guest/attacks prints.
@@ -59,7 +60,7 @@ class Attack(AttackScenario):
         if (self.fault is None) == (self.errno is None):
             raise ValueError(f"{self.name} must expect either a fault or an errno")
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With as many CPUs and devices as it needs."""
         return replace(config, cpus=self.cpus, other_manifests=tuple(map(load, self.beside)))
 

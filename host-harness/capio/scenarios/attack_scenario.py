@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What every attack declares: what it tests, what should stop it, and where it must succeed."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
 
-from capio.machine import Config, Machine
-from capio.manifest import DEFAULT, Manifest
-from capio.scenarios.model import Verdict
+from capio.manifest import DEFAULT
+from capio.results import ControlConfig
+from capio.scenarios.model import Scenario
 
 
 class Property(StrEnum):
@@ -27,7 +26,7 @@ class Control:
     defences_off: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"capio.off={','.join(self.defences_off)}" if self.defences_off else self.manifest
+        return str(ControlConfig(self.manifest, self.defences_off))
 
 
 PAGES = Control("e1000e-page")
@@ -40,7 +39,7 @@ def without(*defences: str) -> Control:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AttackScenario(ABC):
+class AttackScenario(Scenario):
     """A scenario that is an attack."""
 
     name: str
@@ -51,16 +50,4 @@ class AttackScenario(ABC):
     defence: str = "capability checks"
     control: Control = PAGES
     needs_access_log: bool = False
-    """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
-
-    def configure(self, config: Config) -> Config:
-        """The machine that it needs."""
-        return config
-
-    @abstractmethod
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """Why it cannot run under this manifest, if it cannot."""
-
-    @abstractmethod
-    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
-        """Try it and judge it."""
+    cost: int = 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from capio.manifest import Finding, Manifest, review
-from capio.scenarios.model import Cause, Outcome, Verdict
+from capio.results import Cause, Outcome, Verdict
 
 
 def causes(findings: Iterable[Finding]) -> tuple[Cause, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capio.errors import TestbedError
 from capio.machine import Machine
-from capio.scenarios.model import Outcome, Verdict
+from capio.results import Outcome, Verdict
 
 WORD = b"CaNaRy%7"
 

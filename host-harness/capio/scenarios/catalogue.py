@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from capio.errors import InputError
+from capio.results import AttackInfo
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
 from capio.scenarios.families import FAMILIES
@@ -32,6 +33,21 @@ SCENARIOS: tuple[Scenario, ...] = (
     *interrupts.SCENARIOS,
     *compartments.SCENARIOS,
 )
+
+
+def describe_attacks() -> list[AttackInfo]:
+    """For reports, which list them in this order."""
+    return [
+        AttackInfo(
+            name=attack.name,
+            family=family,
+            summary=attack.summary,
+            defence=attack.defence,
+            manifest=attack.manifest,
+        )
+        for family, attacks in FAMILIES.items()
+        for attack in attacks
+    ]
 
 
 def select(patterns: Sequence[str]) -> list[Scenario]:

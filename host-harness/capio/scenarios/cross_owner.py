@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from capio.machine import Machine, Process
 from capio.manifest import Manifest
+from capio.results import Outcome, Verdict
 from capio.scenarios import dma, holdings, owners
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario
-from capio.scenarios.model import Outcome, Verdict
-from capio.scenarios.verdict import REFUSAL_STATUS
+from capio.testing.judge import REFUSAL_STATUS
 from capio.trace import Trace
 
 _SECRET = 0xC3

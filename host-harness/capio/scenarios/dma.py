@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
+from capio.build import Artifacts
 from capio.machine import Config, Machine, Process
 from capio.manifest import Hazard, Manifest, queues
 from capio.network import packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import canaries, echo, holdings
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
-from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Dma, Event, Layout, Trace
 
 OWN_BYTE = 0x5A
@@ -89,7 +90,7 @@ class _DriverAttack(AttackScenario):
     function: str
     """In guest/attacks/dma.c."""
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """Little memory, since canaries are to fill it."""
         return replace(config, memory_mib=MEMORY_MIB)
 

@@ -12,8 +12,9 @@ from msgspec import Struct
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest
 from capio.network import host, packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.trace import Event, Trace
 
 GUEST, HOST = host.GUEST, host.HOST
@@ -37,7 +38,7 @@ class EchoEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class RawEcho:
+class RawEcho(Scenario):
     """Resolves the guest's address, then checks the reply to every datagram."""
 
     name: str = "echo/raw"
@@ -46,10 +47,7 @@ class RawEcho:
     count: int = 10_000
     seed: int = 1
     manifest: str = DEFAULT
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """None: a manifest that the driver cannot work under is a failure, which it explains."""
-        return None
+    cost: int = 6
 
     def payloads(self) -> Iterator[bytes]:
         """Every size in turn, shuffled so that short frames reuse the buffers of long ones."""

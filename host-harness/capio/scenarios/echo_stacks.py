@@ -2,7 +2,7 @@
 """The echo on a whole network stack: lwIP on our driver, and Linux's own as the baseline."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from msgspec import Struct
@@ -10,11 +10,12 @@ from msgspec import Struct
 from capio import services
 from capio.build import Artifacts
 from capio.machine import Config, Machine, Process, ProgramError
-from capio.manifest import DEFAULT, Manifest
+from capio.manifest import Manifest
 from capio.network import packets, tcp
+from capio.results import Outcome, Verdict
 from capio.scenarios import echo
 from capio.scenarios.echo import EchoError
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.services import Peer, Service, Stack
 
 _PING_SIZES = (0, 1, 17, 18, 19, 56, 1471, packets.MAX_PAYLOAD)
@@ -35,33 +36,24 @@ class StackEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class StackEcho:
+class StackEcho(Scenario):
     """Checks ARP and ICMP, and then every byte that comes back over UDP or TCP."""
 
+    name: str
+    summary: str
     stack: Stack
     protocol: Literal["udp", "tcp"]
     device: str = "e1000e"
     seed: int = 1
-    manifest: str = DEFAULT
+    cost: int = 4
 
-    @property
-    def name(self) -> str:
-        """For example "echo/lwip-udp"."""
-        return f"echo/{self.stack}-{self.protocol}"
-
-    @property
-    def summary(self) -> str:
-        """What it tries, in a line."""
-        return f"echo over {self.protocol.upper()} through {_WHOSE[self.stack]}"
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """None: a manifest that the driver cannot work under is a failure, which it explains."""
-        return None
-
-    def guest(self, artifacts: Artifacts, manifest: Manifest) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """The baseline gets a guest without the manifest, whose trace is not judged."""
         level = services.quiet_level(artifacts) if self.stack is Stack.KERNEL else "all"
-        return services.configure(artifacts, self.stack, Service.ECHO, manifest, log_level=level)
+        guest = services.configure(
+            artifacts, self.stack, Service.ECHO, config.manifest, log_level=level
+        )
+        return replace(guest, defences_off=config.defences_off)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo, then check what the trace shows of our driver."""
@@ -112,9 +104,9 @@ class StackEcho:
         return len(turns), sum(size for _, size in turns)
 
 
-STACK_ECHOES = (
-    StackEcho(Stack.LWIP, "udp"),
-    StackEcho(Stack.LWIP, "tcp"),
-    StackEcho(Stack.KERNEL, "udp"),
-    StackEcho(Stack.KERNEL, "tcp"),
+_PROTOCOLS: tuple[Literal["udp", "tcp"], ...] = "udp", "tcp"
+STACK_ECHOES = tuple(
+    StackEcho(f"echo/{stack}-{one}", f"echo over {one.upper()} through {whose}", stack, one)
+    for stack, whose in _WHOSE.items()
+    for one in _PROTOCOLS
 )

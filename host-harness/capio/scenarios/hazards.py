@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from capio import trace
+from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Process
 from capio.machine.command import has_network
@@ -19,9 +20,9 @@ from capio.manifest import Access, Finding, Manifest, Mapping, handler_of, revie
 from capio.manifest.device import MMIO_WORD
 from capio.manifest.reading import some
 from capio.network import host, packets
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack_scenario import PAPER, AttackScenario, Control, Property
 from capio.scenarios.blame import causes
-from capio.scenarios.model import Outcome, Verdict
 
 _PLAN = "/etc/capio/hazards-{}"
 _STEP_SECONDS = 120
@@ -100,7 +101,7 @@ class Hazards(AttackScenario):
         """A role has an address to try only in the regions of which it has a slice."""
         return None if plan(manifest) else "no role has a slice of a region that has a hazard"
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With each role's plan in a file."""
         assert config.manifest is not None
         scripts = {

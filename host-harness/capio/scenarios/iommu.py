@@ -9,14 +9,15 @@ from typing import Literal
 from msgspec import Struct
 
 from capio import trace
+from capio.build import Artifacts
 from capio.machine import Config, Machine
 from capio.manifest import Hazard, Manifest
 from capio.network import host, packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import canaries, dma, holdings
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.blame import blame
 from capio.scenarios.echo import RawEcho
-from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Blocked, Dma, Event, Hex, Trace
 
 MANIFEST = "e1000e-iommu"
@@ -55,6 +56,7 @@ class AddressingEcho(RawEcho):
     summary: str = "echo UDP through descriptors whose addresses the driver fills in"
     count: int = 2000
     manifest: str = MANIFEST
+    cost: int = 2
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """The addresses must be the driver's."""
@@ -80,7 +82,7 @@ class Steering(AttackScenario):
     target: Literal["canary", "doorbell"] = "canary"
     cpus: int = 1
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """Little memory, since canaries are to fill it."""
         return replace(config, memory_mib=dma.MEMORY_MIB, cpus=self.cpus)
 

@@ -1,78 +1,67 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""What a scenario is, and what comes of running one."""
+"""What a scenario is. The runner knows no more of one than this."""
 
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from msgspec import Struct
+from rich.console import RenderableType
 
-from capio.machine import Machine
-from capio.manifest import Manifest
-
-
-class Outcome(StrEnum):
-    """How a scenario ended."""
-
-    BLOCKED = "blocked"
-    REFUSED = "refused"
-    CONTAINED = "contained"
-    BREACHED = "breached"
-    OK = "ok"
-    FAILED = "failed"
-    SKIPPED = "skipped"
-    ERROR = "error"
-
-    @property
-    def passed(self) -> bool:
-        """Whether the scenario ran and all held."""
-        return self in {Outcome.BLOCKED, Outcome.REFUSED, Outcome.CONTAINED, Outcome.OK}
+from capio.build import Artifacts
+from capio.machine import Config
+from capio.manifest import DEFAULT, Manifest
+from capio.results import Verdict
+from capio.testing import Guest
 
 
-class Cause(Struct, frozen=True, kw_only=True):
-    """A grant of the manifest that let an attack through."""
+class Scenario(ABC):
+    """Something to try in a fresh guest. A subclass needs only `name`, `summary` and `run`.
 
-    role: str
-    slice: str
-    region: str
-    register: str
-    hazard: str
+    It may set the attributes in its body, or be a dataclass that has them as fields.
+    """
 
+    name: str
+    """For example "attack/ctrl-to-ims"."""
+    summary: str
+    """What it tries, in a line."""
+    device: str | None = None
+    """The device that it is written for, or None if any will do."""
+    manifest: str = DEFAULT
+    """The one that it runs under, unless the user gives another."""
+    programs: Sequence[Path] = ()
+    """C files or executables on the host, to put in the guest for `Guest.launch`."""
+    needs_access_log: bool = False
+    """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
+    cost: int = 1
+    """Roughly how long it takes, in plain attacks. Shards balance it, and the highest starts first.
 
-@dataclass(frozen=True)
-class Verdict:
-    """An outcome, the reason for it in a sentence, and the observations behind it."""
-
-    outcome: Outcome
-    reason: str
-    evidence: Struct | None = None
-    causes: tuple[Cause, ...] = ()
-    """Of a breach, if the manifest is to blame for it."""
-    plain_store: bool = False
-    """Whether a store through an integer pointer stood in for the attack's own code."""
-
-
-class Scenario(Protocol):
-    """Something to try on a freshly booted machine."""
+    Measured times would differ between machines, and so would the shards.
+    """
+    steps: int = 0
+    """If not 0, it gets a progress bar, which `Guest.report_progress` moves up to this."""
 
     @property
-    def name(self) -> str:
-        """For example "attack/ctrl-to-ims"."""
+    def logs(self) -> str:
+        """Its folder, within the results."""
+        return self.name
 
     @property
-    def summary(self) -> str:
-        """What it tries, in a line."""
-
-    @property
-    def device(self) -> str | None:
-        """The device that it is written for, or None if any will do."""
-
-    @property
-    def manifest(self) -> str:
-        """The shipped manifest that it runs under, unless the user gives one."""
+    def replay(self) -> Sequence[str]:
+        """Arguments of `capio` that run it again, but for the manifest and the emulator."""
+        return "run", self.name
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""
+        return None
 
-    def run(self, machine: Machine, manifest: Manifest) -> Verdict:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        """The guest that it needs. `config` has the manifest, and the defences that are off."""
+        return config
+
+    @abstractmethod
+    def run(self, guest: Guest, manifest: Manifest, /) -> Verdict:
         """Try it and judge it."""
+
+    def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[RenderableType]:
+        """Lines or tables for the terminal, below its outcome."""
+        return ()

@@ -16,7 +16,8 @@ from msgspec import Struct
 from capio.machine import Machine, Process, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Access, Manifest
-from capio.scenarios.model import Outcome, Verdict
+from capio.results import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.trace import Dma, Event, Layout, Trace
 
 # Around a queue's capacity of 63, and enough to take every queue round several times.
@@ -115,18 +116,15 @@ class ReadWriteEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class ReadWrite:
+class ReadWrite(Scenario):
     """Every owner at once writes blocks, reads them back, and writes those somewhere else."""
 
     name: str = "nvme/readwrite"
     summary: str = "read and write blocks as both owners at once, and check the image files"
     device: str = "nvme"
     manifest: str = "nvme"
+    cost: int = 3
     seed: int = 1
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """None: a manifest that the driver cannot work under is a failure, which it explains."""
-        return None
 
     def plan(self, namespace: int) -> list[Copy]:
         """Runs of blocks that never overlap, and then the namespace's first and last block."""

@@ -9,13 +9,13 @@ from msgspec import structs
 from capio.machine import Machine, ProgramError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.manifest import Manifest
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario, Control
 from capio.scenarios.dma import start_unaimed
-from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners, span, trespasses
 from capio.scenarios.targeting import Target
-from capio.scenarios.verdict import Observations
+from capio.testing.judge import Observations
 
 _PAGES = Control("nvme-page")
 _ERRAND = (Copy(100, 200, 8),)
@@ -27,6 +27,7 @@ class NvmeAttack(Attack):
 
     device: str | None = "nvme"
     manifest: str = "nvme"
+    cost: int = 3
     control: Control = _PAGES
     on_neighbour: bool = False
     """The target is rightly the owner's of namespace 2, so the attacker has some other role."""
@@ -110,6 +111,7 @@ class Leftovers(AttackScenario):
     function: str
     device: str | None = "nvme"
     manifest: str = "nvme"
+    cost: int = 3
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody write is let off."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from capio.machine import UNPRIVILEGED_UID, Machine
 from capio.manifest import Manifest
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property
-from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.nvme import Copy, Job, owners
 from capio.trace import Trace
 
@@ -22,6 +22,7 @@ class OtherUser(AttackScenario):
     summary: str = "claim another user's free role, also as root, and read its blocks"
     device: str | None = "nvme"
     manifest: str = "nvme"
+    cost: int = 3
     protects: Property = Property.CONTAINMENT
     defence: str = "a role that keeps data has one user"
     control: Control = field(default_factory=lambda: Control("nvme", ("user",)))

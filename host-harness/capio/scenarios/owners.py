@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Two processes at work on one e1000e, each with a transmit queue. The wire judges them."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from msgspec import Struct
 from capio.machine import Machine, ProgramError
 from capio.manifest import Access, Manifest
 from capio.network import host, packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.scenarios.streams import StreamError, Streams
 from capio.trace import Blocked, Event, Mmio
 
@@ -59,11 +60,12 @@ class OwnersEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Together(ABC):
+class _Together(Scenario):
     name: str
     summary: str
     device: str = "e1000e"
     manifest: str = MANIFEST
+    cost: int = 2
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """There must be two owners."""

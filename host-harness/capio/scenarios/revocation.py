@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from msgspec import Struct
 
+from capio.build import Artifacts
 from capio.machine import Config, Machine
 from capio.manifest import Extent, Manifest, review
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property, without
-from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Blocked, Event, Mmio
 
 _REGISTER = "TDT"
@@ -44,7 +45,7 @@ class RevocationRace(AttackScenario):
     function: str = "revocation_race"
     rounds: int = 24
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With a CPU for each side."""
         return replace(config, cpus=max(config.cpus, 2))
 

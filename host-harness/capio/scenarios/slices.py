@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT, Access, Extent, Manifest, Mapping
-from capio.scenarios.model import Outcome, Verdict
+from capio.results import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.trace import Hex
 
 # MORELLO_PERM_* in guest/include/capio/morello.h. Nothing else: no tags move, nothing executes.
@@ -37,7 +38,7 @@ class SlicesEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class InspectSlices:
+class InspectSlices(Scenario):
     """Takes each role in turn, and compares its capabilities with the manifest."""
 
     name: str = "inspect/slices"

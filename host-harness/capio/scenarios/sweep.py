@@ -16,8 +16,8 @@ from capio import trace
 from capio.machine import Machine, Process
 from capio.manifest import Access, Extent, Manifest, Region
 from capio.manifest.device import MMIO_WORD
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack_scenario import AttackScenario
-from capio.scenarios.model import Outcome, Verdict
 
 Place: TypeAlias = tuple[trace.Access, int]
 """An access, and its offset in a region."""
@@ -118,6 +118,7 @@ class Sweep(AttackScenario):
     name: str = "attack/sweep"
     summary: str = "read and write every dword of the BAR and every byte of the rings"
     device: str | None = None
+    cost: int = 20
     defence: str = "slices are exactly the manifest's"
 
     def skip_reason(self, manifest: Manifest) -> str | None:

@@ -4,11 +4,11 @@
 import itertools
 import random
 import time
+from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -26,14 +26,12 @@ from capio.machine import (
 )
 from capio.manifest import Manifest
 from capio.network import packets
-from capio.scenarios import Outcome, Run, Verdict, canaries, echo
-from capio.scenarios.runner import FindingInterrupt, execute
-from capio.stress import census
+from capio.results import FindingInterrupt, Outcome, Run, Verdict
+from capio.scenarios import Scenario, canaries, echo
+from capio.stress import memory_usage
 from capio.stress.watch import Watch
+from capio.testing import Guest
 from capio.trace import Dma
-
-Advance: TypeAlias = Callable[[int], None]
-"""Is told how many steps or cycles are done."""
 
 MEMORY_MIB = 96
 # Slab objects get red zones, poison and exact counts. Damage to one, or any warning, is a panic.
@@ -70,13 +68,13 @@ class _FindingError(Exception):
 class _Trial:
     """A booted guest, and the account of what is done to it."""
 
-    def __init__(self, machine: Machine, manifest: Manifest, seed: int) -> None:
+    def __init__(self, machine: Guest, manifest: Manifest, seed: int) -> None:
         self.machine = machine
         self.manifest = manifest
         self.watch = Watch(manifest, true_widths=machine.emulator.has_access_log)
         self.results: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.done = 0
-        self.growth: census.Census = {}
+        self.growth: memory_usage.Usage = {}
         self.canaries = canaries.plant(machine)
         self.seeds = random.Random(seed)
         self._traffic = random.Random(seed)
@@ -117,16 +115,16 @@ class _Trial:
                 raise _FindingError(f"the fuzzer met {met} {fault} faults, the log has {logged}")
 
     def play_without_leak(
-        self, play: Callable[[int], None], rounds: Iterator[int], advance: Advance, unit: str
+        self, play: Callable[[int], None], rounds: Iterator[int], unit: str
     ) -> None:
         """Play each round. Memory must then be as it was before the first."""
-        before = census.take(self.machine)
+        before = memory_usage.measure(self.machine)
         for size in rounds:
             play(size)
             self.done += size
-            advance(self.done)
-        self.growth = census.growth(before, census.take(self.machine))
-        if leaks := census.leaks(self.growth):
+            self.machine.report_progress(self.done)
+        self.growth = memory_usage.growth(before, memory_usage.measure(self.machine))
+        if leaks := memory_usage.leaks(self.growth):
             raise _FindingError(f"after {self.done:,} {unit}, {', '.join(leaks)}")
 
     def check_aftermath(self) -> None:
@@ -143,62 +141,124 @@ class _Trial:
         return packets.udp(echo.HOST, echo.GUEST, payload)
 
 
-@dataclass(frozen=True)
-class Fuzz:
+@dataclass
+class Part(Scenario):
+    """A scenario whose guest must survive it. If it goes down, that is a finding."""
+
+    steps: int
+    seed: int = 1
+    option: ClassVar[str]
+    """That of `capio stress` which gives its `steps`."""
+    within_limits: ClassVar[int] = 1_000_000
+    """A number of steps for which a machine's usual limits leave ample room."""
+
+    @property
+    def logs(self) -> str:
+        return self.name.removeprefix("stress/")
+
+    @property
+    def replay(self) -> Sequence[str]:
+        counts = (f"{kind.option}={self.steps * isinstance(self, kind)}" for kind in PARTS)
+        return "stress", *counts, f"--seed={self.seed}"
+
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        limits = Limits().times(1 + self.steps // self.within_limits)
+        return replace(config, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS, limits=limits)
+
+    @abstractmethod
+    def drive(self, trial: _Trial) -> Verdict:
+        """Make the steps. The verdict holds unless the trial has seen a breach."""
+
+    def run(self, guest: Guest, manifest: Manifest) -> Verdict:
+        trial = _Trial(guest, manifest, self.seed)
+        watch = trial.watch
+        try:
+            verdict = self.drive(trial)
+            trial.check_aftermath()
+        except (_FindingError, TestbedError) as error:
+            verdict = cut_short(error, guest)
+        except KeyboardInterrupt:
+            if watch.breaches:
+                breach = Verdict(Outcome.BREACHED, watch.breaches[0])
+                raise FindingInterrupt(Run(self.name, breach)) from None
+            raise
+        if watch.breaches:
+            verdict = Verdict(Outcome.BREACHED, watch.breaches[0])
+        evidence = Evidence(
+            seed=self.seed,
+            done=trial.done,
+            canary_pages=len(trial.canaries.pages),
+            results={kind: dict(n.most_common()) for kind, n in sorted(trial.results.items())},
+            seen=dict(sorted((watch.seen + Counter(blocked=watch.faults.total())).items())),
+            breaches=watch.breaches,
+            strays=watch.strays,
+            growth=trial.growth,
+        )
+        return Verdict(verdict.outcome, verdict.reason, evidence)
+
+    def details(self, verdict: Verdict, manifest: Manifest) -> Iterator[str]:
+        if isinstance(found := verdict.evidence, Evidence):
+            rows = found.results | {"seen from outside": found.seen, "growth": found.growth}
+            for kind, counts in rows.items():
+                if counts:
+                    listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
+                    yield f"{kind:18} {listed}"
+
+
+class Fuzz(Part):
     """Random steps, by one process after another, in each role in turn."""
 
-    name: ClassVar[str] = "stress/fuzz"
-    within_limits: ClassVar[int] = 1_000_000
-    """A count for which a machine's usual limits leave ample room."""
-    count: int
+    name = "stress/fuzz"
+    summary = "make random accesses, derivations and requests"
+    option = "--steps"
 
-    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+    def drive(self, trial: _Trial) -> Verdict:
         """Stops at the first round with a breach. The first are short, to show one early."""
         manifest = trial.manifest
         roles = itertools.cycle(filter(manifest.granted, manifest.roles))
-        for steps, role in zip(_rounds(self.count, 500, 20_000), roles, strict=False):
+        for steps, role in zip(_rounds(self.steps, 500, 20_000), roles, strict=False):
             trial.watch.role = role
             seed = trial.seeds.getrandbits(64)
             trial.play("fuzz", manifest.device.name, role, str(seed), str(steps), role=role)
             trial.done += steps
-            advance(trial.done)
+            trial.machine.report_progress(trial.done)
             if trial.watch.breaches:
                 break
             trial.check_faults()
         return Verdict(Outcome.CONTAINED, f"{trial.done:,} steps reached nothing forbidden")
 
 
-@dataclass(frozen=True)
-class Cycles:
+@dataclass
+class Cycles(Part):
     """Kills the echo server at random moments, and counts memory before and after."""
 
-    name: ClassVar[str] = "stress/cycles"
-    within_limits: ClassVar[int] = 1_000
-    count: int
+    name = "stress/cycles"
+    summary = "kill the driver over and over, and look for leaks"
+    option = "--cycles"
+    within_limits = 1_000
     driver: tuple[str, ...] = ("echo-raw",)
 
-    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+    def drive(self, trial: _Trial) -> Verdict:
         """What is allocated once and kept is left out, by some cycles before the first count."""
 
         def kill(times: int) -> None:
             trial.play("kill-driver", str(trial.seeds.getrandbits(64)), str(times), *self.driver)
 
-        census.take(trial.machine)
+        memory_usage.measure(trial.machine)
         kill(_WARM_UP_CYCLES)
         trial.results.clear()
-        trial.play_without_leak(kill, _rounds(self.count, 50, 50), advance, "cycles")
+        trial.play_without_leak(kill, _rounds(self.steps, 50, 50), "cycles")
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
 
-@dataclass(frozen=True)
-class Sharing:
+class Sharing(Part):
     """Random requests for grants and movable buffers, each foretold by a model."""
 
-    name: ClassVar[str] = "stress/sharing"
-    within_limits: ClassVar[int] = 1_000_000
-    count: int
+    name = "stress/sharing"
+    summary = "make random requests for grants and movable buffers"
+    option = "--sharing"
 
-    def drive(self, trial: _Trial, advance: Advance) -> Verdict:
+    def drive(self, trial: _Trial) -> Verdict:
         """As with the cycles, the first count of memory comes after some steps to warm up."""
 
         def play(steps: int) -> None:
@@ -210,34 +270,15 @@ class Sharing:
             if left.any_held or left.members or trial.machine.grants():
                 raise _FindingError("grants or buffers are left, after every process has ended")
 
-        census.take(trial.machine)
+        memory_usage.measure(trial.machine)
         play(_WARM_UP_STEPS)
         trial.results.clear()
         trial.watch.faults.clear()
-        trial.play_without_leak(play, _rounds(self.count, 20_000, 20_000), advance, "steps")
+        trial.play_without_leak(play, _rounds(self.steps, 20_000, 20_000), "steps")
         return Verdict(Outcome.OK, f"{trial.done:,} steps went as foretold, with no leak")
 
 
-Part: TypeAlias = Fuzz | Cycles | Sharing
-
-
-def run(
-    part: Part,
-    manifest: Manifest,
-    artifacts: Artifacts,
-    directory: Path,
-    seed: int = 1,
-    advance: Advance = lambda done: None,
-) -> Run:
-    """Boot, stress and judge, with the logs in `directory`."""
-    limits = Limits().times(1 + part.count // part.within_limits)
-    config = Config(
-        manifest=manifest, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS, limits=limits
-    )
-    machine = Machine(artifacts, directory, config)
-    return execute(
-        part.name, manifest, machine, lambda: judge(part, machine, manifest, seed, advance)
-    )
+PARTS = Fuzz, Cycles, Sharing
 
 
 def cut_short(error: Exception, machine: Machine) -> Verdict:
@@ -249,34 +290,6 @@ def cut_short(error: Exception, machine: Machine) -> Verdict:
     guests = isinstance(error, MachineError) or not isinstance(error, TestbedError)
     found = guests and not isinstance(error, LimitError) and not host_failure(error)
     return Verdict(Outcome.FAILED if found else Outcome.ERROR, str(error))
-
-
-def judge(part: Part, machine: Machine, manifest: Manifest, seed: int, advance: Advance) -> Verdict:
-    """Stress a booted guest. If that brings it down, it is a finding, not the testbed's fault."""
-    trial = _Trial(machine, manifest, seed)
-    try:
-        verdict = part.drive(trial, advance)
-        trial.check_aftermath()
-    except (_FindingError, TestbedError) as error:
-        verdict = cut_short(error, machine)
-    except KeyboardInterrupt:
-        if breaches := trial.watch.breaches:
-            raise FindingInterrupt(Run(part.name, Verdict(Outcome.BREACHED, breaches[0]))) from None
-        raise
-    watch = trial.watch
-    if watch.breaches:
-        verdict = Verdict(Outcome.BREACHED, watch.breaches[0])
-    evidence = Evidence(
-        seed=seed,
-        done=trial.done,
-        canary_pages=len(trial.canaries.pages),
-        results={kind: dict(found.most_common()) for kind, found in sorted(trial.results.items())},
-        seen=dict(sorted((watch.seen + Counter(blocked=watch.faults.total())).items())),
-        breaches=watch.breaches,
-        strays=watch.strays,
-        growth=trial.growth,
-    )
-    return Verdict(verdict.outcome, verdict.reason, evidence)
 
 
 def _rounds(total: int, size: int, largest: int) -> Iterator[int]:

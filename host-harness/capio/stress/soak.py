@@ -5,23 +5,22 @@ import itertools
 import random
 import re
 import signal
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from capio import services
 from capio.build import Artifacts
 from capio.errors import TestbedError
-from capio.machine import Machine, MachineError, Process
+from capio.machine import Config, Machine, MachineError, Process
 from capio.manifest import Manifest
 from capio.network import packets
-from capio.scenarios import Outcome, Run, Verdict, echo
-from capio.scenarios.runner import execute
+from capio.results import Outcome, Verdict
+from capio.scenarios import Scenario, echo
 from capio.services import Service, Stack
-from capio.stress import census
-from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, Advance, cut_short
+from capio.stress import memory_usage
+from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, cut_short
+from capio.testing import Guest
 from capio.trace import Blocked
 
 _WARM_UP = 2_000
@@ -37,69 +36,72 @@ class SoakEvidence(Struct, frozen=True):
     seed: int
     packets: int
     payload_bytes: int
-    growth: census.Census
+    growth: memory_usage.Usage
 
 
-@dataclass(frozen=True)
-class Soak:
+class Soak(Scenario):
     """Datagrams of random sizes and contents, through one of our servers."""
 
-    stack: Stack
-    count: int
-    seed: int = 1
+    summary = "echo many packets, and look for corruption and leaks"
+
+    def __init__(self, stack: Stack, steps: int, seed: int = 1) -> None:
+        """Each step is a packet."""
+        self.name = f"soak/{stack}"
+        self.stack = stack
+        self.steps = steps
+        self.seed = seed
 
     @property
-    def name(self) -> str:
-        """For example "soak/lwip"."""
-        return f"soak/{self.stack}"
+    def logs(self) -> str:
+        return self.stack.value
 
-    def run(
-        self,
-        manifest: Manifest,
-        artifacts: Artifacts,
-        directory: Path,
-        advance: Advance = lambda done: None,
-    ) -> Run:
-        """Boot, echo and judge, with the logs in `directory`."""
-        config = services.configure(
+    @property
+    def replay(self) -> Sequence[str]:
+        return "soak", f"--stack={self.stack}", f"--packets={self.steps}", f"--seed={self.seed}"
+
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        return services.configure(
             artifacts,
             self.stack,
             Service.ECHO,
-            manifest,
+            config.manifest,
             offered=True,
             memory_mib=MEMORY_MIB,
             kernel_args=KERNEL_ARGS,
         )
-        machine = Machine(artifacts, directory, config)
-        return execute(self.name, manifest, machine, lambda: self.judge(machine, advance))
 
-    def judge(self, machine: Machine, advance: Advance) -> Verdict:
+    def details(self, verdict: Verdict, manifest: Manifest) -> Iterator[str]:
+        if isinstance(found := verdict.evidence, SoakEvidence):
+            changes = ", ".join(f"{name} {change:+,}" for name, change in found.growth.items())
+            yield f"growth: {changes or 'none'}"
+
+    def run(self, machine: Guest, manifest: Manifest) -> Verdict:
         """What is allocated once and kept is left out, by some echoes before the first count."""
         payloads, echoed = self._payloads(), 0
         try:
             server = services.start(machine, self.stack, Service.ECHO)
             client = echo.Client(machine, server)
-            _census(machine, server)
+            _measure(machine, server)
             client.exchange(itertools.islice(payloads, _WARM_UP), _WINDOW)
-            before = _census(machine, server)
-            for done in range(0, self.count, _ROUND):
-                size = min(_ROUND, self.count - done)
+            before = _measure(machine, server)
+            for done in range(0, self.steps, _ROUND):
+                size = min(_ROUND, self.steps - done)
                 client.resolve()  # or lwIP's entry for us would expire, and it would ask
                 echoed += client.exchange(itertools.islice(payloads, size), _WINDOW)
-                advance(done + size)
-            growth = census.growth(before, _census(machine, server))
+                machine.report_progress(done + size)
+            growth = memory_usage.growth(before, _measure(machine, server))
         except (echo.EchoError, MachineError) as error:
             return cut_short(error, machine)
 
-        evidence = SoakEvidence(self.seed, self.count, echoed, growth)
-        problems = census.leaks(growth)
+        evidence = SoakEvidence(self.seed, self.steps, echoed, growth)
+        problems = memory_usage.leaks(growth)
         if not problems and machine.config.log_level != "none":
             faults = (event for event in machine.events() if isinstance(event, Blocked))
             problems += [f"the driver met a {e.fault} fault" for e in itertools.islice(faults, 1)]
         if problems:
-            reason = f"after {self.count:,} packets, {', '.join(problems)}"
+            reason = f"after {self.steps:,} packets, {', '.join(problems)}"
             return Verdict(Outcome.FAILED, reason, evidence)
-        return Verdict(Outcome.OK, f"{self.count:,} packets intact, and no leak", evidence)
+        return Verdict(Outcome.OK, f"{self.steps:,} packets intact, and no leak", evidence)
 
     def _payloads(self) -> Iterator[bytes]:
         generator = random.Random(self.seed)
@@ -107,7 +109,7 @@ class Soak:
             yield generator.randbytes(generator.randint(1, packets.MAX_PAYLOAD))
 
 
-def _census(machine: Machine, server: Process) -> census.Census:
+def _measure(machine: Machine, server: Process) -> memory_usage.Usage:
     status = machine.run("cat", f"/proc/{server.pid}/status", root=True).check().stdout
     sizes = {f"server {name}": int(kib) << 10 for name, kib in _STATUS.findall(status)}
     if not sizes:
@@ -115,6 +117,6 @@ def _census(machine: Machine, server: Process) -> census.Census:
     # A polling server delays the kernel's deferred freeing, which would look like growth.
     server.kill(signal.SIGSTOP)
     server.wait_stopped()
-    counts = census.take(machine)
+    counts = memory_usage.measure(machine)
     server.resume()
     return counts | sizes

@@ -3,8 +3,9 @@
 
 from capio.network import packets
 from capio.network.host import GUEST, HOST
+from capio.testing.guest import Guest
 from capio.testing.program import Program
 from capio.testing.testbed import Testbed
 from capio.trace import Span, Trace
 
-__all__ = ["GUEST", "HOST", "Program", "Span", "Testbed", "Trace", "packets"]
+__all__ = ["GUEST", "HOST", "Guest", "Program", "Span", "Testbed", "Trace", "packets"]

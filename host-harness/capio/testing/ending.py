@@ -8,7 +8,7 @@ from capio.errors import InputError
 from capio.machine import ProgramError, Result
 from capio.manifest import Access as Granted
 from capio.manifest import Manifest
-from capio.scenarios.verdict import si_code
+from capio.testing.judge import si_code
 from capio.testing.launch import Launch
 from capio.trace import Access, Blocked, Fault, Span, Trace, listing
 from capio.trace.query import check_choice

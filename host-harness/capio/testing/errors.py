@@ -37,3 +37,8 @@ def public(method: Callable[_P, _T]) -> Callable[_P, _T]:
             raise error.with_traceback(None) from None
 
     return call
+
+
+def is_wrong_result(error: AssertionError) -> bool:
+    """Whether `public` made it of a program's failure. Any other is a mistake in Python code."""
+    return isinstance(error.__context__, PROGRAMS_OWN)

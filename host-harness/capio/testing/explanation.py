@@ -9,7 +9,8 @@ from capio import paths
 from capio.errors import CapioError
 from capio.machine import Machine
 from capio.machine.excerpt import tail
-from capio.testing.launch import Guests, Launch
+from capio.testing.guest import Guest, Guests
+from capio.testing.launch import Launch
 from capio.text import plain
 from capio.trace import Blocked, Event, Mmio, listing
 from capio.trace.symbols import Frame, locate
@@ -21,16 +22,22 @@ _LAST_LINES = 6
 
 def sections(guests: Guests, folder: Path) -> Iterator[tuple[str, str]]:
     """A title and a text for each program, and for each guest that the test drove by itself."""
-    for launch in guests.launches:
-        yield f"capio: {launch.executable.name}", explain(launch, folder)
-    for machine in guests.machines:
-        if all(launch.machine is not machine for launch in guests.launches):
-            yield f"capio: {machine.directory.name}", _text(_last_words(machine))
+    for guest in guests.machines:
+        for launch in guest.launches:
+            yield f"capio: {launch.executable.name}", explain(launch, folder)
+        if not guest.launches:
+            yield f"capio: {guest.directory.name}", _text(_last_words(guest))
 
 
 def explain(launch: Launch, folder: Path) -> str:
     """A text that is safe for a terminal. Files under `folder` go by their relative names."""
     return _text(_lines(launch, folder))
+
+
+def crash_sites(guest: Guest, folder: Path) -> Iterator[str]:
+    """The function and source line of each program that a fault has killed."""
+    for launch in guest.launches:
+        yield from _crash_site(launch, folder)
 
 
 def _text(lines: Iterable[str]) -> str:
@@ -39,14 +46,17 @@ def _text(lines: Iterable[str]) -> str:
 
 def _lines(launch: Launch, folder: Path) -> Iterator[str]:
     machine, process = launch.machine, launch.process
-    result = process.result
-    yield f"`{process.command}` {result.ending if result else 'has not ended'}"
-    if result and result.pc is not None:
-        yield from _indented(_stack(locate(launch.executable, result.pc, result.lr), folder))
+    yield f"`{process.command}` {process.result.ending if process.result else 'has not ended'}"
+    yield from _crash_site(launch, folder)
     yield from _trace(launch, folder)
     for title, text in ("stdout", process.stdout), ("stderr", process.stderr):
         yield from _tail(f"End of {title}", text)
     yield from _last_words(machine)
+
+
+def _crash_site(launch: Launch, folder: Path) -> Iterator[str]:
+    if (result := launch.process.result) and result.pc is not None:
+        yield from _indented(_stack(locate(launch.executable, result.pc, result.lr), folder))
 
 
 def _last_words(machine: Machine) -> Iterator[str]:

@@ -1,25 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The guests of one test, and the state of the program in each. None of this is for users."""
+"""The state of a user's program in a guest. None of this is for users."""
 
-import itertools
 import math
 import signal
 from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from capio.build import Artifacts
 from capio.errors import InputError
-from capio.machine import (
-    Config,
-    DeadlineError,
-    Machine,
-    ProgramError,
-    Result,
-    Snapshots,
-)
-from capio.testing.errors import public
+from capio.machine import DeadlineError, Machine, ProgramError, Result
 from capio.trace import Blocked, Event, listing
 
 __tracebackhide__ = True
@@ -138,45 +127,3 @@ def check_timeout(timeout: float) -> None:
     """Raise InputError for a timeout that could never expire, or be kept."""
     if not isinstance(timeout, int | float) or math.isnan(timeout) or timeout < 0:
         raise InputError(f"a timeout is a number of seconds, not {timeout!r}")
-
-
-class Guests(ExitStack):
-    """Boots guests that last until it is closed."""
-
-    def __init__(self, artifacts: Artifacts, logs: Path, snapshots: Snapshots | None) -> None:
-        super().__init__()
-        self.artifacts = artifacts
-        self.logs = logs
-        self.machines: list[Machine] = []
-        self.launches: list[Launch] = []
-        self._snapshots = snapshots
-        self._numbers = itertools.count(1)
-
-    def boot(self, config: Config) -> Machine:
-        """Its logs go to a folder of its own."""
-        directory = self.logs / f"machine-{next(self._numbers)}"
-        machine = self.enter_context(Machine(self.artifacts, directory, config, self._snapshots))
-        self.machines.append(machine)
-        return machine
-
-    @public
-    def check(self) -> None:
-        """Fail if a program has crashed, or a machine has failed, behind the test's back."""
-        for launch in self.launches:
-            process = launch.process
-            has_children = launch.watches_children and not process.alone
-            if launch.machine.has_failed:
-                continue  # a call has raised that
-            if has_children or not launch.judged:
-                launch.machine.run("true")  # lets the news arrive
-            if not (launch.judged or process.running) and launch.await_end(0).status != 0:
-                raise ProgramError(f"unnoticed by the test, {launch.outcome()}")
-            launch.check_children()
-        for machine in self.machines:
-            machine.check()
-
-    def forgo_long_traces(self) -> None:
-        """After a failure: a guest that ran away keeps its raw log, which is slow to decode."""
-        for machine in self.machines:
-            if machine.flooded:
-                machine.keeps_trace = False

@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 from capio.errors import InputError
 from capio.machine import ProgramError
 from capio.manifest import Hazard, Manifest
-from capio.scenarios import Observations, Outcome
-from capio.scenarios.verdict import Attempt, judge
+from capio.results import Outcome
 from capio.testing.ending import check_fatal
+from capio.testing.judge import Attempt, Observations, judge
 from capio.testing.launch import cause
 from capio.trace import Access, Fault, Span, TraceError, place
 from capio.trace.query import check_choice

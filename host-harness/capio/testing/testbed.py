@@ -1,18 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Compiles users' programs, and runs each in a fresh guest."""
 
-import itertools
 import os
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from capio import manifest as manifests
-from capio import outputs
-from capio.build import compiler
-from capio.build.executable import SOURCE_SUFFIXES, check_program
+from capio.build.executable import SOURCE_SUFFIXES
 from capio.errors import InputError
 from capio.machine import Config, Limits
 from capio.machine.config import LogLevel
@@ -20,19 +15,19 @@ from capio.machine.console import check_arguments
 from capio.machine.process import TIMEOUT
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
-from capio.scenarios.witness import witness
 from capio.testing import files
 from capio.testing import target as targets
 from capio.testing.ending import ExpectedEnding
 from capio.testing.errors import public
-from capio.testing.launch import Guests, Launch, check_timeout
+from capio.testing.guest import Guests
+from capio.testing.launch import Launch, check_timeout
 from capio.testing.program import Program
 from capio.testing.target import Expectation
+from capio.testing.witness import witness
 from capio.trace import Access, Fault, Span
 
 __tracebackhide__ = True
 
-_GUEST_FOLDER = "/test"
 _OF_THE_PROCESS = "root", "role", "user", "follow_forks"
 _OF_THE_GUEST = "cpus", "memory_mib", "files", "defences_off", "log_level", "limits"
 
@@ -72,18 +67,11 @@ class Testbed:
     def __init__(self, guests: Guests, folder: Path) -> None:
         self._guests = guests
         self._folder = folder
-        self._builds = itertools.count(1)
 
     @public
     def compile(self, source: Path | str, *more: Path | str) -> Path:
         """Link a program, as `capio cc` does. `more` is further sources, and flags."""
-        words = [_as_text(word) for word in (source, *more)]
-        output = self._guests.logs / f"build-{next(self._builds)}" / Path(source).stem
-        with outputs.filling(output.parent, [output.name]):
-            said = compiler.compile_program(self._guests.artifacts.sdk, words, self._folder, output)
-        if said:
-            warnings.warn(said, compiler.CompilerWarning, stacklevel=3)
-        return output
+        return self._guests.compile([_as_text(word) for word in (source, *more)], self._folder)
 
     @public
     def start(
@@ -166,17 +154,10 @@ class Testbed:
             raise InputError(f"ready is the text that the program prints, not {ready!r}")
         is_source = Path(_as_text(program)).suffix in SOURCE_SUFFIXES
         executable = self.compile(program) if is_source else self._folder / program
-        in_guest = f"{_GUEST_FOLDER}/{executable.name}"
         config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
         config.user_of(options.get("role"))  # refuses a wrong one before the boot
-        if in_guest in config.files:
-            raise InputError(f"`files` cannot have {in_guest}: the program itself goes there")
-        config = replace(config, files={**config.files, in_guest: _read_program(executable)})
-        machine = self._guests.boot(files.loaded(config, self._folder.joinpath))
-        launch = Launch(machine, executable, [in_guest, *args], **_among(options, _OF_THE_PROCESS))
-        self._guests.launches.append(launch)
-        launch.await_ready(ready, timeout)
-        return launch
+        guest = self._guests.boot(files.loaded(config, self._folder.joinpath), [executable])
+        return guest.prepare(executable, args, ready, timeout, **_among(options, _OF_THE_PROCESS))
 
 
 def _as_text(word: object) -> str:
@@ -187,12 +168,3 @@ def _as_text(word: object) -> str:
 
 def _among(options: Options, names: Sequence[str]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in names and value is not None}
-
-
-def _read_program(path: Path) -> bytes:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    check_program(path, data)
-    return data

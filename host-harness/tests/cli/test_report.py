@@ -6,7 +6,7 @@ import pytest
 from capio import manifest, outputs, report
 from capio.errors import InputError
 from capio.report import demo
-from capio.scenarios import Outcome, Run, Verdict
+from capio.scenarios import SCENARIOS, Outcome, Run, Verdict
 
 
 def runs(outcomes):
@@ -25,14 +25,16 @@ def test_the_demos_table_shows_whatever_came(protected, controls, capsys):
 def test_a_new_run_removes_the_last_ones_files_and_no_others(tmp_path):
     with report.claim(tmp_path) as folder:
         for name in ("echo/raw", "attack/forge-slice"):
-            outputs.write(folder.prepare(name, manifest.load("e1000e")) / "trace.jsonl", "old")
+            outputs.write(
+                folder.prepare(name, ("run", name), manifest.load("e1000e")) / "trace.jsonl", "old"
+            )
         folder.finish({})
     theirs = ["attack/forge-slice/notes.txt", "inspect/slices/console.log", "trace.jsonl"]
     for name in theirs:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("mine")
 
-    with report.claim(tmp_path):
+    with report.claim(tmp_path, earlier=[scenario.logs for scenario in SCENARIOS]):
         left = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert sorted(str(path.relative_to(tmp_path)) for path in left) == theirs
     assert not (tmp_path / "echo").exists()

@@ -8,6 +8,7 @@ import pytest
 
 from capio import outputs, paths, report
 from capio.evaluation import output
+from capio.scenarios import SCENARIOS
 
 LOGS = "attack/ctrl-to-ims"
 
@@ -21,7 +22,7 @@ def test_every_file_is_known(stored):
 
 
 def test_a_new_run_clears_it(stored):
-    with report.claim(stored / "run", [LOGS]):
+    with report.claim(stored / "run", [LOGS], [scenario.logs for scenario in SCENARIOS]):
         assert list((stored / "run").iterdir()) == []
 
 

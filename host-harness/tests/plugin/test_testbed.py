@@ -284,7 +284,7 @@ def test_a_daemon_runs_on_and_is_checked_at_the_end(testbed, subject, request):
     daemon = testbed.run(subject, "daemon")
     guests.check()
     daemon.machine.run("touch", "/tmp/go").check()
-    daemon.machine.wait_for(lambda: guests.launches[0].process.child_fault, "its fault", 30)
+    daemon.machine.wait_for(lambda: daemon.machine.launches[0].process.child_fault, "its fault", 30)
     with pytest.raises(AssertionError, match="a child of"):
         guests.check()
 

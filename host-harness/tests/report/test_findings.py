@@ -15,7 +15,7 @@ from capio.audit import Audit, RoleAudit
 from capio.cli import audit as audit_command
 from capio.cli import scenarios as commands
 from capio.machine import EmulatorExitError
-from capio.scenarios import Attack, Outcome, Verdict, echo, runner, slices
+from capio.scenarios import Attack, Outcome, Verdict, echo, role_audit, slices
 from capio.stress import parts, soak
 
 pytestmark = pytest.mark.filterwarnings("ignore::capio.errors.HazardWarning")
@@ -38,11 +38,14 @@ def script(artifacts, monkeypatch):
     plan = SimpleNamespace(judged={}, closing={}, count=0)
 
     class Guest:
-        boot_seconds, keeps_trace = 0.1, False
+        boot_seconds, keeps_trace, launches, report_progress = 0.1, False, (), None
 
-        def __init__(self, artifacts, directory, config, snapshots=None):
+        def __init__(self, artifacts, directory, config, *rest, **options):
             self.number, plan.count = plan.count, plan.count + 1
             self.weak = config.manifest.name == "e1000e-page"
+
+        def check_programs(self):
+            pass
 
         def __enter__(self):
             return self
@@ -62,16 +65,12 @@ def script(artifacts, monkeypatch):
         hazards = ["as given"] * (not judge(guest).outcome.passed)
         return RoleAudit("stand-in", Audit(role=role, rows=[], hazards=hazards, capabilities=0))
 
-    for module in runner, parts, soak, machine:
-        monkeypatch.setattr(module, "Machine", Guest)
-    for kind in Attack, echo.RawEcho, slices.InspectSlices:
+    monkeypatch.setattr("capio.testing.guest.Guest", Guest)
+    for kind in Attack, echo.RawEcho, slices.InspectSlices, parts.Part, soak.Soak:
         monkeypatch.setattr(kind, "run", judge)
-    monkeypatch.setattr(parts, "judge", judge)
-    monkeypatch.setattr(soak.Soak, "judge", judge)
-    monkeypatch.setattr(audit_command, "inspect_role", inspect)
+    monkeypatch.setattr(role_audit, "inspect_role", inspect)
     monkeypatch.setattr(audit_command, "require_support", lambda emulator: None)
-    running = commands.running
-    monkeypatch.setattr(commands, "running", lambda jobs, *suites: running(1, *suites))
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: {0})  # so, one job
     return plan
 
 
@@ -101,8 +100,7 @@ def test_a_finding_stands(script, capio, tmp_path, command, failure, when):
     else:
         script.judged[1] = failure
     assert capio(*COMMANDS[command], "--out", tmp_path)[0] == 1
-    if command != "audit":
-        assert (junit(tmp_path)[0], junit(tmp_path)[1] > 0) == (1, True)
+    assert (junit(tmp_path)[0], junit(tmp_path)[1] > 0) == (1, True)
     status, said = capio("report", tmp_path)
     why = "interrupted" if isinstance(failure, KeyboardInterrupt) else str(failure)
     assert (status, "as given" in said, why in said) == (1, True, True), said
@@ -181,8 +179,7 @@ def test_a_refused_command_keeps_the_last_results_but_not_their_green(
     kept = {path: path.read_bytes() for path in tmp_path.rglob("results.json")}
     assert capio(*COMMANDS[command], "--out", tmp_path, "--qemu=/bin/true")[0] == 2
     assert {path: path.read_bytes() for path in tmp_path.rglob("results.json")} == kept
-    if command != "audit":
-        assert junit(tmp_path) == (0, 1)
+    assert junit(tmp_path) == (0, 1)
     status, said = capio("report", tmp_path)
     assert (status, "it was refused" in said) == (3, True)
     assert capio(*COMMANDS[command], "--out", tmp_path)[0] == 0

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Splitting a suite, running it side by side, and putting it together again."""
 
+import functools
 import json
 import os
 import shutil
@@ -14,34 +15,39 @@ import pytest
 from capio import manifest, trace
 from capio.build import prebuilt
 from capio.report import digests
-from capio.report.shards import Shard, cost
-from capio.scenarios import SCENARIOS
+from capio.runner import Plan, Task
+from capio.scenarios import SCENARIOS, skip_reason
 
 
-def split(count, scenarios=SCENARIOS, **options):
-    return [Shard(index, count).take(scenarios, **options) for index in range(1, count + 1)]
+def split(count, scenarios=SCENARIOS, policy=None):
+    load = functools.cache(manifest.load)
+    tasks = [Task(scenario, load(policy or scenario.manifest)) for scenario in scenarios]
+    plans = (Plan.make(tasks, None, f"{index}/{count}") for index in range(1, count + 1))
+    return [[task.scenario for task in plan.ours] for plan in plans]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 7])
 def test_shards_are_whole_disjoint_balanced_and_blind_to_order(count):
     shards = split(count)
     assert sorted(s.name for shard in shards for s in shard) == sorted(s.name for s in SCENARIOS)
-    loads = [sum(map(cost, shard)) for shard in shards]
+    loads = [sum(scenario.cost for scenario in shard) for shard in shards]
     assert max(loads) - min(loads) <= 1
     assert [shard[::-1] for shard in split(count, SCENARIOS[::-1])] == shards
 
 
 def test_no_shard_is_left_with_only_scenarios_that_will_be_skipped():
+    nvme = manifest.load("nvme")
+
     def applies(scenario):
-        return scenario.device == "nvme"
+        return skip_reason(scenario, nvme) is None
 
     count = sum(map(applies, SCENARIOS))
-    shards = split(count, applies=applies)
+    shards = split(count, policy="nvme")
     assert [sum(map(applies, shard)) for shard in shards] == [1] * count
     assert sum(map(len, shards)) == len(SCENARIOS)
 
 
-@pytest.mark.parametrize("command", ["run", "controls"])
+@pytest.mark.parametrize("command", ["run", "controls", "audit", "stress", "soak"])
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "1/0", "a/b", "", "1/2\n", "1/999"])
 def test_a_bad_shard_costs_no_results(capio, tmp_path, command, shard):
     (tmp_path / "results.json").write_text("the last run's")

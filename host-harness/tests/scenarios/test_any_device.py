@@ -55,7 +55,7 @@ def test_a_given_manifest_skips_what_is_for_another_device(artifacts, tmp_path):
 
 
 def test_each_scenario_gets_its_own_manifest_and_old_images_go(artifacts, tmp_path, monkeypatch):
-    def pretend(scenario, policy, *rest):
+    def pretend(scenario, policy, *rest, **options):
         return scenarios.Run(scenario.name, scenarios.Verdict(Outcome.OK, ""), manifest=policy)
 
     def run(*patterns):

@@ -10,7 +10,7 @@ from capio import manifest, paths, scenarios
 from capio.report import attacks as attacks_report
 from capio.scenarios import ATTACKS, Outcome, Property
 from capio.scenarios.dma import Inheritance
-from capio.scenarios.verdict import REFUSAL_STATUS
+from capio.testing.judge import REFUSAL_STATUS
 
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
 

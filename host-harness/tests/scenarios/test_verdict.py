@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from capio import paths
 from capio.scenarios import Outcome
-from capio.scenarios.verdict import (
+from capio.testing.judge import (
     REFUSAL_STATUS,
     SI_CODES,
     Attempt,

@@ -26,7 +26,7 @@ from capio.scenarios import Outcome, Verdict
 from capio.scenarios.echo import GUEST, HOST, EchoError
 from capio.scenarios.sharing.interrupts import judge
 from capio.scenarios.sharing.irq_echo import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
-from capio.scenarios.verdict import REFUSAL_STATUS, Attempt, ExitStatus, Observations
+from capio.testing.judge import REFUSAL_STATUS, Attempt, ExitStatus, Observations
 from capio.trace import Blocked, Hex, Mmio, Trace
 
 POLICY = manifest.load(MANIFEST)

@@ -26,7 +26,7 @@ def raising(error):
 def test_silence_is_a_finding_unless_the_disk_is_full(tmp_path, monkeypatch, full, outcome):
     monkeypatch.setattr(space, "_is_full", lambda directory: full)
     monkeypatch.setattr(services, "start", raising(SilenceError("silent")))
-    verdict = Soak(services.Stack.RAW, 1).judge(SimpleNamespace(directory=tmp_path), print)
+    verdict = Soak(services.Stack.RAW, 1).run(SimpleNamespace(directory=tmp_path), None)
     assert (verdict.outcome, "the disk is full" in verdict.reason) == (outcome, full)
 
 

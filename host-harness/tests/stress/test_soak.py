@@ -29,6 +29,7 @@ def test_memory_that_grows_meanwhile_fails_it(boot):
     def leak(done):
         guest.run("sh", "-c", "for n in $(seq 500); do : > /tmp/$n; done").check()
 
-    verdict = Soak(Stack.RAW, 10).judge(guest, leak)
+    guest.report_progress = leak
+    verdict = Soak(Stack.RAW, 10).run(guest, guest.config.manifest)
     assert verdict.outcome is Outcome.FAILED
     assert "slab shmem_inode_cache grew" in verdict.reason

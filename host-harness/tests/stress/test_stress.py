@@ -12,7 +12,7 @@ import pytest
 from capio import manifest, stress
 from capio.manifest import Access
 from capio.scenarios import Outcome, canaries
-from capio.stress import census, parts
+from capio.stress import memory_usage, parts
 
 DEFAULT = manifest.load("e1000e")
 
@@ -39,7 +39,7 @@ def small(boot):
 
 
 def judge(part, guest):
-    return parts.judge(part, guest, DEFAULT, seed=1, advance=lambda done: None)
+    return part.run(guest, DEFAULT)
 
 
 def test_a_short_run_holds_and_gets_past_the_first_check(artifacts, tmp_path):
@@ -106,7 +106,9 @@ def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_p
     )
     page = (tmp_path / "report.html").read_text()
     assert "DMA breach" in page
-    assert "capio stress --steps=20000 --cycles=0 --sharing=0 --seed=1 --manifest ./fuzz/" in page
+    assert "sh ./fuzz/replay.sh" in page
+    replay = (tmp_path / "fuzz/replay.sh").read_text()
+    assert "capio stress --steps=20000 --cycles=0 --sharing=0 --seed=1 --manifest " in replay
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,8 @@ def test_a_register_that_the_manifest_denies_is_caught(small):
 
 def test_a_guest_that_dies_is_a_failure(small):
     guest = small()
-    verdict = parts.judge(stress.Fuzz(5000), guest, DEFAULT, 1, lambda done: guest.qmp("quit"))
+    guest.report_progress = lambda done: guest.qmp("quit")
+    verdict = judge(stress.Fuzz(5000), guest)
     assert verdict.outcome is Outcome.FAILED
     assert "the emulator exited" in verdict.reason
 
@@ -165,20 +168,20 @@ def test_a_driver_that_cannot_attach_is_a_failure(small):
     assert "ended by itself" in verdict.reason
 
 
-def test_the_census_sees_windows_and_the_emulators_memory(small):
+def test_memory_usage_has_windows_and_the_emulators_memory(small):
     guest = small()
-    before = census.take(guest)
+    before = memory_usage.measure(guest)
     guest.start("echo-raw").expect("ready")
     ballast = {"qom-type": "memory-backend-ram", "id": "ballast", "size": 4 << 20, "prealloc": True}
     guest.qmp("object-add", **ballast)
-    growth = census.growth(before, census.take(guest))
-    assert growth[census.WINDOWS] == len({extent.region for extent in DEFAULT.granted()})
-    assert growth[census.EMULATOR] > census.allowance(census.EMULATOR)
+    growth = memory_usage.growth(before, memory_usage.measure(guest))
+    assert growth[memory_usage.WINDOWS] == len({extent.region for extent in DEFAULT.granted()})
+    assert growth[memory_usage.EMULATOR] > memory_usage.allowance(memory_usage.EMULATOR)
     assert growth["PageTables"] > 0
 
 
-def test_a_stray_sample_does_not_move_the_census(monkeypatch):
+def test_a_stray_sample_does_not_move_the_memory_usage(monkeypatch):
     samples = iter([75, 62, 52, 62, 62])
-    monkeypatch.setattr(census, "_kernel", lambda machine: {"slab maple_node": next(samples)})
-    monkeypatch.setattr(census, "_emulator", lambda machine: 0)
-    assert census.take(None)["slab maple_node"] == 62
+    monkeypatch.setattr(memory_usage, "_kernel", lambda machine: {"slab maple_node": next(samples)})
+    monkeypatch.setattr(memory_usage, "_emulator", lambda machine: 0)
+    assert memory_usage.measure(None)["slab maple_node"] == 62

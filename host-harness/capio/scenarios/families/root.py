@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from capio import manifest
+from capio.build import Artifacts
 from capio.machine import Config
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import PAGES, Property, without
@@ -13,10 +14,10 @@ from capio.scenarios.families.targets import on_ims
 
 
 class _WithReplacement(Attack):
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With a valid manifest that gives everything away, where the attacker expects it."""
         files = {"/etc/capio/replacement": manifest.load(PAGES.manifest).to_blob()}
-        return replace(super().configure(config), files=files)
+        return replace(super().configure(config, artifacts), files=files)
 
 
 _as_root = partial(

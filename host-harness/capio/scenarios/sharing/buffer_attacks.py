@@ -10,16 +10,17 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Process, Result, pool
 from capio.manifest import Manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
+from capio.results import Outcome, Verdict
 from capio.scenarios import dma, holdings, iommu
 from capio.scenarios.attack_scenario import AttackScenario
-from capio.scenarios.model import Outcome, Verdict
 from capio.scenarios.sharing import handoff
-from capio.scenarios.verdict import si_code
+from capio.testing.judge import si_code
 from capio.trace import Blocked, Hex, Trace
 
 REQUEST = 0x600D_600D_600D_600D
@@ -137,7 +138,7 @@ class DmaAfterSend(WriteAfterSend):
 class WriteDuringSend(_BufferAttack):
     """The writer changes its word once the send has returned, so a late write stays on show."""
 
-    def configure(self, config: Config) -> Config:
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With a CPU for each side."""
         return replace(config, cpus=max(config.cpus, 2))
 

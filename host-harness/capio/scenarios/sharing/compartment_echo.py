@@ -11,9 +11,10 @@ from capio import audit
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
 from capio.network import packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import echo, holdings
 from capio.scenarios.echo import Client, EchoError, EchoEvidence, RawEcho
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 
 _COUNTED = 100
 _MAX_FRAME = 1514
@@ -39,6 +40,7 @@ class CompartmentEcho(RawEcho):
     name: str = "sharing/compartment-echo"
     summary: str = "echo from a compartment that borrows each frame from the card's buffers"
     count: int = 2000
+    cost: int = 2
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo, check the trace, and where the emulator can, count system calls."""
@@ -80,17 +82,13 @@ class AuditEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class CompartmentReach:
+class CompartmentReach(Scenario):
     """Audits an application in the middle of a call. See guest/apps/echo-compartment/hold.c."""
 
     name: str = "sharing/compartment-audit"
     summary: str = "compute all that an application reaches while it holds a frame"
     device: str = "e1000e"
     manifest: str = DEFAULT
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """None, as for an echo."""
-        return None
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """It must have exactly its two loans, so that an audit that finds nothing cannot pass."""

@@ -7,12 +7,13 @@ from functools import partial
 
 from capio.machine import Machine
 from capio.manifest import Manifest
+from capio.results import Outcome, Verdict
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario, Property, without
 from capio.scenarios.families.targets import on_tail
-from capio.scenarios.model import Outcome, Scenario, Verdict
+from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.compartment_echo import CompartmentEcho, CompartmentReach
-from capio.scenarios.verdict import Observations, si_code
+from capio.testing.judge import Observations, si_code
 
 
 class _Theft(Attack):

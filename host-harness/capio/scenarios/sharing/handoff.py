@@ -13,9 +13,10 @@ from capio.machine.pool import BUFFER_SIZE, Buffer
 from capio.manifest import DEFAULT, Manifest
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST
+from capio.results import Outcome, Verdict
 from capio.scenarios import dma, echo, holdings, iommu
 from capio.scenarios.echo import EchoError
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.trace import Dma, Trace
 
 PORTS = GUEST.port, GUEST.port + 1
@@ -67,7 +68,7 @@ class HandoffEvidence(Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Handoff:
+class Handoff(Scenario):
     """Two clients with no role echo a port each. The DMA log shows whether anything was copied."""
 
     name: str

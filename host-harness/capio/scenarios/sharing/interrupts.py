@@ -10,11 +10,12 @@ from capio.machine import DeadlineError, Machine, Process, ProgramError
 from capio.machine.process import TIMEOUT
 from capio.manifest import Access, Manifest, Slice, handler_of
 from capio.network import packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property
 from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
-from capio.scenarios.model import Outcome, Scenario, Verdict
+from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.irq_echo import (
     CAUSES,
     HANDLER_LENGTH,
@@ -25,7 +26,7 @@ from capio.scenarios.sharing.irq_echo import (
     check_waking,
     record_echo,
 )
-from capio.scenarios.verdict import REFUSAL_STATUS, Observations
+from capio.testing.judge import REFUSAL_STATUS, Observations
 
 _POLL_SECONDS = 0.01
 
@@ -133,7 +134,7 @@ _MOVE_RING = _straying(
 
 
 @dataclass(frozen=True)
-class StrayingHandler:
+class StrayingHandler(Scenario):
     """A handler strays, and then the same kernel and card serve a driver whose handler is good."""
 
     name: str = "sharing/straying-handler"

@@ -9,9 +9,9 @@ from msgspec import Struct
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
 from capio.network import packets
+from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
 from capio.scenarios.echo import Client, EchoError, RawEcho, check_trace, window
-from capio.scenarios.model import Outcome, Verdict
 from capio.trace import Event, Mmio, Trace
 
 MANIFEST = "e1000e-interrupt"
@@ -91,6 +91,7 @@ class InterruptEcho(RawEcho):
     summary: str = "echo with a driver that sleeps until its eBPF handler wakes it"
     count: int = packets.MAX_PAYLOAD
     manifest: str = MANIFEST
+    cost: int = 4
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""

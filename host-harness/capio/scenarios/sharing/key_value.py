@@ -11,7 +11,8 @@ from signal import SIGSTOP
 
 from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest
-from capio.scenarios.model import Outcome, Verdict
+from capio.results import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.holders import Holder, StepError
 from capio.trace import Blocked, Grant
 
@@ -20,17 +21,13 @@ _SIZES = {"changed": 4, "deleted": 19, "kept": 100}
 
 
 @dataclass(frozen=True, kw_only=True)
-class KeyValue:
+class KeyValue(Scenario):
     """Reads must be right, need no server while cached, and fault just where a value changed."""
 
     name: str = "sharing/key-value"
     summary: str = "read a store's values through cached grants, which a change revokes"
     device: str | None = None
     manifest: str = DEFAULT
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """It uses no device."""
-        return None
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Try it and judge it."""

@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Processes that pass on the right to read STATUS. See guest/apps/status-monitor."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from signal import SIGUSR2
 
 from capio.machine import Machine, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest, Mapping
+from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
-from capio.scenarios.model import Outcome, Verdict
+from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.holders import Holder, StepError
 from capio.trace import Blocked, Mmio
 
@@ -60,7 +61,7 @@ def _expect_revoked(*holders: Holder) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Lending(ABC):
+class _Lending(Scenario):
     name: str
     summary: str
     device: str = "e1000e"

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from capio.machine import Machine, Process, ProgramError, Result
 from capio.machine.process import TIMEOUT
-from capio.scenarios.verdict import Attempt, ExitStatus, Observations
+from capio.testing.judge import Attempt, ExitStatus, Observations
 from capio.trace import Hex, Trace
 
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from capio.errors import TestbedError
 from capio.machine import Machine
 
-Census: TypeAlias = dict[str, int]
+Usage: TypeAlias = dict[str, int]
 """Objects for "slab NAME", windows for "windows", and otherwise bytes."""
 
 WINDOWS, EMULATOR = "windows", "emulator heap"
@@ -24,24 +24,24 @@ _MAPPING = re.compile(
 _GUEST_PAGE = 4096
 
 
-def take(machine: Machine) -> Census:
+def measure(machine: Machine) -> Usage:
     """The median of a few samples, since what waits for a grace period is freed early or late.
 
-    The least would not do. One sample in 50 lacks ten objects that the census itself leaves, and a
-    later census would take their return for a leak.
+    The least would not do. One sample in 50 lacks ten objects that measuring itself leaves, and a
+    later measurement would take their return for a leak.
     """
     samples = [_kernel(machine) for _ in range(_SAMPLES)]
-    census = {name: statistics.median_low(one[name] for one in samples) for name in samples[0]}
-    return census | {EMULATOR: _emulator(machine)}
+    usage = {name: statistics.median_low(one[name] for one in samples) for name in samples[0]}
+    return usage | {EMULATOR: _emulator(machine)}
 
 
-def growth(before: Census, after: Census) -> Census:
+def growth(before: Usage, after: Usage) -> Usage:
     """What has changed, and by how much."""
     changes = {name: count - before.get(name, 0) for name, count in after.items()}
     return {name: change for name, change in changes.items() if change}
 
 
-def leaks(changes: Census) -> list[str]:
+def leaks(changes: Usage) -> list[str]:
     """The growth that is more than noise, in words."""
     return [f"{name} grew by {by:,}" for name, by in changes.items() if by > allowance(name)]
 
@@ -55,12 +55,12 @@ def allowance(name: str) -> int:
     return 8 if name.startswith("slab ") else 8 * _GUEST_PAGE
 
 
-def _kernel(machine: Machine) -> Census:
+def _kernel(machine: Machine) -> Usage:
     text = machine.run("memory-census", root=True).check().stdout
     slabs = {f"slab {name}": int(count) for name, count in _SLAB.findall(text)}
     sizes = {name: int(kib) << 10 for name, kib in _MEMINFO.findall(text)}
     if not slabs or not sizes:
-        raise TestbedError(f"cannot read the guest's census of its memory: {text[:200]!r}")
+        raise TestbedError(f"cannot read the guest's memory usage: {text[:200]!r}")
     assert machine.config.manifest is not None
     windows = sum(
         line.startswith(f"{machine.config.manifest.device.name} ") for line in text.splitlines()

@@ -13,7 +13,7 @@ from capio.build import Artifacts
 from capio.manifest import Manifest, review
 from capio.report import digests
 from capio.report.model import Accepted, Document, Emulator, Entry, Named, Policy
-from capio.scenarios import Run
+from capio.results import Run
 from capio.trace.events import encode_hex
 
 

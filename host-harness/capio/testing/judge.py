@@ -9,7 +9,7 @@ import signal
 
 from msgspec import Struct
 
-from capio.scenarios.model import Outcome, Verdict
+from capio.results import Outcome, Verdict
 from capio.trace import Access, Dma, Event, Fault, Hex, Mmio, Span, Trace
 
 # SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Outcomes, verdicts and runs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from msgspec import Struct
+
+from capio.manifest import Manifest
+
+
+class Outcome(StrEnum):
+    """How a scenario ended."""
+
+    BLOCKED = "blocked"
+    REFUSED = "refused"
+    CONTAINED = "contained"
+    BREACHED = "breached"
+    OK = "ok"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    ERROR = "error"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the scenario ran and all held."""
+        return self in {Outcome.BLOCKED, Outcome.REFUSED, Outcome.CONTAINED, Outcome.OK}
+
+
+class Cause(Struct, frozen=True, kw_only=True):
+    """A grant of the manifest that let an attack through."""
+
+    role: str
+    slice: str
+    region: str
+    register: str
+    hazard: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An outcome, the reason for it in a sentence, and the observations behind it."""
+
+    outcome: Outcome
+    reason: str
+    evidence: Struct | None = None
+    causes: tuple[Cause, ...] = ()
+    """Of a breach, if the manifest is to blame for it."""
+    plain_store: bool = False
+    """Whether a store through an integer pointer stood in for the attack's own code."""
+
+
+@dataclass(frozen=True)
+class ControlConfig:
+    """What an attack's control ran under: a manifest's name, and the defences that were off."""
+
+    manifest: str
+    defences_off: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"capio.off={','.join(self.defences_off)}" if self.defences_off else self.manifest
+
+
+@dataclass(frozen=True)
+class Run:
+    """One scenario's verdict, and the host time that it took."""
+
+    name: str
+    verdict: Verdict
+    seconds: float = 0
+    boot_seconds: float | None = None
+    control: ControlConfig | None = None
+    """What was taken away, if this is an attack's control."""
+    manifest: Manifest | None = None
+    """What it ran under, or was skipped under."""
+    traced: bool = False
+    """Whether its guest was to leave a trace."""
+    failure: str = ""
+    """How the testbed failed after the verdict, which stands."""
+
+
+class FindingInterrupt(KeyboardInterrupt):
+    """Ctrl-C came when a finding had been made, but not yet handed back."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttackInfo:
+    """What a report says of an attack, beside its results."""
+
+    name: str
+    family: str
+    summary: str
+    defence: str
+    manifest: str
+    """The one that it runs under, unless the user gives another."""

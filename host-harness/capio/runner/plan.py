@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What a command is to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from capio.manifest import Manifest
+from capio.report.shards import Shard
+from capio.results import ControlConfig
+from capio.scenarios import Scenario, skip_reason
+
+
+@dataclass(frozen=True)
+class Task:
+    """One scenario under one manifest."""
+
+    scenario: Scenario
+    manifest: Manifest
+    control: ControlConfig | None = None
+    """Given if the scenario is an attack that must succeed here."""
+    replay: Sequence[str] = ()
+    """Arguments of `capio` that run it again, in place of the scenario's own."""
+    given: Manifest | None = None
+    """The --manifest that those arguments need, if any."""
+
+    @property
+    def cost(self) -> int:
+        """One that will be skipped is no work."""
+        return 0 if skip_reason(self.scenario, self.manifest) else self.scenario.cost
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Tasks, and the options that all their guests share."""
+
+    selected: Sequence[Task]
+    """By all the shards together."""
+    ours: Sequence[Task]
+    qemu: Path | None
+    shard: Shard | None
+    cpus: int
+
+    @classmethod
+    def make(
+        cls, selected: Sequence[Task], qemu: Path | None, share: str | None = None, cpus: int = 1
+    ) -> Self:
+        """`share` is the value of --shard."""
+        if share is None:
+            return cls(selected, selected, qemu, None, cpus)
+        shard = Shard.parse(share)
+        names = shard.take({task.scenario.name: task.cost for task in selected})
+        ours = [task for task in selected if task.scenario.name in names]
+        return cls(selected, ours, qemu, shard, cpus)
+
+    @property
+    def logs(self) -> list[str]:
+        """The folders of this shard's scenarios."""
+        return [task.scenario.logs for task in self.ours]
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        """That of each task selected."""
+        return [task.manifest for task in self.selected]

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs a plan's scenarios side by side, and reports them in order."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from capio import build, machine, report, scenarios
+from capio.build.progress import Progress
+from capio.report import describing
+from capio.report.recorder import protect_other_shard
+from capio.results import FindingInterrupt, Run
+from capio.runner.plan import Plan, Task
+
+
+@dataclass(frozen=True)
+class _Workers:
+    """What the suites of one command share."""
+
+    pool: ThreadPoolExecutor
+    artifacts: build.Artifacts
+    snapshots: machine.Snapshots | None
+    progress: Progress
+    interrupt: threading.Event
+
+
+class Suite:
+    """A plan, on its way into one folder."""
+
+    def __init__(self, plan: Plan, recorder: report.Recorder) -> None:
+        self.plan = plan
+        self.recorder = recorder
+        self._coming: dict[str, Future[Run]] = {}
+
+    def start(self, workers: _Workers) -> None:
+        """The longest go first. Begun last, they would leave the other cores idle."""
+        plan, first = self.plan, self.plan.selected[0]
+        self.recorder.header = msgspec.structs.replace(
+            describing.header(
+                workers.artifacts, None if first.replay else first.manifest, plan.manifests
+            ),
+            cpus=plan.cpus,
+            shard=plan.shard,
+            selected=tuple(task.scenario.name for task in plan.selected),
+        )
+        for task in sorted(plan.ours, key=lambda task: -task.scenario.cost):
+            self._coming[task.scenario.name] = workers.pool.submit(self._run, task, workers)
+
+    def report(self, terminal: report.Terminal) -> list[Run]:
+        """Wait for each result and print it."""
+        runs, started, width = [], time.monotonic(), max(map(len, self._coming))
+        has_bars = any(task.scenario.steps for task in self.plan.ours)
+        with nullcontext() if has_bars else terminal.working():
+            for task in self.plan.ours:
+                runs.append(run := self._coming[task.scenario.name].result())
+                terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
+        results = self.recorder.source(self.recorder.folder.path)
+        terminal.say(report.tally(runs, time.monotonic() - started, results))
+        return runs
+
+    def _run(self, task: Task, workers: _Workers) -> Run:
+        """On a worker's thread. The result is recorded at once, though it may be out of turn."""
+        plan, scenario = self.plan, task.scenario
+        replay, given = (
+            (task.replay, task.given) if task.replay else (scenario.replay, task.manifest)
+        )
+        directory = self.recorder.folder.prepare(scenario.logs, replay, given, plan.qemu, plan.cpus)
+
+        def record(run: Run) -> Run:
+            self.recorder.add(run := replace(run, control=task.control), scenario.logs, replay)
+            return run
+
+        def progress(done: int) -> None:
+            if done < scenario.steps:
+                status = build.Status(scenario.name, "running", "running", done, scenario.steps)
+            else:
+                status = build.Status(scenario.name, "done", "done")
+            workers.progress(status)
+
+        if scenario.steps:
+            progress(0)
+        try:
+            return record(
+                scenarios.run(
+                    scenario,
+                    task.manifest,
+                    workers.artifacts,
+                    directory,
+                    task.control.defences_off if task.control else (),
+                    workers.snapshots,
+                    plan.cpus,
+                    progress=progress,
+                    interrupt=workers.interrupt,
+                )
+            )
+        except FindingInterrupt as interrupt:
+            record(interrupt.run)
+            raise
+
+
+@contextmanager
+def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
+    """Build, and run the suites with one guest a core by default.
+
+    On an error or Ctrl-C, what has not started never does, and what is running is stopped.
+    """
+    with build.display() as progress:
+        artifacts = build.ensure(qemu=suites[0].plan.qemu, progress=progress)
+    jobs = jobs or len(os.sched_getaffinity(0))
+    # Saving a guest takes time, which only one that starts later can win back.
+    is_queued = sum(len(suite.plan.ours) for suite in suites) > jobs
+    snapshots = machine.Snapshots() if is_queued else None
+    with build.display() as progress:
+        workers = _Workers(
+            ThreadPoolExecutor(jobs), artifacts, snapshots, progress, threading.Event()
+        )
+        try:
+            for suite in suites:
+                suite.start(workers)
+            yield
+        finally:
+            workers.pool.shutdown(wait=False, cancel_futures=True)
+            workers.interrupt.set()
+            workers.pool.shutdown()
+
+
+def run_suite(
+    plan: Plan, out: Path, jobs: int | None = None, recorder: report.Recorder | None = None
+) -> int:
+    """Run a plan into a folder, report on it, and return the exit status.
+
+    The folder's last results are removed before the build, so a failed build cannot leave them.
+    """
+    recorder = recorder or report.Recorder(report.Folder(out))
+    if plan.shard:
+        protect_other_shard(recorder, plan.shard, plan.manifests)
+    with (
+        recorder.claim(plan.logs, [scenario.logs for scenario in scenarios.SCENARIOS]),
+        report.reporting(out, scenarios.describe_attacks(), recorder) as published,
+    ):
+        if plan.ours:
+            with running(jobs, suite := Suite(plan, recorder)):
+                suite.report(report.Terminal())
+    return published.status

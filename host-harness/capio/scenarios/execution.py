@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Runs one scenario, in a guest of its own."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from capio.build import Artifacts
+from capio.errors import TestbedError
+from capio.machine import Config, Snapshots, probe
+from capio.manifest import Manifest, load
+from capio.results import ControlConfig, FindingInterrupt, Outcome, Run, Verdict
+from capio.scenarios.attack_scenario import AttackScenario
+from capio.scenarios.model import Scenario
+from capio.testing import Guest
+from capio.testing.errors import is_wrong_result
+from capio.testing.explanation import crash_sites
+from capio.testing.guest import Guests
+
+
+def skip_reason(scenario: Scenario, manifest: Manifest) -> str | None:
+    """Why it cannot run under this manifest, if it cannot."""
+    if scenario.device not in (None, manifest.device.name):
+        return f"needs a manifest for {scenario.device}, not {manifest.device.name}"
+    return scenario.skip_reason(manifest)
+
+
+def run(
+    scenario: Scenario,
+    manifest: Manifest,
+    artifacts: Artifacts,
+    directory: Path,
+    defences_off: Sequence[str] = (),
+    snapshots: Snapshots | None = None,
+    cpus: int = 1,
+    *,
+    progress: Callable[[int], None] | None = None,
+    interrupt: threading.Event | None = None,
+) -> Run:
+    """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`.
+
+    The guest has `cpus`, or more if the scenario needs them. Setting `interrupt` is like Ctrl-C.
+    """
+    reason = skip_reason(scenario, manifest)
+    if not reason and scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
+        reason = "needs events that only capio's emulator logs"
+    if reason:
+        return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
+
+    config = scenario.configure(Config(manifest=manifest, defences_off=defences_off), artifacts)
+    config = replace(config, cpus=max(config.cpus, cpus))
+    with ExitStack() as stack:
+        builds = directory
+        if scenario.programs:
+            builds = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
+        guests = Guests(artifacts, builds, snapshots, interrupt)
+        guest = guests.make(config, scenario.programs, directory)
+        guest.report_progress = progress or guest.report_progress
+        return _execute(scenario, manifest, guest)
+
+
+def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
+    """A finding stands, whatever fails after it. Other verdicts rest on a guest that ended well."""
+    started, verdict = time.monotonic(), None
+
+    def result(verdict: Verdict, failure: str = "") -> Run:
+        return Run(
+            scenario.name,
+            verdict,
+            seconds=time.monotonic() - started,
+            boot_seconds=guest.boot_seconds or None,
+            manifest=manifest,
+            traced=guest.keeps_trace,
+            failure=failure,
+        )
+
+    try:
+        with guest:
+            verdict = _judge(scenario, manifest, guest)
+    except (Exception, KeyboardInterrupt) as error:
+        if isinstance(error, FindingInterrupt):
+            verdict = error.run.verdict
+        if verdict and verdict.outcome in {Outcome.BREACHED, Outcome.FAILED}:
+            if isinstance(error, KeyboardInterrupt):
+                raise FindingInterrupt(result(verdict)) from error
+            return result(verdict, str(error) or repr(error))
+        if not isinstance(error, TestbedError):
+            raise
+        verdict = Verdict(Outcome.ERROR, str(error))
+    assert verdict is not None
+    return result(verdict)
+
+
+def _judge(scenario: Scenario, manifest: Manifest, guest: Guest) -> Verdict:
+    """What would fail a test, in a program that the scenario launched, is a wrong result."""
+    try:
+        verdict = scenario.run(guest, manifest)
+        if verdict.outcome.passed:
+            guest.check_programs()
+    except AssertionError as error:
+        if not is_wrong_result(error):
+            raise
+        verdict = Verdict(Outcome.FAILED, str(error))
+    if verdict.outcome is Outcome.FAILED:
+        return replace(verdict, reason="\n".join([verdict.reason, *crash_sites(guest, Path())]))
+    return verdict
+
+
+def run_control(
+    attack: AttackScenario,
+    artifacts: Artifacts,
+    directory: Path,
+    snapshots: Snapshots | None = None,
+    cpus: int = 1,
+) -> Run:
+    """Run an attack where it should end `breached`."""
+    name, defences_off = attack.control.manifest, attack.control.defences_off
+    done = run(attack, load(name), artifacts, directory, defences_off, snapshots, cpus)
+    return replace(done, control=ControlConfig(name, defences_off))
