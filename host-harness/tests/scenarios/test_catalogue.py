@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from capio import manifest, paths, scenarios
-from capio.report import attacks as attacks_report
-from capio.scenarios import ATTACKS, Outcome, Property
+from capio.scenarios import ATTACKS, Outcome, Property, tables
 from capio.scenarios.dma import Inheritance
 from capio.testing.judge import REFUSAL_STATUS
 
@@ -62,4 +61,4 @@ def test_the_refusal_status_is_the_guests():
 
 def test_the_manual_has_the_current_table():
     """Renew it with `capio list --markdown`."""
-    assert attacks_report.markdown() in (paths.ROOT / "docs/attacks.md").read_text()
+    assert tables.markdown() in (paths.ROOT / "docs/attacks.md").read_text()
