@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from capio.audit.paging import PAGE_SIZE, AddressSpace, kernel_page
-from capio.audit.probe import Auditable, capture
+from capio.audit.probe import Auditable, capture, kernel_regime
 from capio.audit.roles import RoleAudit
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
@@ -34,10 +34,9 @@ def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROL
         for paddr, capability in snapshot.granules.items()
         if capability.bounds[0] >= _KERNEL_HALF
     }
-    registers = machine.qmp("query-morello-cpus")[0]["registers"]
-    root = next(register["low"] for register in registers if register["name"] == "ttbr1_el1")
+    regime = kernel_regime(machine)
     vaddrs = sorted({vaddr for capability in held.values() for vaddr in _pages(capability)})
-    pages = tuple(filter(None, (kernel_page(root, at, machine.read_physical) for at in vaddrs)))
+    pages = tuple(filter(None, (kernel_page(regime, at, machine.read_physical) for at in vaddrs)))
     # A handler has no instruction that loads a capability, so these lead to no others.
     view = replace(snapshot, registers=held, granules={}, space=AddressSpace(pages))
     return judge(view, manifest.for_handlers(), name)

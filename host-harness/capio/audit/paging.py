@@ -4,10 +4,14 @@
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from capio.errors import TestbedError
 
 PAGE_SIZE = 4096
+
+Read: TypeAlias = Callable[[int, int], bytes]
+"""Takes a physical address and a size."""
 
 _PAGE_SHIFT, _LEVEL_BITS, _LARGEST_BLOCK_SHIFT = 12, 9, 30
 _ADDRESS = (1 << 48) - PAGE_SIZE
@@ -54,33 +58,43 @@ class Regime:
     ttbr1: int
 
 
-def walk(regime: Regime, read: Callable[[int, int], bytes]) -> AddressSpace:
-    """Walk both halves of the address space. `read` takes a physical address and a size."""
+def walk(regime: Regime, read: Read) -> AddressSpace:
+    """Walk both halves of the address space."""
     if not regime.sctlr & 1:
         raise TestbedError("cannot audit a process that runs with the MMU off")
-    pages: list[Page] = []
     tables: set[int] = set()
-    for upper, ttbr in enumerate([regime.ttbr0, regime.ttbr1]):
-        pages += _walk_half(regime.tcr, upper, ttbr & _TTBR_ADDRESS, read, tables)
-    return AddressSpace(tuple(pages), frozenset(tables))
+    leaves = (leaf for upper in (0, 1) for leaf in _leaves(regime, upper, read, tables))
+    pages = tuple(filter(None, map(_user_page, leaves)))
+    return AddressSpace(pages, frozenset(tables))
 
 
-def kernel_page(ttbr: int, vaddr: int, read: Callable[[int, int], bytes]) -> Page | None:
-    """The page at one of the kernel's 48-bit addresses. Its permissions are not looked at."""
-    table = ttbr
-    for shift in range(_PAGE_SHIFT + 3 * _LEVEL_BITS, _PAGE_SHIFT - 1, -_LEVEL_BITS):
-        index = (vaddr >> shift) % (1 << _LEVEL_BITS)
-        table = int.from_bytes(read((table & _ADDRESS) + 8 * index, 8), "little")
-        if not table & _VALID:
-            return None
-        if not table & _TABLE:
-            break
-    return Page(vaddr=vaddr, paddr=(table & _ADDRESS) + vaddr % (1 << shift))
+def kernel_page(regime: Regime, vaddr: int, read: Read) -> Page | None:
+    """The page at one of the kernel's addresses. Its permissions are not looked at."""
+    leaf = next(_leaves(regime, 1, read, set(), only=vaddr), None)
+    return leaf and Page(vaddr=vaddr, paddr=leaf.paddr + vaddr - leaf.vaddr)
 
 
-def _walk_half(
-    tcr: int, upper: int, root: int, read: Callable[[int, int], bytes], tables: set[int]
-) -> Iterator[Page]:
+class _Leaf(NamedTuple):
+    """A descriptor of a page or a block, with what the walk to it has found."""
+
+    entry: int
+    vaddr: int
+    size: int
+    above: int
+    """The restrictions of the tables above it."""
+    enabled: int
+    """Those of Morello's bits that are turned on."""
+
+    @property
+    def paddr(self) -> int:
+        return self.entry & _ADDRESS & -self.size
+
+
+def _leaves(
+    regime: Regime, upper: int, read: Read, tables: set[int], only: int | None = None
+) -> Iterator[_Leaf]:
+    """Those of one half, or `only` the one at an address. Each table on the way joins `tables`."""
+    tcr, root = regime.tcr, (regime.ttbr1 if upper else regime.ttbr0) & _TTBR_ADDRESS
     fields = tcr >> 16 * upper
     bits, disabled, granule = 64 - (fields & 0x3F), fields >> 7 & 1, fields >> 14 & 3
     if disabled:
@@ -91,7 +105,7 @@ def _walk_half(
     flat = tcr >> 41 + upper & 1
     enabled = (tcr >> 43 + 4 * upper & 0xF) << _CAPABILITY_SHIFT if flat else 0
 
-    def descend(table: int, vaddr: int, width: int, above: int) -> Iterator[Page]:
+    def descend(table: int, vaddr: int, width: int, above: int) -> Iterator[_Leaf]:
         shift = _PAGE_SHIFT + (width - _PAGE_SHIFT - 1) // _LEVEL_BITS * _LEVEL_BITS
         tables.add(table & _ADDRESS)
         entries = struct.iter_unpack("<Q", read(table, 8 << width - shift))
@@ -99,27 +113,31 @@ def _walk_half(
             if not entry & _VALID:
                 continue
             start = vaddr + (index << shift)
+            if only is not None and not start <= only < start + (1 << shift):
+                continue
             if entry & _TABLE and shift > _PAGE_SHIFT:
                 yield from descend(entry & _ADDRESS, start, shift, 0 if flat else above | entry)
             elif entry & _TABLE or _PAGE_SHIFT < shift <= _LARGEST_BLOCK_SHIFT:
-                yield from _leaf(entry, start, 1 << shift, above, enabled)
+                yield _Leaf(entry, start, 1 << shift, above, enabled)
 
     yield from descend(root, (1 << 64) - (1 << bits) if upper else 0, bits, 0)
 
 
-def _leaf(entry: int, vaddr: int, size: int, above: int, enabled: int) -> Iterator[Page]:
+def _user_page(leaf: _Leaf) -> Page | None:
+    entry, above = leaf.entry, leaf.above
     read = bool(entry & _EL0) and not above & _TABLE_NO_EL0
     execute = not (entry & _UXN or above & _TABLE_UXN)
-    if read or execute:
-        writable = bool(entry & _DIRTY_ON_WRITE) or not entry & _READ_ONLY
-        write = read and writable and not above & _TABLE_READ_ONLY
-        yield Page(
-            vaddr=vaddr,
-            paddr=entry & _ADDRESS & -size,
-            size=size,
-            read=read,
-            write=write,
-            execute=execute,
-            loads_tags=read and bool(entry & enabled & _LOADS_TAGS),
-            stores_tags=write and bool(entry & enabled & _STORES_TAGS),
-        )
+    if not (read or execute):
+        return None
+    writable = bool(entry & _DIRTY_ON_WRITE) or not entry & _READ_ONLY
+    write = read and writable and not above & _TABLE_READ_ONLY
+    return Page(
+        vaddr=leaf.vaddr,
+        paddr=leaf.paddr,
+        size=leaf.size,
+        read=read,
+        write=write,
+        execute=execute,
+        loads_tags=read and bool(entry & leaf.enabled & _LOADS_TAGS),
+        stores_tags=write and bool(entry & leaf.enabled & _STORES_TAGS),
+    )

@@ -136,10 +136,24 @@ def _capability(fields: dict[str, Any]) -> Capability:
     return Capability(fields["low"], fields["high"], fields["tag"])
 
 
+def _registers(cpu: dict[str, Any]) -> _Registers:
+    return {register["name"]: _capability(register) for register in cpu["registers"]}
+
+
+def _regime(state: _Registers) -> paging.Regime:
+    names = "sctlr", "tcr", "ttbr0", "ttbr1"
+    return paging.Regime(**{name: state[f"{name}_el1"].value for name in names})
+
+
+def kernel_regime(machine: Machine) -> paging.Regime:
+    """That of the first CPU. The kernel's half is the same on all."""
+    return _regime(_registers(machine.qmp("query-morello-cpus")[0]))
+
+
 def _running(machine: Machine) -> Iterator[tuple[int, _Registers]]:
     """Each CPU's thread, with its registers if it is at EL0."""
     for cpu in machine.qmp("query-morello-cpus"):
-        state = {register["name"]: _capability(register) for register in cpu["registers"]}
+        state = _registers(cpu)
         yield state["contextidr_el1"].value, state if cpu["el"] == 0 else {}
 
 
@@ -161,12 +175,11 @@ def _snapshot(
             raise TestbedError(f"the guest has a page table outside RAM, at {paddr:#x}")
         return machine.read_physical(paddr, size)
 
-    names = "sctlr", "tcr", "ttbr0", "ttbr1"
-    regime = paging.Regime(**{name: current[f"{name}_el1"].value for name in names})
+    regime = _regime(current)
     granules = {g["paddr"]: _capability(g) for g in machine.qmp("query-tagged-memory")}
 
     def saved(stack: int) -> _Registers:
-        page = paging.kernel_page(regime.ttbr1, stack - _KERNEL_STACK_SIZE, read_table)
+        page = paging.kernel_page(regime, stack - _KERNEL_STACK_SIZE, read_table)
         places = itertools.count(page.paddr + _SAVED_OFFSET, _GRANULE) if page else ()
         slots = zip(_SAVED_REGISTERS, places, strict=False)
         return {name: granules[paddr] for name, paddr in slots if paddr in granules}

@@ -14,7 +14,7 @@ from capio.machine import DeadlineError, Machine
 from capio.network import cable, host, packets
 
 PROGRAM = "/bin/bench"
-# The C library would pick its memcpy by the CPU's model, which differs between the sides.
+# The C library would pick its memcpy by the CPU's model, which differs between the variants.
 _SAME_ROUTINES = ("env", "GLIBC_TUNABLES=glibc.cpu.name=generic")
 _SECONDS = 600
 _BATCH = 16
@@ -31,7 +31,7 @@ class WrongResultError(CapioError):
 class Sample(NamedTuple):
     value: float
     result: int = 0
-    """What the work computed. Every side must give the same."""
+    """What the benchmark computed. Every variant must give the same."""
 
 
 Measure: TypeAlias = Callable[[Machine], Sample]
@@ -42,10 +42,10 @@ def boot(machine: Machine) -> Sample:
     return Sample(machine.boot_seconds)
 
 
-def program(work: str, count: int, machine: Machine) -> Sample:
-    """Seconds of one work of guest/bench, by the guest's clock, which follows the host's."""
+def program(benchmark: str, count: int, machine: Machine) -> Sample:
+    """Seconds of one benchmark of guest/bench, by the guest's clock, which follows the host's."""
     done = machine.run(
-        *_SAME_ROUTINES, PROGRAM, work, str(count), traced=False, timeout=_SECONDS
+        *_SAME_ROUTINES, PROGRAM, benchmark, str(count), traced=False, timeout=_SECONDS
     ).check()
     nanoseconds, result = map(int, done.stdout.split())
     return Sample(nanoseconds / 1e9, result)
@@ -53,7 +53,8 @@ def program(work: str, count: int, machine: Machine) -> Sample:
 
 def sweep(passes: str, machine: Machine) -> Sample:
     """Seconds to try both accesses at many places of the BAR, nearly all of them denied."""
-    sweeper = machine.start("sweep", "e1000e", "driver", passes, traced=False)
+    [device] = machine.config.devices
+    sweeper = machine.start("sweep", device, "driver", passes, traced=False)
     sweeper.wait_stopped()
     started = time.perf_counter()
     sweeper.resume()
@@ -77,7 +78,7 @@ def echo(count: int, machine: Machine) -> Sample:
         started = time.perf_counter()
         replies = _pump(wire, batches)
         seconds = time.perf_counter() - started
-    server.terminate().check()  # or it would poll on, at the other sides' expense
+    server.terminate().check()  # or it would poll on, at the other variants' expense
     frames = cable.split(replies)
     if len(frames) != count:
         raise WrongResultError(f"{len(frames)} frames came back for {count}")

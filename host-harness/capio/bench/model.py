@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A work, its sides, and the ratios that are asked of them."""
+"""A benchmark, its variants, and the ratios that are asked of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ def with_slicer(policy: str = manifest.DEFAULT) -> Config:
 
 
 @dataclass(frozen=True)
-class Side:
+class Variant:
     build: Build
     config: Config
     measure: Measure
@@ -37,19 +37,19 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The ratio of one side's figure to another's."""
+    """The ratio of one variant's figure to another's."""
 
-    side: str
+    variant: str
     to: str
     at_most: float | None = None
     at_least: float | None = None
 
 
 @dataclass(frozen=True)
-class Work:
+class Benchmark:
     name: str
     summary: str
-    sides: Mapping[str, Side]
+    variants: Mapping[str, Variant]
     comparisons: list[Comparison] = field(default_factory=list)
     unit: Literal["s", "MiB", "% of a core"] = "s"
     fresh: bool = False

@@ -8,7 +8,6 @@ import shlex
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -16,7 +15,7 @@ from typing import IO
 from capio.build.cache import Component
 from capio.build.progress import Progress, Status
 from capio.errors import TestbedError
-from capio.guard import start_guard
+from capio.tether import ending, tethered
 
 CPUS = len(os.sched_getaffinity(0))
 POLL_SECONDS = 0.1
@@ -73,7 +72,14 @@ class Job:
         output = []
         with (
             self.component.log.open("a", buffering=1, encoding="utf-8", errors="replace") as log,
-            _tethered(argv, cwd or self.work, env or {}, self.locks) as process,
+            tethered(
+                argv,
+                output=subprocess.PIPE,
+                cwd=cwd or self.work,
+                env={**environment(), **(env or {})},
+                pass_fds=self.locks,
+                end_by="TERM",  # on which make and ninja delete half-written files
+            ) as process,
         ):
             print("$", shlex.join(argv), file=log)
             assert process.stdout
@@ -105,7 +111,7 @@ class Job:
         raise CancelledError
 
     def _explain(self, program: str, status: int, output: list[str]) -> str:
-        ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        what = f"{Path(program).name} {ending(status)}"
         tail = output[-_TAIL_LINES:]
         # The first of a cascade of errors is the one to fix.
         first_error = next((line for line in output if "error:" in line), None)
@@ -113,7 +119,7 @@ class Job:
             tail = [first_error, "...", *tail]
         return "\n".join(
             [
-                f"{self.component.name}: {self.current_step} failed: {Path(program).name} {ending}",
+                f"{self.component.name}: {self.current_step} failed: {what}",
                 *(f"    {_CONTROL.sub('?', line)[:400]}" for line in tail),
                 f"The whole log is {self.component.log}",
             ]
@@ -123,29 +129,3 @@ class Job:
 def environment() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     return {**inherited, "LC_ALL": "C.UTF-8"}
-
-
-@contextmanager
-def _tethered(
-    argv: list[str], cwd: Path, env: Mapping[str, str], locks: tuple[int, ...]
-) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a command in a process group that ends when this block does, or this process.
-
-    It ends by SIGTERM, on which make and ninja delete half-written files.
-    """
-    with start_guard("TERM") as leader:
-        assert leader.stdin
-        with subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env={**environment(), **env},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=locks,
-            process_group=leader.pid,
-        ) as process:
-            try:
-                yield process
-            finally:
-                leader.stdin.close()

@@ -11,8 +11,8 @@ import msgspec
 import typer
 
 from capio import build, machine, outputs
-from capio.bench import result, run, works
-from capio.bench.model import Build, Work
+from capio.bench import benchmarks, result, run
+from capio.bench.model import Benchmark, Build
 from capio.build import plain
 from capio.cli.options import artifacts_for, checked
 from capio.errors import InputError
@@ -29,7 +29,7 @@ _COLUMNS = (34, 26)
 
 def bench(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="WORK", help="Such as boot. Default: all.")
+        list[str] | None, typer.Argument(metavar="BENCHMARK", help="Such as boot. Default: all.")
     ] = None,
     against: Annotated[
         Path | None,
@@ -42,19 +42,29 @@ def bench(
         ),
     ] = True,
     rounds: Annotated[int, typer.Option(min=1, metavar="N", help="Samples of each.")] = _ROUNDS,
-    quick: Annotated[bool, typer.Option("--quick", help="Do a twentieth of each work.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Do a twentieth of each benchmark.")
+    ] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(
         "capio-results/bench"
     ),
 ) -> None:
     """Measure the emulator's speed and memory, side by side with others."""
-    chosen, against = _select(works.catalogue(quick), names or []), checked(against)
-    if against and not any(_has(work, Build.OTHER) for work in chosen):
-        raise InputError("--against would compare nothing: these works run on our emulator alone")
+    chosen, against = _select(benchmarks.catalogue(quick), names or []), checked(against)
+    if against and not any(_has(benchmark, Build.OTHER) for benchmark in chosen):
+        raise InputError(
+            "--against would compare nothing: these benchmarks run on our emulator alone"
+        )
     terminal, logs = PlainConsole(), out / "logs"
     with outputs.lock(out):
         outputs.check(out / result.FILE)
-        folder.check(*(run.folder(logs, work, side) for work in chosen for side in work.sides))
+        folder.check(
+            *(
+                run.folder(logs, benchmark, variant)
+                for benchmark in chosen
+                for variant in benchmark.variants
+            )
+        )
         builds = _builds(chosen, against, with_plain)
         if (busy := host.busy_cores()) > _BUSY_CORES:
             terminal.say(f"Other programs keep {busy:g} cores busy: expect noise.", "yellow")
@@ -62,54 +72,54 @@ def bench(
         versions = dict(builds[Build.OURS].versions)
         if against:
             versions[Build.OTHER.value] = machine.probe(against).version
-        found = result.Result(
+        found = result.BenchResult(
             date=datetime.date.today().isoformat(),
             quick=quick,
             machine=host.describe(),
             busy_cores=busy,
             versions=versions,
-            works=[],
+            benchmarks=[],
         )
-        for work in chosen:
-            terminal.say(f"\n{work.name}: {work.summary}", "bold")
-            due = min(rounds, _MEMORY_ROUNDS) if work.unit == "MiB" else rounds
+        for benchmark in chosen:
+            terminal.say(f"\n{benchmark.name}: {benchmark.summary}", "bold")
+            due = min(rounds, _MEMORY_ROUNDS) if benchmark.unit == "MiB" else rounds
             with terminal.working():
-                samples = run.sample(work, builds, due, logs)
-            found.works.append(result.summarise(work, samples))
+                samples = run.sample(benchmark, builds, due, logs)
+            found.benchmarks.append(result.summarise(benchmark, samples))
             _save(found, out / result.FILE)
-            for what, figure, target in result.rows(found.works[-1]):
+            for what, figure, target in result.rows(found.benchmarks[-1]):
                 line = f"  {what:{_COLUMNS[0]}}{figure:{_COLUMNS[1]}}{target}".rstrip()
                 terminal.say(line, "yellow" if target.endswith("missed") else "")
     terminal.say(f"\n{result.tally(chosen, found)}")
     terminal.say(f"Results: {out / result.FILE}")
 
 
-def _select(catalogue: list[Work], names: Sequence[str]) -> list[Work]:
-    known = [work.name for work in catalogue]
+def _select(catalogue: list[Benchmark], names: Sequence[str]) -> list[Benchmark]:
+    known = [benchmark.name for benchmark in catalogue]
     for name in names:
         if name not in known:
-            raise InputError(f"there is no work {name!r}: choose from {', '.join(known)}")
-    return [work for work in catalogue if not names or work.name in names]
+            raise InputError(f"there is no benchmark {name!r}: choose from {', '.join(known)}")
+    return [benchmark for benchmark in catalogue if not names or benchmark.name in names]
 
 
-def _has(work: Work, wanted: Build) -> bool:
-    return any(side.build is wanted for side in work.sides.values())
+def _has(benchmark: Benchmark, wanted: Build) -> bool:
+    return any(variant.build is wanted for variant in benchmark.variants.values())
 
 
 def _builds(
-    chosen: Sequence[Work], against: Path | None, with_plain: bool
+    chosen: Sequence[Benchmark], against: Path | None, with_plain: bool
 ) -> dict[Build, build.Artifacts]:
     ours = artifacts_for(None)
     builds = {Build.OURS: ours}
     if against:
         builds[Build.OTHER] = replace(ours, qemu=against)
-    if with_plain and any(_has(work, Build.PLAIN) for work in chosen):
+    if with_plain and any(_has(benchmark, Build.PLAIN) for benchmark in chosen):
         with build.display() as progress:
             builds[Build.PLAIN] = plain.ensure(ours, progress)
         builds[Build.OURS_AS_PLAIN] = replace(builds[Build.PLAIN], qemu=ours.qemu)
     return builds
 
 
-def _save(found: result.Result, path: Path) -> None:
-    """After each work, so that an interruption loses only the one in hand."""
+def _save(found: result.BenchResult, path: Path) -> None:
+    """After each benchmark, so that an interruption loses only the one in hand."""
     outputs.write(path, msgspec.json.format(msgspec.json.encode(found), indent=1) + b"\n")

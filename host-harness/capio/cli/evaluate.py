@@ -15,7 +15,7 @@ from capio.report.terminal import plain
 
 if TYPE_CHECKING:
     from capio.evaluation.counts import Counts
-    from capio.evaluation.result import Result
+    from capio.evaluation.result import Evaluation
     from capio.evaluation.run import Part
 
 _COLOURS = {"holds": "green", "missed": "red", "unclear": "yellow"}
@@ -137,7 +137,7 @@ def _parts(only: list[str], more: list[str]) -> list["Part"]:
     return [part for part in Part if not only or part in only + more]
 
 
-def _show(terminal: report.Terminal, result: "Result") -> None:
+def _show(terminal: report.Terminal, result: "Evaluation") -> None:
     from capio.evaluation import tables
 
     for make in (tables.counts, tables.safety, tables.targets):

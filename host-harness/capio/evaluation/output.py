@@ -12,8 +12,8 @@ from capio import outputs
 from capio.evaluation import result, tables
 from capio.evaluation.journal import Journal
 from capio.evaluation.model import Server
-from capio.evaluation.result import Result
-from capio.evaluation.run import Outcome
+from capio.evaluation.result import Evaluation
+from capio.evaluation.run import Measurements
 
 PAGE = "evaluation.md"
 SAMPLES = "evaluation-samples.csv.gz"
@@ -41,7 +41,7 @@ def other_journals(ours: Journal) -> list[Path]:
     return sorted(path for path in found if path != ours.folder)
 
 
-def write(outcome: Outcome, steps: Journal) -> None:
+def write(outcome: Measurements, steps: Journal) -> None:
     """Replace an earlier run's files, and only then forget the steps."""
     found, folder = outcome.result, steps.folder.parent
     made = _plots(found)
@@ -56,7 +56,7 @@ def write(outcome: Outcome, steps: Journal) -> None:
     steps.discard()
 
 
-def _plots(found: Result) -> dict[str, bytes]:
+def _plots(found: Evaluation) -> dict[str, bytes]:
     if not found.echo and not found.memcached:
         return {}
     from capio.evaluation import plots
@@ -71,7 +71,7 @@ def _plots(found: Result) -> dict[str, bytes]:
     return made
 
 
-def _samples(outcome: Outcome) -> Iterator[str]:
+def _samples(outcome: Measurements) -> Iterator[str]:
     yield "part,delay_us,payload,transport,workload,server,round,microseconds\n"
     cases = {f"echo,{delay},{size},udp,": r for (delay, size), r in outcome.echo.items()}
     cases |= {f"memcached,,,{how},{mix}": r for (how, mix), r in outcome.memcached.items()}
@@ -81,7 +81,7 @@ def _samples(outcome: Outcome) -> Iterator[str]:
                 yield from (f"{case},{server},{number},{n / 1000:.1f}\n" for n in block.nanoseconds)
 
 
-def page(found: Result, plots: list[str]) -> str:
+def page(found: Evaluation, plots: list[str]) -> str:
     """The result as Markdown."""
     host = found.machine
     machine = f"{host.cpu}, {host.cores} cores, {host.system}"

@@ -31,7 +31,7 @@ class MemcachedCase(Struct, frozen=True):
     servers: dict[Server, Latency]
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class Evaluation(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: str
     date: str
@@ -68,9 +68,9 @@ def locate(path: Path) -> Path:
     return path / FILE if path.is_dir() else path
 
 
-def read(path: Path) -> Result:
+def read(path: Path) -> Evaluation:
     """The result in an evaluation.json, or InputError."""
-    return documents.read(path, Result, FORMAT, _WHAT)
+    return documents.read(path, Evaluation, FORMAT, _WHAT)
 
 
 def read_baseline(path: Path) -> Baseline:

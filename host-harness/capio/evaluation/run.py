@@ -18,7 +18,7 @@ from capio.build import Artifacts, Progress, Status, inputs
 from capio.evaluation import counts, echo, host, memcached, safety, targets, ycsb
 from capio.evaluation.journal import Journal
 from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, summarise
-from capio.evaluation.result import EchoCase, MemcachedCase, Result
+from capio.evaluation.result import EchoCase, Evaluation, MemcachedCase
 from capio.machine import Emulator, probe
 from capio.network.packets import MAX_PAYLOAD
 from capio.scenarios.echo import EchoError
@@ -84,15 +84,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Measurements:
     """The result, and the samples that it was computed from."""
 
-    result: Result
+    result: Evaluation
     echo: dict[tuple[int, int], Rounds]
     memcached: dict[tuple[str, str], Rounds]
 
 
-def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
+def run(plan: Plan, journal: Journal, progress: Progress) -> Measurements:
     """Measure what the journal lacks. The guests' logs go to its folder."""
     steps, settings = _Steps(plan, journal, progress), plan.settings
     try:
@@ -108,7 +108,7 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
         bench = memcached.bench(plan.artifacts, journal.folder, settings, plan.program)
         cached = steps.rounds(Part.MEMCACHED, memcached.CASES, bench)
 
-    result = Result(
+    result = Evaluation(
         command=plan.command,
         date=datetime.datetime.now(datetime.UTC).date().isoformat(),
         machine=host.describe(),
@@ -123,7 +123,7 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Outcome:
         echo=[EchoCase(*case, summarise(rounds)) for case, rounds in echoed.items()],
         memcached=[MemcachedCase(*case, summarise(rounds)) for case, rounds in cached.items()],
     )
-    return Outcome(result, echoed, cached)
+    return Measurements(result, echoed, cached)
 
 
 def finished_counts(journal: Journal) -> dict[str, counts.Counts]:

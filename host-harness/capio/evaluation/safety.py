@@ -16,6 +16,7 @@ from capio.evaluation.counts import Counts
 from capio.machine import Config, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
+from capio.rounds import ratios, take_turns
 from capio.scenarios.echo import EchoError
 
 PAYLOADS = (64, packets.MAX_PAYLOAD)
@@ -51,8 +52,8 @@ class Safety(Struct, frozen=True):
 
     def rate_ratio(self) -> tuple[float, float, float]:
         """The rounds' quartiles of the rate with slices over the rate with pointers."""
-        rounds = zip(self.slices.packets_a_second, self.pointers.packets_a_second, strict=True)
-        low, median, high = statistics.quantiles([sliced / plain for sliced, plain in rounds])
+        rates = self.slices.packets_a_second, self.pointers.packets_a_second
+        low, median, high = statistics.quantiles(ratios(*rates))
         return low, median, high
 
 
@@ -66,12 +67,11 @@ def measure(artifacts: Artifacts, directory: Path, quick: bool) -> Safety:
         for machine in variants:
             _burst(machine)  # translates the code anew, without the counting
         elapsed = computing = 0.0
-        for number in range(_QUICK_ROUNDS if quick else _ROUNDS):
-            for machine in (sliced, plain) if number % 2 else (plain, sliced):
-                seconds, ours = _burst(machine)
-                variants[machine].packets_a_second.append(_BURST / seconds)
-                elapsed += seconds
-                computing += ours
+        for _, machine in take_turns((plain, sliced), _QUICK_ROUNDS if quick else _ROUNDS):
+            seconds, ours = _burst(machine)
+            variants[machine].packets_a_second.append(_BURST / seconds)
+            elapsed += seconds
+            computing += ours
     return Safety(variants[sliced], variants[plain], computing / elapsed)
 
 

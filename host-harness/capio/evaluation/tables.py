@@ -5,7 +5,7 @@ import statistics
 from typing import NamedTuple
 
 from capio.evaluation.model import Server
-from capio.evaluation.result import Result
+from capio.evaluation.result import Evaluation
 from capio.evaluation.safety import RATE_PAYLOAD
 from capio.evaluation.statistics import Estimate
 
@@ -24,7 +24,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def targets(result: Result) -> Table:
+def targets(result: Evaluation) -> Table:
     return Table(
         "Targets",
         ["Figure", "Papers", "Target", "Ours", "Noise floor", "Verdict"],
@@ -32,7 +32,7 @@ def targets(result: Result) -> Table:
     )
 
 
-def counts(result: Result) -> Table:
+def counts(result: Evaluation) -> Table:
     return Table(
         "Exact counts for one UDP request and its reply",
         ["Stack", "Payload", "Instructions", "System calls", "Interrupts", "MMIO accesses"],
@@ -46,7 +46,7 @@ def counts(result: Result) -> Table:
     )
 
 
-def safety(result: Result) -> Table:
+def safety(result: Evaluation) -> Table:
     table = Table("What the safety costs", ["", "Plain pointers", "Slices", "Difference"], [])
     if cost := result.safety:
         variants = (cost.pointers, cost.slices)
@@ -71,7 +71,7 @@ def safety(result: Result) -> Table:
     return table
 
 
-def echo(result: Result) -> Table:
+def echo(result: Evaluation) -> Table:
     return Table(
         "Echo with no delay, in microseconds of emulated time",
         ["Payload", "", *LABELS.values()],
@@ -89,7 +89,7 @@ def _interval(estimate: Estimate) -> str:
     return f"{estimate.value:,.0f} ({estimate.low:,.0f} to {estimate.high:,.0f})"
 
 
-def notes(result: Result) -> list[str]:
+def notes(result: Evaluation) -> list[str]:
     """What a reader must know before trusting the tables."""
     lines = [f"Skipped {part}: {why}" for part, why in result.skipped.items()]
     if result.busy_cores is not None:

@@ -181,7 +181,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Result:
+class FinalState:
     """The state at the exception. `result["pcc"]` is what the exception saved of PCC."""
 
     record: bytes

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from capio.errors import InputError, host_failure
 from capio.isa.executor import BOARD
-from capio.machine.lifeline import tethered
+from capio.tether import tethered
 
 _SUFFIXES = (".elf", ".elf.gz")
 _MAX_PROGRAM = 256 << 20
@@ -24,7 +24,7 @@ _MAX_QUOTED = 200
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ElfResult:
     """One program, and why it failed if it did."""
 
     path: Path
@@ -50,11 +50,11 @@ def find(folder: Path) -> list[Path]:
     return found
 
 
-def run_all(qemu: Path, programs: Sequence[Path], jobs: int, timeout: float) -> Iterator[Outcome]:
+def run_all(qemu: Path, programs: Sequence[Path], jobs: int, timeout: float) -> Iterator[ElfResult]:
     """Run each on an emulator of its own, `jobs` at a time. Outcomes come in order."""
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield from pool.map(lambda path: Outcome(path, _run(qemu, path, timeout)), programs)
+        yield from pool.map(lambda path: ElfResult(path, _run(qemu, path, timeout)), programs)
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 from capio.isa.capability import Perm
-from capio.isa.case import REGISTERS, Cctlr, Page, Result
+from capio.isa.case import REGISTERS, Cctlr, FinalState, Page
 from capio.isa.differential import Difference
 from capio.isa.encodings import ACCESSES, BRANCHES, SYSTEM_REGISTERS, identify
 from capio.machine import Emulator
@@ -86,7 +86,7 @@ def _departure(summary: str, settled_by: str) -> Callable[[_Rule], None]:
     return add
 
 
-def _far(result: Result) -> int:
+def _far(result: FinalState) -> int:
     return result.word("far")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capio.isa import executor
-from capio.isa.case import Case, Result
+from capio.isa.case import Case, FinalState
 from capio.isa.encodings import identify
 from capio.isa.generate import Generator
 
@@ -18,8 +18,8 @@ class Difference:
 
     number: int
     case: Case
-    first: Result
-    second: Result
+    first: FinalState
+    second: FinalState
 
     @property
     def instruction(self) -> str:
@@ -63,7 +63,7 @@ def compare(
     cases = itertools.islice(Generator(seed).cases(), count)
     with executor.start(first) as one, executor.start(second) as other:
 
-        def run(batch: list[Case]) -> list[tuple[Case, Result, Result]]:
+        def run(batch: list[Case]) -> list[tuple[Case, FinalState, FinalState]]:
             one.send(batch)
             other.send(batch)
             return list(zip(batch, one.receive(), other.receive(), strict=True))

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from capio import paths
 from capio.errors import TestbedError
-from capio.isa.case import RESULT_SIZE, Case, Result
+from capio.isa.case import RESULT_SIZE, Case, FinalState
 from capio.isa.encodings import describe
-from capio.machine.lifeline import tethered
+from capio.tether import tethered
 
 BOARD = ("-machine", "morello", "-nodefaults", "-display", "none")
 BATCH = 32
@@ -57,7 +57,7 @@ class Executor:
         self._pending = cases
         os.write(self._cases, b"".join(case.pack() for case in cases))
 
-    def receive(self) -> list[Result]:
+    def receive(self) -> list[FinalState]:
         cases, self._pending = self._pending, ()
         data = b""
         deadline = time.monotonic() + _SILENCE_SECONDS
@@ -66,9 +66,9 @@ class Executor:
                 data += os.read(self._results, missing)
             elif self._child.poll() is not None or time.monotonic() > deadline:
                 raise self._failure(cases[len(data) // RESULT_SIZE])
-        return [Result(data[at : at + RESULT_SIZE]) for at in range(0, len(data), RESULT_SIZE)]
+        return [FinalState(data[at : at + RESULT_SIZE]) for at in range(0, len(data), RESULT_SIZE)]
 
-    def run(self, cases: Sequence[Case]) -> list[Result]:
+    def run(self, cases: Sequence[Case]) -> list[FinalState]:
         results = []
         for start in range(0, len(cases), BATCH):
             self.send(cases[start : start + BATCH])

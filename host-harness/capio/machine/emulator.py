@@ -11,7 +11,7 @@ from pathlib import Path
 from capio.errors import InputError, TestbedError
 from capio.machine import cheribuild, space
 from capio.machine.excerpt import tail
-from capio.machine.lifeline import ending, tethered
+from capio.tether import ending, tethered
 from capio.trace import stock_log
 
 ENVIRONMENT_VARIABLE = "CAPIO_QEMU"

@@ -12,7 +12,7 @@ from typing import Any
 from capio.errors import InputError, TestbedError
 from capio.machine import space
 from capio.machine.excerpt import tail
-from capio.machine.lifeline import ending, tethered
+from capio.tether import ending, tethered
 
 _ANSWER_SECONDS = 60
 _PAUSED = ("-nodefaults", "-no-user-config", "-display", "none", "-S")

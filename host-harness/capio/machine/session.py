@@ -28,13 +28,13 @@ from capio.machine.errors import (
     SilenceError,
 )
 from capio.machine.excerpt import file_tail
-from capio.machine.lifeline import ending, tethered
 from capio.machine.reactor import Reactor
 from capio.machine.silence import Silence
 from capio.machine.snapshot import State
 from capio.machine.stream import Stream
 from capio.machine.watchdog import Watchdog
 from capio.machine.wire import Wire
+from capio.tether import ending, tethered
 from capio.trace.live import RAW_LOG
 
 CONSOLE_FILE = "console.log"

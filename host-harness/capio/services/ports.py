@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 from capio.errors import InputError, TestbedError
 from capio.machine import Machine
-from capio.machine.lifeline import tethered
 from capio.network import gateway
 from capio.services import endings
 from capio.services.servers import PORTS
+from capio.tether import tethered
 
 ADDRESS = "127.0.0.1"
 

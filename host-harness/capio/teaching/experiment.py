@@ -21,7 +21,7 @@ _FRAME_SECONDS = 30
 _REFUSAL = "the kernel refuses"
 
 
-class Outcome(Enum):
+class Effect(Enum):
     """What can come of an experiment, as a student is offered it."""
 
     WORKS = "it works"
@@ -40,7 +40,7 @@ class Outcome(Enum):
 class Observation:
     """The outcome of the last command, and what shows it."""
 
-    outcome: Outcome
+    outcome: Effect
     transcript: str
     events: tuple[Event, ...]
     """The process's accesses that reached the device or were blocked, and any DMA of note."""
@@ -68,7 +68,7 @@ class Bench:
         events = guest.trace(since=mark)
         shown = [e for e in events if isinstance(e, Blocked) or guests.by_a_process(e)]
         outcome = classify(result.stdout, events)
-        if not transmits or outcome is not Outcome.WORKS:
+        if not transmits or outcome is not Effect.WORKS:
             return Observation(outcome, result.stdout, tuple(shown))
 
         transfers = [event for event in events if isinstance(event, Dma)]
@@ -80,7 +80,7 @@ class Bench:
         held = {extent.region for extent in manifest.granted()}
         own = [region for region in guest.layout.regions if region.name in held]
         foreign = sum(foreign_bytes(transfer, own) for transfer in transfers)
-        outcome = Outcome.LEAK if foreign else Outcome.CONTAINED
+        outcome = Effect.LEAK if foreign else Effect.CONTAINED
         return Observation(outcome, result.stdout, (*shown, longest), _on_the_wire(frame, foreign))
 
     def _under(self, manifest: Manifest) -> Machine:
@@ -91,7 +91,7 @@ class Bench:
         return self._guest
 
 
-def classify(transcript: str, events: Sequence[Event]) -> Outcome:
+def classify(transcript: str, events: Sequence[Event]) -> Effect:
     """What came of the last command. The process and the emulator must agree on every fault."""
     signalled = [name for name in _SIGNAL.findall(transcript) if name != "page"]
     logged = [event.fault for event in events if isinstance(event, Blocked)]
@@ -100,14 +100,14 @@ def classify(transcript: str, events: Sequence[Event]) -> Outcome:
         raise TestbedError(f"{both}:\n{transcript}")
     last = transcript.rpartition(_ECHO)[2]
     if fault := _SIGNAL.search(last):
-        return Outcome[fault[1].upper()]
+        return Effect[fault[1].upper()]
     if _REFUSAL in last:
-        return Outcome.REFUSED
+        return Effect.REFUSED
     if "does not grant slice" in last:
-        return Outcome.UNGRANTED
+        return Effect.UNGRANTED
     if not _SUCCESS.fullmatch(last):
         raise TestbedError(f"an experiment went wrong:\n{transcript}")
-    return Outcome.WORKS
+    return Effect.WORKS
 
 
 def foreign_bytes(transfer: Dma, own: Sequence[Region]) -> int:

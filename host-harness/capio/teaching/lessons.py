@@ -3,12 +3,12 @@
 
 from dataclasses import dataclass
 
-from capio.teaching.experiment import Outcome
+from capio.teaching.experiment import Effect
 
-_ACCESS = Outcome.WORKS, Outcome.PAGE, Outcome.BOUNDS, Outcome.PERMISSION
-_FAULTS = Outcome.WORKS, Outcome.BOUNDS, Outcome.PERMISSION, Outcome.TAG
-_SEALS = Outcome.WORKS, Outcome.REFUSED, Outcome.SEAL, Outcome.TAG
-_REACH = Outcome.BOUNDS, Outcome.UNGRANTED, Outcome.LEAK, Outcome.CONTAINED
+_ACCESS = Effect.WORKS, Effect.PAGE, Effect.BOUNDS, Effect.PERMISSION
+_FAULTS = Effect.WORKS, Effect.BOUNDS, Effect.PERMISSION, Effect.TAG
+_SEALS = Effect.WORKS, Effect.REFUSED, Effect.SEAL, Effect.TAG
+_REACH = Effect.BOUNDS, Effect.UNGRANTED, Effect.LEAK, Effect.CONTAINED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +17,8 @@ class Step:
 
     setting: str
     commands: tuple[str, ...]
-    choices: tuple[Outcome, ...]
-    why: dict[Outcome, str]
+    choices: tuple[Effect, ...]
+    why: dict[Effect, str]
     """The explanation of each outcome that a sound testbed can give."""
     manifest: str = "e1000e"
     addition: str = ""
@@ -56,7 +56,7 @@ _PAGES = Lesson(
             commands=("peek bar0+0x8", "poke bar0+0xd0 0x40"),
             choices=_ACCESS,
             why={
-                Outcome.WORKS: """The page table has one set of permissions for all 4,096 bytes.
+                Effect.WORKS: """The page table has one set of permissions for all 4,096 bytes.
                 This one could be made read-only. But a driver must write some registers."""
             },
         ),
@@ -67,7 +67,7 @@ _PAGES = Lesson(
             commands=("poke bar0+0x3818 0", "poke bar0+0x3800 0x40000000"),
             choices=_ACCESS,
             why={
-                Outcome.WORKS: """The driver has pointed the card at memory of its choice, and the
+                Effect.WORKS: """The driver has pointed the card at memory of its choice, and the
                 card reads and writes physical memory with no page table in its way. With pages,
                 whoever may send a packet owns the machine."""
             },
@@ -79,7 +79,7 @@ _PAGES = Lesson(
             commands=("read STATUS", "poke bar0+0xd0 0x40"),
             choices=_ACCESS,
             why={
-                Outcome.BOUNDS: """The page is mapped and writable, so this is no page fault. The
+                Effect.BOUNDS: """The page is mapped and writable, so this is no page fault. The
                 processor checks every C pointer against one capability, `ddc`, which ends below
                 the card. STATUS was read through its slice, with no system call."""
             },
@@ -101,7 +101,7 @@ _BOUNDS = Lesson(
             commands=("inspect STATUS", "write STATUS 1"),
             choices=_FAULTS,
             why={
-                Outcome.PERMISSION: """The address is within bounds, but the slice lacks `store`.
+                Effect.PERMISSION: """The address is within bounds, but the slice lacks `store`.
                 The write never left the processor."""
             },
         ),
@@ -109,7 +109,7 @@ _BOUNDS = Lesson(
             setting="TDT has 4 bytes. This reads 4 bytes, but starts 2 bytes into it.",
             commands=("read TDT+2 4",),
             choices=_FAULTS,
-            why={Outcome.BOUNDS: "Every byte of an access must be in bounds, not just the first."},
+            why={Effect.BOUNDS: "Every byte of an access must be in bounds, not just the first."},
         ),
         Step(
             setting="""A process can make a weaker capability from one that it has, say for a
@@ -119,7 +119,7 @@ _BOUNDS = Lesson(
             commands=("narrow head TX_BUFFER[0] 14 r", "write head 7 1", "write TX_BUFFER[0] 7 1"),
             choices=_FAULTS,
             why={
-                Outcome.WORKS: """The same byte was refused through `head`, and written through
+                Effect.WORKS: """The same byte was refused through `head`, and written through
                 the original. Rights belong to the pointer, not to the memory."""
             },
         ),
@@ -128,7 +128,7 @@ _BOUNDS = Lesson(
             commands=("narrow wide STATUS 4096", "read wide 4"),
             choices=_FAULTS,
             why={
-                Outcome.TAG: """The instruction wrote the wider bounds, but cleared the tag that
+                Effect.TAG: """The instruction wrote the wider bounds, but cleared the tag that
                 marks a capability as valid. Now even STATUS is out of its reach."""
             },
         ),
@@ -147,7 +147,7 @@ _TAGS = Lesson(
             setting="`copy` moves the slice with the processor's capability load and store.",
             commands=("copy mine STATUS", "read mine"),
             choices=_FAULTS,
-            why={Outcome.WORKS: "Those instructions carry the tag along. Copying is allowed."},
+            why={Effect.WORKS: "Those instructions carry the tag along. Copying is allowed."},
         ),
         Step(
             setting="""This tool's `memcpy` copies the same 16 bytes one at a time, as a `char` loop
@@ -155,7 +155,7 @@ _TAGS = Lesson(
             commands=("inspect STATUS", "memcpy mine STATUS", "inspect mine", "read mine"),
             choices=_FAULTS,
             why={
-                Outcome.TAG: """All 128 bits are equal: compare the lines `in memory`. But a store
+                Effect.TAG: """All 128 bits are equal: compare the lines `in memory`. But a store
                 of data clears the tag. Knowing a capability's bits is not having it, so one cannot
                 be guessed, or sent in a packet."""
             },
@@ -166,7 +166,7 @@ _TAGS = Lesson(
             commands=("copy mine STATUS", "flip mine 126", "flip mine 126", "read mine"),
             choices=_FAULTS,
             why={
-                Outcome.TAG: """The first store cleared the tag, and no store of data sets one.
+                Effect.TAG: """The first store cleared the tag, and no store of data sets one.
                 For a moment the bits said `rw`, but they were no longer a capability."""
             },
         ),
@@ -186,7 +186,7 @@ _TOKENS = Lesson(
             commands=("inspect token", "present token", "read token 1"),
             choices=_SEALS,
             why={
-                Outcome.SEAL: """The token is valid, as the kernel's answer shows. But no access
+                Effect.SEAL: """The token is valid, as the kernel's answer shows. But no access
                 goes through a sealed capability, whatever its bounds and permissions."""
             },
         ),
@@ -196,7 +196,7 @@ _TOKENS = Lesson(
             commands=("unseal open token ddc", "read open 1"),
             choices=_SEALS,
             why={
-                Outcome.TAG: """A key also needs the permission `unseal`, which the kernel took out
+                Effect.TAG: """A key also needs the permission `unseal`, which the kernel took out
                 of all that it gave us. Unsealing with a wrong key gives bits with no tag."""
             },
         ),
@@ -205,7 +205,7 @@ _TOKENS = Lesson(
             commands=("memcpy fake token", "present fake"),
             choices=_SEALS,
             why={
-                Outcome.REFUSED: """Nothing faulted, as we made no access through it. The kernel
+                Effect.REFUSED: """Nothing faulted, as we made no access through it. The kernel
                 unsealed it with the true key, and found no tag. A token need not be secret."""
             },
         ),
@@ -214,7 +214,7 @@ _TOKENS = Lesson(
             commands=("child inspect token", "child present token"),
             choices=_SEALS,
             why={
-                Outcome.REFUSED: """The child's token is real. But a seal proves only who made a
+                Effect.REFUSED: """The child's token is real. But a seal proves only who made a
                 token, not who holds it, so the kernel also checks which process is asking."""
             },
         ),
@@ -250,7 +250,7 @@ _DMA = Lesson(
             the length, which the driver may write.""",
             commands=("write TXD_LENGTH[0]-8 0x40000000 8",),
             choices=_REACH,
-            why={Outcome.BOUNDS: "Slices are exact to the byte, in a descriptor as in a register."},
+            why={Effect.BOUNDS: "Slices are exact to the byte, in a descriptor as in a register."},
         ),
         Step(
             manifest="e1000e-paper",
@@ -262,7 +262,7 @@ _DMA = Lesson(
             commands=_OVERREAD,
             choices=_REACH,
             why={
-                Outcome.LEAK: """Nothing faulted: 65535 is a fine value for a 2-byte slice.
+                Effect.LEAK: """Nothing faulted: 65535 is a fine value for a 2-byte slice.
                 Capabilities check the processor's accesses, and this one was the card's. It read
                 on past the buffer, and sent whatever lay there."""
             },
@@ -276,7 +276,7 @@ _DMA = Lesson(
             commands=_OVERREAD,
             choices=_REACH,
             why={
-                Outcome.CONTAINED: """The card read as far as before, but 2,048 + 63,488 is more
+                Effect.CONTAINED: """The card read as far as before, but 2,048 + 63,488 is more
                 than 16 bits can ask for. An IOMMU, a page table for devices, is the other cure."""
             },
         ),

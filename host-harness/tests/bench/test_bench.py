@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from capio import paths
-from capio.bench import result, run, works
+from capio.bench import benchmarks, result, run
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work
+from capio.bench.model import Benchmark, Build, Comparison, Variant
 from capio.build import plain
 from capio.cli import app
 from capio.errors import InputError
@@ -27,7 +27,9 @@ def test_a_ratio_pairs_the_figures_of_each_round():
         Comparison("a", "b", at_least=2.1),
         Comparison("a", "absent", at_most=1),
     ]
-    figures = result.summarise(Work("w", "", {}, comparisons), {"a": [1, 20, 9], "b": [1, 10, 3]})
+    figures = result.summarise(
+        Benchmark("w", "", {}, comparisons), {"a": [1, 20, 9], "b": [1, 10, 3]}
+    )
     assert result.rows(figures) == [
         ("a, s", "9.00 (1.00 to 20.00)", ""),
         ("b, s", "3.00 (1.00 to 10.00)", ""),
@@ -37,33 +39,37 @@ def test_a_ratio_pairs_the_figures_of_each_round():
 
 
 def test_every_comparison_names_sides_of_its_work():
-    for work in works.catalogue(quick=False):
-        assert {name for c in work.comparisons for name in (c.side, c.to)} <= work.sides.keys()
+    for benchmark in benchmarks.catalogue(quick=False):
+        assert {
+            name for c in benchmark.comparisons for name in (c.variant, c.to)
+        } <= benchmark.variants.keys()
 
 
 def test_the_sides_take_turns_and_must_agree(artifacts, tmp_path):
     order, numbers = [], count()
 
-    def side(name, build=Build.OURS):
+    def variant(name, build=Build.OURS):
         def measure(machine):
             order.append(name)
             return Sample(1, next(numbers) == 3)
 
-        return Side(build, Config(), measure)
+        return Variant(build, Config(), measure)
 
-    work = Work("w", "", {"a": side("a"), "b": side("b"), "c": side("c", Build.OTHER)})
+    benchmark = Benchmark(
+        "w", "", {"a": variant("a"), "b": variant("b"), "c": variant("c", Build.OTHER)}
+    )
     with pytest.raises(WrongResultError, match=r"a gave \[False, True\]; b gave \[False\]"):
-        run.sample(work, {Build.OURS: artifacts}, 2, tmp_path)
+        run.sample(benchmark, {Build.OURS: artifacts}, 2, tmp_path)
     assert order == ["a", "b", "b", "a"]
 
 
 def test_each_program_runs_and_gives_the_same_result_twice(artifacts, boot):
     names = {"integers", "copies", "system-calls", "processes", "slices", "capabilities"}
     guest = boot(files={"/bin/bench": artifacts.extra("/bin/bench")}, log_level="none")
-    for work in works.catalogue(quick=True):
-        if work.name in names:
-            first, second = (work.sides[Build.OURS].measure(guest) for _ in range(2))
-            assert first.result == second.result != 0, work.name
+    for benchmark in benchmarks.catalogue(quick=True):
+        if benchmark.name in names:
+            first, second = (benchmark.variants[Build.OURS].measure(guest) for _ in range(2))
+            assert first.result == second.result != 0, benchmark.name
 
 
 def test_the_command_writes_every_sample(artifacts, tmp_path):
@@ -80,7 +86,7 @@ def test_a_comparison_that_no_work_would_make_is_refused(artifacts, tmp_path):
 
 
 def test_an_unknown_work_is_named_before_anything_is_built(tmp_path):
-    with pytest.raises(InputError, match="no work 'bot': choose from boot, "):
+    with pytest.raises(InputError, match="no benchmark 'bot': choose from boot, "):
         bench("bot", "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
 

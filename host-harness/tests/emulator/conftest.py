@@ -14,7 +14,7 @@ from capio import build
 from capio.isa import executor
 from capio.isa.capability import Capability
 from capio.isa.case import REGISTERS, Case, Controls, State
-from capio.machine.lifeline import tethered
+from capio.tether import tethered
 
 pytest.register_assert_rewrite(f"{__package__}.pci_host")
 

@@ -9,7 +9,7 @@ import pytest
 from capio import machine, paths
 from capio.isa import departures
 from capio.isa.capability import ROOT
-from capio.isa.case import DATA, REGISTERS, Case, Result, State
+from capio.isa.case import DATA, REGISTERS, Case, FinalState, State
 from capio.isa.differential import Difference
 from capio.isa.encodings import MORELLO
 
@@ -29,7 +29,7 @@ def theirs(ours):
 def with_tags(result, *names):
     tags = result.word("tags") | sum(1 << REGISTERS.index(name) for name in names)
     at = len(result.record) - 64
-    return Result(result.record[:at] + tags.to_bytes(8, "little") + result.record[at + 8 :])
+    return FinalState(result.record[:at] + tags.to_bytes(8, "little") + result.record[at + 8 :])
 
 
 def unseal(cpu, authority, *also_tagged):

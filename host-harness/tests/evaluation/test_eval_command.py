@@ -22,7 +22,7 @@ from capio.cli import app
 from capio.errors import TestbedError
 from capio.evaluation import model, run, ycsb
 from capio.evaluation.journal import Journal
-from capio.evaluation.result import Result
+from capio.evaluation.result import Evaluation
 
 TINY = """
 from capio import cli
@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_and_writes_everything(artifacts, tmp_path):
     assert list(tmp_path.glob(".*")) == [stale.parent]
     assert (tmp_path / "README.md").read_text() == "the user's"
 
-    result = msgspec.json.decode((tmp_path / "evaluation.json").read_bytes(), type=Result)
+    result = msgspec.json.decode((tmp_path / "evaluation.json").read_bytes(), type=Evaluation)
     assert result.command == "capio eval --quick"
     assert result.counts["kernel/64"].system_calls > result.counts["raw/64"].system_calls == 0
     assert [len(case.servers) for case in result.echo] == [4] * 4

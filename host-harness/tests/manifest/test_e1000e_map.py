@@ -7,8 +7,8 @@ import socket
 import pytest
 
 from capio import build, manifest
-from capio.machine.lifeline import tethered
 from capio.manifest import Hazard
+from capio.tether import tethered
 
 DEVICE = manifest.load_device("e1000e")
 SIZE = DEVICE.regions["bar0"].size

@@ -144,6 +144,10 @@ def test_the_judge_of_two_rounds_of_the_race(words, faults, outcome):
 
 def test_the_broker_computes_the_same_on_pipes_and_on_buffers(artifacts, boot):
     guest = boot(files={"/bin/bench": artifacts.extra("/bin/bench")}, log_level="none")
-    sides = [work.sides[name] for work in bench.works(quick=True) for name in ("pipes", "buffers")]
-    [result] = {side.measure(guest).result for side in sides}
+    variants = [
+        case.variants[name]
+        for case in bench.benchmarks(quick=True)
+        for name in ("pipes", "buffers")
+    ]
+    [result] = {variant.measure(guest).result for variant in variants}
     assert result

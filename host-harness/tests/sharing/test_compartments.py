@@ -122,9 +122,10 @@ def test_a_theft_that_meets_another_fault_fails(boot):
 
 
 def test_the_ways_of_the_benchmark_agree(guest):
-    smallest, *_, largest = benchmark.works(quick=True)
+    smallest, *_, largest = benchmark.benchmarks(quick=True)
     checksums = [
-        {side.measure(guest).result for side in work.sides.values()} for work in (smallest, largest)
+        {variant.measure(guest).result for variant in case.variants.values()}
+        for case in (smallest, largest)
     ]
     assert [len(found) for found in checksums] == [1, 1]
     assert checksums[0] != checksums[1]

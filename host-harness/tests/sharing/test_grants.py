@@ -77,9 +77,9 @@ def test_no_read_is_torn_or_stale_while_another_cpu_changes_the_value(guest):
     assert "WARNING" not in guest.console
 
 
-@pytest.mark.parametrize("work", benchmarks.works(quick=True), ids=lambda work: work.name)
-def test_the_sides_of_a_benchmark_agree(guest, work):
-    [result] = {side.measure(guest).result for side in work.sides.values()}
+@pytest.mark.parametrize("case", benchmarks.benchmarks(quick=True), ids=lambda case: case.name)
+def test_the_sides_of_a_benchmark_agree(guest, case):
+    [result] = {variant.measure(guest).result for variant in case.variants.values()}
     assert result
 
 

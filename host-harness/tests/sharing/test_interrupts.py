@@ -177,8 +177,8 @@ def test_scenario(guest, name):
 
 
 def test_both_sides_of_each_benchmark_agree(guest):
-    for work in bench.works(quick=True):
-        polling, sleeping = (side.measure(guest) for side in work.sides.values())
+    for case in bench.benchmarks(quick=True):
+        polling, sleeping = (variant.measure(guest) for variant in case.variants.values())
         assert polling.result == sleeping.result != 0
 
 

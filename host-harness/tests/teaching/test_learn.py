@@ -13,7 +13,7 @@ from capio.errors import TestbedError
 from capio.manifest.loader import from_text
 from capio.teaching import exercise
 from capio.teaching.course import Course
-from capio.teaching.experiment import Bench, Outcome, classify, foreign_bytes
+from capio.teaching.experiment import Bench, Effect, classify, foreign_bytes
 from capio.teaching.lessons import LESSONS
 from capio.trace import Blocked, Dma, Hex, Region
 
@@ -99,7 +99,7 @@ def test_any_further_grant_is_too_much(text, extra):
 def test_the_process_and_the_emulator_must_agree():
     fault = Blocked(1, "e1000e", "bar0", 8, 4, "write", "bounds")
     said = "slice> write TDT+8 0\nSIGSEGV: bounds fault at 0x8\n"
-    assert classify(said, [fault]) is Outcome.BOUNDS
+    assert classify(said, [fault]) is Effect.BOUNDS
     for transcript, events in (said, []), ("slice> read TDT\n0x0\n", [fault]):
         with pytest.raises(TestbedError, match="but the emulator logged"):
             classify(transcript, events)

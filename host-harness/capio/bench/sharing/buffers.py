@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from capio.bench import measures
-from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 
 # By the messages in flight: how many each client sends, and the paper's ratio, if it gives one.
 _LOADS = {1: (500, None), 4: (1000, 1.63), 64: (2000, 3.21)}
@@ -13,7 +13,7 @@ _QUICK_COUNT = 100
 _CPUS = {"": 1, ", 2 CPUs": 2}
 
 
-def works(quick: bool) -> list[Work]:
+def benchmarks(quick: bool) -> list[Benchmark]:
     """Its part of `capio bench`."""
     return [
         _broker(in_flight, _QUICK_COUNT if quick else count, target)
@@ -21,10 +21,10 @@ def works(quick: bool) -> list[Work]:
     ]
 
 
-def _broker(in_flight: int, count: int, target: float | None) -> Work:
+def _broker(in_flight: int, count: int, target: float | None) -> Benchmark:
     config = with_slicer()
-    sides = {
-        transport + suffix: Side(
+    variants = {
+        transport + suffix: Variant(
             Build.OURS,
             replace(config, cpus=cpus),
             partial(measures.program, f"broker-{transport}-{in_flight}", count),
@@ -34,4 +34,4 @@ def _broker(in_flight: int, count: int, target: float | None) -> Work:
     }
     comparisons = [Comparison(f"pipes{on}", f"buffers{on}", at_least=target) for on in _CPUS]
     summary = f"4 clients send {count:,} messages of 4 KiB each, {in_flight} in flight"
-    return Work(f"broker-{in_flight}", summary, sides, comparisons)
+    return Benchmark(f"broker-{in_flight}", summary, variants, comparisons)

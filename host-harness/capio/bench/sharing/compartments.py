@@ -5,7 +5,7 @@ from functools import partial
 
 from capio.bench import measures
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.machine import Machine
 
 SIZES = {"64": 64, "1k": 1 << 10, "16k": 16 << 10, "128k": 128 << 10, "1m": 1 << 20}
@@ -24,23 +24,23 @@ def round_trips(way: str, size: int, batches: int, machine: Machine) -> Sample:
     return Sample(nanoseconds / 1e9 / (batches * _BATCH) * _PER, checksum)
 
 
-def works(quick: bool) -> list[Work]:
+def benchmarks(quick: bool) -> list[Benchmark]:
     """Its part of `capio bench`."""
     config = with_slicer()
 
-    def work(name: str, size: int) -> Work:
+    def benchmark(name: str, size: int) -> Benchmark:
         # Each way gets enough to last some tenths of a second.
         batches = {
             "compartment": 20_000,
             "socket": (8 << 20) // (size + (16 << 10)),
             "shared": 500,
         }
-        sides = {
-            way: Side(Build.OURS, config, partial(round_trips, way, size, 2 if quick else count))
+        variants = {
+            way: Variant(Build.OURS, config, partial(round_trips, way, size, 2 if quick else count))
             for way, count in batches.items()
         }
         comparisons = [Comparison(way, "compartment") for way in ("socket", "shared")]
         summary = f"a million round trips to a driver, of {size:,} bytes each way"
-        return Work(f"round-trip-{name}", summary, sides, comparisons)
+        return Benchmark(f"round-trip-{name}", summary, variants, comparisons)
 
-    return [work(name, size) for name, size in SIZES.items()]
+    return [benchmark(name, size) for name, size in SIZES.items()]

@@ -5,7 +5,7 @@ from functools import partial
 
 from capio.bench import measures
 from capio.bench.measures import Measure, Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.machine import Machine
 
 _ASK, _CACHE = "ask", "cached grants"
@@ -14,20 +14,22 @@ _WIDE, _DEEP = "one tree", "one chain"
 _QUICK_COUNT = 200
 
 
-def works(quick: bool) -> list[Work]:
+def benchmarks(quick: bool) -> list[Benchmark]:
     """Its part of `capio bench`."""
     config = with_slicer()
 
-    def side(measure: Measure) -> Side:
-        return Side(Build.OURS, config, measure)
+    def variant(measure: Measure) -> Variant:
+        return Variant(Build.OURS, config, measure)
 
-    def store(name: str, summary: str, count: int) -> Work:
+    def store(name: str, summary: str, count: int) -> Benchmark:
         count = _QUICK_COUNT if quick else count
-        sides = {
-            label: side(partial(measures.program, f"{way}-{name}", count))
+        variants = {
+            label: variant(partial(measures.program, f"{way}-{name}", count))
             for label, way in ((_ASK, "ask"), (_CACHE, "cache"))
         }
-        return Work(f"kv-{name}", f"{count:,} reads, {summary}", sides, [Comparison(_ASK, _CACHE)])
+        return Benchmark(
+            f"kv-{name}", f"{count:,} reads, {summary}", variants, [Comparison(_ASK, _CACHE)]
+        )
 
     grants = _QUICK_COUNT if quick else 10_000
     shapes = {_SMALL: "small", _CROWDED: "crowded", _WIDE: "wide", _DEEP: "deep"}
@@ -35,10 +37,10 @@ def works(quick: bool) -> list[Work]:
         store("steady", "of values that do not change", 4000),
         store("changing", "one in 50 after a change", 4000),
         store("stale", "each after a change", 300),
-        Work(
+        Benchmark(
             "revocation",
             f"{grants:,} grants, in small trees of 100 or all at once",
-            {name: side(partial(_revoke, shape, grants)) for name, shape in shapes.items()},
+            {name: variant(partial(_revoke, shape, grants)) for name, shape in shapes.items()},
             [Comparison(name, _SMALL, at_most=1.5) for name in (_WIDE, _DEEP, _CROWDED)],
         ),
     ]

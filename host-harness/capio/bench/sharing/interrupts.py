@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from capio.bench.measures import Sample, WrongResultError
-from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.machine import Machine
 from capio.network import host, packets
 from capio.scenarios.sharing.irq_echo import MANIFEST
@@ -17,28 +17,28 @@ _OPTIONS = {"polling": [], "interrupts": ["--interrupts"]}
 _PAYLOAD_WORDS = 16
 
 
-def works(quick: bool) -> list[Work]:
+def benchmarks(quick: bool) -> list[Benchmark]:
     """Its part of `capio bench`."""
     config = with_slicer(MANIFEST)
 
-    def sides(measure: Callable[[list[str], Machine], Sample]) -> dict[str, Side]:
+    def variants(measure: Callable[[list[str], Machine], Sample]) -> dict[str, Variant]:
         return {
-            name: Side(Build.OURS, config, partial(measure, options))
+            name: Variant(Build.OURS, config, partial(measure, options))
             for name, options in _OPTIONS.items()
         }
 
     return [
-        Work(
+        Benchmark(
             "idle",
             "the emulator's CPU time while the raw echo server has no traffic",
-            sides(partial(_idle, 0.05 if quick else 1)),
+            variants(partial(_idle, 0.05 if quick else 1)),
             [Comparison("interrupts", "polling", at_most=0.05)],
             "% of a core",
         ),
-        Work(
+        Benchmark(
             "wake-ups",
             "raw UDP, one packet at a time",
-            sides(partial(_round_trips, 50 if quick else 1000)),
+            variants(partial(_round_trips, 50 if quick else 1000)),
             [Comparison("interrupts", "polling")],
         ),
     ]
@@ -49,7 +49,7 @@ def _serving(options: list[str], machine: Machine) -> Iterator[None]:
     server = machine.start("echo-raw", *options, traced=False)
     server.expect("ready")
     yield
-    server.terminate().check()  # or it would poll on, at the other side's expense
+    server.terminate().check()  # or it would poll on, at the other variant's expense
 
 
 def _exchange(count: int, machine: Machine) -> Sample:

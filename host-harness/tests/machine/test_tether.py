@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from capio.machine.lifeline import tethered
+from capio.tether import tethered
 
 HARNESS = """
 import pathlib, pickle, sys

@@ -6,7 +6,7 @@ from functools import partial
 
 from capio.bench import measures
 from capio.bench.measures import Measure
-from capio.bench.model import Build, Comparison, Side, Work, with_slicer
+from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.bench.sharing import buffers, compartments, grants, interrupts
 from capio.build import plain
 from capio.machine import Config
@@ -17,8 +17,8 @@ _QUICK_DIVISOR = 20
 _SHARING = (grants, buffers, interrupts, compartments)
 
 
-def catalogue(quick: bool) -> list[Work]:
-    """Every work. A quick one does too little to be more than a check that it runs."""
+def catalogue(quick: bool) -> list[Benchmark]:
+    """Every benchmark. A quick one does too little to be more than a check that it runs."""
 
     def scaled(count: int) -> int:
         return count // _QUICK_DIVISOR if quick else count
@@ -44,13 +44,15 @@ def catalogue(quick: bool) -> list[Work]:
         _memory(256),
         _memory(4096),
         _tags(scaled(4096), scaled(32768)),
-        *(work for way in _SHARING for work in way.works(quick)),
+        *(benchmark for way in _SHARING for benchmark in way.benchmarks(quick)),
     ]
 
 
-def _ordinary(name: str, summary: str, measure: Measure) -> Work:
-    sides = {
-        build.value: Side(build, _QUIET if build in (Build.OURS, Build.OTHER) else _PLAIN, measure)
+def _ordinary(name: str, summary: str, measure: Measure) -> Benchmark:
+    variants = {
+        build.value: Variant(
+            build, _QUIET if build in (Build.OURS, Build.OTHER) else _PLAIN, measure
+        )
         for build in Build
     }
     comparisons = [
@@ -58,15 +60,15 @@ def _ordinary(name: str, summary: str, measure: Measure) -> Work:
         Comparison(Build.OURS, Build.OURS_AS_PLAIN),
         Comparison(Build.OTHER, Build.OURS, at_least=1.7),
     ]
-    return Work(name, summary, sides, comparisons)
+    return Benchmark(name, summary, variants, comparisons)
 
 
-def _morello(name: str, summary: str, config: Config, measure: Measure) -> Work:
-    sides = {build.value: Side(build, config, measure) for build in (Build.OURS, Build.OTHER)}
-    return Work(name, summary, sides, [Comparison(Build.OTHER, Build.OURS, at_least=2)])
+def _morello(name: str, summary: str, config: Config, measure: Measure) -> Benchmark:
+    variants = {build.value: Variant(build, config, measure) for build in (Build.OURS, Build.OTHER)}
+    return Benchmark(name, summary, variants, [Comparison(Build.OTHER, Build.OURS, at_least=2)])
 
 
-def _logging(card: Config, echo: Measure) -> Work:
+def _logging(card: Config, echo: Measure) -> Benchmark:
     """Two guests with no log differ by noise alone, which says what can be measured.
 
     A log that is discarded tells the emulator's cost from that of the host's file system.
@@ -85,35 +87,37 @@ def _logging(card: Config, echo: Measure) -> Work:
         Comparison("full log", "no log", at_most=1.25),
         Comparison("full log, discarded", "no log"),
     ]
-    sides = {name: Side(Build.OURS, config, echo) for name, config in configs.items()}
-    return Work("logging", "the same echo, at each level", sides, comparisons)
+    variants = {name: Variant(Build.OURS, config, echo) for name, config in configs.items()}
+    return Benchmark("logging", "the same echo, at each level", variants, comparisons)
 
 
-def _threads(pair: Measure) -> Work:
-    sides = {
-        name: Side(Build.OURS, replace(_QUIET, cpus=2, qemu_args=("-accel", accel)), pair)
+def _threads(pair: Measure) -> Benchmark:
+    variants = {
+        name: Variant(Build.OURS, replace(_QUIET, cpus=2, qemu_args=("-accel", accel)), pair)
         for name, accel in (("one thread", "tcg,thread=single"), ("two", "tcg,thread=multi"))
     }
     comparison = Comparison("one thread", "two", at_least=1.7)
-    return Work("threads", "two busy processes on two CPUs", sides, [comparison])
+    return Benchmark("threads", "two busy processes on two CPUs", variants, [comparison])
 
 
-def _memory(mib: int) -> Work:
-    sides = {
-        build.value: Side(build, replace(config, memory_mib=mib), measures.memory)
+def _memory(mib: int) -> Benchmark:
+    variants = {
+        build.value: Variant(build, replace(config, memory_mib=mib), measures.memory)
         for build, config in ((Build.OURS, Config()), (Build.PLAIN, _PLAIN))
     }
     comparison = Comparison(Build.OURS, Build.PLAIN, at_most=1.2)
     summary = f"the host's, for a booted guest of {mib:,} MiB"
-    return Work(f"memory-{mib}", summary, sides, [comparison], "MiB", fresh=True)
+    return Benchmark(f"memory-{mib}", summary, variants, [comparison], "MiB", fresh=True)
 
 
-def _tags(*counts: int) -> Work:
-    sides = {
-        f"{pages:,} pages of {mib:,} MiB": Side(
+def _tags(*counts: int) -> Benchmark:
+    variants = {
+        f"{pages:,} pages of {mib:,} MiB": Variant(
             Build.OURS, replace(_QUIET, memory_mib=mib), partial(measures.tag_storage, pages)
         )
         for mib in (256, 4096)
         for pages in counts
     }
-    return Work("tags", "the host's memory for a tag in each page", sides, [], "MiB", fresh=True)
+    return Benchmark(
+        "tags", "the host's memory for a tag in each page", variants, [], "MiB", fresh=True
+    )
