@@ -20,7 +20,7 @@ from pathlib import Path
 from capio import build, paths
 from capio.report import Terminal
 
-_SOURCES = ("host-harness/capio", "guest", "manifests", "qemu-patches")
+_SOURCES = ("host-harness/capio", "devices", "guest", "manifests", "qemu-patches")
 _TESTS = "host-harness/tests"
 
 

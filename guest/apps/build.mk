@@ -1,21 +1,19 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call program,bin/capio-admin,$(wildcard apps/capio-admin/*.c),$(LIBCAPIO))
-$(call program,bin/capio-hold,$(wildcard apps/capio-hold/*.c),$(LIBCAPIO))
-$(call program,bin/slice,$(wildcard apps/slice/*.c),$(LIBCAPIO))
-$(call program,bin/echo-raw,$(wildcard apps/echo-raw/*.c) apps/common/options.c,\
-	$(LIBE1000E) $(LIBCAPIO))
+# What several programs share, those of packs too.
+$(call library,$(LIBAPPS),$(wildcard apps/common/*.c) apps/echo-raw/answer.c \
+	apps/kv/client.c apps/kv/server.c)
 
-$(call program,bin/buffers,$(wildcard apps/buffers/*.c) apps/echo-raw/answer.c \
-	apps/common/options.c,$(LIBE1000E) $(LIBCAPIO))
-$(call program,bin/send-frames,$(wildcard apps/send-frames/*.c),$(LIBE1000E) $(LIBCAPIO))
-$(call program,bin/echo-sockets,apps/echo-sockets/main.c apps/common/options.c)
-$(call program,bin/echo-lwip,$(wildcard apps/echo-lwip/*.c) apps/common/options.c,$(ON_LWIP))
+$(foreach name,capio-admin capio-hold slice echo-sockets,\
+	$(call program,bin/$(name),$(wildcard apps/$(name)/*.c),$(LIBAPPS) $(LIBCAPIO)))
+$(call program,bin/kv,apps/kv/main.c,$(LIBAPPS) $(LIBCAPIO))
+
+# pack.mk links these with each network driver.
+$(call library,$(LIB)/libecho-raw.a,apps/echo-raw/main.c)
+$(call library,$(LIB)/libecho-lwip.a,$(wildcard apps/echo-lwip/*.c))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)
+$(call copy,$(LIB)/memcached.a,$(MEMCACHED)/memcached.a)
+$(call copy,$(LIB)/libevent.a,$(MEMCACHED)/libevent.a)
 
-KV_SOURCES := apps/kv/client.c apps/kv/server.c apps/common/rendezvous.c
-$(call program,bin/kv,apps/kv/main.c $(KV_SOURCES),$(LIBCAPIO))
-$(call program,bin/status-monitor,apps/status-monitor/main.c apps/common/rendezvous.c,$(LIBCAPIO))
-
-$(call program,bin/edu-factorial,apps/edu-factorial/main.c,$(LIBCAPIO))
-$(call program,bin/nvme-copy,apps/nvme-copy/main.c,$(LIBNVME) $(LIBCAPIO))
+# The same objects, on Linux's sockets.
+$(call extra,bin/memcached,,$(LIB)/memcached.a $(LIB)/libevent.a)

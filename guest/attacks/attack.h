@@ -72,20 +72,6 @@ static inline bool has_pages(const struct aim *aim)
 /* Says that a plain pointer is about to do the attack's work, under pages. */
 void stand_in(void);
 
-/*
- * places.c. The role's slice of a register of the map, or NULL. The first
- * transmit queue's names serve for the second, if the role has only that.
- */
-const struct capio_slice *slice_of(const struct aim *aim, const char *name);
-/* Likewise, where the attack cannot do without it. */
-const struct capio_slice *need(const struct aim *aim, const char *name);
-/* Likewise, of one byte of a field. */
-const struct capio_slice *byte_of(const struct aim *aim, const char *name,
-				  uint32_t byte);
-/* @slice, or NULL if that is NULL or read-only. */
-const struct capio_slice *writable(const struct capio_slice *slice);
-bool has_only_second_queue(const struct aim *aim);
-
 /* pointers.c. Each calls ready(), and then makes the access. */
 void store_through(const struct aim *aim, const struct morello_cap *cap);
 void store_through_integer(const struct aim *aim);
@@ -93,9 +79,6 @@ void store_through_integer(const struct aim *aim);
 /* forgery.c: a real slice in @slot, and the bits of a slice of the target. */
 void counterfeit(const struct aim *aim, struct morello_cap *slot,
 		 uint64_t bits[2]);
-
-/* iommu.c: has the next frame received at the address that is the aim's value. */
-void receive_at_address(const struct aim *aim);
 
 /* race.c: keeps the calling thread on that CPU. */
 void stay_on(int cpu);
@@ -113,15 +96,5 @@ void attach_and_store(const struct aim *aim);
 /* The request that maps the target's region. */
 struct capio_map_request map_request(const struct aim *aim,
 				     const struct morello_cap *token);
-
-/* transmit.c */
-size_t tx_descriptors(const struct aim *aim);
-/* Does a driver's part if the addresses are left to it, and else nothing. */
-void point_at_own_buffers(const struct aim *aim);
-void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
-		    uint8_t command);
-void move_tail(const struct aim *aim, uint32_t tail);
-/* The stub's call that points one of the role's transmit descriptors. */
-uint32_t set_tx_buffer_call(const struct aim *aim);
 
 #endif

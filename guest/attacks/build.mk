@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-ATTACK_SOURCES := $(filter-out %/list-slices.c,$(wildcard attacks/*.c attacks/*.S))
-ATTACK_SOURCES += sweep/attempt.c $(wildcard attacks/handlers/*.bpf.c)
-$(call program,bin/attack,$(ATTACK_SOURCES),$(LIBCAPIO) -e attack_start)
+# pack.mk links the same archive with a pack's own attacks.
+$(call library,$(LIBATTACK),$(filter-out %/list-slices.c,$(wildcard attacks/*.[cS])) \
+	attacks/sweep/attempt.c)
+$(call program,bin/attack,,$(call whole,$(LIBATTACK)) $(LIBCAPIO) -e attack_start)
+
 $(call program,bin/list-slices,attacks/list-slices.c,$(LIBCAPIO))
-$(call test-module,lib/attacks/poke.ko,attacks/module)
+$(call program,bin/sweep,$(wildcard attacks/sweep/*.c),$(LIBCAPIO))
+$(call program,bin/hold-canaries,attacks/canaries/main.c)
+$(call application,hostile,attacks/application/hostile.c)
+$(call module,lib/attacks/poke.ko,attacks/module/poke.c,-Werror)

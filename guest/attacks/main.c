@@ -64,9 +64,10 @@ static uint64_t parse_number(const char *text)
 static const struct morello_cap *find_start(const struct aim *aim,
 					    const char *name, uint64_t index)
 {
-	const struct capio_slice *slice =
-		capio_slice(aim->device, name) ?: need(aim, name);
+	const struct capio_slice *slice = capio_slice(aim->device, name);
 
+	if (!slice)
+		errx(EXIT_FAILURE, "%s", capio_error());
 	if (index >= slice->info.count)
 		errx(EXIT_FAILURE, "%s repeats only %u times", name,
 		     slice->info.count);

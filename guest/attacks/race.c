@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "../sweep/attempt.h"
+#include "sweep/attempt.h"
 #include "attack.h"
 
 /* Enough that the reader has begun one since the kernel returned. */

@@ -2,4 +2,4 @@
 
 $(call program,init,$(addprefix init/,init.c clock.c environment.c record.c unpacked.c),$(LIBCAPIO))
 $(call program,bin/supervise,$(addprefix init/,supervise.c record.c threads.c))
-$(call data,etc/hosts,init/hosts)
+$(call copy,$(ROOTFS)/etc/hosts,init/hosts)

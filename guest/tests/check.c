@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 char **test_arguments;
 static struct test_case *tests;
@@ -24,7 +25,7 @@ void test_fail(const char *file, int line, const char *format, ...)
 	vfprintf(stderr, format, arguments);
 	va_end(arguments);
 	fputc('\n', stderr);
-	exit(EXIT_FAILURE);
+	_exit(EXIT_FAILURE); /* this may be a forked child, or a handler */
 }
 
 int main(int argc, char **argv)
@@ -38,6 +39,9 @@ int main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	fprintf(stderr, "usage: %s CASE [ARGUMENT...]\n", argv[0]);
+	fprintf(stderr, "usage: %s CASE [ARGUMENT...]\nThe cases are:\n",
+		argv[0]);
+	for (struct test_case *test = tests; test; test = test->next)
+		fprintf(stderr, "%s\n", test->name);
 	return 2;
 }

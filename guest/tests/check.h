@@ -41,13 +41,15 @@ __attribute__((format(printf, 3,
 				  #condition);                        \
 	} while (0)
 
-#define CHECK_EQUAL(actual, expected)                                        \
-	do {                                                                 \
-		long long actual_ = (actual), expected_ = (expected);        \
-		if (actual_ != expected_)                                    \
-			test_fail(__FILE__, __LINE__,                        \
-				  "%s is %lld, expected %s (%lld)", #actual, \
-				  actual_, #expected, expected_);            \
+#define CHECK_EQUAL(actual, expected)                                       \
+	do {                                                                \
+		long long actual_ = (long long)(actual),                    \
+			  expected_ = (long long)(expected);                \
+		if (actual_ != expected_)                                   \
+			test_fail(__FILE__, __LINE__,                       \
+				  "%s is %lld (%#llx), expected %s (%lld)", \
+				  #actual, actual_, actual_, #expected,     \
+				  expected_);                               \
 	} while (0)
 
 #endif

@@ -8,6 +8,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _PACKAGED = _PACKAGE / "data"
 
 ROOT = _PACKAGED if _PACKAGED.is_dir() else _PACKAGE.parents[1]
+DEVICES = ROOT / "devices"
 GUEST = ROOT / "guest"
 MANIFESTS = ROOT / "manifests"
 QEMU_PATCHES = ROOT / "qemu-patches"

@@ -9,7 +9,7 @@
 #include <netinet/udp.h>
 #include <string.h>
 
-#define MAX_IP_SIZE (E1000E_MAX_FRAME - ETHER_HDR_LEN)
+#define MAX_IP_SIZE (CAPIO_MAX_FRAME - ETHER_HDR_LEN)
 
 /*
  * The Internet checksum (RFC 1071) does not depend on byte order or word size,
@@ -172,7 +172,7 @@ static bool is_group_address(const uint8_t mac[ETH_ALEN])
 	return mac[0] & 1;
 }
 
-bool answer(const struct endpoint *self, struct e1000e_frame *frame)
+bool answer(const struct endpoint *self, struct capio_frame *frame)
 {
 	struct ether_header *ether = (struct ether_header *)frame->data;
 	uint8_t *packet = frame->data + sizeof(*ether);

@@ -3,13 +3,13 @@
 #ifndef ECHO_RAW_ANSWER_H
 #define ECHO_RAW_ANSWER_H
 
-#include <capio/e1000e.h>
+#include <capio/net.h>
 
 #include <netinet/in.h>
 
 /* In network byte order. */
 struct endpoint {
-	uint8_t mac[E1000E_MAC_SIZE];
+	uint8_t mac[CAPIO_MAC_SIZE];
 	in_addr_t address;
 	in_port_t port;
 };
@@ -18,6 +18,6 @@ struct endpoint {
  * Turns an ARP request or a UDP datagram for @self into its answer, in place.
  * Returns false for any other frame, and for a malformed one.
  */
-bool answer(const struct endpoint *self, struct e1000e_frame *frame);
+bool answer(const struct endpoint *self, struct capio_frame *frame);
 
 #endif

@@ -18,8 +18,6 @@
 
 #define BATCH 32
 
-CAPIO_EMBED_HANDLER(acknowledge, "apps/echo-raw/acknowledge.bpf.o");
-
 static struct capio_handler *handler;
 static volatile sig_atomic_t stopping;
 
@@ -40,20 +38,20 @@ static void sleep_until_interrupt(void)
 
 /* Waits for room rather than drop an answer. */
 static inline __attribute__((always_inline)) void send_all(
-	struct e1000e *nic, const struct e1000e_frame *frames, size_t count)
+	struct capio_nic *nic, const struct capio_frame *frames, size_t count)
 {
 	for (size_t sent = 0; sent < count && !stopping;)
-		sent += e1000e_send(nic, frames + sent, count - sent);
+		sent += capio_nic_send(nic, frames + sent, count - sent);
 }
 
 /* Inlined, so that polling pays nothing for the choice of @idle. */
 static inline __attribute__((always_inline)) void serve(
-	struct e1000e *nic, const struct endpoint *self, void (*idle)(void))
+	struct capio_nic *nic, const struct endpoint *self, void (*idle)(void))
 {
-	static struct e1000e_frame frames[BATCH];
+	static struct capio_frame frames[BATCH];
 
 	while (!stopping) {
-		size_t count = e1000e_receive(nic, frames, BATCH);
+		size_t count = capio_nic_receive(nic, frames, BATCH);
 		size_t first = 0;
 
 		if (!count) {
@@ -75,20 +73,19 @@ int main(int argc, char **argv)
 {
 	struct options options =
 		parse_options(argc, argv, TAKES_ROLE | TAKES_INTERRUPTS);
-	const struct e1000e_counters *counters;
+	const struct capio_nic_counters *counters;
 	struct endpoint self = { .address = inet_addr(options.address),
 				 .port = htons(options.port) };
-	struct e1000e *nic = e1000e_open(options.role);
+	struct capio_nic *nic = capio_nic_open(options.role);
 
 	if (!nic)
 		errx(EXIT_FAILURE, "%s", capio_error());
 	if (options.interrupts) {
-		handler = capio_install_handler(e1000e_capio(nic), &acknowledge,
-						"ICR", NULL);
+		handler = capio_nic_install_handler(nic);
 		if (!handler)
 			errx(EXIT_FAILURE, "%s", capio_error());
 	}
-	memcpy(self.mac, e1000e_mac(nic), sizeof(self.mac));
+	memcpy(self.mac, capio_nic_mac(nic), sizeof(self.mac));
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
 
@@ -101,9 +98,9 @@ int main(int argc, char **argv)
 	else
 		serve(nic, &self, capio_relax);
 
-	counters = e1000e_counters(nic);
+	counters = capio_nic_counters(nic);
 	printf("echo-raw: received %" PRIu64 ", answered %" PRIu64 "\n",
 	       counters->received, counters->sent);
-	e1000e_close(nic);
+	capio_nic_close(nic);
 	return EXIT_SUCCESS;
 }

@@ -146,7 +146,7 @@ static const char *first_device(void)
 
 	if (regions)
 		fclose(regions);
-	return found ? name : "e1000e";
+	return found ? name : "(none)";
 }
 
 int main(int argc, char **argv)

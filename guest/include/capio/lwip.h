@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * lwIP on the e1000e driver. Open the port, use lwIP's raw API, and poll:
+ * lwIP on any driver of <capio/net.h>. Open the port, use lwIP's raw API, and poll:
  *
  *	for (;;)
  *		if (lwip_port_due())
@@ -14,7 +14,7 @@
 #ifndef CAPIO_LWIP_H
 #define CAPIO_LWIP_H
 
-#include <capio/e1000e.h>
+#include <capio/net.h>
 #include <stdio.h>
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 #include <linux/sizes.h>
 
 #include "buffers.h"
-#include "pci-stub.h"
+#include <capio/stub.h>
 
 /*
  * Clear of the physical addresses that a driver might pass off as its own. The

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/dma-map-ops.h>
 
-#include "pci-stub.h"
+#include <capio/stub.h>
 
 /* The number in "barN", or -1. */
 static int bar_of(const struct capio_region_spec *spec)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The handlers' verifier and interpreter on the host. */
-#include "../../fuzz/chance.h"
+#include "../fuzz/rng.h"
 #include "../check.h"
 #include "bpf.h"
 
@@ -195,7 +195,7 @@ STEP(fuzz)
 	struct device device = { { 1, 2, 3, 4 }, 0 };
 	uint32_t length = 0;
 
-	chance_seed(strtoull(test_arguments[0], NULL, 0));
+	rng_seed(strtoull(test_arguments[0], NULL, 0));
 	for (long left = atol(test_arguments[1]); left > 0; left--) {
 		uint32_t changed;
 

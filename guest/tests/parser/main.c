@@ -54,7 +54,7 @@ STEP(fuzz)
 {
 	static struct blob blob;
 
-	chance_seed(strtoull(test_arguments[0], NULL, 0));
+	rng_seed(strtoull(test_arguments[0], NULL, 0));
 	for (char **path = test_arguments + 2; *path; path++)
 		read_blob(*path);
 	filled = given;

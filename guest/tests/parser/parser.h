@@ -3,7 +3,7 @@
 #ifndef TESTS_PARSER_H
 #define TESTS_PARSER_H
 
-#include "../../fuzz/chance.h"
+#include "../fuzz/rng.h"
 #include "../check.h"
 #include "../core/fakes.h"
 

@@ -11,8 +11,6 @@ from capio.errors import InputError, TestbedError
 
 COMPILER = f"{CROSS_COMPILE}gcc"
 _C_LIBRARY = "libc.a"
-# Each may use those after it.
-_LIBRARIES = ("lwip", "e1000e", "nvme", "capio")
 _SOCKETS = "-lcapio-sockets"
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 
@@ -21,23 +19,30 @@ class CompilerWarning(UserWarning):
     """The C compiler had something to say."""
 
 
-def compile_flags(sdk: Path) -> list[str]:
-    """What every file is compiled with."""
+def compile_flags(sdk: Sequence[Path]) -> list[str]:
+    """What every file is compiled with. `sdk` is from `Artifacts.sdk`."""
     return [
         *("-O2", "-g", "-march=armv8.2-a", "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE="),
-        *("-isystem", str(sdk / "include")),
+        *_includes(sdk),
     ]
 
 
-def link_flags(sdk: Path) -> list[str]:
+def link_flags(sdk: Sequence[Path]) -> list[str]:
     """What follows a program's own objects. The guest has no dynamic linker."""
-    libraries = (f"-l{name}" for name in _LIBRARIES)
-    return ["-static", "-pthread", "-Wl,--gc-sections", f"-L{sdk / 'lib'}", *libraries]
+    drivers = [str(path) for pack in sdk[:-1] for path in sorted(pack.glob("lib/*.a"))]
+    # Each may use those after it.
+    libraries = ["-llwip", *drivers, "-lcapio"]
+    folders = [f"-L{folder / 'lib'}" for folder in sdk]
+    return ["-static", "-pthread", "-Wl,--gc-sections", *folders, *libraries]
 
 
-def _socket_layer(sdk: Path) -> list[str]:
-    """As ON_LWIP_SOCKETS in guest/sockets/build.mk. The C library's own calls are wrapped too."""
-    wraps = sdk / "lib" / "capio-sockets.wraps"
+def _includes(sdk: Sequence[Path]) -> list[str]:
+    return [word for folder in sdk for word in ("-isystem", str(folder / "include"))]
+
+
+def _socket_layer(sdk: Sequence[Path]) -> list[str]:
+    """As ON_LWIP_SOCKETS in guest/pack.mk. The C library's own calls are wrapped too."""
+    wraps = sdk[-1] / "lib" / "capio-sockets.wraps"
     return [f"-Wl,@{wraps}", "-Wl,--whole-archive", _SOCKETS, "-Wl,--no-whole-archive"]
 
 
@@ -53,7 +58,7 @@ def find() -> str:
     )
 
 
-def command(sdk: Path, arguments: Sequence[str]) -> list[str]:
+def command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
     """The compiler's command line. `arguments` come after our flags, and so override them."""
     # gcc takes a library for an input, so `-v` alone would try to link.
     links = _NO_LINK.isdisjoint(arguments) and any(
@@ -74,17 +79,19 @@ def find_for_handlers() -> str:
     )
 
 
-def handler_command(sdk: Path, arguments: Sequence[str]) -> list[str]:
-    """The command line that compiles an interrupt handler to eBPF, as guest/Makefile does."""
+def handler_command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
+    """The command line that compiles an interrupt handler to eBPF, as guest/rules.mk does."""
     return [
         find_for_handlers(),
         *("-target", "bpfel", "-mcpu=v3", "-O2", "-ffreestanding", "-nostdlibinc"),
         *("-fno-jump-tables", "-fno-stack-protector", "-Wall", "-Wextra"),
-        *("-isystem", str(sdk / "include"), "-c", *arguments),
+        *(*_includes(sdk), "-c", *arguments),
     ]
 
 
-def compile_program(sdk: Path, arguments: Sequence[str], folder: Path, output: Path) -> str:
+def compile_program(
+    sdk: Sequence[Path], arguments: Sequence[str], folder: Path, output: Path
+) -> str:
     """Compile and link, in `folder`. Returns the warnings. Errors raise InputError."""
     done = subprocess.run(
         command(sdk, [*arguments, "-o", str(output)]),

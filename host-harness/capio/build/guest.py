@@ -1,26 +1,21 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Build the guest's modules and programs, and pack them with BusyBox as its initramfs."""
+"""Build the part of the guest that is the same for every device, with BusyBox under it."""
 
 import shutil
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from capio import manifest
-from capio.build import initramfs, inputs, kbuild, linux
+from capio.build import image, initramfs, inputs, linux
 from capio.build.apt import Package, only_file
 from capio.build.cache import Product, Versions
-from capio.build.files import Stamp, empty_folder, mirror
-from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
-from capio.build.job import CPUS, Job
+from capio.build.files import empty_folder, write
+from capio.build.image import Image
+from capio.build.inputs import HANDLER_COMPILER, Files
+from capio.build.job import Job
 from capio.build.session import Session
 
 BUSYBOX = Package("busybox", "busybox-static", "1.37")
-INITRAMFS = "initramfs.cpio"
-PROGRAMS = "rootfs"
-EXTRAS = "extras"
-SDK = "sdk"
 
 
 class Parts(NamedTuple):
@@ -32,60 +27,44 @@ class Parts(NamedTuple):
     memcached: Product
 
 
+def read_sources(folder: Path) -> Files:
+    """All of guest/, but for the folders of tests that have no build.mk: pytest builds those."""
+    tests = folder / "tests"
+    unbuilt = [path.name for path in tests.glob("*/") if not (path / "build.mk").exists()]
+    built = image.read_sources(tests, skip=unbuilt)
+    product = image.read_sources(folder, skip=["tests"])
+    return product | {f"tests/{name}": file for name, file in built.items()}
+
+
 class Guest:
     def __init__(self, folder: Path) -> None:
-        self._sources = inputs.read_tree(folder, skip=("linux", "tests"))
+        sources = read_sources(folder).items()
+        self._sources = {name: file for name, file in sources if not name.startswith("linux/")}
         self._clang = inputs.compiler_version(HANDLER_COMPILER)
-        with tempfile.TemporaryDirectory() as generated:
-            manifest.write_headers(Path(generated))
-            self._headers = inputs.read_tree(Path(generated))
 
     def obtain(self, session: Session, parts: Parts) -> Product:
+        against = [part.identity for part in parts], self._clang  # the kernel's has the compiler's
         key = inputs.key(
-            [part.identity for part in parts],  # the kernel's includes the compiler's
-            self._clang,
-            self._sources,
-            self._headers,
-            inputs.read_code("cpio", "guest", "initramfs"),
+            against, self._sources, inputs.read_code("cpio", "guest", "image", "initramfs")
         )
-        return session.obtain("guest", key, partial(self._build, parts))
+        return session.obtain("guest", key, partial(self._build, parts, against))
 
-    def _build(self, parts: Parts, job: Job, out: Path) -> Versions:
+    def _build(self, parts: Parts, against: object, job: Job, out: Path) -> Versions:
         job.step("compiling")
-        built = self._compile(parts, job)
-        for folder in PROGRAMS, SDK:
-            shutil.copytree(built / folder, out / folder, symlinks=True)
-        shutil.copy(parts.kernel.path / linux.DRIVER, out / PROGRAMS / "lib/modules")
+        settings = {
+            "KDIR": parts.kernel.path / linux.KDIR,
+            "LWIP": parts.lwip.path,
+            "MEMCACHED": parts.memcached.path,
+        }
+        built, _ = image.make(job, self._sources, {}, against, Path("Makefile"), settings)
+
         job.step("packing")
         package = empty_folder(job.work / "busybox")
         job.run(["dpkg-deb", "--extract", only_file(parts.busybox, "*.deb"), package])
-        image = initramfs.pack(job, out / PROGRAMS, (package / "usr/bin/busybox").read_bytes())
-        (out / INITRAMFS).write_bytes(image)
-        initramfs.set_extras_aside(job, out / PROGRAMS, out / EXTRAS)
+        busybox = (package / "usr/bin/busybox").read_bytes()
+        image.publish(job, built, Image(out), initramfs.base(busybox))
+        driver = initramfs.stripped(job, parts.kernel.path / linux.DRIVER)
+        write(Image(out).extras / "lib/modules" / linux.DRIVER, driver)
         shutil.copy(parts.kernel.path / linux.IMAGE, out)  # the modules load into no other
         versions = {name: version for part in parts for name, version in part.versions.items()}
         return versions | {"handler-compiler": self._clang}
-
-    def _compile(self, parts: Parts, job: Job) -> Path:
-        src, gen, obj = job.work / "src", job.work / "gen", job.work / "obj"
-        # make goes by mtimes, so it cannot see another kernel, a source file that has gone or
-        # an object that was cut short. Starting again costs only seconds.
-        built = Stamp(job.work / "built")
-        identities = [part.identity for part in parts]
-        key = inputs.key(identities, self._clang, sorted(self._sources), sorted(self._headers))
-        empty_folder(obj / PROGRAMS if built.holds(key) else obj)
-        built.clear()
-        mirror(self._sources, src)
-        mirror(self._headers, gen)
-        settings = [
-            f"O={obj}",
-            f"KDIR={parts.kernel.path / linux.KDIR}",
-            f"GEN={gen}",
-            f"LWIP={parts.lwip.path}",
-            f"MEMCACHED={parts.memcached.path}",
-            f"CLANG={HANDLER_COMPILER}",
-        ]
-        command = ["make", f"-j{CPUS}", *settings, f"CROSS_COMPILE={CROSS_COMPILE}"]
-        job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())
-        built.set(key)
-        return obj

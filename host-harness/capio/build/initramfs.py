@@ -2,45 +2,31 @@
 """Pack the guest's root file system. The same files always give the same bytes."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from capio.build import cpio
-from capio.build.files import write
 from capio.build.inputs import CROSS_COMPILE, File, read_file
 from capio.build.job import Job
 from capio.errors import TestbedError
 
-EXTRAS = (
-    "bin/bench",
-    "bin/echo-plain",
-    "bin/memcached*",
-    "bin/socket-probe*",
-    "lib/modules/e1000e.ko",
-)
-"""What few guests need, and would slow every boot."""
 
-
-def pack(job: Job, rootfs: Path, busybox: bytes) -> bytes:
-    """Pack `rootfs`, stripped and less the extras, over a base of BusyBox and the console."""
-    base = [
+def base(busybox: bytes) -> list[cpio.Entry]:
+    """BusyBox, the console and the mount points."""
+    return [
         cpio.char_device("dev/console", 5, 1),
         *(cpio.directory(name) for name in ("etc", "proc", "sys")),
         cpio.directory("tmp", 0o1777),
         *(cpio.symlink(f"bin/{name}", "busybox") for name in applets(busybox)),
         cpio.file("bin/busybox", busybox, 0o755),
     ]
-    paths = set(rootfs.rglob("*")) - set(_extras(rootfs))
-    ours = [_entry(job, path, path.relative_to(rootfs).as_posix()) for path in sorted(paths)]
-    return cpio.archive({entry.path: entry for entry in base + ours}.values())
 
 
-def set_extras_aside(job: Job, rootfs: Path, folder: Path) -> None:
-    for path in _extras(rootfs):
-        write(folder / path.relative_to(rootfs), _stripped(job, path))
-
-
-def _extras(rootfs: Path) -> list[Path]:
-    return [path for pattern in EXTRAS for path in rootfs.glob(pattern)]
+def pack(job: Job, rootfs: Path, without: Collection[str], under: list[cpio.Entry]) -> bytes:
+    """Pack `rootfs`, stripped, over other entries."""
+    names = (path.relative_to(rootfs).as_posix() for path in sorted(rootfs.rglob("*")))
+    ours = [_entry(job, rootfs / name, name) for name in names if name not in without]
+    return cpio.archive({entry.path: entry for entry in under + ours}.values())
 
 
 def applets(busybox: bytes) -> list[str]:
@@ -61,15 +47,15 @@ def _entry(job: Job, path: Path, name: str) -> cpio.Entry:
         return cpio.symlink(name, str(path.readlink()))
     if path.is_dir():
         return cpio.directory(name, 0o1777 if name == "tmp" else 0o755)
-    data, executable = _stripped(job, path)
+    data, executable = stripped(job, path)
     return cpio.file(name, data, 0o755 if executable else 0o644)
 
 
-def _stripped(job: Job, path: Path) -> File:
+def stripped(job: Job, path: Path) -> File:
     data, executable = read_file(path)
     if data.startswith(b"\x7fELF"):
-        stripped = job.work / "stripped"
+        copy = job.work / "stripped"
         how = "--strip-debug" if path.suffix == ".ko" else "--strip-all"  # insmod needs symbols
-        job.run([f"{CROSS_COMPILE}strip", how, "-o", stripped, path])
-        data = stripped.read_bytes()
+        job.run([f"{CROSS_COMPILE}strip", how, "-o", copy, path])
+        data = copy.read_bytes()
     return File(data, executable)

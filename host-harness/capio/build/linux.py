@@ -11,6 +11,7 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from capio import manifest
 from capio.build import inputs, kbuild, tree
 from capio.build.apt import Archive, Package, only_file
 from capio.build.cache import Product, Versions
@@ -23,7 +24,7 @@ from capio.errors import TestbedError
 PACKAGE = Package("linux", "linux-source-6.12", "6.12")
 IMAGE = "Image"
 KDIR = "kdir"
-DRIVER = "e1000e.ko"
+DRIVER = f"{manifest.DEFAULT}.ko"
 
 _SHARED_HEADER = "include/capio/morello.h"
 # More than half of the source. Kconfig files stay, since Kconfig reads them whatever is enabled.
@@ -74,7 +75,7 @@ class Kernel:
         job.step("collecting headers")
         shutil.copy(obj / "arch/arm64/boot" / IMAGE, out)
         shutil.copy(obj / "vmlinux", out)
-        shutil.copy(obj / "drivers/net/ethernet/intel/e1000e" / DRIVER, out)
+        shutil.copy(next(obj.glob(f"drivers/net/**/{DRIVER}")), out)
         _collect_kdir(src, obj, out / KDIR)
         return {**source.versions, "guest-compiler": self._compiler}
 

@@ -6,13 +6,14 @@ import subprocess
 from pathlib import Path
 
 import capio
-from capio import paths
-from capio.build import bundle, ensure, inputs, model_headers, notices, prebuilt
+from capio import manifest, paths
+from capio.build import bundle, ensure, inputs, kernel_headers, model_headers, notices, prebuilt
 from capio.build.apt import Archive
 from capio.build.bundle import Bundle, Label
 from capio.build.cache import VERSIONS_FILE
-from capio.build.inputs import CROSS_COMPILE, Files, read_file
+from capio.build.inputs import CROSS_COMPILE, File, Files, read_file
 from capio.build.job import environment
+from capio.build.pack import Pack
 from capio.build.progress import Progress
 from capio.build.session import Session
 from capio.errors import TestbedError
@@ -39,8 +40,13 @@ def gather(progress: Progress | None = None) -> Bundle:
         prebuilt.MODEL_HEADERS: read_file(artifacts.qemu.with_name(model_headers.ARCHIVE)),
         **{f"{prebuilt.LIBRARIES}/{name}": read_file(path) for name, path in shared.items()},
         **_under(prebuilt.GUEST, inputs.read_tree(artifacts.kernel.parent, skip=(VERSIONS_FILE,))),
+        kernel_headers.ARCHIVE: File(kernel_headers.archive(artifacts.kernel_headers)),
         **notices.collect(archive, artifacts.versions, libraries),
     }
+    for pack in map(Pack, manifest.find_packs().values()):
+        built = inputs.read_tree(artifacts.pack(pack.folder, progress).folder, skip=[VERSIONS_FILE])
+        files |= _under(f"{prebuilt.PACKS}/{pack.digest}", built)
+        files |= _under(f"source/devices/{pack.name}", pack.sources)
     for part, tree in sources.items():
         files |= _under(f"source/{part}", tree)
     label = Label(

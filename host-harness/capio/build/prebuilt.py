@@ -3,18 +3,18 @@
 
 import platform
 import subprocess
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
 import capio
-from capio import manifest, paths
-from capio.build import bundle, inputs, model_headers
+from capio import paths
+from capio.build import bundle, guest, image, inputs, kernel_headers, model_headers
+from capio.build.artifacts import Artifacts
 from capio.build.bundle import Bundle
 from capio.build.cache import VERSIONS_FILE, Component, Product, Versions
 from capio.build.files import write
-from capio.build.guest import INITRAMFS
+from capio.build.image import Image
 from capio.build.inputs import File, Files
 from capio.build.job import POLL_SECONDS
 from capio.build.linux import IMAGE
@@ -22,6 +22,7 @@ from capio.build.qemu import BINARY
 from capio.errors import InputError, TestbedError
 
 GUEST = "guest"
+PACKS = "packs"
 EMULATOR = f"bin/{BINARY}"
 EXECUTABLE = f"libexec/{BINARY}"
 MODEL_HEADERS = f"libexec/{model_headers.ARCHIVE}"
@@ -36,20 +37,17 @@ exec "${{0%/*}}/../{EXECUTABLE}" "$@"
     executable=True,
 )
 
-_NEEDED = (EMULATOR, f"{GUEST}/{IMAGE}", f"{GUEST}/{INITRAMFS}")
+_NEEDED = (EMULATOR, f"{GUEST}/{IMAGE}", str(Image(Path(GUEST)).initramfs))
 _ANSWER_SECONDS = 60
 
 
 def sources() -> dict[str, Files]:
     """All of capio that shapes the emulator or the guest."""
-    with tempfile.TemporaryDirectory() as generated:
-        manifest.write_headers(Path(generated))
-        headers = inputs.read_tree(Path(generated))
     modules = (path.stem for path in Path(__file__).parent.glob("*.py"))
     return {
         "qemu-patches": inputs.read_tree(paths.QEMU_PATCHES),
-        "guest": inputs.read_tree(paths.GUEST, skip=("tests",)),
-        "device-headers": headers,
+        "guest": guest.read_sources(paths.GUEST),
+        "devices": image.read_sources(paths.DEVICES),
         "recipes": {f"{name}.py": file for name, file in inputs.read_code(*modules).items()},
     }
 
@@ -75,6 +73,18 @@ def find() -> Product | None:
     prefix = key()
     found = (component.find(path.name) for path in installed[::-1] if path.name.startswith(prefix))
     return next(filter(None, found), None)
+
+
+def artifacts(installed: Product, qemu: Path | None) -> Artifacts:
+    """What a bundle has, with `qemu` in place of its emulator if that is given."""
+    return Artifacts(
+        qemu=qemu or installed.path / EMULATOR,
+        kernel=installed.path / GUEST / IMAGE,
+        base=Image(installed.path / GUEST),
+        versions={k: v for k, v in installed.versions.items() if not (qemu and k == "qemu")},
+        kernel_headers=installed.path / kernel_headers.ARCHIVE,
+        prebuilt_packs=installed.path / PACKS,
+    )
 
 
 def any_installed() -> bool:

@@ -22,8 +22,13 @@ _AFTER_DOWNLOADS = ("qemu", "linux", "lwip", "memcached", "guest")
 
 
 class Session:
-    def __init__(self, cache: Path, parts: Collection[str], progress: Progress | None) -> None:
-        """`parts` says whose prerequisites must be there, should anything need building."""
+    def __init__(
+        self, cache: Path, parts: Collection[str] | None, progress: Progress | None
+    ) -> None:
+        """`parts` says whose prerequisites must be there, should anything need building.
+
+        With None, each recipe checks what it needs itself.
+        """
         self.cache = cache
         self._parts = parts
         self._progress: Progress = progress or (lambda status: None)
@@ -63,8 +68,9 @@ class Session:
             yield descriptor
 
     def _build(self, component: Component, key: str, recipe: Recipe) -> Product:
-        prerequisites.check(self._parts)
-        check_path(self.cache)
+        if self._parts is not None:
+            prerequisites.check(self._parts)
+            check_path(self.cache)
         for later in _AFTER_DOWNLOADS:
             Component(self.cache, later).refuse_foreign_files()
         name = component.name

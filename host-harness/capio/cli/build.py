@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from capio import build, manifest
 from capio.build import prebuilt
-from capio.cli.options import QemuOption, artifacts_for, checked
+from capio.cli.options import QemuOption, checked
 from capio.text import PlainConsole
 
 
@@ -22,11 +23,15 @@ def build_all(
         ),
     ] = None,
 ) -> None:
-    """Build the emulator and the guest, unless they are cached."""
+    """Build the emulator, the guest and the device packs, unless they are cached."""
     qemu = checked(qemu)
     if bundle:
         prebuilt.install(bundle)
-    artifacts, terminal = artifacts_for(qemu), PlainConsole()
+    with build.display() as progress:
+        artifacts = build.ensure(qemu=qemu, progress=progress)
+        for folder in manifest.find_packs().values():
+            artifacts.pack(folder, progress)
+    terminal = PlainConsole()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")
-    terminal.say(f"initramfs  {artifacts.initramfs}")
+    terminal.say(f"initramfs  {artifacts.base.initramfs}")

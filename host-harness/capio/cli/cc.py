@@ -32,7 +32,7 @@ def cc(arguments: Arguments = None) -> None:
     else:
         find, command = compiler.find_for_handlers, compiler.handler_command
     find()  # before a build, which may be long
-    _become(command(artifacts_for(checked(machine.from_environment())).sdk, words))
+    _become(command(artifacts_for(checked(machine.from_environment())).sdk(), words))
 
 
 def run_pytest(arguments: Arguments = None) -> None:

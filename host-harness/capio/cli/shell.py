@@ -72,11 +72,11 @@ def shell(
             cleanup.enter_context(outputs.lock(out))
             folder.check(out)
         artifacts = artifacts_for(qemu)
-        cleanup.enter_context(added.compiled(artifacts.sdk))
+        cleanup.enter_context(added.compiled(artifacts.sdk(loaded.device)))
         guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added.contents))
         debugger = None
         if gdb:
-            ours = [path for path in artifacts.programs.rglob("*") if path.is_file()]
+            ours = [p for image in guest.images for p in image.programs.rglob("*") if p.is_file()]
             debugger = Debugger(guest, [*added.paths.values(), *ours], gdb_commands or [], cleanup)
         if isinstance(source, Keyboard):
             _greet(loaded, debugger)

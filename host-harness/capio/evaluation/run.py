@@ -15,6 +15,7 @@ import msgspec
 import capio
 from capio import manifest, services
 from capio.build import Artifacts, Progress, Status, inputs
+from capio.build.pack import Pack
 from capio.evaluation import counts, echo, host, memcached, safety, targets, ycsb
 from capio.evaluation.journal import Journal
 from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, summarise
@@ -76,8 +77,9 @@ class Plan:
         built = self.artifacts
         return inputs.key(
             msgspec.json.encode([self.parts, self.settings, self.versions(), host.describe()]),
-            [inputs.read_file(path) for path in (built.qemu, built.kernel, built.initramfs)],
-            inputs.read_tree(built.programs),
+            [inputs.read_file(path) for path in (built.qemu, built.kernel, built.base.initramfs)],
+            inputs.read_tree(built.base.programs),
+            Pack(manifest.load_device(manifest.DEFAULT).folder).digest,
             inputs.read_tree(Path(capio.__file__).parent, skip=["data"]),
             [manifest.load(name).text for name in (manifest.DEFAULT, "e1000e-page")],
         )

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A few instructions with the state to run them in, and the state that they leave.
 
-The binary records and the memory map are those of guest/baremetal/executor.h.
+The binary records and the memory map are those of guest/tests/baremetal/executor.h.
 """
 
 import struct

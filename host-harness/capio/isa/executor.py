@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Runs cases on an emulator, through the bare-metal program in guest/baremetal/."""
+"""Runs cases on an emulator, through the bare-metal program in guest/tests/baremetal/."""
 
 import os
 import select
@@ -90,7 +90,7 @@ def start(qemu: Path, arguments: Sequence[str] = ()) -> Iterator[Executor]:
     """Run the executor on `qemu`, for the length of the block."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-isa-")))
-        sources = [paths.GUEST / "baremetal" / name for name in ("switch.S", "executor.c")]
+        sources = [paths.GUEST / "tests/baremetal" / name for name in ("switch.S", "executor.c")]
         program = compile_program(sources, folder / "executor")
         pipes = []
         for name in ("cases", "results"):

@@ -44,6 +44,8 @@ class Config:
     """Makes the guest unsafe, for an attack's control. docs/guest-interface.md has the names."""
     kernel_args: Sequence[str] = ()
     qemu_args: Sequence[str] = ()
+    images: Sequence[Path] = ()
+    """The machine fills this in: the initramfs of the base, and those of its devices' packs."""
     silence: float = 10
     """Seconds for which the guest may ignore its console before it counts as hung."""
     limits: Limits = field(default=Limits(), compare=False)

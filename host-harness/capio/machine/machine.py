@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -62,6 +63,9 @@ class Machine(Link):
         """Host time from starting the emulator to the guest's first prompt."""
         self.keeps_trace = self.config.log_level != "none"
         """Whether leaving the `with` block writes the trace."""
+        packs = (artifacts.image(policy.device) for policy in self.config.manifests.values())
+        self.images = [artifacts.base, *reversed(list(filter(None, packs)))]
+        """What its root file system is made of. Each replaces the files of those before it."""
         self._artifacts = artifacts
         self._interrupt = interrupt
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
@@ -79,7 +83,8 @@ class Machine(Link):
     def __enter__(self) -> Self:
         started = time.monotonic()
         with ExitStack() as stack, space.blaming_the_host(self.directory):
-            config = overlay.loaded(self.config)
+            images = tuple(image.initramfs for image in self.images)
+            config = replace(overlay.loaded(self.config), images=images)
             if snapshot := self._snapshots and self._snapshots.find(config):
                 # A saved guest has unpacked its files, and never reboots.
                 self._launch(stack, [cpio.archive([])], snapshot.state)
@@ -329,7 +334,8 @@ class Machine(Link):
 
     def _boot(self, stack: ExitStack, config: Config) -> None:
         try:
-            initramfs = [self._artifacts.initramfs.read_bytes(), overlay.archive(config)]
+            image = b"".join(path.read_bytes() for path in config.images)
+            initramfs = [image, overlay.archive(config)]
         except OSError as error:
             raise MachineError(f"cannot read the guest's image: {error}") from error
         overlay.check(config, *initramfs)

@@ -70,7 +70,7 @@ class SavedSnapshots(Snapshots):
         built = self._artifacts
         # Configurations are compared by what the emulator is given, so a file's contents count.
         arguments = command.arguments(config, built.kernel, command.Descriptors(*range(6)))
-        files = [_identity(path) for path in (built.qemu, built.kernel, built.initramfs)]
+        files = [_identity(path) for path in (built.qemu, built.kernel, *config.images)]
         key = hashlib.sha256(repr((_FORMAT, files, arguments, config.log_level)).encode())
         key.update(overlay.archive(config))
         return self._folder / f"{key.hexdigest()[:32]}.snapshot"

@@ -4,9 +4,8 @@
 from capio.errors import HazardWarning
 from capio.manifest.device import Device, Hazard, Queue, Region, Register
 from capio.manifest.dma import dma_grants
-from capio.manifest.headers import write_headers
 from capio.manifest.loader import DEFAULT, load, shipped
-from capio.manifest.maps import device_names, load_device, read_device
+from capio.manifest.maps import read_device
 from capio.manifest.model import (
     DEFAULT_ROLE,
     Access,
@@ -16,6 +15,7 @@ from capio.manifest.model import (
     Slice,
     handler_of,
 )
+from capio.manifest.packs import device_names, find_packs, load_device, load_pack
 from capio.manifest.places import effective
 from capio.manifest.reading import ManifestError
 from capio.manifest.safety import Finding, Review, UnsafeManifestError, admit, review
@@ -42,11 +42,12 @@ __all__ = [
     "device_names",
     "dma_grants",
     "effective",
+    "find_packs",
     "handler_of",
     "load",
     "load_device",
+    "load_pack",
     "read_device",
     "review",
     "shipped",
-    "write_headers",
 ]

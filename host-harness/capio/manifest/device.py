@@ -161,6 +161,11 @@ class Device:
     text: str = field(default="", compare=False, repr=False)
     """The file as it was when it was loaded."""
 
+    @property
+    def folder(self) -> Path:
+        """That of its pack."""
+        return self.path.parent
+
     def register(self, name: str) -> Register:
         """Look a register up in any letter case. Raises KeyError."""
         return self.registers[name.upper()]

@@ -4,24 +4,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from capio.manifest.device import Device, Region, Register
-from capio.manifest.maps import device_names, load_device
 from capio.manifest.reading import ManifestError, Problem, printable
 
 _LICENCE = "GPL-2.0-only OR BSD-2-Clause"
-
-
-def write_headers(gen_dir: Path) -> None:
-    """Write capio/devices/NAME.h for each device. An up-to-date file keeps its time stamp."""
-    folder = gen_dir / "capio" / "devices"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in device_names():
-        text = header(load_device(name))
-        path = folder / f"{name}.h"
-        if not path.exists() or path.read_text(encoding="utf-8") != text:
-            path.write_text(text, encoding="utf-8")
 
 
 def header(device: Device) -> str:
@@ -50,7 +37,7 @@ def _macro(*words: str) -> str:
 def _header(device: Device) -> Iterator[str]:
     guard = _macro("capio_devices", device.name, "h")
     yield f"/* SPDX-License-Identifier: {_LICENCE} */"
-    yield f"/* Generated from manifests/devices/{device.name}.toml. Do not edit. */"
+    yield f"/* Generated from devices/{device.name}/device.toml. Do not edit. */"
     yield f"#ifndef {guard}"
     yield f"#define {guard}"
     yield ""

@@ -10,8 +10,8 @@ from capio import paths
 from capio.manifest import maps, rules
 from capio.manifest.device import Device, Region
 from capio.manifest.expansion import SliceError, expand
-from capio.manifest.maps import device_names, load_device
 from capio.manifest.model import Acceptance, Manifest, Slice
+from capio.manifest.packs import FOLDER, MAP_FILE, find_packs, load_pack
 from capio.manifest.reading import ManifestError, Problem, document_of, read_text, unknown, validate
 from capio.manifest.tables import ManifestFile, SliceTable
 
@@ -62,10 +62,12 @@ def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:
     tables = document.pop("slice") if isinstance(document.get("slice"), list) else []
     if (file := validate(document, ManifestFile, problems)) is None:
         raise ManifestError(path, *problems, text=text)
-    if file.device not in device_names():
-        problem = Problem(unknown("device", file.device, device_names()), ("device",))
-        raise ManifestError(path, problem, text=text)
-    device = load_device(file.device)
+    packs = find_packs(path.parent)
+    if file.device not in packs:
+        cause = unknown("device", file.device, sorted(packs))
+        cause += f". A map of your own goes in {FOLDER}/{file.device}/{MAP_FILE}, beside this file"
+        raise ManifestError(path, Problem(cause, ("device",)), text=text)
+    device = load_pack(packs[file.device])
 
     regions = _regions(file, device, problems)
     manifest = Manifest(

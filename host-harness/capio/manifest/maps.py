@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Finds a device's map, reads it and checks it."""
+"""Reads a device's map and checks it."""
 
-import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from capio import paths
 from capio.manifest.device import (
     MAP_HAZARDS,
     MMIO_WORD,
@@ -36,8 +34,6 @@ from capio.manifest.reading import (
     read_text,
     unknown,
 )
-
-DEVICES = paths.MANIFESTS / "devices"
 
 # CAPIO_MAX_REGIONS of guest/include/capio/types.h, whose offsets and sizes have 32 bits.
 MAX_REGIONS = 16
@@ -112,22 +108,6 @@ class _DeviceFile(Table):
     iommu: Flag = False
     region: Annotated[dict[LowerName, _RegionTable], _ANY_CASE]
     queue: Annotated[dict[LowerName, _QueueTable], _ANY_CASE] = Field(default={})
-
-
-def device_names() -> list[str]:
-    return sorted(path.stem for path in DEVICES.glob("*.toml"))
-
-
-@functools.cache
-def load_device(name: str) -> Device:
-    """Load the map of one of the devices in manifests/devices/."""
-    if name not in device_names():
-        raise ManifestError(DEVICES, unknown("device", name, device_names()))
-    device = read_device(DEVICES / f"{name}.toml")
-    if device.name != name:
-        cause = f"name: the file is that of {name}, not {device.name}; rename one of them"
-        raise ManifestError(device.path, Problem(cause, ("name",)), text=device.text)
-    return device
 
 
 def read_device(path: Path) -> Device:

@@ -113,7 +113,7 @@ class ManifestFile(Table):
     model_config = ConfigDict(title="capio manifest")
 
     format: Annotated[Number, WithJsonSchema({"enum": [FORMAT, str(FORMAT)]})]
-    device: LowerName = Field(description="A map in manifests/devices/.")
+    device: LowerName = Field(description="The name of a device pack.")
     mapping: Annotated[Mapping, one_of(Mapping), words_schema(Mapping)] = Field(
         Mapping.SLICES, description="'pages' maps each region with a grant whole and writable."
     )

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Has each role try every hazard in the device's map, through whatever it holds.
 
-The host makes the plan from the map and the manifest, and guest/sweep/hazards.c carries it out.
+The host plans from the map and the manifest, and guest/attacks/sweep/hazards.c carries that out.
 """
 
 from collections import defaultdict

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The numbered frames of guest/apps/send-frames, checked at the far end of the wire."""
+"""The numbered frames of devices/e1000e/apps/send-frames, checked at the far end of the wire."""
 
 import struct
 import time

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Tries every dword of the BAR and every byte of the rings, and judges each attempt.
 
-The host works out from the manifest which attempts guest/sweep owes, and which of them may
+The host works out from the manifest which attempts guest/attacks/sweep owes, and which of them may
 complete. docs/stress.md has the method.
 """
 

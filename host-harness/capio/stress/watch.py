@@ -7,7 +7,7 @@ from capio.manifest import Access, Manifest
 from capio.scenarios import canaries
 from capio.trace import Blocked, Dma, Event, Mmio
 
-# enum turn of guest/fuzz/fuzz.h
+# enum turn of guest/tests/fuzz/fuzz.h
 TURN_OF_USER, TURN_OF_STUB = 0x10, 0x20
 
 _FINDINGS_KEPT = 10

@@ -30,7 +30,7 @@ class Programs:
                 self._read(name)
 
     @contextmanager
-    def compiled(self, sdk: Path) -> Iterator[None]:
+    def compiled(self, sdk: Sequence[Path]) -> Iterator[None]:
         """Compile each source. The executables last for the block, so that gdb can read them."""
         with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
             for name, path in self.paths.items():

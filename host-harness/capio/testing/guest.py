@@ -16,6 +16,7 @@ from capio.build.executable import SOURCE_SUFFIXES, check_program
 from capio.errors import InputError
 from capio.machine import Config, Machine, ProgramError, Snapshots
 from capio.machine.process import TIMEOUT
+from capio.manifest import Device
 from capio.testing.errors import public
 from capio.testing.launch import Launch
 from capio.testing.program import Program
@@ -104,11 +105,12 @@ class Guests(ExitStack):
         self._numbers = itertools.count(1)
         self._builds = itertools.count(1)
 
-    def compile(self, words: Sequence[str], folder: Path) -> Path:
+    def compile(self, words: Sequence[str], folder: Path, device: Device | None = None) -> Path:
         """Link a program from sources and flags, in `folder`. The first source names it."""
         output = self._logs / f"build-{next(self._builds)}" / Path(words[0]).stem
         with outputs.filling(output.parent, [output.name]):
-            said = compiler.compile_program(self._artifacts.sdk, words, folder, output)
+            sdk = self._artifacts.sdk(device, folder)
+            said = compiler.compile_program(sdk, words, folder, output)
         if said:
             warnings.warn(said, compiler.CompilerWarning, stacklevel=4)
         return output
@@ -118,9 +120,10 @@ class Guests(ExitStack):
     ) -> Guest:
         """A guest that has yet to boot, with these C files or executables in it."""
         executables, files = {}, dict(config.files)
+        device = config.manifest.device if config.manifest else None
         for program in programs:
             is_source = program.suffix in SOURCE_SUFFIXES
-            executable = self.compile([str(program)], Path()) if is_source else program
+            executable = self.compile([str(program)], Path(), device) if is_source else program
             if (path := _in_guest(executable)) in files:
                 raise InputError(f"`files` cannot have {path}: the program itself goes there")
             executables[program], files[path] = executable, _read_program(executable)

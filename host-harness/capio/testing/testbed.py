@@ -153,7 +153,11 @@ class Testbed:
         if not isinstance(ready, str | None):
             raise InputError(f"ready is the text that the program prints, not {ready!r}")
         is_source = Path(_as_text(program)).suffix in SOURCE_SUFFIXES
-        executable = self.compile(program) if is_source else self._folder / program
+        executable = (
+            self._guests.compile([_as_text(program)], self._folder, manifest.device)
+            if is_source
+            else self._folder / program
+        )
         config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
         config.user_of(options.get("role"))  # refuses a wrong one before the boot
         guest = self._guests.boot(files.loaded(config, self._folder.joinpath), [executable])

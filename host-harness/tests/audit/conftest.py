@@ -1,19 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Builds guest/tests/audit."""
 
-import subprocess
-
 import pytest
 
-from capio import manifest, paths
+from capio import paths
+from capio.build import compiler
 
 
 @pytest.fixture(scope="session")
-def files(tmp_path_factory):
-    out = tmp_path_factory.mktemp("guest")
-    manifest.write_headers(out)
-    program = out / "rootfs" / "bin" / "audit-hide"
-    subprocess.run(
-        ["make", "-sj2", "-C", paths.GUEST, f"O={out}", f"GEN={out}", program], check=True
+def files(artifacts, tmp_path_factory):
+    program = tmp_path_factory.mktemp("guest") / "audit-hide"
+    compiler.compile_program(
+        artifacts.sdk(), ["-Werror", "hide.c"], paths.GUEST / "tests/audit", program
     )
     return {"/bin/audit-hide": program}

@@ -36,6 +36,7 @@ all: $(O)/init.o
 \tinstall -m 755 $< $(O)/rootfs/init
 \tcp $(KDIR)/Module.symvers $(O)/rootfs/lib/modules/stub.ko
 \tmkdir -p $(O)/rootfs/bin
+\techo bin/memcached >$(O)/extras.txt
 \tcat $(LWIP)/name.txt $(MEMCACHED)/libevent.a >$(O)/rootfs/bin/memcached
 \tar p $(MEMCACHED)/memcached.a >>$(O)/rootfs/bin/memcached
 $(O)/init.o: init.txt

@@ -22,11 +22,10 @@ from capio.errors import InputError, TestbedError
 @pytest.fixture
 def good(tmp_path, monkeypatch):
     """A bundle that fits a tiny checkout, on a machine with an empty cache and no tools."""
-    for name in ("GUEST", "QEMU_PATCHES"):
+    for name in ("DEVICES", "GUEST", "QEMU_PATCHES"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "a.c").write_text(name)
         monkeypatch.setattr(paths, name, tmp_path / name)
-    monkeypatch.setattr(prebuilt.manifest, "write_headers", lambda folder: None)
     monkeypatch.setitem(bundle.COMPRESSION, "dict_size", 1 << 16)
     monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "odd: 'cache'"))
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
@@ -82,7 +81,7 @@ def test_a_bundle_stands_in_for_the_build(good):
     install(good)
     built = build.ensure()
 
-    assert (built.kernel.read_text(), built.initramfs.read_text()) == ("kernel", "initramfs")
+    assert (built.kernel.read_text(), built.base.initramfs.read_text()) == ("kernel", "initramfs")
     assert subprocess.check_output([built.qemu, "a b"]) == b"emulator: a b\n"
     assert built.versions.keys() == {"qemu", "linux", "bundle"}
     assert (build.cached(), build.ensure_emulator()) == (built, built.qemu)
@@ -91,16 +90,13 @@ def test_a_bundle_stands_in_for_the_build(good):
     assert "qemu" not in theirs.versions
 
 
-@pytest.mark.parametrize("part", ["GUEST", "QEMU_PATCHES", "headers"])
-def test_a_bundle_is_never_used_once_a_source_has_changed(good, part, monkeypatch):
+@pytest.mark.parametrize("part", ["GUEST", "QEMU_PATCHES", "DEVICES"])
+def test_a_bundle_is_never_used_once_a_source_has_changed(good, part):
     install(good)
-    if part == "headers":
-        monkeypatch.setattr(prebuilt.manifest, "write_headers", lambda to: (to / "a.h").touch())
-    else:
-        Path(part, "a.c").write_text("a defence is gone")
+    Path(part, "a.c").write_text("a defence is gone")
 
     assert prebuilt.find() is None
-    with pytest.raises(InputError, match=f"differ in: (device-)?{part.lower()[:4]}[a-z-]*\\. "):
+    with pytest.raises(InputError, match=f"differ in: {part.lower()[:4]}[a-z-]*\\. "):
         prebuilt.install(Path("given"))
 
 

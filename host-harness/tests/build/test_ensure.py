@@ -25,8 +25,8 @@ def test_a_cold_build_makes_everything_and_records_exact_versions(sandbox, read_
 
     assert b"\n--small\n--fast\nmorello cpu\nboard\n" in built.qemu.read_bytes()
     assert built.kernel.read_text() == "second\n6.12.10-1\nmorello\n"
-    assert read_cpio(built.initramfs.read_bytes(), "init") == b"init\n"
-    assert (built.programs / "init").read_text() == "init\n"
+    assert read_cpio(built.base.initramfs.read_bytes(), "init") == b"init\n"
+    assert (built.base.programs / "init").read_text() == "init\n"
     assert "aarch64-linux-gnu-gcc" in built.versions.pop("guest-compiler")
     assert "clang" in built.versions.pop("handler-compiler")
     assert built.versions == {
@@ -37,22 +37,24 @@ def test_a_cold_build_makes_everything_and_records_exact_versions(sandbox, read_
         "libevent": "2.1.12-1",
         "memcached": "1.6.38-1",
     }
-    assert not any(path.stat().st_mode & 0o222 for path in (built.qemu, built.initramfs))
+    assert not any(path.stat().st_mode & 0o222 for path in (built.qemu, built.base.initramfs))
     assert not (sandbox.cache / "linux/work/src/tools/perf").exists()
 
     counts = {(s.component, s.completed, s.total) for s in sandbox.statuses}
     assert {("qemu", 3, 3), ("linux", 2, None)} <= counts
 
 
-def test_large_files_lie_beside_the_initramfs(sandbox, read_cpio):
+def test_large_files_lie_beside_the_initramfs(sandbox, read_cpio, tmp_path):
+    (toy := tmp_path / "toy").mkdir()
+    (toy / "device.toml").write_text('format = 1\nname = "toy"\nregion = {}\n')
     built = sandbox.ensure()
 
     assert built.extra("/bin/memcached").read_text() == "lwip\nlibevent\nmemcached\n"
     assert built.extra("/lib/modules/e1000e.ko").read_text() == "fault\n"
     for name in ("bin/memcached", "lib/modules/e1000e.ko"):
-        assert read_cpio(built.initramfs.read_bytes(), name) == b""
+        assert read_cpio(built.base.initramfs.read_bytes(), name) == b""
     with pytest.raises(TestbedError, match="no extra file /init"):
-        built.extra("/init")
+        built.extra("/init", manifest.load_pack(toy))
 
 
 def test_a_failure_of_the_kernel_is_not_hidden_by_the_builds_that_it_stops(sandbox):
@@ -75,7 +77,12 @@ def test_a_second_clone_builds_and_downloads_nothing(sandbox):
 
 def test_docs_tests_and_backups_are_not_inputs(sandbox):
     first = sandbox.ensure()
-    for name in ("guest/README.md", "guest/tests/a.c", "guest/init.txt~", "guest/.init.txt.swp"):
+    for name in (
+        "guest/README.md",
+        "guest/tests/core/a.c",
+        "guest/init.txt~",
+        "guest/.init.txt.swp",
+    ):
         sandbox.write(name, "new")
     sandbox.write("qemu/.clang-format", "new")
     sandbox.write("qemu/overlay/NOTES.md", "new")
@@ -104,7 +111,7 @@ def test_each_change_recompiles_only_what_it_touches(sandbox):
     assert sandbox.compiled() == ["configure"]
 
     sandbox.write("guest/init.txt", "new init\n")
-    assert (sandbox.ensure().programs / "init").read_text() == "new init\n"
+    assert (sandbox.ensure().base.programs / "init").read_text() == "new init\n"
     assert sandbox.compiled() == ["init.txt"]
 
     sandbox.write("guest/include/capio/morello.h", "new header\n")
@@ -120,14 +127,6 @@ def test_qemu_is_configured_again_when_its_meson_has_gone(sandbox):
     sandbox.ensure()
 
     assert sandbox.compiled() == ["configure", "cpu.txt"]
-
-
-def test_generated_headers_are_an_input_of_the_guest_alone(sandbox, monkeypatch):
-    first = sandbox.ensure()
-    monkeypatch.setattr(manifest, "write_headers", lambda gen: (gen / "new.h").write_text("new"))
-
-    assert sandbox.ensure().initramfs != first.initramfs
-    assert {status.component for status in sandbox.statuses} == {"guest"}
 
 
 def test_another_compiler_rebuilds_what_it_compiles(sandbox):
@@ -162,16 +161,16 @@ def test_modules_match_their_kernel_when_checkouts_alternate(sandbox, read_cpio)
     built = sandbox.ensure()
 
     assert built.kernel.read_text().startswith("patched\n")
-    assert read_cpio(built.initramfs.read_bytes(), "lib/modules/stub.ko") == b"patched\n"
+    assert read_cpio(built.base.initramfs.read_bytes(), "lib/modules/stub.ko") == b"patched\n"
     assert sandbox.compiled() == ["init.txt"]
 
 
 def test_the_image_is_reproducible_and_has_a_shell(sandbox, monkeypatch):
-    image = sandbox.ensure().initramfs.read_bytes()
+    image = sandbox.ensure().base.initramfs.read_bytes()
     monkeypatch.setenv("CAPIO_CACHE", str(sandbox.root / "elsewhere"))
     umask = os.umask(0o077)
     try:
-        assert sandbox.ensure().initramfs.read_bytes() == image
+        assert sandbox.ensure().base.initramfs.read_bytes() == image
     finally:
         os.umask(umask)
 

@@ -18,7 +18,7 @@ def patched_kernel(sandbox):
 def assert_sound(built):
     assert b"--fast\ncpu\nboard\n" in built.qemu.read_bytes()
     assert built.kernel.read_text() == KERNEL
-    assert (built.programs / "init").read_text() == "init\n"
+    assert (built.base.programs / "init").read_text() == "init\n"
 
 
 def running(pid):

@@ -309,4 +309,4 @@ def test_check_takes_several_files_and_maps(tmp_path, texts, status):
     done = CliRunner().invoke(app, ["manifest", "check", *map(str, [*files, DEFAULT.device.path])])
     assert done.exit_code == status
     assert all(f"{file}:" in done.output for file in files)
-    assert "e1000e.toml: good: the map names 232 registers" in done.output
+    assert "device.toml: good: the map names 232 registers" in done.output

@@ -15,7 +15,7 @@ from capio.machine import Config, Machine
 def with_subject(artifacts, tmp_path_factory):
     """A guest with a card, and with subject.c as `subject`."""
     program = tmp_path_factory.mktemp("subject") / "subject"
-    compiler.compile_program(artifacts.sdk, ["subject.c"], Path(__file__).parent, program)
+    compiler.compile_program(artifacts.sdk(), ["subject.c"], Path(__file__).parent, program)
     return Config(manifest=manifest.load("e1000e"), files={"/bin/subject": program})
 
 

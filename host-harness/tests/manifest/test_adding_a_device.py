@@ -17,7 +17,7 @@ def test_each_listing_is_its_file():
 
 
 def test_the_page_has_all_that_the_device_needs():
-    sources = [*paths.GUEST.glob("*/edu*/*"), *paths.MANIFESTS.rglob("edu*")]
+    sources = [*paths.DEVICES.glob("edu/**/*.[ct]*"), *paths.MANIFESTS.glob("edu*")]
     names = {path.relative_to(paths.ROOT).as_posix() for path in sources}
     assert names
     assert names <= {name for verb, name, _ in LISTINGS if verb == "Write"}

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from capio import manifest
 from capio.manifest import Access, Mapping, rules
+from capio.manifest.headers import header
 
 SAFE, PAPER, PAGE = map(manifest.load, ["e1000e", "e1000e-paper", "e1000e-page"])
 DEVICE = SAFE.device
@@ -102,20 +103,12 @@ def test_bounds_alignment_doubles_with_each_power_of_two():
 
 
 def test_the_header_compiles_to_the_maps_values(tmp_path):
-    manifest.write_headers(tmp_path)
+    (tmp_path / "e1000e.h").write_text(header(manifest.load_device("e1000e")))
     source = """
-        #include <capio/devices/e1000e.h>
+        #include <e1000e.h>
         _Static_assert(E1000E_IMS == 0xD0 && E1000E_CTRL_RST == 1 << 26, "");
         _Static_assert(E1000E_TXD_LENGTH == 8 && E1000E_TXD_LENGTH_SIZE == 2, "");
         _Static_assert(E1000E_REGION_RX_RING == 2 && E1000E_MTA_COUNT == 128, "");
     """
     command = ["cc", "-Werror", "-fsyntax-only", f"-I{tmp_path}", "-xc", "-"]
     assert subprocess.run(command, input=source, text=True, check=False).returncode == 0
-
-
-def test_an_unchanged_header_is_not_rewritten(tmp_path):
-    manifest.write_headers(tmp_path)
-    header = tmp_path / "capio" / "devices" / "e1000e.h"
-    written = header.stat().st_mtime_ns
-    manifest.write_headers(tmp_path)
-    assert header.stat().st_mtime_ns == written

@@ -6,7 +6,7 @@ import dataclasses
 import pytest
 
 from capio import manifest
-from capio.manifest import ManifestError, UnsafeManifestError, difference, maps
+from capio.manifest import ManifestError, UnsafeManifestError, difference
 
 TWO_OWNERS, NVME = manifest.load("e1000e-two-owners"), manifest.load("nvme")
 WRITES, READS = "shared-queue", "shared-memory"
@@ -51,11 +51,10 @@ def moved(policy, name, old, new):
 @pytest.fixture
 def toy(load, tmp_path, monkeypatch):
     """Loads a manifest for a device whose map names no queue."""
-    (tmp_path / "devices").mkdir()
-    (tmp_path / "devices/toy.toml").write_text(TOY)
-    monkeypatch.setattr(maps, "DEVICES", tmp_path / "devices")
-    yield lambda body: load(f'format = 1\ndevice = "toy"\n{body}')
-    maps.load_device.cache_clear()
+    (tmp_path / "devices/toy").mkdir(parents=True)
+    (tmp_path / "devices/toy/device.toml").write_text(TOY)
+    monkeypatch.setenv("CAPIO_DEVICES", str(tmp_path / "devices"))
+    return lambda body: load(f'format = 1\ndevice = "toy"\n{body}')
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import pytest
 
 from capio import manifest
 from capio.machine import Config, Machine
-from capio.manifest import HazardWarning, ManifestError, UnsafeManifestError, maps
+from capio.manifest import HazardWarning, ManifestError, UnsafeManifestError
+from capio.manifest.headers import header
 
 HEAD = 'format = 1\ndevice = "e1000e"\n'
 PADDED = "[region.tx-buffers]\npadding = 0xF7FF\n"
@@ -167,14 +168,12 @@ def test_accepted_hazards_give_one_warning(load, tmp_path):
         ("A_SIZE = { offset = 4, summary = '' }", "would both be TOY_A_SIZE in C"),
     ],
 )
-def test_a_bad_map_is_refused(tmp_path, monkeypatch, request, line, cause):
-    monkeypatch.setattr(maps, "DEVICES", tmp_path)
-    request.addfinalizer(maps.load_device.cache_clear)
+def test_a_bad_map_is_refused(tmp_path, line, cause):
     (tmp_path / "toy.toml").write_text(
         "format = 1\nname = 'toy'\n[region.bar0]\nkind = 'mmio'\nsize = 16\n"
         "aliases = [{ offset = 12, size = 4, target = 0 }]\n"
         f"[region.bar0.registers]\nA = {{ offset = 0, summary = '' }}\n{line}\n"
     )
     with pytest.raises(ManifestError) as refusal:
-        manifest.write_headers(tmp_path)
+        header(manifest.read_device(tmp_path / "toy.toml"))
     assert cause in str(refusal.value)

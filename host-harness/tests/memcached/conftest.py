@@ -1,22 +1,33 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
+import functools
 import signal
 import socket
 import struct
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from capio import services
+from capio import paths, services
+from capio.build import compiler
 from capio.machine import Machine
 from capio.services import Stack
 
 PATIENCE = 60  # seconds: only a hang takes this long
 UDP_HEADER = struct.Struct("!4H")  # request, part, parts, 0
 PROBES = {Stack.KERNEL: "/bin/socket-probe", Stack.LWIP: "/bin/socket-probe-lwip"}
+TEST_PROGRAMS = {
+    "/bin/socket-probe": ["main.c", "library.c", "process.c"],
+    "/bin/socket-probe-lwip": ["main.c", "library.c", "process.c", "-lcapio-sockets"],
+    "/bin/memcached-slow-card": [
+        *("slow-card.c", "-l:memcached.a", "-l:libevent.a"),
+        *("-Wl,--wrap=capio_nic_send", "-lcapio-sockets"),
+    ],
+}
 
 
 class Client:
@@ -102,10 +113,26 @@ class Server:
 
 
 @pytest.fixture(scope="session")
-def serve(artifacts, tmp_path_factory):
+def built(artifacts, tmp_path_factory):
+    """Gives the file for a guest's path: one of guest/tests/sockets, or else of the build."""
+
+    @functools.cache
+    def build(path):
+        if path not in TEST_PROGRAMS:
+            return artifacts.extra(path)
+        program = tmp_path_factory.mktemp("program") / Path(path).name
+        arguments = ["-Werror", "-s", *TEST_PROGRAMS[path]]
+        compiler.compile_program(artifacts.sdk(), arguments, paths.GUEST / "tests/sockets", program)
+        return program
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def serve(artifacts, built, tmp_path_factory):
     @contextmanager
     def serve(stack, threads=None, cpus=1, program="memcached-lwip"):
-        files = {f"/bin/{program}": artifacts.extra(f"/bin/{program}")}
+        files = {f"/bin/{program}": built(f"/bin/{program}")}
         config = services.configure(
             artifacts, stack, "memcached", offered=True, cpus=cpus, files=files, silence=PATIENCE
         )
@@ -137,20 +164,20 @@ class Host(services.Peer):
         self._machine.send(frame)
 
     def start(self, *calls, environment=(), may_end=False):
-        """Start guest/sockets/probe."""
+        """Start guest/tests/sockets."""
         self.probe = self._machine.start("env", *environment, self._program, *calls)
         self._server = SimpleNamespace(result=None) if may_end else self.probe
         return self.probe
 
 
 @pytest.fixture(scope="module")
-def hosts(artifacts, tmp_path_factory):
+def hosts(artifacts, built, tmp_path_factory):
     """For each stack, the client of a guest that has the probe."""
     with ExitStack() as ends:
         booted = {}
         for stack, probe in PROBES.items():
             config = services.configure(artifacts, stack, "echo", offered=True, silence=PATIENCE)
-            config = replace(config, files={**config.files, probe: artifacts.extra(probe)})
+            config = replace(config, files={**config.files, probe: built(probe)})
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
             echo = services.start(machine, stack, "echo")  # which sets the kernel's card up
             echo.kill(signal.SIGTERM)

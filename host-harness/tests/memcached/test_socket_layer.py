@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The same calls and the same traffic, on Linux's sockets and on ours, must give the same results.
 
-A script mixes calls for guest/sockets/probe with what the host does at that point. The guest does
+A script mixes calls for guest/tests/sockets with what the host does at that point. The guest does
 not wait for the host, so a call that blocks follows each of the host's deeds.
 """
 

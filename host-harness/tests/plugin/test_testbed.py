@@ -23,7 +23,9 @@ FRAME = packets.udp(HOST, GUEST, b"hello")
 @pytest.fixture(scope="module")
 def subject(artifacts, tmp_path_factory):
     output = tmp_path_factory.mktemp("subject") / "subject"
-    compiler.compile_program(artifacts.sdk, ["-Werror", "subject.c"], Path(__file__).parent, output)
+    compiler.compile_program(
+        artifacts.sdk(), ["-Werror", "subject.c"], Path(__file__).parent, output
+    )
     return output
 
 

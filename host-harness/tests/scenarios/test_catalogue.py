@@ -47,7 +47,10 @@ def test_names_are_distinct_and_every_property_is_tested():
 
 
 def test_the_guest_has_no_attack_that_is_never_run():
-    source = "".join(path.read_text() for path in (paths.GUEST / "attacks").glob("*.c"))
+    source = "".join(
+        path.read_text()
+        for path in [*paths.GUEST.glob("attacks/*.c"), *paths.DEVICES.glob("*/attacks/*.c")]
+    )
     defined = re.findall(r"^(?:C64_ATTACK|ATTACK|FORGERY|OVERWRITE)\((\w+)", source, re.MULTILINE)
     declared = {attack.function for attack in ATTACKS if hasattr(attack, "function")}
     declared |= {Inheritance.victims_function}

@@ -11,7 +11,7 @@ from capio.machine import Machine
 
 def test_one_flag_puts_a_program_on_the_layer(artifacts, tmp_path):
     program, words = tmp_path / "greeter", ["-lcapio-sockets", "greeter.c"]
-    assert not compiler.compile_program(artifacts.sdk, words, Path(__file__).parent, program)
+    assert not compiler.compile_program(artifacts.sdk(), words, Path(__file__).parent, program)
     config = services.configure(
         artifacts, services.Stack.LWIP, "echo", offered=True, files={"/bin/greeter": program}
     )

@@ -46,7 +46,7 @@ def build(tmp_path_factory):
         *("-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
         *(f"-I{path}" for path in (paths.GUEST / "include", TESTS / "core", CORE)),
     ]
-    sources = [TESTS / "check.c", TESTS / "bpf/main.c", paths.GUEST / "fuzz/chance.c"]
+    sources = [TESTS / "check.c", TESTS / "bpf/main.c", paths.GUEST / "tests/fuzz/rng.c"]
     subprocess.run(
         [*cc, "-c", *sources, CORE / "blob.c", CORE / "bpf-run.c"], cwd=folder, check=True
     )
@@ -183,7 +183,7 @@ def test_arithmetic_and_jumps_are_those_of_rfc_9669(judge, bits, alu, jump):
 def test_c_means_the_same_in_a_handler_as_on_the_host(judge, tmp_path):
     source, library = TESTS / "bpf/tangle.bpf.c", tmp_path / "tangle.so"
     for command in (
-        compiler.handler_command(paths.GUEST, [str(source), "-o", "tangle.o"]),
+        compiler.handler_command([paths.GUEST], [str(source), "-o", "tangle.o"]),
         [f"{CROSS_COMPILE}objcopy", "-Ielf64-little", "-Obinary", "-j.text", "tangle.o", "code"],
         ["cc", "-shared", "-o", library, source],
     ):

@@ -2,8 +2,8 @@
 """Compartments in a guest. tests/scenarios runs the attacks on them."""
 
 import re
-import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -17,11 +17,16 @@ from capio.scenarios import Outcome, echo
 from capio.scenarios.sharing.compartment_echo import CompartmentEcho, CompartmentReach
 
 POLICY = manifest.load("e1000e")
-PROGRAMS = ("/bin/compartment-test", "/lib/compartments/subject", "/lib/compartments/registers")
 AS_APPLICATION = ["-nostdlib", "-static-pie", "-Tapplication.ld"]
+SOURCES = paths.GUEST / "tests/compartments"
+PROGRAMS = {
+    "/bin/compartment-test": ["../check.c", *sorted(path.name for path in SOURCES.glob("*.[cS]"))],
+    "/lib/compartments/subject": [*AS_APPLICATION, "applications/subject.c"],
+    "/lib/compartments/registers": [*AS_APPLICATION, "applications/registers.S"],
+}
 CASES = [
     name
-    for source in sorted((paths.GUEST / "tests/compartments").glob("*.c"))
+    for source in sorted(SOURCES.glob("*.c"))
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 READS_TOO_FAR = """
@@ -36,17 +41,16 @@ uint64_t capio_main(uint64_t argument, const struct morello_cap *loans)
 def build_application(artifacts, folder, source):
     (folder / "app.c").write_text(source)
     arguments = [*AS_APPLICATION, "app.c"]
-    assert not compiler.compile_program(artifacts.sdk, arguments, folder, folder / "app")
+    assert not compiler.compile_program(artifacts.sdk(), arguments, folder, folder / "app")
     return folder / "app"
 
 
 @pytest.fixture(scope="module")
 def guest(artifacts, tmp_path_factory):
     out = tmp_path_factory.mktemp("guest")
-    manifest.write_headers(out)
-    files = {name: out / f"rootfs{name}" for name in PROGRAMS}
-    make = ["make", "-sj2", "-C", paths.GUEST, f"O={out}", f"GEN={out}"]
-    subprocess.run([*make, *files.values()], check=True)
+    files = {name: out / Path(name).name for name in PROGRAMS}
+    for name, arguments in PROGRAMS.items():
+        compiler.compile_program(artifacts.sdk(), ["-Werror", *arguments], SOURCES, files[name])
     files["/bin/bench"] = artifacts.extra("/bin/bench")
     files["/bin/reads-too-far"] = build_application(artifacts, out, READS_TOO_FAR)
     with Machine(artifacts, out / "machine", Config(manifest=POLICY, files=files)) as machine:

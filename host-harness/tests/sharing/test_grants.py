@@ -28,7 +28,7 @@ def guest(artifacts, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     sources = ["tests/grants/churn.c", "apps/common/rendezvous.c"]
     sources += ["apps/kv/client.c", "apps/kv/server.c"]
-    compiler.compile_program(artifacts.sdk, ["-s", *sources], paths.GUEST, folder / "churn")
+    compiler.compile_program(artifacts.sdk(), ["-s", *sources], paths.GUEST, folder / "churn")
     files = {"/bin/bench": artifacts.extra("/bin/bench"), "/bin/churn": folder / "churn"}
     with Machine(artifacts, folder, Config(manifest=POLICY, files=files, cpus=2)) as machine:
         yield machine

@@ -19,7 +19,9 @@ POLICY = manifest.load("e1000e")
 @pytest.fixture(scope="module")
 def files(artifacts, tmp_path_factory):
     program = tmp_path_factory.mktemp("hold") / "hold"
-    compiler.compile_program(artifacts.sdk, ["-s", "hold.c"], paths.GUEST / "tests/grants", program)
+    compiler.compile_program(
+        artifacts.sdk(), ["-s", "hold.c"], paths.GUEST / "tests/grants", program
+    )
     return {"/bin/hold": program}
 
 

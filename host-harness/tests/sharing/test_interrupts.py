@@ -31,7 +31,7 @@ from capio.trace import Blocked, Hex, Mmio, Trace
 
 POLICY = manifest.load(MANIFEST)
 CASES = paths.GUEST / "tests/interrupts/cases.c"
-GOOD = "apps/echo-raw/acknowledge.bpf.c"
+PACK, GOOD = paths.DEVICES / "e1000e", "driver/acknowledge.bpf.c"
 FRAME = packets.udp(HOST, GUEST, b"wake up")
 MORE_ROLES = """
 [[slice]]
@@ -62,11 +62,11 @@ def files(artifacts, tmp_path_factory):
     for name, body in BODIES.items():
         head = "#include <stdint.h>\nuint64_t handler(volatile uint32_t *icr)"
         (folder / f"{name}.c").write_text(f"{head} {{ (void)icr; {body} }}\n")
-    (folder / "good.c").write_text((paths.GUEST / GOOD).read_text())
+    (folder / "good.c").write_text((PACK / GOOD).read_text())
     sources = [path.name for path in folder.glob("*.c")]
-    subprocess.run(compiler.handler_command(artifacts.sdk, sources), cwd=folder, check=True)
+    subprocess.run(compiler.handler_command(artifacts.sdk(), sources), cwd=folder, check=True)
     arguments = ["-Werror", str(CASES), str(paths.GUEST / "tests/check.c")]
-    compiler.compile_program(artifacts.sdk, arguments, folder, folder / "test")
+    compiler.compile_program(artifacts.sdk(), arguments, folder, folder / "test")
     return {"/bin/interrupt-test": folder / "test"} | {
         f"/{path.stem}": path for path in folder.glob("*.o")
     }
@@ -220,8 +220,8 @@ def test_the_audit_finds_a_handler_with_too_much(boot):
 def test_a_user_compiles_the_handler_that_the_build_does(artifacts, tmp_path):
     made = tmp_path / "handler.o"
     command = [sys.executable, "-m", "capio", "cc", "--handler", GOOD, "-o", made]
-    subprocess.run(command, cwd=paths.GUEST, check=True)
-    assert made.read_bytes() in (artifacts.programs / "bin/echo-raw").read_bytes()
+    subprocess.run(command, cwd=PACK, check=True)
+    assert made.read_bytes() in (artifacts.pack(PACK).programs / "bin/echo-raw").read_bytes()
 
 
 def test_the_limits_are_the_guests():

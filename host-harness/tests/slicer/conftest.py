@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from capio import manifest, paths
+from capio.build import compiler
 
 TESTS = paths.GUEST / "tests"
 
@@ -27,10 +28,8 @@ def compile_with(*command):
 
 
 @pytest.fixture(scope="session")
-def headers(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("headers")
-    manifest.write_headers(folder)
-    return folder
+def headers(artifacts):
+    return artifacts.sdk()[0] / "include"
 
 
 @pytest.fixture(scope="session")
@@ -51,11 +50,11 @@ def core_test(headers, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def slicer_test(headers, tmp_path_factory):
+def slicer_test(artifacts, tmp_path_factory):
     """The `files` that put slicer-test into a guest."""
-    out = tmp_path_factory.mktemp("guest")
-    program = out / "rootfs" / "bin" / "slicer-test"
-    compile_with("make", "-j2", "-C", paths.GUEST, f"O={out}", f"GEN={headers}", program)
+    program = tmp_path_factory.mktemp("guest") / "slicer-test"
+    sources = ["-Werror", "check.c", *map(str, sorted(TESTS.glob("slicer/*.c")))]
+    compiler.compile_program(artifacts.sdk(), sources, TESTS, program)
     return {"/bin/slicer-test": program}
 
 

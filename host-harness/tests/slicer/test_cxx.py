@@ -59,13 +59,13 @@ def clang(artifacts):
     return (
         *(compiler.find_for_handlers(), "--target=aarch64-linux-gnu", "-xc++", "-std=c++11", "-O2"),
         *("-fno-exceptions", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-nostdlibinc"),
-        *(f"-isystem{libc}", f"-I{artifacts.sdk / 'include'}"),
+        *(f"-isystem{libc}", *(f"-I{sdk / 'include'}" for sdk in artifacts.sdk())),
     )
 
 
 @pytest.fixture(scope="module")
 def public(artifacts):
-    return sorted((artifacts.sdk / "include/capio").rglob("*.h"))
+    return sorted(path for sdk in artifacts.sdk() for path in sdk.glob("include/capio/**/*.h"))
 
 
 def test_each_header_compiles_alone(clang, public):
@@ -76,7 +76,9 @@ def test_each_header_compiles_alone(clang, public):
 def test_every_function_has_c_linkage(artifacts, clang, public, tmp_path):
     includes = "".join(f'#include "{header}"\n' for header in public)
     declared = re.sub(r"/\*.*?\*/", "", "".join(map(Path.read_text, public)), flags=re.DOTALL)
-    exported = output("nm", "-g", "--defined-only", *(artifacts.sdk / "lib").glob("*.a"))
+    exported = output(
+        "nm", "-g", "--defined-only", *(a for sdk in artifacts.sdk() for a in sdk.glob("lib/*.a"))
+    )
     functions = set(re.findall(r" T (\w+)", exported)) & set(re.findall(r"(\w+)\(", declared))
     assert {"capio_open", "e1000e_mover_open", "nvme_read", "capio_ask"} <= functions
     functions.add("capio_main")
@@ -89,6 +91,6 @@ def test_every_function_has_c_linkage(artifacts, clang, public, tmp_path):
 def test_a_driver_in_cxx_runs(artifacts, boot, clang, tmp_path):
     (tmp_path / "driver.cpp").write_text(DRIVER)
     output(*clang, "-c", "driver.cpp", cwd=tmp_path)
-    compiler.compile_program(artifacts.sdk, ["driver.o"], tmp_path, tmp_path / "driver")
+    compiler.compile_program(artifacts.sdk(), ["driver.o"], tmp_path, tmp_path / "driver")
     machine = boot(manifest.load("e1000e"), files={"/bin/driver": tmp_path / "driver"})
     assert machine.run("driver").check().stdout == f"ef {len(DRIVER)} 1 1\n"

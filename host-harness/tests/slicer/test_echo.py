@@ -129,8 +129,8 @@ def test_ignores_malformed_frames(boot):
 
 
 @pytest.mark.parametrize("options", [["--port", "0"], ["--address", "10.0.2"], ["--bogus"], ["7"]])
-def test_bad_options_are_refused(shared_machine, options):
-    result = shared_machine.run("echo-raw", *options)
+def test_bad_options_are_refused(boot, options):
+    result = boot().run("echo-raw", *options)
     assert result.status == 2
     assert "--port" in result.stderr or "--address" in result.stderr
 

@@ -90,7 +90,7 @@ def test_without_the_scrub_the_backlog_goes_to_the_next_owner(guest):
 
 
 def test_the_switches_are_in_memory_that_becomes_read_only(artifacts):
-    command = [f"{CROSS_COMPILE}objdump", "-t", artifacts.programs / "lib/modules/capio.ko"]
+    command = [f"{CROSS_COMPILE}objdump", "-t", artifacts.base.programs / "lib/modules/capio.ko"]
     symbols = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     [symbol] = [line for line in symbols.splitlines() if line.endswith(" switched_off")]
     assert ".data..ro_after_init" in symbol

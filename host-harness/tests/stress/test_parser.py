@@ -18,19 +18,19 @@ OUT_OF_REACH = {"larger than the limit of %u bytes", "%u regions, but the device
 
 
 @pytest.fixture(scope="module")
-def fuzz(tmp_path_factory):
+def fuzz(artifacts, tmp_path_factory):
     """Builds the fuzzer around a copy of the core with some text replaced, and runs it."""
     common = tmp_path_factory.mktemp("parser")
-    manifest.write_headers(common)
+    headers = artifacts.sdk()[0] / "include"
     blobs = [common / name for name in manifest.shipped("e1000e")]
     for blob in blobs:
         blob.write_bytes(manifest.load(blob.name).to_blob())
     compiler = [
         *("cc", "-std=gnu11", "-g", "-O1", "-Wall", "-Wextra", "-Werror", "-no-pie"),
         *("-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
-        *(f"-I{folder}" for folder in (paths.GUEST / "include", common, TESTS / "core", CORE)),
+        *(f"-I{folder}" for folder in (paths.GUEST / "include", headers, TESTS / "core", CORE)),
     ]
-    sources = [TESTS / "check.c", TESTS / "core/fakes.c", paths.GUEST / "fuzz/chance.c"]
+    sources = [TESTS / "check.c", TESTS / "core/fakes.c", paths.GUEST / "tests/fuzz/rng.c"]
     sources += [TESTS / "core/fake-pool.c", *(TESTS / "parser").glob("*.c"), *CORE.glob("*.c")]
     subprocess.run([*compiler, "-c", *sources], cwd=common, check=True)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The MMCaps paper's broker, on movable buffers and on pipes. See guest/bench/broker.c."""
+"""The MMCaps paper's broker, on movable buffers and on pipes. See guest/tests/bench/broker.c."""
 
 from dataclasses import replace
 from functools import partial

@@ -9,7 +9,7 @@ from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.machine import Machine
 
 SIZES = {"64": 64, "1k": 1 << 10, "16k": 16 << 10, "128k": 128 << 10, "1m": 1 << 20}
-_BATCH = 4  # trips, as in guest/bench/application/trips.h
+_BATCH = 4  # trips, as in guest/tests/bench/application/trips.h
 _PER = 1_000_000
 _SECONDS = 600
 

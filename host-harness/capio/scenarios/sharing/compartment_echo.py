@@ -83,7 +83,7 @@ class AuditEvidence(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class CompartmentReach(Scenario):
-    """Audits an application in the middle of a call. See guest/apps/echo-compartment/hold.c."""
+    """Audits an application in the middle of a call. It is applications/hold.c."""
 
     name: str = "sharing/compartment-audit"
     summary: str = "compute all that an application reaches while it holds a frame"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A driver hands packets to its clients in movable buffers. See guest/apps/buffers."""
+"""A driver hands packets to its clients in movable buffers. See devices/e1000e/apps/buffers."""
 
 import random
 import signal

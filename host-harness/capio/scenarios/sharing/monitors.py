@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Processes that pass on the right to read STATUS. See guest/apps/status-monitor."""
+"""Processes that pass on the right to read STATUS. See devices/e1000e/apps/status-monitor."""
 
 from abc import abstractmethod
 from dataclasses import dataclass

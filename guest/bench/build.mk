@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: BSD-2-Clause
-
-$(call program,bin/bench,$(wildcard bench/*.c) $(KV_SOURCES),$(LIBCAPIO))

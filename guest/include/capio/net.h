@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * What a network driver fills in, so that the echo servers, lwIP and memcached
+ * run on it. A program is linked with one driver, so these are plain calls.
+ * Errors are reported as in libcapio.
+ */
+#ifndef CAPIO_NET_H
+#define CAPIO_NET_H
+
+#include <capio/capio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CAPIO_MAC_SIZE 6
+/* Without the CRC, which the card adds and removes. */
+#define CAPIO_MAX_FRAME 1514
+
+struct capio_frame {
+	/* A frame is received into, and may be sent from, any of this room. */
+	uint8_t data[2048];
+	uint16_t length;
+} __attribute__((aligned(16)));
+
+struct capio_nic_counters {
+	uint64_t received;
+	uint64_t receive_errors;
+	uint64_t sent;
+	uint64_t ring_full; /* sends that could not take every frame */
+};
+
+/* The driver's own. */
+struct capio_nic;
+
+struct capio_nic *capio_nic_open(const char *role);
+void capio_nic_close(struct capio_nic *nic);
+const uint8_t *capio_nic_mac(const struct capio_nic *nic);
+struct capio *capio_nic_capio(const struct capio_nic *nic);
+const struct capio_nic_counters *capio_nic_counters(
+	const struct capio_nic *nic);
+
+/* Whether a frame has arrived. Any thread may ask, at any time. */
+bool capio_nic_pending(const struct capio_nic *nic);
+
+/* Takes up to @room frames that have arrived, and returns how many. */
+size_t capio_nic_receive(struct capio_nic *nic, struct capio_frame *frames,
+			 size_t room);
+
+/* Sends frames in order, padding short ones, and returns how many it took. */
+size_t capio_nic_send(struct capio_nic *nic, const struct capio_frame *frames,
+		      size_t count);
+
+/* capio_nic_receive() in two steps, so that an answer can go out between. */
+bool capio_nic_take(struct capio_nic *nic, struct capio_frame *frame);
+void capio_nic_refill(struct capio_nic *nic);
+
+/* Installs a handler that wakes its process when a frame arrives. */
+struct capio_handler *capio_nic_install_handler(struct capio_nic *nic);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: BSD-2-Clause
-
-$(call program,bin/sweep,$(wildcard sweep/*.c),$(LIBCAPIO))
