@@ -2,7 +2,7 @@
 /*
  * libcapio: a driver's way to its device.
  *
- *	struct capio *nic = capio_open("e1000e", "driver");
+ *	struct capio *nic = capio_open("mycard", "driver");
  *	const struct capio_slice *tdt = capio_slice(nic, "TDT");
  *
  *	capio_write32(tdt, 0, tail);
@@ -83,7 +83,7 @@ const struct capio_region *capio_region(const struct capio *capio,
 					const char *name);
 
 /*
- * The role's slice of a place, such as E1000E_TDT_PLACE, however the manifest
+ * The role's slice of a place, such as MYCARD_TDT_PLACE, however the manifest
  * names and cuts it. A field's has the first run of entries that the role holds.
  * If the role has none of it whole, this is capio_slice() of its name.
  */

@@ -43,7 +43,7 @@ def boot(machine: Machine) -> Sample:
 
 
 def program(benchmark: str, count: int, machine: Machine) -> Sample:
-    """Seconds of one benchmark of guest/tests/bench, by the guest's clock, which follows the host's."""
+    """Seconds of one of guest/tests/bench, by the guest's clock, which follows the host's."""
     done = machine.run(
         *_SAME_ROUTINES, PROGRAM, benchmark, str(count), traced=False, timeout=_SECONDS
     ).check()

@@ -112,6 +112,15 @@ class Pack:
         return "\n".join(text.splitlines()[:_SHOWN_LINES])
 
 
+def read_code(folder: Path) -> Files:
+    """All of a pack that can change a verdict, but for its map."""
+    files = {name: file for name, file in _read(folder).items() if name != MAP_FILE}
+    for path in (*folder.glob("model/*.[ch]"), *folder.glob("**/*.py")):
+        if (name := path.relative_to(folder)).parts[0] != "tests":
+            files[name.as_posix()] = inputs.read_file(path)
+    return files
+
+
 def _read(folder: Path) -> Files:
     """Only a build.mk can bring in more than the usual folders."""
     if (folder / "build.mk").exists():

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from capio import manifest, trace
 from capio.errors import InputError
+from capio.manifest.loader import from_text
+from capio.manifest.reading import read_text
 from capio.report.folder import MANIFEST_FILE
 from capio.trace import suggestion
+from capio.trace.maps import kept_map
 from capio.trace.observation import Observations
 
 
@@ -14,7 +17,11 @@ def from_traces(traces: list[Path], device: str | None, policy: str | None) -> m
     """The least manifest that covers the traces."""
     ran_under = [_ran_under(path, policy) for path in traces]
     try:
-        chosen = manifest.load_device(device.lower() if device else _only_device(traces, ran_under))
+        name = device.lower() if device else _only_device(traces, ran_under)
+        known = [*(one.device for one in ran_under if one), *(kept_map(t.parent) for t in traces)]
+        chosen = next((d for d in known if d and d.name == name), None) or manifest.load_device(
+            name
+        )
         ran_under = [one if one and one.device.name == chosen.name else None for one in ran_under]
         seen = Observations(chosen)
         for path, one in zip(traces, ran_under, strict=True):
@@ -26,7 +33,9 @@ def from_traces(traces: list[Path], device: str | None, policy: str | None) -> m
 
 def _ran_under(path: Path, policy: str | None) -> manifest.Manifest | None:
     beside = path.parent / MANIFEST_FILE
-    return manifest.load(policy or beside) if policy or beside.is_file() else None
+    if policy:
+        return manifest.load(policy)
+    return from_text(read_text(beside), beside, kept_map(path.parent)) if beside.is_file() else None
 
 
 def _only_device(traces: list[Path], ran_under: list[manifest.Manifest | None]) -> str:

@@ -15,6 +15,7 @@ from capio.text import PlainConsole, plain
 from capio.trace import Blocked, Event, TraceError, listing, selection
 from capio.trace.file import encode
 from capio.trace.filters import CHOICES, Filters
+from capio.trace.maps import Maps
 from capio.trace.source import Source, find
 from capio.trace.summary import Summary
 
@@ -39,7 +40,7 @@ def trace(
     access: Annotated[list[str] | None, _choice("--access", "access", "The direction")] = None,
     fault: Annotated[list[str] | None, _choice("--fault", "fault", "What blocked it")] = None,
     by: Annotated[list[str] | None, _choice("--by", "actor", "Who made the access")] = None,
-    device: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as nvme.")] = None,
+    device: Annotated[list[str] | None, typer.Option(metavar="NAME", help="As in its map.")] = None,
     region: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as bar0.")] = None,
     first: Annotated[
         int, typer.Option("--from", min=1, metavar="SEQ", help="Start at this event.")
@@ -61,7 +62,8 @@ def trace(
         raise InputError("--json prints events, so it does not go with --summary")
     given = {"event": event, "access": access, "fault": fault, "actor": by}
     given |= {"device": device, "region": region, "register": register}
-    filters = Filters({key: _split(values) for key, values in given.items() if values}, first)
+    words = {key: _split(values) for key, values in given.items() if values}
+    filters = Filters(words, Maps(path), first)
 
     notes, output = PlainConsole(stderr=True), _Output()
     for doubt in filters.doubts.values():
@@ -71,7 +73,9 @@ def trace(
     events = itertools.islice(filters.select(source), limit and min(limit, sys.maxsize))
     try:
         if summary:
-            _summarise(events, output, Summary(lambda one: selection.actor(one, source.stock)))
+            _summarise(
+                events, output, Summary(source.maps, lambda one: selection.actor(one, source.stock))
+            )
         elif not _list(events, output, as_json, source):
             notes.say("capio: no event matches" if filters else "capio: there is no event")
     except _ReaderGoneError:
@@ -129,7 +133,9 @@ def _list(events: Iterable[Event], output: _Output, as_json: bool, source: Sourc
             else:
                 if not found:
                     output.say(listing.HEADING)
-                output.say(listing.line(event, source.stock), isinstance(event, Blocked))
+                output.say(
+                    listing.line(event, source.maps, source.stock), isinstance(event, Blocked)
+                )
             found = True
     finally:
         output.flush()

@@ -8,6 +8,7 @@ from capio import outputs
 from capio.machine import command, disks
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE
 from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
+from capio.trace.maps import KEPT_MAP
 
 FILES = (
     TRACE_FILE,
@@ -16,6 +17,7 @@ FILES = (
     command.WIRE_FILE,
     RAW_LOG,
     LAYOUT_FILE,
+    KEPT_MAP,
     *disks.IMAGES.values(),
 )
 """Every file that a machine may write in its folder."""

@@ -27,7 +27,9 @@ from capio.machine.session import Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
+from capio.manifest.packs import is_shipped
 from capio.trace import Event, Grant, Layout, Mmio, grants
+from capio.trace.maps import KEPT_MAP
 
 _LARGEST_UID = (1 << 32) - 2
 _BOOT_SECONDS = 120
@@ -313,6 +315,8 @@ class Machine(Link):
     def _launch(self, stack: ExitStack, initramfs: list[bytes], state: State | None = None) -> None:
         try:
             stack.enter_context(folder.taken(self.directory))
+            if (policy := self.config.manifest) and not is_shipped(policy.device):
+                (self.directory / KEPT_MAP).write_text(policy.device.text, encoding="utf-8")
             if disks.CONTROLLER in self.config.devices:
                 disks.create(self.directory)
             self._recorder.open(stack)

@@ -34,9 +34,9 @@ def load(name_or_path: str | Path) -> Manifest:
     return from_text(read_text(path), path)
 
 
-def from_text(text: str, path: Path) -> Manifest:
-    """Load a manifest that is to be known as `path`."""
-    return _from_document(document_of(path, text), text, path)
+def from_text(text: str, path: Path, device: Device | None = None) -> Manifest:
+    """Load a manifest that is to be known as `path`. If it names `device`, no pack is sought."""
+    return _from_document(document_of(path, text), text, path, device)
 
 
 def load_any(name_or_path: str | Path) -> Manifest | Device:
@@ -54,7 +54,9 @@ def _is_map(document: dict[str, Any]) -> bool:
     return keys.isdisjoint(["device", "slice"]) and not keys.isdisjoint(["name", "queue"])
 
 
-def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:
+def _from_document(
+    document: dict[str, Any], text: str, path: Path, device: Device | None = None
+) -> Manifest:
     if _is_map(document):
         raise ManifestError(path, "it is a device's map; give a manifest, which has device = NAME")
     # Each [[slice]] is checked as it is expanded, so that none is once the manifest is refused.
@@ -62,13 +64,8 @@ def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:
     tables = document.pop("slice") if isinstance(document.get("slice"), list) else []
     if (file := validate(document, ManifestFile, problems)) is None:
         raise ManifestError(path, *problems, text=text)
-    packs = find_packs(path.parent)
-    if file.device not in packs:
-        cause = unknown("device", file.device, sorted(packs))
-        cause += f". A map of your own goes in {FOLDER}/{file.device}/{MAP_FILE}, beside this file"
-        raise ManifestError(path, Problem(cause, ("device",)), text=text)
-    device = load_pack(packs[file.device])
-
+    if device is None or device.name != file.device:
+        device = _find_device(file.device, text, path)
     regions = _regions(file, device, problems)
     manifest = Manifest(
         path,
@@ -84,6 +81,15 @@ def _from_document(document: dict[str, Any], text: str, path: Path) -> Manifest:
     if problems := problems or rules.problems(manifest):
         raise ManifestError(path, *problems, text=text)
     return manifest
+
+
+def _find_device(name: str, text: str, path: Path) -> Device:
+    packs = find_packs(path.parent)
+    if name not in packs:
+        cause = unknown("device", name, sorted(packs))
+        cause += f". A map of your own goes in {FOLDER}/{name}/{MAP_FILE}, beside this file"
+        raise ManifestError(path, Problem(cause, ("device",)), text=text)
+    return load_pack(packs[name])
 
 
 def _locate(name_or_path: str | Path) -> Path:

@@ -58,6 +58,11 @@ def load_pack(folder: Path) -> Device:
 _parsed = functools.lru_cache(maxsize=32)(maps.from_text)
 
 
+def is_shipped(device: Device) -> bool:
+    """Whether every copy of this capio has the device's pack."""
+    return device.folder.parent == paths.DEVICES
+
+
 def _chosen_folders() -> list[Path]:
     """A slip here would otherwise have a shipped pack tested in place of the user's."""
     names = os.environ.get(ENVIRONMENT_VARIABLE, "").split(os.pathsep)

@@ -30,7 +30,8 @@ _PROOFS = {
     "junit.xml": rb'<\?xml[^>]*>\s*<testsuites name="capio".*(</testsuites>|/>)\s*\Z',
     "unfinished.txt": rb"it was (killed, or is still going|interrupted)\n\Z",
     "replay.sh": rb"#!/bin/sh\n# Runs this scenario again, [^\n]*\n(exec [^\n]* -P -m capio "
-    rb'|PATH=[^\n]*\nexec capio )[^\n]* --out "\$\{1:-\$\(mktemp -d\)\}"\n\Z',
+    rb"|PATH=[^\n]*\n(\[ -d [^\n]*\n)?exec capio )"
+    rb'[^\n]* --out "\$\{1:-\$\(mktemp -d\)\}"\n\Z',
     "attach-gdb.py": rb'# SPDX[^\n]*\n"""Runs inside gdb, not in capio.*\nattach\([^\n]*\)\n\Z',
     "console.log": rb"Booting Linux on physical CPU [^\n]*\nLinux version \S+ \(capio@capio\)",
     "trace.jsonl": _TRACE,
@@ -41,10 +42,11 @@ _PLOT = rb"\x89PNG.{33}pHYs\0\0\x10\xeb\0\0\x10\xeb\x01.{8}IDAT"  # 110 dpi, and
 _LIKENESSES = {
     "console.log": rb"(B[^\n]*(\n[^\n]*)?)?\Z",  # cut within its first two lines
     "emulator.log": rb"\Z|.*(?i:qemu)|\*\*\nERROR:",
-    "raw.log": rb"\Z|Taking exception|Exception return|[\d@.:]*(memory_region_ops|e1000e)_",
+    "raw.log": rb"\Z|Taking exception|Exception return|[\d@.:]*(memory_region_ops|\w+_[rt]x)_",
     "wire.pcap": rb"\Z|\xd4\xc3\xb2\xa1\x02\0\x04\0{11}\x01\0\x01\0\0\0",  # a snaplen of 65,536
     "layout.json": rb'\{"regions":\[(\]|\{"device":"[^"]*","name":"[^"]*","kind":)',
     "manifest.toml": rb"(?=.*\bformat\W*=)(?=.*\bdevice\W*=)",
+    "map.toml": rb"(?=.*\bformat\W*=)(?=.*\bregion\b)",
     "echo-raw.png": _PLOT,
     "echo-lwip.png": _PLOT,
     "memcached.png": _PLOT,

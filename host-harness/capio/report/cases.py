@@ -16,6 +16,7 @@ from capio.report.grades import Grade
 from capio.report.model import Document, Entry, Named, Policy
 from capio.results import Outcome
 from capio.results.audit import AUDIT_FILE
+from capio.trace.maps import KEPT_MAP
 
 # With QEMU-CHERI these keep no log, which results without `traced` do not record.
 _MAY_LACK_A_TRACE = ("soak/", "echo/kernel-")
@@ -111,7 +112,7 @@ class Case:
     def manifest(self) -> Manifest | None:
         """The copy in its folder, since the original may have changed. A control's is shipped."""
         if text := self._copy():
-            return _parsed(text, self.policy.name)
+            return _parsed(text, self.policy.name, self._copy(KEPT_MAP))
         if self.is_control and self.policy.name in manifests.shipped():
             return _shipped(self.policy.name)
         return None
@@ -137,17 +138,18 @@ class Case:
             return self.entry.traced
         return any(map(self.file, machine.FILES)) and not self.name.startswith(_MAY_LACK_A_TRACE)
 
-    def _copy(self) -> str:
+    def _copy(self, name: str = MANIFEST_FILE) -> str:
         try:
-            return read_text(path) if (path := self.file(MANIFEST_FILE)) else ""
+            return read_text(path) if (path := self.file(name)) else ""
         except manifests.ManifestError:
             return ""
 
 
 @lru_cache(maxsize=32)
-def _parsed(text: str, name: str) -> Manifest | None:
+def _parsed(text: str, name: str, map_text: str = "") -> Manifest | None:
     try:
-        return loader.from_text(text, Path(f"{name}.toml"))
+        device = maps.from_text(map_text, Path(KEPT_MAP)) if map_text else None
+        return loader.from_text(text, Path(f"{name}.toml"), device)
     except manifests.ManifestError:
         return None
 

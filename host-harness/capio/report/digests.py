@@ -3,13 +3,20 @@
 
 from functools import lru_cache
 
-from capio.build import inputs, prebuilt
-from capio.manifest import Manifest
+from capio.build import inputs, pack, prebuilt
+from capio.manifest import Manifest, packs
 
 
 def of_manifest(manifest: Manifest) -> str:
-    """Of its text and its device's map, whatever their encoding and line ends. Not of its name."""
-    return _of_texts(manifest.text, manifest.device.text)
+    """Of its text and its device's map, whatever their encoding and line ends. Not of its name.
+
+    The code of a user's pack counts too. That of ours is in the build's digest.
+    """
+    device = manifest.device
+    texts = _of_texts(manifest.text, device.text)
+    is_users = device.path.name == packs.MAP_FILE and not packs.is_shipped(device)
+    code = pack.read_code(device.folder) if is_users else {}
+    return inputs.key(texts, code) if code else texts
 
 
 @lru_cache(maxsize=32)

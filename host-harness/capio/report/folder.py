@@ -13,7 +13,7 @@ from typing import Any
 from capio import machine, outputs
 from capio.errors import TestbedError
 from capio.machine import space
-from capio.manifest import Manifest
+from capio.manifest import Manifest, packs
 
 DEFAULT = Path("capio-results")
 RESULTS_FILE = "results.json"
@@ -54,6 +54,7 @@ class Folder:
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
             f'PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}'
             "  # where the run's own capio was, should there be no other\n"
+            f"{_finding_pack(manifest)}"
             f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
         )
         outputs.write(self.path / logs / REPLAY_FILE, os.fsencode(script), 0o777)
@@ -64,6 +65,15 @@ class Folder:
     def finish(self, results: dict[str, Any]) -> None:
         """Write results.json, which exists for a run that reached its end or has a finding."""
         outputs.write(self.path / RESULTS_FILE, json.dumps(results, indent=2) + "\n")
+
+
+def _finding_pack(manifest: Manifest | None) -> str:
+    """A line of shell. Without it, a shipped pack of that name would stand in for the user's."""
+    if manifest is None or packs.is_shipped(manifest.device):
+        return ""
+    variable, pack = packs.ENVIRONMENT_VARIABLE, manifest.device.folder
+    found = f"[ -d {shlex.quote(str(pack))} ] && export {variable}={shlex.quote(str(pack.parent))}"
+    return f'{found} || : "${{{variable}:?name the folder that holds {manifest.device.name}}}"\n'
 
 
 def check(path: Path, logs: Collection[str] = ()) -> None:

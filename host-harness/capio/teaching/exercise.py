@@ -11,14 +11,14 @@ from capio.manifest import Access, Manifest
 from capio.teaching.experiment import Bench, Observation
 from capio.trace import Mmio
 
-DEVICE = "e1000e"
+DEVICE = manifest.DEFAULT
 NEEDED = "STATUS", "TDH"
-STARTER = """\
+STARTER = f"""\
 # A watchdog must read STATUS and TDH, and be able to do nothing else.
 # A slice's name is that of a register. Its access is "ro" or "rw".
 
 format = 1
-device = "e1000e"
+device = "{DEVICE}"
 
 [[slice]]
 name = "STATUS"

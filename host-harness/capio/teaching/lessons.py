@@ -3,6 +3,7 @@
 
 from dataclasses import dataclass
 
+from capio.manifest import DEFAULT
 from capio.teaching.experiment import Effect
 
 _ACCESS = Effect.WORKS, Effect.PAGE, Effect.BOUNDS, Effect.PERMISSION
@@ -20,7 +21,7 @@ class Step:
     choices: tuple[Effect, ...]
     why: dict[Effect, str]
     """The explanation of each outcome that a sound testbed can give."""
-    manifest: str = "e1000e"
+    manifest: str = DEFAULT
     addition: str = ""
     """TOML that follows that manifest's own."""
     transmits: bool = False

@@ -36,7 +36,7 @@ class Options(TypedDict, total=False):
     """What every way to run a program takes."""
 
     manifest: Manifest | Path | str
-    """A file, or the name of a shipped one. The default is "e1000e"."""
+    """A file, or the name of a shipped one. The default is `manifest.DEFAULT`."""
     root: bool
     role: str
     """It runs as the user that the manifest gives this role to."""

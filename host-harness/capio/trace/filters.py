@@ -10,11 +10,11 @@ from operator import attrgetter
 from typing import get_args
 
 from capio.errors import InputError
-from capio.manifest import device_names, load_device
 from capio.manifest.reading import quoted, unknown
 from capio.trace import patterns, selection
 from capio.trace.events import Access, Event, Fault, Mmio
 from capio.trace.layout import lacks_place
+from capio.trace.maps import Maps
 from capio.trace.source import Source
 
 CHOICES = {
@@ -42,8 +42,9 @@ _Home = tuple[str, str]
 class Filters:
     """An event must pass each filter, with any of its values."""
 
-    def __init__(self, given: Mapping[str, Collection[str]], first: int = 1) -> None:
+    def __init__(self, given: Mapping[str, Collection[str]], maps: Maps, first: int = 1) -> None:
         """`given` has the keys of `CHOICES`, "device", "region" and "register", or some of them."""
+        self._maps = maps
         self._first = first
         self._words = {key: {word.lower() for word in words} for key, words in given.items()}
         self._patterns = [word.upper() for word in given.get("register", ())]
@@ -51,7 +52,7 @@ class Filters:
         for key, choices in CHOICES.items():
             for stray in sorted(self._words.get(key, set()).difference(choices)):
                 raise InputError(unknown(key, stray, choices))
-        self._homes = {home for pattern in self._patterns for home in patterns.homes(pattern)}
+        self._homes = {home for one in self._patterns for home in patterns.homes(one, maps.all())}
         self.doubts = dict(self._unmapped())
         """For each device or region that is in no map, a warning. A log may have QEMU's names."""
         self._check_possible()
@@ -74,7 +75,9 @@ class Filters:
             events = _noting_unplaced(events, source)
         for key, words in self._words.items():
             events = _among(events, keys.get(key, attrgetter(key)), words)
-        return filter(patterns.touching(self._patterns), events) if self._patterns else events
+        if self._patterns:
+            return filter(patterns.touching(self._patterns, source.maps), events)
+        return events
 
     def _watched(self, source: Source) -> Iterator[Event]:
         """The events from the first on. Once all that is asked about has appeared, it is free."""
@@ -116,9 +119,9 @@ class Filters:
 
     def _unmapped(self) -> Iterator[tuple[tuple[str, str], str]]:
         for key in self._words.keys() & {"device", "region"}:
-            known = list(device_names())
+            known = self._devices()
             if key == "region":
-                known = sorted({*_UNMAPPED_REGIONS, *(region for _, region in _all_homes())})
+                known = sorted({*_UNMAPPED_REGIONS, *(region for _, region in self._all_homes())})
             for word in sorted(self._words[key].difference(known)):
                 yield (key, word), unknown(key, word, known)
 
@@ -134,7 +137,7 @@ class Filters:
             raise InputError("no event can pass --event, --fault and --by together")
         if self.doubts or not (self._patterns or "region" in self._words):
             return
-        anywhere = {*_all_homes(), *itertools.product(device_names(), _UNMAPPED_REGIONS)}
+        anywhere = {*self._all_homes(), *itertools.product(self._devices(), _UNMAPPED_REGIONS)}
         homes = [home for home in self._homes or anywhere if self._allows("region", home[1])]
         if not homes:
             raise InputError("no event can pass: no such --register is in that --region")
@@ -147,7 +150,8 @@ class Filters:
         device, region = home
         if fault == "iommu":
             return "DMA that the IOMMU stopped is in no region or register"
-        area = load_device(device).regions.get(region)
+        found = self._maps.get(device)
+        area = found.regions.get(region) if found else None
         if event == "mmio" and (region == _RAM or (area and area.kind == "dma")):
             return f"{region} is in RAM, where a CPU's accesses are not traced unless they fault"
         # The device of DMA is the bus master, which may reach another's region.
@@ -158,9 +162,11 @@ class Filters:
     def _allows(self, key: str, word: str | None) -> bool:
         return key not in self._words or word in self._words[key]
 
+    def _devices(self) -> list[str]:
+        return [device.name for device in self._maps.all()]
 
-def _all_homes() -> Iterator[_Home]:
-    return ((name, region) for name in device_names() for region in load_device(name).regions)
+    def _all_homes(self) -> Iterator[_Home]:
+        return ((device.name, region) for device in self._maps.all() for region in device.regions)
 
 
 def _noting_unplaced(events: Iterator[Event], source: Source) -> Iterator[Event]:

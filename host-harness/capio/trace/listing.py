@@ -4,19 +4,19 @@
 import functools
 
 from capio.trace.events import Blocked, Dma, Event, Mmio, owner
+from capio.trace.maps import Maps
 from capio.trace.selection import actor, kind, stem
-from capio.trace.source import map_of
 
 HEADING = (
     f"{'Seq':>7}  {'Event':7} {'By':7} {'Access':6} {'Size':>4}  {'Register':16} {'Place':24} What"
 )
 
 
-def line(event: Event, stock: bool = False) -> str:
+def line(event: Event, maps: Maps, stock: bool = False) -> str:
     """The columns of `HEADING`. The text is the trace's own, so escape it for where it goes."""
     whose = owner(event)
     if isinstance(event, Mmio):
-        what = _value(whose, event.register, event.offset, event.value)
+        what = _value(maps, whose, event.register, event.offset, event.value)
     elif isinstance(event, Dma):
         what = f"at {event.paddr:#x}" + f" by {event.device}" * (event.device != whose)
     else:
@@ -92,9 +92,9 @@ def _columns(
 
 
 @functools.lru_cache(maxsize=1 << 12)
-def _value(device: str | None, name: str | None, offset: int | None, value: int) -> str:
+def _value(maps: Maps, device: str | None, name: str | None, offset: int | None, value: int) -> str:
     """With the names of the bits that are set."""
-    found = map_of(device)
+    found = maps.get(device)
     register = found.registers.get(stem(name)) if found and name else None
     if not (found and register and register.bits and offset is not None):
         return f"{value:#x}"

@@ -7,22 +7,21 @@ from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 
 from capio.errors import InputError
-from capio.manifest import Device, Region, Register, device_names, load_device
+from capio.manifest import Device, Region, Register
 from capio.manifest.device import MMIO_WORD
 from capio.manifest.reading import quoted, unknown
 from capio.manifest.rules import MAX_DMA_SIZE
 from capio.trace.events import Event, owner
+from capio.trace.maps import Maps
 from capio.trace.selection import stem
-from capio.trace.source import map_of
 
 _LONGEST_ACCESS = 1 << 16
 _INDICES = re.compile(r"(\[(0|[1-9*?][0-9*?]{0,18})\])*")
 
 
-def homes(pattern: str) -> set[tuple[str, str]]:
+def homes(pattern: str, devices: Collection[Device]) -> set[tuple[str, str]]:
     """Each device and region that has such a register. Raises InputError if none can."""
     name, indices = stem(pattern), pattern.removeprefix(stem(pattern))
-    devices = [load_device(device) for device in device_names()]
     named = [
         ((device.name, register.region), _bounds(register, device.regions[register.region]))
         for device in devices
@@ -58,7 +57,7 @@ def _least(glob: str) -> int:
     return int(re.sub(r"^\?(?=.)", "1", digits).replace("?", "0") or 0)
 
 
-def touching(wanted: Collection[str]) -> Callable[[Event], bool]:
+def touching(wanted: Collection[str], maps: Maps) -> Callable[[Event], bool]:
     """Whether any byte of an access is in a register that matches."""
     globs = [pattern.replace("[", "[[]") + tail for pattern in wanted for tail in ("", "[[]*")]
 
@@ -67,7 +66,12 @@ def touching(wanted: Collection[str]) -> Callable[[Event], bool]:
         first: str | None, device: str | None, region: str | None, offset: int | None, size: int
     ) -> bool:
         names = [first] if first else []
-        if (found := map_of(device)) and region in found.regions and region and offset is not None:
+        if (
+            (found := maps.get(device))
+            and region in found.regions
+            and region
+            and offset is not None
+        ):
             is_padding = first is None and found.regions[region].kind == "dma"
             names += [] if is_padding else _names(found, region, offset, size)
         return any(fnmatchcase(name, glob) for name in names for glob in globs)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, get_args
 
 from capio.errors import InputError
-from capio.manifest import Manifest, load
+from capio.manifest import DEFAULT, Manifest, load
 from capio.manifest.reading import unknown
 from capio.trace import file, place
 from capio.trace.events import Access, Blocked, Dma, Event, Fault, Mmio
@@ -19,7 +19,7 @@ from capio.trace.layout import lacks_place
 from capio.trace.place import Span
 
 _E = TypeVar("_E", Mmio, Dma, Blocked)
-# Of all DMA, QEMU-CHERI's logs show only that to these regions of the e1000e.
+# Of all DMA, QEMU-CHERI's logs show only that to these regions of the default device.
 _IN_STOCK_LOGS = {"tx-buffers", "rx-buffers"}
 _WIDEST_ACCESS = 8
 _LEFT_OUT = {"blocked": (Mmio, Dma), "dma": (Mmio,)}
@@ -127,8 +127,9 @@ class Trace:
     def dma(self, where: str | Span | None = None, *, access: Access | None = None) -> list[Dma]:
         """The accesses that a device made."""
         region, found = self._select(Dma, where, access)
-        if self._stock and region not in _IN_STOCK_LOGS:
-            raise _needs_our_log("DMA other than to the e1000e's packet buffers")
+        is_default = self._manifest is None or self._manifest.device.name == DEFAULT
+        if self._stock and not (is_default and region in _IN_STOCK_LOGS):
+            raise _needs_our_log(f"DMA other than to the {DEFAULT}'s packet buffers")
         return _Found(found)
 
     def __iter__(self) -> Iterator[Event]:

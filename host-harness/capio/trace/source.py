@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The events in whatever a user points at: a trace, an emulator's log, or a guest's folder."""
 
-import functools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,20 +8,14 @@ from typing import BinaryIO
 
 from capio import documents
 from capio.errors import InputError
-from capio.manifest import Device, device_names, load_device
 from capio.trace import file, live
 from capio.trace.events import Event, owner
 from capio.trace.file import TraceError
 from capio.trace.layout import named
+from capio.trace.maps import Maps
 
 _POLL_SECONDS = 0.1
 _SUGGESTED = 3
-
-
-@functools.lru_cache(maxsize=64)
-def map_of(device: str | None) -> Device | None:
-    """The map of a device that an event names, if capio has one."""
-    return load_device(device) if device and device in device_names() else None
 
 
 def find(path: Path, wait: Callable[[], None] | None = None) -> Path:
@@ -63,6 +56,7 @@ class Source:
     def __init__(self, path: Path, idle: Callable[[], None] | None = None) -> None:
         """With `idle`, a log is followed as it grows, and that is called before each pause."""
         self.path = path
+        self.maps = Maps(path)
         self.caveats: list[str] = []
         """Why an event that is absent may still have happened."""
         self.stock = False
@@ -106,7 +100,9 @@ class Source:
             event = file.decode(line, self.path, seq)
             if self._idle and not layout.regions:
                 layout = live.read_layout(self.path)
-            devices = map(map_of, {owner(event), *(region.device for region in layout.regions)})
+            devices = map(
+                self.maps.get, {owner(event), *(region.device for region in layout.regions)}
+            )
             yield named(event, layout, *filter(None, devices))
 
     def _lines(self, stream: BinaryIO) -> Iterator[bytes]:

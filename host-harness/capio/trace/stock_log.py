@@ -9,25 +9,22 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from capio.manifest import DEFAULT
 from capio.trace import live
 from capio.trace.events import Access, Blocked, Dma, Event, Fault, Hex, Mmio
 from capio.trace.file import TraceError, opened
 from capio.trace.layout import FIRST_WINDOW, Layout
 
-TRACE_EVENTS = (
-    "memory_region_ops_read",
-    "memory_region_ops_write",
-    "e1000e_tx_descr",
-    "e1000e_rx_desc_buff_write",
-)
-
+# Of all devices, only the default one's model has trace events that place its DMA.
+_TX_EVENT, _RX_EVENT = f"{DEFAULT}_tx_descr", f"{DEFAULT}_rx_desc_buff_write"
+TRACE_EVENTS = "memory_region_ops_read", "memory_region_ops_write", _TX_EVENT, _RX_EVENT
 UNAVAILABLE = (
     "blocked.size",
     "blocked.capability",
     "blocked instruction fetches",
     "mmio.size: the width that the device saw, not the instruction's",
     "mmio outside the regions of the device's map",
-    "dma other than the e1000e's packet buffers",
+    f"dma other than the {DEFAULT}'s packet buffers",
     "proof that no record was lost",
 )
 
@@ -140,11 +137,11 @@ class StockLog:
         )
 
     def _device_event(self, event: str, fields: str, layout: Layout) -> Event | None:
-        if event == "e1000e_tx_descr":
+        if event == _TX_EVENT:
             address, lower = self._fields(_TX, event, fields)
             paddr = 0 if address == "(nil)" else int(address, 16)
             return self._dma("read", paddr, int(lower, 16) & _TXD_LENGTH_MASK)
-        if event == "e1000e_rx_desc_buff_write":
+        if event == _RX_EVENT:
             address, offset, length = self._fields(_RX, event, fields)
             return self._dma("write", int(address, 16) + int(offset), int(length))
 
@@ -174,7 +171,7 @@ class StockLog:
         in_ram = paddr >= _RAM_BASE
         return Dma(
             seq=self._seq + 1,
-            device="e1000e",
+            device=DEFAULT,
             region="ram" if in_ram else None,
             offset=paddr - _RAM_BASE if in_ram else None,
             size=size,

@@ -22,7 +22,7 @@ def suggest(seen: Observations, ran_under: Sequence[Manifest] = ()) -> Manifest:
         name = seen.device.name
         raise InputError(f"no process touched {name}; record a trace while the driver runs")
     try:
-        draft = from_text("\n".join(_body(seen, {}, ran_under)), _NAME)
+        draft = from_text("\n".join(_body(seen, {}, ran_under)), _NAME, seen.device)
     except ManifestError as error:
         cause = error.problems[0].text.partition("; ")[0]
         raise InputError(f"no valid manifest covers these traces: {cause}") from None
@@ -30,7 +30,7 @@ def suggest(seen: Observations, ran_under: Sequence[Manifest] = ()) -> Manifest:
     for finding in review(draft).findings:
         hazards[finding.piece.role, finding.piece.name].append(finding.hazard)
     lines = *_head(draft, ran_under), *_body(seen, hazards, ran_under), ""
-    return from_text("\n".join(lines), _NAME)
+    return from_text("\n".join(lines), _NAME, seen.device)
 
 
 def _head(draft: Manifest, ran_under: Sequence[Manifest]) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from capio.trace.events import Event, owner
+from capio.trace.maps import Maps
 from capio.trace.selection import actor, fault, kind, stem
-from capio.trace.source import map_of
 
 MAX_ROWS = 10_000
 
@@ -25,7 +25,8 @@ _OTHERS = _Row("(others)", "-", "-", "-")
 class Summary:
     """The entries of a ring or a table count as one register."""
 
-    def __init__(self, who: Callable[[Event], str | None] = actor) -> None:
+    def __init__(self, maps: Maps, who: Callable[[Event], str | None] = actor) -> None:
+        self._maps = maps
         self._who = who
         self._rows: dict[_Row, Counter[str]] = {}
         self._kinds: Counter[str] = Counter()
@@ -52,7 +53,7 @@ class Summary:
         if self._rows:
             yield ["Device", "Region", "Register", "By", "Reads", "Writes", "Blocked", "What it is"]
         for row, counts in sorted(self._rows.items()):
-            found = map_of(row.device)
+            found = self._maps.get(row.device)
             register = found.registers.get(row.register) if found else None
             numbers = [f"{counts[c]:,}" if counts[c] else "-" for c in ("read", "write", "blocked")]
             yield [*row, *numbers, register.summary if register else ""]

@@ -15,6 +15,7 @@ from capio.network import packets
 from capio.scenarios import echo
 from capio.trace import Blocked, Capability, Dma, Header, Hex, Layout, Mmio, Region, live, summary
 from capio.trace.file import encode
+from capio.trace.maps import Maps
 from capio.trace.source import Source
 
 TDT = Capability("c1", True, Hex(0x3818), Hex(4), Hex(0x3818), ("store", "load"), 0)
@@ -163,7 +164,7 @@ def test_the_summary_counts_by_register_and_by_who(look, path):
 def test_endless_names_cost_a_summary_no_memory_and_no_event(tmp_path, monkeypatch):
     monkeypatch.setattr(summary, "MAX_ROWS", 10)
     events = [Mmio(n, NIC, f"bar{n}", 0, 4, "read", Hex(0)) for n in range(1, 10_001)]
-    source, counts = Source(written(tmp_path, events)), summary.Summary()
+    source, counts = Source(written(tmp_path, events)), summary.Summary(Maps())
     tracemalloc.start()
     counts.take(source)
     _, peak = tracemalloc.get_traced_memory()
