@@ -7,7 +7,7 @@ from pathlib import Path
 
 from capio import machine
 from capio import manifest as manifests
-from capio.manifest import Manifest, loader
+from capio.manifest import Manifest, loader, maps
 from capio.manifest.reading import read_text
 from capio.report import describing, grades
 from capio.report.activity import Activity, activity

@@ -18,7 +18,7 @@ def kept_map(folder: Path) -> Device | None:
 
 
 class Maps:
-    """The one that was kept with a trace, and those of the packs. Each is read when first needed."""
+    """The one kept with a trace, and those of the packs. Each is read when first needed."""
 
     def __init__(self, trace: Path | None = None) -> None:
         """`trace` is a file, or its guest's folder."""

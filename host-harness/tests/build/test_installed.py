@@ -2,6 +2,7 @@
 """A user's machine: a wheel and a real bundle, with no checkout, compiler, apt or cache."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -133,3 +134,18 @@ def test_the_locks_hold_every_dependency():
     for requirements, locked in wanted:
         for each in map(Requirement, requirements):
             assert locked[canonicalize_name(each.name)] in each.specifier
+
+
+def test_a_bundle_serves_to_build_a_stub(home, packed, tmp_path):
+    """The guest, the kernel and the emulator are not rebuilt."""
+    settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "PATH": os.environ["PATH"]}
+    assert capio(home, "build", "--from", packed, **settings).returncode == 0
+    shutil.copytree(paths.DEVICES / "nvme", tmp_path / "devices/nvme")
+    with (tmp_path / "devices/nvme/stub/stub.c").open("a") as stub:
+        stub.write('MODULE_AUTHOR("a user");\n')
+    policy = shutil.copy(paths.MANIFESTS / "nvme.toml", tmp_path)
+
+    done = capio(home, "run", "nvme/readwrite", "--manifest", policy, **settings)
+    assert done.returncode == 0, done.stderr
+    built = {path.parent.name for path in (tmp_path / "cache").glob("*/products")}
+    assert built == {"bundle", "kernel-headers", "pack-nvme"}
