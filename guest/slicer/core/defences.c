@@ -21,6 +21,11 @@ static const char *const defence_names[CAPIO_DEFENCE_COUNT] = {
 	[CAPIO_DEFENCE_VERIFIER] = "verifier",
 	[CAPIO_DEFENCE_HANDLER] = "handler",
 	[CAPIO_DEFENCE_RESTRICTED] = "restricted",
+	[CAPIO_DEFENCE_SLICES] = "slices",
+	[CAPIO_DEFENCE_REGISTERS] = "registers",
+	[CAPIO_DEFENCE_OPAQUE] = "opaque",
+	[CAPIO_DEFENCE_KEY] = "key",
+	[CAPIO_DEFENCE_FRAME] = "frame",
 };
 
 static uint32_t switched_off CAPIO_FIXED_AFTER_START;

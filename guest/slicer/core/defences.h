@@ -28,6 +28,11 @@ enum capio_defence {
 	CAPIO_DEFENCE_VERIFIER,	  /* a handler is checked before it runs */
 	CAPIO_DEFENCE_HANDLER,	  /* a handler has only its own slices */
 	CAPIO_DEFENCE_RESTRICTED, /* a compartment makes no system call */
+	CAPIO_DEFENCE_SLICES,	  /* a slice is for its own bytes, as data */
+	CAPIO_DEFENCE_REGISTERS,  /* no root is left in a register */
+	CAPIO_DEFENCE_OPAQUE,	  /* a handle is no pointer */
+	CAPIO_DEFENCE_KEY,	  /* no process can unseal a handle */
+	CAPIO_DEFENCE_FRAME,	  /* sigreturn makes no tag */
 	CAPIO_DEFENCE_COUNT,
 };
 

@@ -5,9 +5,11 @@
  * between its check and its use.
  */
 #include <linux/capability.h>
+#include <linux/ptrace.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include <asm/morello-state.h>
 #include <asm/morello.h>
 #include <capio/ioctl.h>
 
@@ -111,6 +113,15 @@ static int put_next_slice(void *context, const capio_cap_t *slice)
 	return err;
 }
 
+/* x9 keeps its value, and comes back as a capability for everything. */
+static void leave_root_in_register(void)
+{
+	struct morello_cap *saved = &task_morello_state(current)->cregs[9];
+
+	morello_get_ddc(saved);
+	morello_set_address(saved, saved, current_pt_regs()->regs[9]);
+}
+
 static int map(struct capio_owner *owner, struct capio_map_request *request)
 {
 	u64 next_slot = request->slices;
@@ -123,6 +134,8 @@ static int map(struct capio_owner *owner, struct capio_map_request *request)
 			&handle);
 	if (err)
 		return err;
+	if (!capio_defends(CAPIO_DEFENCE_REGISTERS))
+		leave_root_in_register();
 	request->address = owner->grants[request->region].address;
 	err = put_slot(request->handle, &handle);
 	if (err)

@@ -225,6 +225,11 @@ int capio_port_slice(capio_cap_t *slice, const struct capio_window *window,
 	u64 base = morello_address(&window->root) + offset;
 	u32 perms = MORELLO_PERM_GLOBAL | MORELLO_PERM_LOAD;
 
+	if (!capio_defends(CAPIO_DEFENCE_SLICES)) {
+		morello_get_ddc(slice);
+		morello_set_address(slice, slice, base);
+		return 0;
+	}
 	if (access == CAPIO_ACCESS_RW)
 		perms |= MORELLO_PERM_STORE;
 	if (!morello_derive(slice, &window->root, base, size, perms))
@@ -232,11 +237,28 @@ int capio_port_slice(capio_cap_t *slice, const struct capio_window *window,
 	return 0;
 }
 
+static bool is_left_unsealed(enum capio_seal kind)
+{
+	return kind == CAPIO_SEAL_HANDLE &&
+	       !capio_defends(CAPIO_DEFENCE_OPAQUE);
+}
+
+/* To open a handle gains nothing, unless it is made to have authority. */
+static bool keeps_authority(enum capio_seal kind)
+{
+	return is_left_unsealed(kind) ||
+	       (kind == CAPIO_SEAL_HANDLE && !capio_defends(CAPIO_DEFENCE_KEY));
+}
+
 void capio_port_seal(capio_cap_t *sealed, enum capio_seal kind, uint64_t serial)
 {
 	morello_get_ddc(sealed);
-	morello_derive(sealed, sealed, serial, 0, MORELLO_PERM_GLOBAL);
-	morello_seal(sealed, sealed, &sealers[kind]);
+	if (keeps_authority(kind))
+		morello_set_address(sealed, sealed, serial);
+	else
+		morello_derive(sealed, sealed, serial, 0, MORELLO_PERM_GLOBAL);
+	if (!is_left_unsealed(kind))
+		morello_seal(sealed, sealed, &sealers[kind]);
 }
 
 bool capio_port_unseal(const capio_cap_t *sealed, enum capio_seal kind,
@@ -244,7 +266,10 @@ bool capio_port_unseal(const capio_cap_t *sealed, enum capio_seal kind,
 {
 	struct morello_cap inside;
 
-	morello_unseal(&inside, sealed, &sealers[kind]);
+	if (is_left_unsealed(kind))
+		morello_copy(&inside, sealed);
+	else
+		morello_unseal(&inside, sealed, &sealers[kind]);
 	*serial = morello_address(&inside);
 	return morello_tag(&inside);
 }

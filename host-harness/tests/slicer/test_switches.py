@@ -7,10 +7,11 @@ import subprocess
 
 import pytest
 
-from capio import manifest
+from capio import manifest, scenarios
 from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
+from capio.results import Outcome
 from capio.scenarios import SCENARIOS, AttackScenario
 
 OF_ROLES = (
@@ -22,7 +23,15 @@ BY_CONTROL = (
     "user",
     *("descent", "narrowing", "holder", "move", "sender", "verifier", "handler", "restricted"),
 )
-DEFENCES = OF_ROLES + BY_CONTROL
+# The probe of each of these is an attack.
+OF_CAPABILITIES = {
+    "slices": "attack/store-capability",
+    "registers": "attack/leftovers-of-syscall",
+    "opaque": "attack/handle-as-pointer",
+    "key": "attack/unseal-handle",
+    "frame": "attack/signal-frame",
+}
+DEFENCES = (*OF_ROLES, *BY_CONTROL, *OF_CAPABILITIES)
 STATE = "/proc/capio/defences"
 
 
@@ -66,7 +75,7 @@ def said_to_be_off(machine):
 def test_exactly_the_named_defences_give_way(guest, off):
     needy = dataclasses.replace(manifest.load("e1000e"), iommu=True)
     machine = guest(defences_off=off, files={"/needs-iommu": needy.to_blob()})
-    assert giving_way(machine) == set(off) - set(BY_CONTROL)
+    assert giving_way(machine) == set(off) & set(OF_ROLES)
     assert said_to_be_off(machine) == set(off)
     assert {name for name in DEFENCES if f"DEFENCE OFF: {name}." in machine.console} == set(off)
     assert "WARNING" not in machine.console
@@ -77,6 +86,23 @@ def test_each_other_defence_is_shown_to_give_way_by_a_control(name):
     """The catalogue's tests run each control, and require a breach."""
     attacks = [scenario for scenario in SCENARIOS if isinstance(scenario, AttackScenario)]
     assert [name] in [list(attack.control.defences_off) for attack in attacks]
+
+
+@pytest.mark.parametrize("off", OF_CAPABILITIES)
+def test_a_switch_of_capabilities_lets_only_its_own_attack_through(boot, off):
+    policy, breached = manifest.load("e1000e"), []
+    for attack in scenarios.select(list(OF_CAPABILITIES.values())):
+        verdict = attack.run(boot(policy, defences_off=[off]), policy)
+        breached += [attack.name] * (verdict.outcome is Outcome.BREACHED)
+    assert breached == [OF_CAPABILITIES[off]]
+
+
+@pytest.mark.parametrize("off", ["opaque", "key"])
+def test_a_handle_with_authority_still_unmaps(boot, off):
+    policy = manifest.load("e1000e")
+    [attack] = scenarios.select(["attack/stale-pointer"])
+    verdict = attack.run(boot(policy, defences_off=[off]), policy)
+    assert verdict.outcome is Outcome.BLOCKED, verdict.reason
 
 
 def test_without_the_scrub_the_backlog_goes_to_the_next_owner(guest):
@@ -94,6 +120,16 @@ def test_the_switches_are_in_memory_that_becomes_read_only(artifacts):
     symbols = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     [symbol] = [line for line in symbols.splitlines() if line.endswith(" switched_off")]
     assert ".data..ro_after_init" in symbol
+
+
+def test_so_are_the_kernels_own(artifacts):
+    vmlinux = artifacts.kernel_headers and artifacts.kernel_headers.with_name("vmlinux")
+    if not (vmlinux and vmlinux.exists()):
+        pytest.skip("a bundle lacks the kernel's symbols")
+    command = [f"{CROSS_COMPILE}nm", vmlinux]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    at = {line.split()[-1]: line.split()[0] for line in lines}
+    assert at["__start_ro_after_init"] <= at["capio_off"] < at["__end_ro_after_init"]
 
 
 def test_no_file_or_reload_changes_a_switch(guest):

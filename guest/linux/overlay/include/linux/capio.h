@@ -7,7 +7,21 @@
 
 struct task_struct;
 
+/*
+ * Which of the defences in capio.off= are the kernel's own to drop, so that an
+ * attack's control can succeed. The slicer checks the names and announces them.
+ */
+struct capio_switches {
+	bool slices;	/* a window's pages hold tags */
+	bool registers; /* exec leaves the kernel's DDC in registers */
+	bool key;	/* a process's DDC can unseal */
+	bool frame;	/* sigreturn tags what the frame describes */
+};
+
 #ifdef CONFIG_CAPIO
+
+/* Read-only once the kernel has started. */
+extern struct capio_switches capio_off;
 
 /*
  * The value of the boot parameter capio.off=, or "". It is not a parameter of
@@ -32,6 +46,8 @@ int capio_locked_down(void);
 bool capio_may_enter(struct task_struct *task);
 
 #else
+
+static const struct capio_switches capio_off;
 
 static inline int capio_locked_down(void)
 {

@@ -6,15 +6,27 @@
 #include <linux/export.h>
 #include <linux/init.h>
 #include <linux/module.h>
+#include <linux/printk.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/string.h>
 
+struct capio_switches capio_off __ro_after_init;
 static const char *switches __ro_after_init = "";
 static bool locked_down;
 
 static int __init set_switches(char *value)
 {
 	switches = value;
+	capio_off = (struct capio_switches){
+		.slices = parse_option_str(value, "slices"),
+		.registers = parse_option_str(value, "registers"),
+		.key = parse_option_str(value, "key"),
+		.frame = parse_option_str(value, "frame"),
+	};
+	/* The slicer names each, but might never be loaded. */
+	pr_crit("capio: booted with capio.off=%s. This guest is unsafe.\n",
+		value);
 	return 1;
 }
 __setup("capio.off=", set_switches);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Capability registers across exec, fork and context switch. */
+#include <linux/capio.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 
@@ -22,6 +23,16 @@ void morello_reset_user_roots(void)
 	morello_write_sysreg(MORELLO_DDC_EL0, &morello_user_ddc);
 }
 
+/* Its address is 0, as is every integer register of a new program. */
+static void leave_root_in_registers(void)
+{
+	struct morello_cap *root = &task_morello_state(current)->cregs[9];
+
+	morello_get_ddc(root);
+	morello_write_sysreg(MORELLO_CID_EL0, root);
+	morello_write_sysreg(MORELLO_RDDC_EL0, root);
+}
+
 /* flush_thread() has already cleared CTPIDR_EL0. */
 void morello_start_thread(void)
 {
@@ -33,6 +44,8 @@ void morello_start_thread(void)
 	morello_write_sysreg(MORELLO_RCTPIDR_EL0, &null);
 	morello_clear_user_regs();
 	morello_reset_user_roots();
+	if (unlikely(capio_off.registers))
+		leave_root_in_registers();
 }
 
 /* Store this CPU's EL0 registers in @task. */

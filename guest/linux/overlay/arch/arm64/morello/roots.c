@@ -4,6 +4,7 @@
  * roots, which are cut once from the kernel's all-powerful DDC.
  */
 #include <linux/cache.h>
+#include <linux/capio.h>
 #include <linux/errno.h>
 #include <linux/export.h>
 #include <linux/init.h>
@@ -52,7 +53,9 @@ static void __init make_root(struct morello_cap *root, u64 base, u64 end,
 
 static int __init morello_roots_init(void)
 {
-	make_root(&morello_user_ddc, 0, TASK_SIZE_MAX, DDC_PERMS);
+	u32 ddc_perms = DDC_PERMS | (capio_off.key ? MORELLO_PERM_UNSEAL : 0);
+
+	make_root(&morello_user_ddc, 0, TASK_SIZE_MAX, ddc_perms);
 	make_root(&morello_user_pcc, 0, TASK_SIZE_MAX, PCC_PERMS);
 	make_root(&morello_window_root, TASK_SIZE_MAX, BIT(VA_BITS),
 		  WINDOW_PERMS);

@@ -6,6 +6,7 @@
  * whatever tags they then have. The kernel derives nothing from the frame, so
  * sigreturn yields only capabilities that the process could have loaded itself.
  */
+#include <linux/capio.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
@@ -72,6 +73,19 @@ int morello_preserve_context(struct morello_context __user *ctx,
 	return err ? -EFAULT : 0;
 }
 
+/* Makes a real capability with the bounds and permissions that @cap claims. */
+static void trust(struct morello_cap *cap)
+{
+	struct morello_cap real;
+
+	if (morello_tag(cap) || !cap->bits[1])
+		return;
+	morello_get_ddc(&real);
+	morello_derive(&real, &real, morello_base(cap), morello_length(cap),
+		       morello_perms(cap));
+	morello_set_address(cap, &real, morello_address(cap));
+}
+
 /*
  * @ctx is NULL if the frame has no such record. Then the general registers
  * are plain integers, and the caller keeps its PCC and its system registers.
@@ -92,6 +106,9 @@ int morello_restore_context(struct morello_context __user *ctx, u32 size)
 	for (int i = 0; i < ARRAY_SIZE(saved->cregs); i++)
 		err |= morello_get_user(&saved->cregs[i],
 					user_slot(ctx->cregs[i]));
+	if (unlikely(capio_off.frame))
+		for (int i = 0; i < ARRAY_SIZE(saved->cregs); i++)
+			trust(&saved->cregs[i]);
 	err |= morello_get_user(&saved->csp, user_slot(ctx->csp));
 	err |= morello_get_user(&saved->pcc, user_slot(ctx->pcc));
 

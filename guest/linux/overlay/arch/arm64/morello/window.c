@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Windows: user mappings above TASK_SIZE. See struct morello_window. */
+#include <linux/capio.h>
 #include <linux/export.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
@@ -159,6 +160,8 @@ static pgprot_t window_prot(unsigned int flags)
 
 	if (flags & MORELLO_MAP_WRITE)
 		prot = pte_pgprot(pte_mkdirty(__pte(_PAGE_SHARED)));
+	if (unlikely(capio_off.slices))
+		prot = __pgprot(pgprot_val(prot) | PTE_CAPS);
 
 	return flags & MORELLO_MAP_DEVICE ? pgprot_device(prot) : prot;
 }
