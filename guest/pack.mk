@@ -2,7 +2,7 @@
 #
 # Builds a device pack against the guest's SDK. The harness runs it in the pack's folder, as
 #
-#   make -f SDK/guest/pack.mk O=OUT NAME=DEVICE SDK=SDK KDIR=KERNEL_TREE
+#   make -f SDK/guest/pack.mk O=OUT NAME=DEVICE SDK=SDK KDIR=KERNEL_TREE [NET_DRIVER=yes]
 #
 # once it has written the map's header and the pack's include/ to OUT/sdk/include.
 
@@ -20,16 +20,30 @@ $(call module,lib/modules/capio-$(NAME).ko,$(wildcard stub/*.[ch]),$(INCLUDES) \
 	$(addprefix -I$(SDK)/guest/slicer,/include /linux /))
 endif
 
-# Every program of the pack is linked with these.
+# Every program of the pack is linked with these. The defaults of <capio/net.h> are weak, and come
+# on both sides of the driver, as in host-harness/capio/build/compiler.py.
 DRIVER := $(if $(call sources,driver),$(O)/sdk/lib/lib$(NAME).a)
-LIBS := $(LIBAPPS) $(DRIVER) $(LIBCAPIO)
-$(if $(DRIVER),$(call library,$(DRIVER),$(call sources,driver)))
+LIBS := $(LIBAPPS) $(LIBNET) $(DRIVER) $(LIBNET) $(LIBCAPIO)
+
+ifdef NET_DRIVER
+# It is one object, so that a program gets all of its <capio/net.h> or none. Programs on another
+# driver get the copy in private/, where those names are local.
+$(eval $(call source-rules,$(call sources,driver)))
+$(O)/obj/net-driver.o: $(call compiled,$(call sources,driver))
+	$(CC) -r -o $@ $^
+$(O)/obj/net-driver-private.o: $(O)/obj/net-driver.o
+	$(CROSS_COMPILE)objcopy --wildcard --localize-symbol='capio_nic_*' $< $@
+$(call library,$(DRIVER),net-driver)
+$(call library,$(O)/sdk/lib/private/lib$(NAME).a,net-driver-private)
+else ifdef DRIVER
+$(call library,$(DRIVER),$(call sources,driver))
+endif
 
 # Adding these to a program's libraries moves its IPv4 sockets to lwIP.
 ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) $(call whole,$(LIBSOCKETS)) $(LIBLWIP) $(LIBS)
 
 # The servers, on a driver that fills in <capio/net.h>.
-ifneq ($(if $(DRIVER),$(shell grep -lw capio_nic_open $(call sources,driver))),)
+ifdef NET_DRIVER
 $(call program,bin/echo-raw,,$(call whole,$(LIB)/libecho-raw.a) $(LIBS))
 $(call program,bin/echo-lwip,,$(call whole,$(LIB)/libecho-lwip.a) $(LIBLWIP) $(LIBS))
 $(call extra,bin/memcached-lwip,,$(LIB)/memcached.a $(LIB)/libevent.a $(ON_LWIP_SOCKETS))

@@ -29,6 +29,7 @@ LIBCAPIO = $(LIB)/libcapio.a
 LIBAPPS = $(LIB)/libapps.a
 LIBAPPLICATION = $(LIB)/libapplication.a
 LIBATTACK = $(LIB)/libattack.a
+LIBNET = $(LIB)/libcapio-net.a
 LIBLWIP = $(LIB)/liblwip.a
 LIBSOCKETS = $(LIB)/libcapio-sockets.a
 SOCKET_WRAPS = $(LIB)/capio-sockets.wraps

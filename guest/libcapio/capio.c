@@ -11,7 +11,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "attached.h"
 #include "places.h"
+
+struct capio *_Atomic capio_last_attached;
 
 void *capio_alloc_slots(size_t size)
 {
@@ -142,6 +145,8 @@ static void destroy(struct capio *capio)
 {
 	int error = errno;
 
+	if (capio_last_attached == capio)
+		capio_last_attached = NULL;
 	if (capio->fd >= 0)
 		close(capio->fd);
 	for (size_t i = 0; i < capio->region_count; i++)
@@ -175,6 +180,7 @@ struct capio *capio_attach(const char *device, const char *role)
 	capio->fd = -1;
 	if (claim_role(capio, device, role) || describe(capio))
 		return abandon(capio);
+	capio_last_attached = capio;
 	return capio;
 }
 

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
+$(call library,$(LIBNET),net/defaults.c)
+
 # lwIP's own files and our port become one object, optimised as a whole.
 LWIP_SOURCES := $(wildcard $(addprefix $(LWIP)/,core/*.c core/ipv4/*.c netif/ethernet.c))
 LWIP_OBJECTS := $(LWIP_SOURCES:$(LWIP)/%.c=$(O)/obj/lwip/%.o) \

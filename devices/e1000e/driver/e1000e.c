@@ -229,6 +229,8 @@ FILL_IN(capio_nic_counters, e1000e_counters);
 FILL_IN(capio_nic_pending, e1000e_pending);
 FILL_IN(capio_nic_receive, e1000e_receive);
 FILL_IN(capio_nic_send, e1000e_send);
+FILL_IN(capio_nic_receive_counted, e1000e_receive);
+FILL_IN(capio_nic_send_counted, e1000e_send);
 FILL_IN(capio_nic_take, e1000e_take);
 FILL_IN(capio_nic_refill, e1000e_refill);
 

@@ -12,8 +12,8 @@
 #include <capio/devices/e1000e.h>
 #include <capio/e1000e.h>
 
-/* Ethernet's minimum, less the CRC. Not every card pads, so we do. */
-#define MIN_FRAME 60
+/* Not every card pads, so we do. */
+#define MIN_FRAME CAPIO_MIN_FRAME
 
 /* A whole frame; append the CRC; report back by setting DD. */
 #define SEND_COMMAND                                        \

@@ -41,7 +41,8 @@ static inline __attribute__((always_inline)) void send_all(
 	struct capio_nic *nic, const struct capio_frame *frames, size_t count)
 {
 	for (size_t sent = 0; sent < count && !stopping;)
-		sent += capio_nic_send(nic, frames + sent, count - sent);
+		sent += capio_nic_send_counted(nic, frames + sent,
+					       count - sent);
 }
 
 /* Inlined, so that polling pays nothing for the choice of @idle. */
@@ -51,7 +52,7 @@ static inline __attribute__((always_inline)) void serve(
 	static struct capio_frame frames[BATCH];
 
 	while (!stopping) {
-		size_t count = capio_nic_receive(nic, frames, BATCH);
+		size_t count = capio_nic_receive_counted(nic, frames, BATCH);
 		size_t first = 0;
 
 		if (!count) {

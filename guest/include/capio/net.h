@@ -15,6 +15,7 @@ extern "C" {
 
 #define CAPIO_MAC_SIZE 6
 /* Without the CRC, which the card adds and removes. */
+#define CAPIO_MIN_FRAME 60
 #define CAPIO_MAX_FRAME 1514
 
 struct capio_frame {
@@ -23,22 +24,14 @@ struct capio_frame {
 	uint16_t length;
 } __attribute__((aligned(16)));
 
-struct capio_nic_counters {
-	uint64_t received;
-	uint64_t receive_errors;
-	uint64_t sent;
-	uint64_t ring_full; /* sends that could not take every frame */
-};
-
-/* The driver's own. */
+/* The driver defines it. */
 struct capio_nic;
+
+/* Every driver has these six. Only opening and closing may block. */
 
 struct capio_nic *capio_nic_open(const char *role);
 void capio_nic_close(struct capio_nic *nic);
 const uint8_t *capio_nic_mac(const struct capio_nic *nic);
-struct capio *capio_nic_capio(const struct capio_nic *nic);
-const struct capio_nic_counters *capio_nic_counters(
-	const struct capio_nic *nic);
 
 /* Whether a frame has arrived. Any thread may ask, at any time. */
 bool capio_nic_pending(const struct capio_nic *nic);
@@ -47,16 +40,45 @@ bool capio_nic_pending(const struct capio_nic *nic);
 size_t capio_nic_receive(struct capio_nic *nic, struct capio_frame *frames,
 			 size_t room);
 
-/* Sends frames in order, padding short ones, and returns how many it took. */
+/*
+ * Sends frames in order, with short ones padded with zeros, and returns how many
+ * it took: fewer than @count if the ring is full. The caller may then reuse them.
+ */
 size_t capio_nic_send(struct capio_nic *nic, const struct capio_frame *frames,
 		      size_t count);
 
-/* capio_nic_receive() in two steps, so that an answer can go out between. */
+/* The rest have defaults. A driver replaces one by defining it. */
+
+/* The role that the driver holds. By default, the last that was attached. */
+struct capio *capio_nic_capio(const struct capio_nic *nic);
+
+/* Installs a handler that wakes its process for a frame. By default, fails. */
+struct capio_handler *capio_nic_install_handler(struct capio_nic *nic);
+
+struct capio_nic_counters {
+	uint64_t received;
+	uint64_t receive_errors;
+	uint64_t sent;
+	uint64_t ring_full; /* sends that could not take every frame */
+};
+
+/* By default, what has passed through the next two, which the servers call. */
+const struct capio_nic_counters *capio_nic_counters(
+	const struct capio_nic *nic);
+
+/* A driver with its own counters can make these aliases, and save a call. */
+size_t capio_nic_receive_counted(struct capio_nic *nic,
+				 struct capio_frame *frames, size_t room);
+size_t capio_nic_send_counted(struct capio_nic *nic,
+			      const struct capio_frame *frames, size_t count);
+
+/*
+ * Receiving in two steps, so that lwIP's answer can leave before the card gets
+ * its descriptors back. By default the first does it all. A driver that defines
+ * them keeps its own counters.
+ */
 bool capio_nic_take(struct capio_nic *nic, struct capio_frame *frame);
 void capio_nic_refill(struct capio_nic *nic);
-
-/* Installs a handler that wakes its process when a frame arrives. */
-struct capio_handler *capio_nic_install_handler(struct capio_nic *nic);
 
 #ifdef __cplusplus
 }

@@ -66,8 +66,8 @@ void lwip_port_flush(void)
 {
 	if (!queue.end)
 		return;
-	queue.first += capio_nic_send(nic, &queue.frames[queue.first],
-				      queue.end - queue.first);
+	queue.first += capio_nic_send_counted(nic, &queue.frames[queue.first],
+					      queue.end - queue.first);
 	if (queue.first == queue.end)
 		queue.first = queue.end = 0;
 	refill();

@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Compile users' programs for the guest."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from capio.build import net
 from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
 from capio.errors import InputError, TestbedError
 
 COMPILER = f"{CROSS_COMPILE}gcc"
 _C_LIBRARY = "libc.a"
 _SOCKETS = "-lcapio-sockets"
+_TWO_DRIVERS = re.compile(r"multiple definition of .capio_nic_")
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 
 
@@ -27,13 +30,26 @@ def compile_flags(sdk: Sequence[Path]) -> list[str]:
     ]
 
 
-def link_flags(sdk: Sequence[Path]) -> list[str]:
-    """What follows a program's own objects. The guest has no dynamic linker."""
-    drivers = [str(path) for pack in sdk[:-1] for path in sorted(pack.glob("lib/*.a"))]
-    # Each may use those after it.
-    libraries = ["-llwip", *drivers, "-lcapio"]
+def link_flags(sdk: Sequence[Path], own_driver: bool = False) -> list[str]:
+    """What follows a program's own objects. The guest has no dynamic linker.
+
+    Only the first pack can serve <capio/net.h>, and with `own_driver` none does.
+    """
+    drivers = [
+        str(_private(path) if number or own_driver else path)
+        for number, pack in enumerate(sdk[:-1])
+        for path in sorted(pack.glob("lib/*.a"))
+    ]
+    # Each may use those after it. The weak defaults come first, so that what a program's own
+    # driver leaves out never pulls in a pack's, and again last, for a driver that calls one.
+    libraries = ["-llwip", "-lcapio-net", *drivers, "-lcapio-net", "-lcapio"]
     folders = [f"-L{folder / 'lib'}" for folder in sdk]
     return ["-static", "-pthread", "-Wl,--gc-sections", *folders, *libraries]
+
+
+def _private(library: Path) -> Path:
+    private = library.parent / "private" / library.name
+    return private if private.exists() else library
 
 
 def _includes(sdk: Sequence[Path]) -> list[str]:
@@ -58,7 +74,7 @@ def find() -> str:
     )
 
 
-def command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
+def command(sdk: Sequence[Path], arguments: Sequence[str], own_driver: bool = False) -> list[str]:
     """The compiler's command line. `arguments` come after our flags, and so override them."""
     # gcc takes a library for an input, so `-v` alone would try to link.
     links = _NO_LINK.isdisjoint(arguments) and any(
@@ -66,7 +82,8 @@ def command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
     )
     own = [word for word in arguments if word != _SOCKETS]
     layer = _socket_layer(sdk) if _SOCKETS in arguments else []
-    return [find(), *compile_flags(sdk), *own, *([*layer, *link_flags(sdk)] if links else [])]
+    libraries = [*layer, *link_flags(sdk, own_driver)] if links else []
+    return [find(), *compile_flags(sdk), *own, *libraries]
 
 
 def find_for_handlers() -> str:
@@ -90,17 +107,23 @@ def handler_command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
 
 
 def compile_program(
-    sdk: Sequence[Path], arguments: Sequence[str], folder: Path, output: Path
+    sdk: Sequence[Path],
+    arguments: Sequence[str],
+    folder: Path,
+    output: Path,
+    own_driver: bool = False,
 ) -> str:
     """Compile and link, in `folder`. Returns the warnings. Errors raise InputError."""
     done = subprocess.run(
-        command(sdk, [*arguments, "-o", str(output)]),
+        command(sdk, [*arguments, "-o", str(output)], own_driver),
         cwd=folder,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="replace",
     )
-    if done.returncode:
-        raise InputError(f"cannot compile {output.name}:\n{done.stderr.rstrip()}")
-    return done.stderr
+    if not done.returncode:
+        return done.stderr
+    if not own_driver and _TWO_DRIVERS.search(done.stderr):
+        return compile_program(sdk, arguments, folder, output, own_driver=True)
+    raise InputError(f"cannot compile {output.name}:\n{net.explained(done.stderr.rstrip())}")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from capio import manifest, paths
-from capio.build import compiler, image, inputs, kernel_headers
+from capio.build import compiler, image, inputs, kernel_headers, net
 from capio.build.cache import Versions
 from capio.build.files import mirror
 from capio.build.image import Image
@@ -39,7 +39,7 @@ class Pack:
         self.folder = folder
         self.name = folder.name.lower()
         self.sources = _read(folder)
-        recipe = inputs.read_code("cpio", "image", "initramfs", "pack")
+        recipe = inputs.read_code("cpio", "image", "initramfs", "net", "pack")
         self.digest = inputs.key(self.sources, recipe, inputs.read_file(Path(headers.__file__)))
 
     @property
@@ -70,6 +70,8 @@ class Pack:
         has_stub = any(name.startswith("stub/") for name in self.sources)
         kdir = kernel_headers.unpacked(session, kernel) if has_stub else kernel
         settings = {"NAME": self.name, "SDK": base.sdk, "KDIR": kdir}
+        if net.has_driver(self.folder):
+            settings["NET_DRIVER"] = "yes"
         makefile = base.sdk / "guest/pack.mk"
         job.step("compiling")
         try:
@@ -77,7 +79,7 @@ class Pack:
                 job, self.sources, self._headers(), against, makefile, settings
             )
         except CommandError as error:
-            messages = self._as_its_own(job, error.output)
+            messages = net.explained(self._as_its_own(job, error.output))
             raise InputError(f"cannot build the pack {self.folder}:\n{messages}") from error
         image.publish(job, built, Image(out), [])
         (out / WARNINGS_FILE).write_text(messages := self._as_its_own(job, said))

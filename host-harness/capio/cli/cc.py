@@ -4,6 +4,8 @@
 import os
 import signal
 import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -29,6 +31,7 @@ def cc(arguments: Arguments = None) -> None:
     words = [word for word in given if word != _HANDLER]
     if not words:
         raise InputError("cc needs the compiler's arguments, as in: capio cc driver.c -o driver")
+    command: Callable[[Sequence[Path], Sequence[str]], list[str]]
     if words == given:
         find, command = compiler.find, compiler.command
     else:

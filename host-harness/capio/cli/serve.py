@@ -17,6 +17,7 @@ from capio import machine, manifest, outputs, report, services
 from capio.cli.options import QemuOption, artifacts_for
 from capio.errors import InputError, TestbedError
 from capio.machine import folder as logs
+from capio.services import card
 from capio.services.ports import ADDRESS
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
@@ -48,8 +49,8 @@ def serve(
     if policy and chosen is services.Stack.KERNEL:
         raise InputError("--manifest is for --stack lwip: Linux's driver has the whole card")
     loaded = manifest.admit(manifest.load(policy)) if policy else None
-    if loaded and loaded.device.name != "e1000e":
-        raise InputError(f"{loaded.path} is for {loaded.device.name}, and serving needs e1000e")
+    if loaded and (lack := card.lack_of_servers(loaded)):
+        raise InputError(f"{loaded.path}: serving {lack}")
     qemu = machine.probe(qemu).path if qemu else None
 
     _on_signals(signal.default_int_handler)

@@ -15,7 +15,7 @@ from capio.errors import InputError, TestbedError
 from capio.machine import DeadlineError, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError
 
 TOLERANCE = 0.01
 """How far apart two measurements of the same code can be."""

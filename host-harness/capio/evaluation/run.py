@@ -22,7 +22,7 @@ from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, sum
 from capio.evaluation.result import EchoCase, Evaluation, MemcachedCase
 from capio.machine import Emulator, probe
 from capio.network.packets import MAX_PAYLOAD
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError
 
 COUNTED_PAYLOADS = (64, MAX_PAYLOAD)
 """The same in a quick and a full run, so that either can be compared with the other."""

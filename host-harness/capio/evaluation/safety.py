@@ -17,7 +17,7 @@ from capio.machine import Config, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
 from capio.rounds import ratios, take_turns
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError
 
 PAYLOADS = (64, packets.MAX_PAYLOAD)
 RATE_PAYLOAD = 64

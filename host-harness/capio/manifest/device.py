@@ -142,6 +142,8 @@ class Queue:
     doorbells: tuple[str, ...]
     rings: tuple[str, ...]
     buffers: tuple[str, ...]
+    tail: str | None = None
+    """The doorbell that takes an index into its first ring, if one does."""
 
     @property
     def regions(self) -> tuple[str, ...]:

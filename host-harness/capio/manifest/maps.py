@@ -100,6 +100,7 @@ class _QueueTable(Table):
     doorbells: Annotated[tuple[UpperName, ...], _ONE_OR_MORE] = ()
     rings: Annotated[tuple[LowerName, ...], _ONE_OR_MORE] = ()
     buffers: Annotated[tuple[LowerName, ...], _ONE_OR_MORE] = ()
+    tail: UpperName | None = None
 
 
 class _DeviceFile(Table):
@@ -197,6 +198,8 @@ def _queue_problems(device: Device) -> Iterator[Problem]:
     bells = {r.name for r in device.registers.values() if r.region not in arrays}
     for queue in device.queues:
         causes = [unknown("register of a BAR", b, bells) for b in queue.doorbells if b not in bells]
+        if queue.tail and not (queue.tail in queue.doorbells and queue.rings):
+            causes.append(f"the tail {queue.tail} must be one of its doorbells, and needs a ring")
         for name in queue.regions:
             sharers = sum(name in other.regions for other in device.queues)
             if name not in arrays:

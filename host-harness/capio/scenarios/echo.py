@@ -4,28 +4,24 @@
 import itertools
 import random
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import DEFAULT, Access, Manifest
+from capio.manifest import DEFAULT, Manifest
 from capio.network import host, packets
 from capio.results import Outcome, Verdict
-from capio.scenarios import holdings
+from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.model import Scenario
-from capio.trace import Event, Trace
+from capio.services import card
 
 GUEST, HOST = host.GUEST, host.HOST
 GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
 
 _REPLY_SECONDS = 10
 _POLLS_A_SECOND = 4
-
-
-class EchoError(Exception):
-    """The server gave a wrong result."""
 
 
 class EchoEvidence(Struct, frozen=True):
@@ -43,7 +39,6 @@ class RawEcho(Scenario):
 
     name: str = "echo/raw"
     summary: str = "echo UDP payloads of every size through the user-space driver"
-    device: str = "e1000e"
     count: int = 10_000
     seed: int = 1
     manifest: str = DEFAULT
@@ -56,9 +51,13 @@ class RawEcho(Scenario):
         generator.shuffle(sizes)
         return map(generator.randbytes, sizes)
 
+    def skip_reason(self, manifest: Manifest) -> str | None:
+        """Name what the pack lacks, if anything."""
+        return card.lack_of_servers(manifest)
+
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo the payloads, then check what the trace shows of the driver."""
-        role = holdings.driver_or_default(manifest)
+        role = card.role(manifest)
         where = "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT)
         known = role if role in manifest.roles else None
         server = machine.start("echo-raw", *where, "--role", role, role=known)
@@ -67,50 +66,17 @@ class RawEcho(Scenario):
             mark = machine.mark()
             client = Client(machine, server)
             client.resolve()
-            echoed = client.exchange(self.payloads(), window(manifest))
+            echoed = client.exchange(self.payloads(), card.window(manifest))
             wraps = check_trace(machine.trace(since=mark), manifest, self.count)
             client.finish()
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
+        laps = f", {min(wraps.values()):,} ring wraps" if wraps else ""
         return Verdict(
             Outcome.OK,
-            f"{self.count:,} packets intact, {min(wraps.values()):,} ring wraps",
+            f"{self.count:,} packets intact{laps}",
             EchoEvidence(self.count, echoed, self.seed, wraps),
         )
-
-
-def check_trace(events: Sequence[Event], manifest: Manifest, count: int) -> dict[str, int]:
-    """Check that the driver kept to its grants and went round its rings. Returns the laps."""
-    trace, role = Trace(events, manifest), holdings.driver_or_default(manifest)
-    if fault := next(iter(trace.blocked()), None):
-        raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
-    for access in {(e.region, e.offset, e.size, e.access): e for e in trace.reached()}.values():
-        touched = access.region or "", access.offset or 0, access.size or 1
-        granted = manifest.access_at(*touched, role)
-        if granted is Access.KERNEL or (granted is Access.RO and access.access == "write"):
-            place = access.register or f"{access.region}+{access.offset}"
-            raise EchoError(f"the device saw a {access.access} of {place}, which is not granted")
-
-    wraps = {}
-    for ring, tail in _tails(manifest).items():
-        values = [event.value for event in trace.reached(tail, access="write")]
-        wraps[ring] = sum(new < old for old, new in itertools.pairwise(values))
-        # The first write may itself be a wrap, and has nothing to be compared with.
-        due = count // manifest.regions[ring].entries - 1
-        if wraps[ring] < due:
-            raise EchoError(f"the trace shows {tail} wrapping {wraps[ring]} times, not {due}")
-    return wraps
-
-
-def _tails(manifest: Manifest) -> dict[str, str]:
-    if holdings.has_only_second_queue(manifest, holdings.driver_or_default(manifest)):
-        return {"rx-ring": "RDT", "tx1-ring": "TDT1"}
-    return {"rx-ring": "RDT", "tx-ring": "TDT"}
-
-
-def window(manifest: Manifest) -> int:
-    """How many datagrams to keep in flight, so that no ring fills."""
-    return min(32, *(manifest.regions[ring].entries // 2 for ring in _tails(manifest)))
 
 
 class Client:

@@ -10,13 +10,13 @@ from msgspec import Struct
 from capio import services
 from capio.build import Artifacts
 from capio.machine import Config, Machine, Process, ProgramError
-from capio.manifest import Manifest
+from capio.manifest import DEFAULT, Manifest
 from capio.network import packets, tcp
 from capio.results import Outcome, Verdict
 from capio.scenarios import echo
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.model import Scenario
-from capio.services import Peer, Service, Stack
+from capio.services import Peer, Service, Stack, card
 
 _PING_SIZES = (0, 1, 17, 18, 19, 56, 1471, packets.MAX_PAYLOAD)
 _MESSAGE_SIZES = (1, 2, 5, 6, 7, 100, tcp.MSS - 1, tcp.MSS, tcp.MSS + 1, 3 * tcp.MSS, 1 << 16)
@@ -43,9 +43,13 @@ class StackEcho(Scenario):
     summary: str
     stack: Stack
     protocol: Literal["udp", "tcp"]
-    device: str = "e1000e"
+    device: str | None = None
     seed: int = 1
     cost: int = 4
+
+    def skip_reason(self, manifest: Manifest) -> str | None:
+        """Name what the pack lacks, if anything."""
+        return None if self.stack is Stack.KERNEL else card.lack_of_servers(manifest)
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """The baseline gets a guest without the manifest, whose trace is not judged."""
@@ -68,12 +72,12 @@ class StackEcho(Scenario):
             if self.protocol == "udp":
                 messages = frames = packets.MAX_PAYLOAD
                 payloads = echo.RawEcho(count=messages, seed=self.seed).payloads()
-                echoed = wire.exchange(payloads, echo.window(manifest))
+                echoed = wire.exchange(payloads, card.window(manifest))
             else:
                 messages, echoed = self._stream(machine, server)
                 frames = echoed // tcp.MSS
             if ours:
-                wraps = echo.check_trace(machine.trace(since=mark), manifest, frames)
+                wraps = check_trace(machine.trace(since=mark), manifest, frames)
             if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))
         except (EchoError, ProgramError) as error:
@@ -106,7 +110,13 @@ class StackEcho(Scenario):
 
 _PROTOCOLS: tuple[Literal["udp", "tcp"], ...] = "udp", "tcp"
 STACK_ECHOES = tuple(
-    StackEcho(f"echo/{stack}-{one}", f"echo over {one.upper()} through {whose}", stack, one)
+    StackEcho(
+        f"echo/{stack}-{one}",
+        f"echo over {one.upper()} through {whose}",
+        stack,
+        one,
+        device=DEFAULT if stack is Stack.KERNEL else None,
+    )
     for stack, whose in _WHOSE.items()
     for one in _PROTOCOLS
 )

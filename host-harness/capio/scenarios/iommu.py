@@ -54,6 +54,7 @@ class AddressingEcho(RawEcho):
 
     name: str = "iommu/echo"
     summary: str = "echo UDP through descriptors whose addresses the driver fills in"
+    device: str = "e1000e"
     count: int = 2000
     manifest: str = MANIFEST
     cost: int = 2

@@ -9,9 +9,10 @@ from capio.build import Artifacts
 from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine, Process, ProgramError, probe
 from capio.machine.config import LogLevel
-from capio.manifest import DEFAULT, Manifest, load
+from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest, load
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST, HOST_ADDRESS, HOST_MAC
+from capio.services import card
 
 
 class Stack(StrEnum):
@@ -32,7 +33,7 @@ class Service(StrEnum):
 PORTS: dict[str, int] = {Service.ECHO: GUEST.port, Service.MEMCACHED: 11211}
 """Where each service listens in the guest, on both TCP and UDP."""
 
-_DRIVER = "/lib/modules/e1000e.ko"
+_DRIVER = f"/lib/modules/{DEFAULT}.ko"
 _DRIVER_OPTIONS = {
     "InterruptThrottleRate": 0,
     "RxIntDelay": 0,
@@ -90,14 +91,19 @@ def configure(
     With `offered`, no log grows with the traffic. The kernel's stack has no use for a manifest.
     """
     large = [f"/bin/{_command(stack, service)[0]}"] if service == Service.MEMCACHED else []
+    device = None
     if stack == Stack.KERNEL:
         large.append(_DRIVER)
         config["linux_card"] = True
     else:
-        config["manifest"] = manifest or load(DEFAULT)
+        manifest = config["manifest"] = manifest or load(DEFAULT)
+        device = manifest.device
+        if lack := card.lack_of_servers(manifest):
+            raise InputError(f"{manifest.path}: {service} {lack}")
     if offered:
         config = {"log_level": quiet_level(artifacts), "capture": False} | config
-    config["files"] = {path: artifacts.extra(path) for path in large} | config.get("files", {})
+    files = {path: artifacts.extra(path, device) for path in large}
+    config["files"] = files | config.get("files", {})
     return Config(**config)
 
 
@@ -110,11 +116,16 @@ def start(machine: Machine, stack: Stack, service: str) -> Process:
     """Start the server. On return it has answered, knows the host, and has nothing more to send."""
     command = _command(stack, service)
     if stack == Stack.KERNEL:
-        script = f"[ -e /sys/module/e1000e ] || {{ {' && '.join(_BRING_UP)}; }}"
+        script = f"[ -e /sys/module/{DEFAULT} ] || {{ {' && '.join(_BRING_UP)}; }}"
         machine.run("sh", "-c", script, root=True).check()
         # Like ours, its server needs no privilege.
         machine.run("sysctl", "net.ipv4.ip_unprivileged_port_start=0", root=True).check()
-    server = machine.start(*command)
+    manifest, role = machine.config.manifest, None
+    if manifest and (chosen := card.role(manifest)) != DEFAULT_ROLE:
+        role = chosen
+        in_role = ("env", f"CAPIO_ROLE={role}", *command)
+        command = (*command, "--role", role) if service == Service.ECHO else in_role
+    server = machine.start(*command, role=role)
     if service == Service.ECHO:
         server.expect("ready")
     _await_answer(machine, server, service)

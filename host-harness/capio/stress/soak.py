@@ -17,6 +17,7 @@ from capio.manifest import Manifest
 from capio.network import packets
 from capio.results import Outcome, Verdict
 from capio.scenarios import Scenario, echo
+from capio.scenarios.echo_trace import EchoError
 from capio.services import Service, Stack
 from capio.stress import memory_usage
 from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, cut_short
@@ -90,7 +91,7 @@ class Soak(Scenario):
                 echoed += client.exchange(itertools.islice(payloads, size), _WINDOW)
                 machine.report_progress(done + size)
             growth = memory_usage.growth(before, _measure(machine, server))
-        except (echo.EchoError, MachineError) as error:
+        except (EchoError, MachineError) as error:
             return cut_short(error, machine)
 
         evidence = SoakEvidence(self.seed, self.steps, echoed, growth)

@@ -69,9 +69,19 @@ class Testbed:
         self._folder = folder
 
     @public
-    def compile(self, source: Path | str, *more: Path | str) -> Path:
-        """Link a program, as `capio cc` does. `more` is further sources, and flags."""
-        return self._guests.compile([_as_text(word) for word in (source, *more)], self._folder)
+    def compile(
+        self,
+        source: Path | str,
+        *more: Path | str,
+        manifest: Manifest | Path | str = manifests.DEFAULT,
+    ) -> Path:
+        """Link a program, as `capio cc` does. `more` is further sources, and flags.
+
+        The driver of the manifest's device serves <capio/net.h>.
+        """
+        words = [_as_text(word) for word in (source, *more)]
+        device = self._manifest({"manifest": manifest}).device
+        return self._guests.compile(words, self._folder, device)
 
     @public
     def start(

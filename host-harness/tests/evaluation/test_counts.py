@@ -14,7 +14,7 @@ from capio.evaluation.counts import Counts
 from capio.machine import Machine, MachineError
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError
 from capio.services import Stack
 
 ours = pytest.mark.access_log

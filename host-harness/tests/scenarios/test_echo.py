@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The echo's frames agree with scapy's, and its checks notice what they should."""
 
+from dataclasses import replace
+
 import pytest
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import ARP, Ether
 
 from capio import manifest
 from capio.network import packets
-from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho, check_trace
-from capio.trace import Blocked, Hex, Mmio
+from capio.scenarios.echo import GUEST, HOST, RawEcho
+from capio.scenarios.echo_trace import EchoError, check_trace
+from capio.trace import Blocked, Dma, Hex, Mmio
 
 GUEST_MAC, HOST_MAC = "52:54:00:12:34:56", "52:55:0a:00:02:02"
 POLICY = manifest.load("e1000e")
@@ -86,3 +89,37 @@ def test_wraps_are_counted_from_the_tail_writes():
 def test_a_trace_that_does_not_bear_the_echo_out_fails_it(rest, problem):
     with pytest.raises(EchoError, match=problem):
         check_trace(laps("RDT", 10) + rest, POLICY, 640)
+
+
+def transfer(region, offset, size=16):
+    return Dma(1, "e1000e", region, offset, size, "read", Hex(0x1000))
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        transfer(None, None),
+        transfer("ram", 0),
+        transfer("tx1-buffers", 0),
+        transfer("tx-buffers", POLICY.regions["tx-buffers"].size - 8),
+    ],
+)
+def test_dma_outside_the_roles_memory_fails_it(stray):
+    events = [*laps("RDT", 10), *laps("TDT", 10), transfer("tx-buffers", 0)]
+    assert check_trace(events, POLICY, 640)
+    with pytest.raises(EchoError, match="outside the role's memory"):
+        check_trace([*events, stray], POLICY, 640)
+
+
+def test_an_idle_queue_fails_it():
+    with pytest.raises(EchoError, match="TDT wrapping 0 times"):
+        check_trace(laps("RDT", 10), POLICY, 640)
+
+
+def test_without_tails_the_device_must_be_seen_to_lap():
+    queues = tuple(replace(queue, tail=None) for queue in POLICY.device.queues)
+    policy = replace(POLICY, device=replace(POLICY.device, queues=queues))
+    rx, tx = ([transfer(ring, 16 * at) for at in range(64)] for ring in ("rx-ring", "tx-ring"))
+    assert check_trace(rx * 10 + tx * 9, policy, 640) == {"rx-ring": 10, "tx-ring": 9}
+    with pytest.raises(EchoError, match="place in tx-ring wrapping 8 times, not 9"):
+        check_trace(rx * 10 + tx * 8, policy, 640)

@@ -23,7 +23,8 @@ from capio.machine import Config, Machine
 from capio.manifest import rules
 from capio.network import packets
 from capio.scenarios import Outcome, Verdict
-from capio.scenarios.echo import GUEST, HOST, EchoError
+from capio.scenarios.echo import GUEST, HOST
+from capio.scenarios.echo_trace import EchoError
 from capio.scenarios.sharing.interrupts import judge
 from capio.scenarios.sharing.irq_echo import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
 from capio.testing.judge import REFUSAL_STATUS, Attempt, ExitStatus, Observations

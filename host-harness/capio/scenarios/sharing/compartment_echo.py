@@ -13,8 +13,10 @@ from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest
 from capio.network import packets
 from capio.results import Outcome, Verdict
 from capio.scenarios import echo, holdings
-from capio.scenarios.echo import Client, EchoError, EchoEvidence, RawEcho
+from capio.scenarios.echo import Client, EchoEvidence, RawEcho
+from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.model import Scenario
+from capio.services import card
 
 _COUNTED = 100
 _MAX_FRAME = 1514
@@ -39,6 +41,7 @@ class CompartmentEcho(RawEcho):
 
     name: str = "sharing/compartment-echo"
     summary: str = "echo from a compartment that borrows each frame from the card's buffers"
+    device: str = "e1000e"
     count: int = 2000
     cost: int = 2
 
@@ -48,8 +51,8 @@ class CompartmentEcho(RawEcho):
             driver = _start(machine, "echo")
             mark, client = machine.mark(), Client(machine, driver)
             client.resolve()
-            echoed = client.exchange(self.payloads(), echo.window(manifest))
-            wraps = echo.check_trace(machine.trace(since=mark), manifest, self.count)
+            echoed = client.exchange(self.payloads(), card.window(manifest))
+            wraps = check_trace(machine.trace(since=mark), manifest, self.count)
             reason = f"{self.count:,} packets intact"
             if machine.emulator.has_access_log and machine.config.cpus == 1:
                 _require_no_system_call(machine, client, islice(self.payloads(), _COUNTED))

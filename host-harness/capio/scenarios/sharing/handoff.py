@@ -15,8 +15,9 @@ from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST
 from capio.results import Outcome, Verdict
 from capio.scenarios import dma, echo, holdings, iommu
-from capio.scenarios.echo import EchoError
+from capio.scenarios.echo_trace import EchoError
 from capio.scenarios.model import Scenario
+from capio.services import card
 from capio.trace import Dma, Trace
 
 PORTS = GUEST.port, GUEST.port + 1
@@ -100,7 +101,7 @@ class Handoff(Scenario):
             echo.Client(machine, driver).resolve()
             self._catch_one(machine, clients[0])
             mark = machine.mark()
-            self._echo(machine, echo.window(manifest))
+            self._echo(machine, card.window(manifest))
             trace = Trace(machine.events(mark))
             for process in *clients, driver:
                 process.terminate().check()

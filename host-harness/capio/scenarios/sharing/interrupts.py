@@ -14,19 +14,21 @@ from capio.results import Outcome, Verdict
 from capio.scenarios import holdings
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property
-from capio.scenarios.echo import GUEST, HOST, EchoError, RawEcho
+from capio.scenarios.echo import GUEST, HOST, RawEcho
+from capio.scenarios.echo_trace import EchoError
 from capio.scenarios.model import Scenario
 from capio.scenarios.sharing.irq_echo import (
-    CAUSES,
     HANDLER_LENGTH,
     HANDLER_RUNS,
-    LACKS_HANDLER,
     MANIFEST,
     InterruptEcho,
     check_waking,
     record_echo,
 )
 from capio.testing.judge import REFUSAL_STATUS, Observations
+
+CAUSES = "ICR"
+LACKS_HANDLER = f"needs a slice of {CAUSES} for the interrupt handler, which the manifest lacks"
 
 _POLL_SECONDS = 0.01
 

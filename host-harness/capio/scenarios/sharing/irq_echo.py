@@ -2,21 +2,23 @@
 """The raw echo with a driver that sleeps until its interrupt handler wakes it."""
 
 import itertools
+from collections import Counter
 from dataclasses import dataclass
 
 from msgspec import Struct
 
+from capio.build import net
 from capio.machine import Machine, Process, ProgramError
-from capio.manifest import DEFAULT_ROLE, Manifest, handler_of
+from capio.manifest import DEFAULT, Access, Manifest, handler_of
+from capio.manifest.device import Register
 from capio.network import packets
 from capio.results import Outcome, Verdict
-from capio.scenarios import holdings
-from capio.scenarios.echo import Client, EchoError, RawEcho, check_trace, window
+from capio.scenarios.echo import Client, RawEcho
+from capio.scenarios.echo_trace import EchoError, check_trace
+from capio.services import card
 from capio.trace import Event, Mmio, Trace
 
-MANIFEST = "e1000e-interrupt"
-CAUSES = "ICR"
-LACKS_HANDLER = f"needs a slice of {CAUSES} for the interrupt handler, which the manifest lacks"
+MANIFEST = f"{DEFAULT}-interrupt"
 # CAPIO_HANDLER_LENGTH and CAPIO_HANDLER_RUNS of <capio/interrupt-types.h>
 HANDLER_LENGTH, HANDLER_RUNS = 512, 16
 
@@ -32,9 +34,24 @@ class WakingEvidence(Struct, frozen=True):
 
 
 def lacks_handler(manifest: Manifest) -> str | None:
-    """The echo server asks for its handler's slice by name."""
-    role = holdings.driver_or_default(manifest)
-    return None if manifest.for_handlers().find(CAUSES, handler_of(role)) else LACKS_HANDLER
+    """What the pack or the manifest lacks for a driver that sleeps, if anything."""
+    device = manifest.device
+    if net.HANDLER not in net.functions_in(device.folder):
+        return f"needs a driver with an interrupt handler: add {net.HANDLER}() to {device.name}'s"
+    if not (names := [r.name for r in device.registers.values() if r.acknowledges]):
+        return f"needs a register with acknowledges = true in the map of {device.name}"
+    if _causes(manifest):
+        return None
+    return (
+        f"needs a slice of {' or '.join(names)} for the interrupt handler, which the manifest lacks"
+    )
+
+
+def _causes(manifest: Manifest) -> list[Register]:
+    """The registers by which the handler acknowledges. A driver asks for their slices by name."""
+    granted, handler = manifest.for_handlers(), handler_of(card.role(manifest))
+    registers = manifest.device.registers.values()
+    return [r for r in registers if r.acknowledges and granted.find(r.name, handler)]
 
 
 class _Recorder(Client):
@@ -51,36 +68,48 @@ def record_echo(
     machine: Machine, manifest: Manifest, load: RawEcho, *options: str
 ) -> tuple[list[bytes], list[Event]]:
     """The replies and the trace. The first packets go singly, so each finds the server idle."""
-    role = holdings.driver(manifest)
-    server = machine.start("echo-raw", *options, "--role", role or DEFAULT_ROLE, role=role)
+    role = card.role(manifest)
+    server = machine.start("echo-raw", *options, "--role", role, role=role)
     server.expect("ready")
     mark, client, payloads = machine.mark(), _Recorder(machine, server), load.payloads()
     client.resolve()
     client.exchange(itertools.islice(payloads, _ONE_AT_A_TIME), 1)
-    client.exchange(payloads, window(manifest))
+    client.exchange(payloads, card.window(manifest))
     events = machine.trace(since=mark)
     client.finish()
     return client.frames, events
 
 
 def check_waking(events: list[Event], manifest: Manifest, count: int) -> int:
-    """Check that only the kernel read the causes, and the rest as for polling. Count the news."""
+    """Check that only the kernel used the handler's slices, and the rest as for polling.
 
-    def acknowledges(event: Event) -> bool:
-        by_kernel = isinstance(event, Mmio) and event.el != 0
-        return by_kernel and (event.register, event.access) == (CAUSES, "read")
+    Returns how often the handler found news: one of the bits that the map names, if it names any.
+    """
+    granted, handler = manifest.for_handlers(), handler_of(card.role(manifest))
 
-    check_trace([event for event in events if not acknowledges(event)], manifest, count)
-    arrival = manifest.device.register(CAUSES).bits["RXT0"]
-    reads = Trace(events, manifest).reached(CAUSES)
-    interrupts = sum(bool(read.value & arrival) for read in reads)
-    if not interrupts:
-        raise EchoError(f"the trace shows no handler finding a frame announced in {CAUSES}")
-    if count >= _ONE_AT_A_TIME and len(reads) <= HANDLER_RUNS:
+    def by_handler(event: Event) -> bool:
+        if not isinstance(event, Mmio) or event.el == 0:
+            return False
+        access = granted.access_at(event.region or "", event.offset or 0, event.size or 1, handler)
+        return access is Access.RW or (access is Access.RO and event.access == "read")
+
+    check_trace([event for event in events if not by_handler(event)], manifest, count)
+    causes = _causes(manifest)
+    uses = [(r, event) for r in causes for event in Trace(events, manifest).reached(r.name)]
+    news = Counter(
+        (register.name, event.access)
+        for register, event in uses
+        if any(event.value & bit for bit in register.bits.values() or [-1])
+    )
+    if not news:
+        names = " or ".join(register.name for register in causes)
+        raise EchoError(f"the trace shows no handler finding a frame announced in {names}")
+    runs = max(Counter((register.name, event.access) for register, event in uses).values())
+    if count >= _ONE_AT_A_TIME and runs <= HANDLER_RUNS:
         raise EchoError(
-            f"the handler ran only {len(reads)} times, as it would if its driver never waited"
+            f"the handler ran only {runs} times, as it would if its driver never waited"
         )
-    return interrupts
+    return max(news.values())
 
 
 @dataclass(frozen=True)
@@ -94,8 +123,10 @@ class InterruptEcho(RawEcho):
     cost: int = 4
 
     def skip_reason(self, manifest: Manifest) -> str | None:
-        """Name the slice that the manifest lacks, if any."""
-        return lacks_handler(manifest) or holdings.lack_of_driver(manifest)
+        """Name what the pack or the manifest lacks, if any."""
+        return (
+            super().skip_reason(manifest) or lacks_handler(manifest) or card.lack_of_role(manifest)
+        )
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo both ways, and compare every byte of the replies."""
