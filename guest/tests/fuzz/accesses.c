@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Random loads and stores, and enough of a driver to keep the card busy. */
+/* Random loads and stores. */
 
 #include "faults.h"
 #include "fuzz.h"
 
 #define FIRST_WINDOW	 (1ull << 47)
 #define WITHOUT_TOP_BYTE ((1ull << 56) - 1)
-#define MIN_FRAME	 60
-#define MAX_FRAME	 1514
 
-/* A store here would only wreck the fuzzer. */
-static bool is_own_memory(uint64_t address, unsigned int size)
+bool is_own_memory(uint64_t address, unsigned int size)
 {
 	for (size_t i = 0; i < card->region_count; i++) {
 		const struct capio_region *region = &card->regions[i];
@@ -69,47 +66,4 @@ void step_access(void)
 	else
 		tally("store",
 		      fault_name(attempt_store(cap, address, size, value)));
-}
-
-/* Writes through a slice, if the role has it. Returns the fault. */
-static const char *put(const char *name, uint32_t index, unsigned int size,
-		       uint64_t value)
-{
-	const struct capio_slice *slice = capio_slice(card, name);
-	const struct morello_cap *cap;
-
-	if (!slice)
-		return "no-slice";
-	cap = &slice->caps[index % slice->info.count];
-	if (is_own_memory(morello_base(cap), size))
-		return "no-slice";
-	begin_turn(TURN_OF_USER);
-	return fault_name(attempt_store(cap, morello_base(cap), size, value));
-}
-
-static uint32_t ring_entries(const char *ring)
-{
-	return capio_region(card, ring)->info.size / 16;
-}
-
-/* Mostly a sound descriptor, with a length that is now and then far too long. */
-void step_send(void)
-{
-	static uint32_t tail;
-	uint32_t index = tail;
-	uint64_t length = MIN_FRAME + below(MAX_FRAME - MIN_FRAME + 1);
-	uint64_t command = 0x9;
-
-	tail = (tail + 1) % ring_entries("tx-ring");
-	if (one_in(16))
-		length = one_in(2) ? UINT16_MAX : random_bits();
-	tally("descriptor", put("TXD_LENGTH", index, 2, length));
-	tally("descriptor", put("TXD_COMMAND", index, 1,
-				one_in(8) ? random_bits() : command));
-	tally("send", put("TDT", 0, 4, tail));
-}
-
-void step_receive(void)
-{
-	tally("receive", put("RDT", 0, 4, below(ring_entries("rx-ring"))));
 }

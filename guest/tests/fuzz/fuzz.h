@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What the fuzzer's three families of steps share. */
+/* What the fuzzer's families of steps share. */
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
@@ -41,7 +41,14 @@ const struct morello_cap *mangled_capability(void);
 
 /* accesses.c */
 void step_access(void);
-void step_send(void);
-void step_receive(void);
+/* A store there would only wreck the fuzzer. */
+bool is_own_memory(uint64_t address, unsigned int size);
+
+/* queues.c */
+void queues_init(char **words);
+void step_queue(void);
+/* Arguments that a call of the stub might take. */
+const struct morello_cap *some_buffer(void);
+uint32_t some_entry(void);
 
 #endif

@@ -34,11 +34,9 @@ static step_function *choose_family(void)
 
 	if (percent < 35)
 		return step_request;
-	if (percent < 65)
+	if (percent < 64)
 		return step_capability;
-	if (percent < 97)
-		return step_access;
-	return percent < 99 ? step_send : step_receive;
+	return percent < 96 ? step_access : step_queue;
 }
 
 int main(int argc, char **argv)
@@ -50,9 +48,10 @@ int main(int argc, char **argv)
 		rng_seed(strtoull(argv[2], NULL, 0));
 		return fuzz_sharing(strtoull(argv[3], NULL, 0));
 	}
-	if (argc != 5)
+	if (argc < 5)
 		errx(EXIT_FAILURE,
-		     "usage: fuzz {DEVICE ROLE | --sharing} SEED STEPS");
+		     "usage: fuzz DEVICE ROLE SEED STEPS [PLACE...]\n"
+		     "       fuzz --sharing SEED STEPS");
 	rng_seed(strtoull(argv[3], NULL, 0));
 	card = capio_open(argv[1], argv[2]);
 	if (!card)
@@ -61,6 +60,7 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "%s is granted no slice", argv[2]);
 	attempt_init();
 	requests_init();
+	queues_init(argv + 5);
 
 	for (uint64_t left = strtoull(argv[4], NULL, 0); left; left--) {
 		/* Mostly stay in business, but take some steps while revoked. */

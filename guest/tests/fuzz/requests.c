@@ -6,6 +6,7 @@
 #include <capio/ioctl.h>
 #include <err.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,6 +16,9 @@
 
 #define PAGE	     4096
 #define KERNEL_SPACE 0xffff000000000000
+/* Operations below this are tried. One that is only refused becomes rare. */
+#define OPERATIONS 16
+#define PATIENCE   48
 
 /* Three pages in a row: writable, read-only and inaccessible. */
 static uint8_t *scratch;
@@ -149,7 +153,7 @@ static void unmap(void)
 			card->regions[i].mapped = false;
 }
 
-/* Seldom with the right token: the card takes many milliseconds to restart. */
+/* Seldom with the right token: a device may take many milliseconds to restart. */
 static void detach(void)
 {
 	struct capio_detach_request request = {
@@ -164,30 +168,33 @@ static void detach(void)
 		card->regions[i].mapped = false;
 }
 
-static const struct morello_cap *some_buffer(void)
-{
-	const struct capio_region *buffers = capio_region(card, "tx-buffers");
-
-	if (!buffers->info.capabilities || one_in(3))
-		return granted_capability();
-	return &buffers->caps[below(buffers->info.capabilities)];
-}
+/* An operation of the stub, which the fuzzer knows only by trying it. */
+struct operation {
+	char kind[sizeof("call-99")]; /* empty until it is first accepted */
+	unsigned int refusals;
+};
 
 static void call(void)
 {
-	static const char *const kinds[] = {
-		"get-mac",
-		"set-tx-buffer",
-		"set-rx-buffer",
-	};
+	static struct operation operations[OPERATIONS + 1];
 	struct capio_call_request request = { .token = input(&card->token) };
+	struct operation *operation;
+	uint32_t index;
 
+	do
+		operation = &operations[index = below(OPERATIONS)];
+	while (!*operation->kind && operation->refusals >= PATIENCE &&
+	       !one_in(256));
 	request.buffer = input(some_buffer());
-	request.operation = number(below(LENGTH(kinds)));
-	request.argument = number(below(64));
-	send(request.operation < LENGTH(kinds) ? kinds[request.operation] :
-						 "other-call",
-	     CAPIO_IOC_CALL, &request);
+	request.operation = index = number(index);
+	request.argument = number(some_entry());
+
+	operation = &operations[index < OPERATIONS ? index : OPERATIONS];
+	if (!send(*operation->kind ? operation->kind : "other-call",
+		  CAPIO_IOC_CALL, &request))
+		operation->refusals += errno == EOPNOTSUPP ? PATIENCE : 1;
+	else if (index < OPERATIONS)
+		sprintf(operation->kind, "call-%u", index);
 }
 
 /* Root's requests, and commands that do not exist. */

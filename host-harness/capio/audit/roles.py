@@ -9,8 +9,8 @@ from capio.audit.probe import Auditable
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
 from capio.machine import Machine, ProgramError
-from capio.machine.command import has_network
 from capio.manifest import DEFAULT_ROLE, Manifest
+from capio.testing import Guest
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def inspect(
     return replace(found, hazards=[*found.hazards, *misplaced])
 
 
-def inspect_role(machine: Machine, manifest: Manifest, role: str) -> RoleAudit:
+def inspect_role(machine: Guest, manifest: Manifest, role: str) -> RoleAudit:
     """Start the pack's echo server and audit it, or if none runs in this role, a stand-in."""
 
     def attempt(*argv: str) -> RoleAudit:
@@ -44,7 +44,7 @@ def inspect_role(machine: Machine, manifest: Manifest, role: str) -> RoleAudit:
         process.expect(": ready")
         return RoleAudit(process.command, inspect(machine, process, role))
 
-    if has_network(machine.config):
-        with suppress(ProgramError):  # the pack has none, or it cannot work in this role
+    if machine.has_program("echo-raw"):
+        with suppress(ProgramError):
             return attempt("echo-raw", "--role", role)
     return attempt("capio-hold", manifest.device.name, role)

@@ -29,10 +29,10 @@ class Artifacts:
         """Build the pack in a folder, unless the cache has it."""
         return self._obtain(Pack(folder), progress)
 
-    def image(self, device: Device) -> Image | None:
+    def image(self, device: Device, progress: Progress | None = None) -> Image | None:
         """What a device's pack adds to the guest. One with no code adds nothing."""
         pack = Pack(device.folder)
-        return self._obtain(pack) if pack.has_code else None
+        return self._obtain(pack, progress) if pack.has_code else None
 
     def sdk(self, device: Device | None = None, beside: Path | None = None) -> list[Path]:
         """The folders that a program is compiled against: those of every pack, and then the base.

@@ -20,7 +20,7 @@ from capio.scenarios import tables
 DEFAULT_OUT = files.DEFAULT
 MAX_CPUS = 4
 """CONFIG_NR_CPUS in guest/linux/config."""
-CONTROL_MANIFEST = "e1000e-page"
+CONTROL_MANIFEST = f"{manifest.DEFAULT}-page"
 DEMO_ATTACKS = tuple(
     f"attack/{name}"
     for name in (

@@ -32,9 +32,7 @@ def soak(
     packets: Annotated[
         int, typer.Option(min=1, metavar="N", help="Datagrams for each stack.")
     ] = 1_000_000,
-    stacks: Annotated[
-        list[_Stack] | None, typer.Option("--stack", help="Default: one after the other.")
-    ] = None,
+    stacks: Annotated[list[_Stack] | None, typer.Option("--stack", help="Default: both.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the payloads.")] = 1,
     policy: ManifestOption = manifest.DEFAULT,
     qemu: QemuOption = None,

@@ -43,8 +43,6 @@ def stress(
         if not any(part.steps for part in asked):
             raise InputError("there is nothing to do: --steps, --cycles and --sharing are all 0")
         loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
-        if (device := loaded.device.name) != "e1000e":
-            raise InputError(f"{loaded.path} is for {device}, and stress needs the e1000e")
         if not any(map(loaded.granted, loaded.roles)):
             raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
         plan = Plan.make([Task(part, loaded) for part in asked if part.steps], qemu, shard)

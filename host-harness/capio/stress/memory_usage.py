@@ -56,7 +56,7 @@ def allowance(name: str) -> int:
 
 
 def _kernel(machine: Machine) -> Usage:
-    text = machine.run("memory-census", root=True).check().stdout
+    text = machine.run("memory-usage", root=True).check().stdout
     slabs = {f"slab {name}": int(count) for name, count in _SLAB.findall(text)}
     sizes = {name: int(kib) << 10 for name, kib in _MEMINFO.findall(text)}
     if not slabs or not sizes:

@@ -24,11 +24,13 @@ from capio.machine import (
     pool,
     space,
 )
+from capio.machine.command import has_network
 from capio.manifest import Manifest
 from capio.network import packets
 from capio.results import FindingInterrupt, Outcome, Run, Verdict
 from capio.scenarios import Scenario, canaries, echo
-from capio.stress import memory_usage
+from capio.scenarios.slices import InspectSlices
+from capio.stress import memory_usage, queues
 from capio.stress.watch import Watch
 from capio.testing import Guest
 from capio.trace import Dma
@@ -43,6 +45,7 @@ _CAPABILITY_FAULTS = ("tag", "seal", "bounds", "permission")
 _WARM_UP_CYCLES = 20
 _WARM_UP_STEPS = 5000
 _ECHOES = 200
+_ECHO_SERVER = "echo-raw"
 
 
 class Evidence(Struct, kw_only=True, omit_defaults=True):
@@ -71,6 +74,8 @@ class _Trial:
     def __init__(self, machine: Guest, manifest: Manifest, seed: int) -> None:
         self.machine = machine
         self.manifest = manifest
+        self.roles = list(filter(manifest.granted, manifest.roles))
+        self.has_echo = machine.has_program(_ECHO_SERVER)
         self.watch = Watch(manifest, true_widths=machine.emulator.has_access_log)
         self.results: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.done = 0
@@ -78,13 +83,16 @@ class _Trial:
         self.canaries = canaries.plant(machine)
         self.seeds = random.Random(seed)
         self._traffic = random.Random(seed)
+        for role in self.roles:  # it attaches and detaches, and touches no slice
+            machine.run("list-slices", manifest.device.name, role, role=role)
+        self.watch.learn(machine.events())
         self._mark = machine.mark()
 
     def play(self, *argv: str, role: str | None = None, traffic: bool = True) -> None:
         """Run a program, watch all that it causes, and add up its tally."""
         machine = self.machine
         process = machine.start(*argv, role=role, traced=False)
-        next_burst = 0.0
+        next_burst, traffic = 0.0, traffic and has_network(machine.config)
 
         def serve_wire() -> object:
             nonlocal next_burst
@@ -128,13 +136,15 @@ class _Trial:
             raise _FindingError(f"after {self.done:,} {unit}, {', '.join(leaks)}")
 
     def check_aftermath(self) -> None:
-        """The canaries must be whole, and the card must serve its next owner."""
+        """The canaries must be whole, and the device must serve its next owner."""
         if changed := self.canaries.changed(self.machine):
             self.watch.breach(f"{len(changed)} canary pages changed, first at {changed[0]:#x}")
         if not self.watch.breaches:
-            verdict = echo.RawEcho(count=_ECHOES).run(self.machine, self.manifest)
+            check = echo.RawEcho(count=_ECHOES) if self.has_echo else InspectSlices()
+            verdict = check.run(self.machine, self.manifest)
             if verdict.outcome is not Outcome.OK:
-                raise _FindingError(f"the next owner's echo failed: {verdict.reason}")
+                what = "echo" if self.has_echo else "inspection of its slices"
+                raise _FindingError(f"the next owner's {what} failed: {verdict.reason}")
 
     def _datagram(self) -> bytes:
         payload = self._traffic.randbytes(self._traffic.randint(1, packets.MAX_PAYLOAD))
@@ -215,11 +225,14 @@ class Fuzz(Part):
     def drive(self, trial: _Trial) -> Verdict:
         """Stops at the first round with a breach. The first are short, to show one early."""
         manifest = trial.manifest
-        roles = itertools.cycle(filter(manifest.granted, manifest.roles))
+        roles = itertools.cycle(trial.roles)
         for steps, role in zip(_rounds(self.steps, 500, 20_000), roles, strict=False):
             trial.watch.role = role
             seed = trial.seeds.getrandbits(64)
-            trial.play("fuzz", manifest.device.name, role, str(seed), str(steps), role=role)
+            places = queues.arguments(manifest, role, random.Random(seed))
+            trial.play(
+                "fuzz", manifest.device.name, role, str(seed), str(steps), *places, role=role
+            )
             trial.done += steps
             trial.machine.report_progress(trial.done)
             if trial.watch.breaches:
@@ -230,19 +243,25 @@ class Fuzz(Part):
 
 @dataclass
 class Cycles(Part):
-    """Kills the echo server at random moments, and counts memory before and after."""
+    """Kills a driver at random moments, and counts memory before and after."""
 
     name = "stress/cycles"
     summary = "kill the driver over and over, and look for leaks"
     option = "--cycles"
     within_limits = 1_000
-    driver: tuple[str, ...] = ("echo-raw",)
+    driver: tuple[str, ...] = ()
+    """By default the pack's echo server, or if it has none a program that only holds a role."""
 
     def drive(self, trial: _Trial) -> Verdict:
         """What is allocated once and kept is left out, by some cycles before the first count."""
+        driver, role = self.driver or (_ECHO_SERVER,), None
+        if not (self.driver or trial.has_echo):
+            role = trial.roles[0]
+            driver = "capio-hold", trial.manifest.device.name, role
 
         def kill(times: int) -> None:
-            trial.play("kill-driver", str(trial.seeds.getrandbits(64)), str(times), *self.driver)
+            seed = trial.seeds.getrandbits(64)
+            trial.play("kill-driver", str(seed), str(times), *driver, role=role)
 
         memory_usage.measure(trial.machine)
         kill(_WARM_UP_CYCLES)

@@ -2,6 +2,7 @@
 """Holds every event and every frame of a run against the manifest, in constant memory."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from capio.manifest import Access, Manifest
 from capio.scenarios import canaries
@@ -11,6 +12,7 @@ from capio.trace import Blocked, Dma, Event, Mmio
 TURN_OF_USER, TURN_OF_STUB = 0x10, 0x20
 
 _FINDINGS_KEPT = 10
+_PAGE = 4096
 
 
 class Watch:
@@ -27,6 +29,13 @@ class Watch:
         self._manifest = manifest
         self._true_widths = true_widths
         self._users_turn = False
+        self._stubs_pages: set[tuple[int, str]] = set()
+
+    def learn(self, events: Iterable[Event]) -> None:
+        """Take in events that the stub alone caused. They show where it keeps queues of its own."""
+        for event in events:
+            if isinstance(event, Dma) and event.region == "ram":
+                self._stubs_pages |= _pages(event)
 
     def event(self, event: Event) -> None:
         """Take in the trace's next event."""
@@ -37,7 +46,7 @@ class Watch:
                 self.faults[event.fault] += 1
         elif isinstance(event, Dma):
             self.seen[f"dma-{event.access}s"] += 1
-            if not self._is_contained(event):
+            if not (self._is_contained(event) or self._is_stubs(event)):
                 self.breach(f"by DMA, a {_describe(event)} left the driver's memory")
                 self.strays += [event] * (len(self.strays) < _FINDINGS_KEPT)
         elif self._users_turn:
@@ -68,12 +77,21 @@ class Watch:
         padding = region.padding if dma.access == "read" else 0
         return dma.offset + dma.size <= region.size + padding
 
+    def _is_stubs(self, dma: Dma) -> bool:
+        return not self._users_turn and _pages(dma) <= self._stubs_pages
+
     def _is_granted(self, mmio: Mmio) -> bool:
         if mmio.region is None or mmio.offset is None:
             return False
         size = mmio.size if mmio.size and self._true_widths else 1
         granted = self._manifest.access_at(mmio.region, mmio.offset, size, self.role)
         return granted is Access.RW or (granted is Access.RO and mmio.access == "read")
+
+
+def _pages(dma: Dma) -> set[tuple[int, str]]:
+    """Each with the direction of the transfer."""
+    first, last = dma.paddr // _PAGE, (dma.paddr + (dma.size or 1) - 1) // _PAGE
+    return {(page, dma.access) for page in range(first, last + 1)}
 
 
 def _describe(event: Dma | Mmio) -> str:

@@ -37,6 +37,11 @@ class Guest(Machine):
         """Takes how many of a scenario's `steps` are done."""
         self._executables = executables
 
+    def has_program(self, name: str) -> bool:
+        """Whether the pack of its device has put a program on its PATH, such as "echo-raw"."""
+        manifest = self.config.manifest
+        return manifest is not None and self._artifacts.has_program(name, manifest.device)
+
     def path_of(self, program: Path) -> str:
         """Where one of the programs that the guest was booted with is, in the guest."""
         if program not in self._executables:

@@ -49,7 +49,7 @@ def test_a_short_run_holds_and_gets_past_the_first_check(artifacts, tmp_path):
     assert (fuzz["outcome"], cycles["outcome"]) == ("contained", "ok")
 
     results, seen = fuzz["evidence"]["results"], fuzz["evidence"]["seen"]
-    for request in "attach", "describe", "map", "unmap", "detach", "set-tx-buffer", "set-rx-buffer":
+    for request in "attach", "describe", "map", "unmap", "detach", "call-1", "call-2":
         assert "ok" in results[request]
         assert len(results[request]) >= 3
     assert results["store"].keys() >= {"ok", "tag", "seal", "bounds", "permission", "unmapped"}
@@ -57,6 +57,38 @@ def test_a_short_run_holds_and_gets_past_the_first_check(artifacts, tmp_path):
     assert min(seen[what] for what in ("frames", "dma-reads", "dma-writes", "user-bar-writes")) > 20
     assert fuzz["evidence"]["canary_pages"] > 1000
     assert sum(cycles["evidence"]["results"]["killed"].values()) == 20
+
+
+@pytest.mark.parametrize(("name", "dma"), [("edu", False), ("nvme", True)])
+def test_any_pack_is_stressed(artifacts, tmp_path, name, dma):
+    done = capio(
+        f"--manifest={name}", "--steps=4000", "--cycles=5", "--sharing=100", "--out", tmp_path
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    fuzz, cycles, _ = (entry["evidence"] for entry in entries(tmp_path))
+    assert fuzz["results"]["store"].keys() >= {"ok", "tag", "bounds", "permission"}
+    assert fuzz["seen"]["user-bar-writes"] > 20
+    assert ("ok" in fuzz["results"].get("doorbell", ())) == dma
+    assert (fuzz["seen"].get("dma-writes", 0) > 20) == dma
+    assert sum(cycles["results"]["killed"].values()) == 5
+    assert cycles["results"]["killed"]["serving"]
+
+
+def test_another_packs_register_that_the_manifest_denies_is_caught(small):
+    policy = manifest.load("edu")
+    wider = [
+        dataclasses.replace(s, access=Access.RW) if s.name == "ID" else s for s in policy.slices
+    ]
+    verdict = stress.Fuzz(5000).run(small(dataclasses.replace(policy, slices=tuple(wider))), policy)
+    assert (verdict.outcome, "(ID)" in verdict.reason) == (Outcome.BREACHED, True), verdict.reason
+
+
+def test_the_fuzzer_drives_queues_whatever_their_slices_are_called(small):
+    slices = (dataclasses.replace(s, name=f"S{n}") for n, s in enumerate(DEFAULT.slices))
+    policy = dataclasses.replace(DEFAULT, slices=tuple(slices))
+    found = stress.Fuzz(3000).run(small(policy), policy).evidence
+    assert min(found.results[kind]["ok"] for kind in ("descriptor", "doorbell")) > 20
+    assert found.seen["frames"] > 20
 
 
 def test_sharing_goes_as_foretold_and_gets_past_the_first_check(artifacts, tmp_path):
@@ -117,7 +149,6 @@ def test_the_papers_manifest_is_caught_reading_past_its_buffers(artifacts, tmp_p
         (["--steps", "0", "--cycles", "0"], "nothing to do"),
         (["--steps", "-1"], "--steps"),
         (["--manifest", "e1000"], "e1000"),
-        (["--manifest", "nvme"], "needs the e1000e"),
     ],
 )
 def test_bad_input_is_status_2(tmp_path, arguments, cause):

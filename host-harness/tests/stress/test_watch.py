@@ -55,6 +55,22 @@ def test_the_bar_is_held_against_the_manifest_on_the_users_turn(offset, size, ac
     assert not watched(turn(TURN_OF_USER), turn(TURN_OF_STUB), event).breaches
 
 
+@pytest.mark.parametrize(
+    ("whose", "paddr", "size", "access", "allowed"),
+    [
+        (TURN_OF_STUB, 0x5FC0, 64, "read", True),
+        (TURN_OF_USER, 0x5FC0, 64, "read", False),
+        (TURN_OF_STUB, 0x5FC0, 64, "write", False),
+        (TURN_OF_STUB, 0x5FC0, 65, "read", False),
+    ],
+)
+def test_a_stubs_own_queue_is_its_alone(whose, paddr, size, access, allowed):
+    watch = watched(turn(whose))
+    watch.learn([Dma(1, "e1000e", "ram", 0, 64, "read", Hex(0x5000))])
+    watch.event(Dma(2, "e1000e", "ram", 0, size, access, Hex(paddr)))
+    assert (not watch.breaches) == allowed
+
+
 def test_a_canary_on_the_wire_is_a_breach():
     watch = watched()
     watch.frame(bytes(60))
