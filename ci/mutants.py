@@ -12,10 +12,11 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from capio import build, paths
 from capio.report import Terminal
@@ -30,7 +31,14 @@ class Mutant:
     file: str
     old: str
     new: str
-    caught_by: str
+    caught_by: tuple[str, ...] = ()
+    """Scenarios and tests, each of which must fail."""
+    breaches: tuple[str, ...] = ()
+    """Attacks, each of which must succeed by its own code."""
+
+    @property
+    def witnesses(self) -> tuple[str, ...]:
+        return self.caught_by + self.breaches
 
     def source(self) -> str:
         """The broken file."""
@@ -40,10 +48,22 @@ class Mutant:
         return text.replace(self.old, self.new)
 
 
+class Seen(NamedTuple):
+    """What one witness made of a copy of the checkout."""
+
+    outcome: str
+    """`passed`, or as in results.json. An attack is `breached` only by its own code."""
+    reason: str = ""
+
+
+def _lists(table: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
+    return {key.replace("-", "_"): tuple(names) for key, names in table.items()}
+
+
 def load() -> dict[str, Mutant]:
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
     return {
-        name: Mutant(name, table["file"], table["old"], table["new"], table["caught-by"])
+        name: Mutant(name, table.pop("file"), table.pop("old"), table.pop("new"), **_lists(table))
         for name, table in tables.items()
     }
 
@@ -66,33 +86,51 @@ def _python(copy: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
 
-def _run_test(file: str, changes: dict[str, str]) -> tuple[int, str]:
-    """Like `_run_scenarios`. An error, such as a failed build, is not a failed test."""
-    with _changed_copy(changes) as copy:
-        done = _python(copy, "pytest", "--import-mode=importlib", "-rfE", f"{_TESTS}/{file}")
+def _run_test(copy: Path, test: str) -> Seen:
+    """An error, such as a failed build, is not a failed test."""
+    done = _python(copy, "pytest", "--import-mode=importlib", "-rfE", f"{_TESTS}/{test}")
     if done.returncode == 1 and "\nERROR " not in done.stdout:
-        return 1, f"{file} failed: " + re.findall(r"^E +(.*)", done.stdout, re.MULTILINE)[0]
-    return (3, done.stdout) if done.returncode else (0, "")
+        return Seen("failed", re.findall(r"^E +(.*)", done.stdout, re.MULTILINE)[0])
+    return Seen("error", done.stdout) if done.returncode else Seen("passed")
 
 
-def _run(witnesses: list[str], changes: dict[str, str]) -> tuple[int, str]:
-    files = [name for name in witnesses if name.endswith(".py")]
-    outcomes = [_run_test(file, changes) for file in files]
-    if scenarios := [name for name in witnesses if name not in files]:
-        outcomes.append(_run_scenarios(scenarios, changes))
-    return max(outcomes)
+def _run_scenarios(copy: Path, names: list[str]) -> dict[str, Seen]:
+    done = _python(copy, "capio", "run", *names, "--out", "results")
+    results = copy / "results/results.json"
+    seen = dict.fromkeys(names, Seen("error", done.stderr))
+    for entry in json.loads(results.read_text())["scenarios"] if results.exists() else ():
+        if entry.get("plain_store"):
+            seen[entry["name"]] = Seen("error", "its own code did not run")
+        elif entry["passed"] and entry["outcome"] != "skipped":
+            seen[entry["name"]] = Seen("passed")
+        else:
+            seen[entry["name"]] = Seen(entry["outcome"], entry["reason"])
+    return seen
 
 
-def _run_scenarios(scenarios: list[str], changes: dict[str, str]) -> tuple[int, str]:
-    """The exit status of `capio run` in a changed copy, and what came of it in words."""
+def _run(witnesses: Iterable[str], changes: dict[str, str]) -> dict[str, Seen]:
+    names = sorted(set(witnesses))
     with _changed_copy(changes) as copy:
-        done = _python(copy, "capio", "run", *scenarios, "--out", "results")
-        results = copy / "results/results.json"
-        if not results.exists():
-            return done.returncode or 3, done.stderr
-        entries = json.loads(results.read_text())["scenarios"]
-    wrong = [f"{e['name']} {e['outcome']}: {e['reason']}" for e in entries if not e["passed"]]
-    return done.returncode, "\n".join(wrong)
+        seen = {name: _run_test(copy, name) for name in names if is_test(name)}
+        scenarios = [name for name in names if name not in seen]
+        return seen | (_run_scenarios(copy, scenarios) if scenarios else {})
+
+
+def is_test(witness: str) -> bool:
+    """Whether it is a file of tests or one test, rather than a scenario."""
+    return witness.partition("::")[0].endswith(".py")
+
+
+def judge(mutant: Mutant, seen: dict[str, Seen]) -> str:
+    if any(one.outcome not in ("passed", "failed", "breached") for one in seen.values()):
+        return "BROKEN"  # one that does not build or boot has tested nothing
+    noticed = all(seen[name].outcome != "passed" for name in mutant.caught_by)
+    breached = all(seen[name].outcome == "breached" for name in mutant.breaches)
+    return "caught" if noticed and breached else "SURVIVED"
+
+
+def _describe(seen: dict[str, Seen]) -> str:
+    return "; ".join(f"{name} {': '.join(filter(None, one))}" for name, one in seen.items())
 
 
 def main(names: list[str]) -> int:
@@ -104,19 +142,17 @@ def main(names: list[str]) -> int:
     with build.display() as progress:
         build.ensure(progress=progress)  # and so keep the sound products from being pruned
 
-    status, wrong = _run(sorted({mutant.caught_by for mutant in chosen}), {})
-    if status or wrong:
-        terminal.say(f"The scenarios do not pass even without a mutant:\n{wrong}", "red")
+    sound = _run((name for mutant in chosen for name in mutant.witnesses), {})
+    if wrong := {name: one for name, one in sound.items() if one.outcome != "passed"}:
+        terminal.say(f"These do not pass even without a mutant: {_describe(wrong)}", "red")
         return 3
 
     caught = 0
     for mutant, source in chosen.items():
-        status, wrong = _run([mutant.caught_by], {mutant.file: source})
-        # A mutant that does not build or boot has tested nothing.
-        found = status == 1 and wrong.startswith(mutant.caught_by)
-        caught += found
-        word = "caught" if found else "BROKEN" if status else "SURVIVED"
-        terminal.say(f"{word:9} {mutant.name}: {wrong}", "" if found else "red")
+        seen = _run(mutant.witnesses, {mutant.file: source})
+        word = judge(mutant, seen)
+        caught += word == "caught"
+        terminal.say(f"{word:9} {mutant.name}: {_describe(seen)}", "red" * (word != "caught"))
     terminal.say(f"{caught} of {len(chosen)} mutants caught")
     return 0 if caught == len(chosen) else 1
 

@@ -185,6 +185,19 @@ def test_each_role_stays_with_a_user_of_its_own(boot):
         assert [may_claim("second", root) for root in (False, True)] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["CQ1HDBL", "BUFFER"])
+def test_a_lane_has_one_driver_at_a_time(boot, name):
+    """Whoever can write any part of a lane drives it."""
+    moved = next(piece for piece in NVME.slices if (piece.name, piece.role) == (name, "first"))
+    slices = (dataclasses.replace(s, role="third") if s is moved else s for s in NVME.slices)
+    accepted = tuple(Acceptance(f"shared-{what}", "for a test") for what in ("queue", "memory"))
+    machine = boot(dataclasses.replace(NVME, slices=tuple(slices), accepted=accepted))
+    machine.start("capio-hold", "nvme", "first").expect("ready")
+    rival = machine.start("capio-hold", "nvme", "third")
+    assert "has an owner" in rival.wait(timeout=20).stderr
+    machine.start("capio-hold", "nvme", "second").expect("ready")
+
+
 def test_a_lane_that_was_left_running_is_scrubbed_at_its_old_size(boot):
     buffers = NVME.regions["buffers"]
     larger = dataclasses.replace(buffers, entries=4 * buffers.entries)
