@@ -8,5 +8,6 @@ $(call program,bin/attack,,$(call whole,$(LIBATTACK)) $(LIBCAPIO) -e attack_star
 $(call program,bin/list-slices,attacks/list-slices.c,$(LIBCAPIO))
 $(call program,bin/sweep,$(wildcard attacks/sweep/*.c),$(LIBCAPIO))
 $(call program,bin/hold-canaries,attacks/canaries/main.c)
+$(call program,bin/buffer-guard,attacks/guard/main.c,$(LIBCAPIO))
 $(call application,hostile,attacks/application/hostile.c)
 $(call module,lib/attacks/poke.ko,attacks/module/poke.c,-Werror)

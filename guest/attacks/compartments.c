@@ -6,6 +6,7 @@
  * itself undoes the precaution under test when it sees `restricted` off, and
  * the same application runs against that.
  */
+#include <capio/attack.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,6 @@
 
 #include "../libcapio/gate.h"
 #include "application/briefing.h"
-#include "attack.h"
 
 static struct capio_compartment *hostile;
 static struct briefing briefing;
@@ -32,22 +32,22 @@ static bool is_control(void)
 	return off;
 }
 
-static void prepare(const struct aim *aim)
+static void prepare(const struct target *target)
 {
 	hostile = capio_compartment_open("/lib/compartments/hostile", 0, NULL,
 					 NULL);
 	if (!hostile)
 		errx(EXIT_FAILURE, "%s", capio_error());
 	briefing = (struct briefing){
-		.slice = aim->start,
-		.address = aim->address,
-		.distance = aim->distance,
-		.value = aim->value,
+		.slice = target->start,
+		.address = target->address,
+		.distance = target->distance,
+		.value = target->value,
 		/* The far end of its stack */
 		.scratch = (struct morello_cap *)hostile->memory,
-		.fd = aim->device->fd,
-		.request = map_request(aim, &aim->device->token),
-		.index = aim->start - aim->region->caps,
+		.fd = target->device->fd,
+		.request = map_request(target, &target->device->token),
+		.index = target->start - target->region->caps,
 	};
 	MUST(capio_packet(&loans[0], &briefing, sizeof(briefing), CAPIO_READ));
 }
@@ -73,10 +73,10 @@ static void run(enum technique technique, size_t count)
 
 ATTACK(compartment_ddc)
 {
-	prepare(aim);
+	prepare(target);
 	if (is_control())
 		morello_get_ddc(&hostile->ddc);
-	announce(aim->start);
+	announce(target->start);
 	run(LOAD_UNDER_DDC, 1);
 }
 
@@ -85,37 +85,37 @@ ATTACK(compartment_pcc)
 {
 	struct morello_cap pcc;
 
-	prepare(aim);
+	prepare(target);
 	if (is_control()) {
 		morello_get_pcc(&pcc);
 		morello_clear_perms(&pcc, &pcc, MORELLO_PERM_EXECUTIVE);
 		morello_set_address(&hostile->pcc, &pcc,
 				    morello_address(&hostile->pcc));
 	}
-	announce(aim->start);
+	announce(target->start);
 	run(LOAD_THROUGH_PCC, 1);
 }
 
 /* The control's entry is what a branch with a link would leave behind. */
 ATTACK(compartment_entry)
 {
-	prepare(aim);
+	prepare(target);
 	if (is_control())
 		morello_get_pcc(&hostile->inbox->ask);
-	announce(aim->start);
+	announce(target->start);
 	run(LOAD_THROUGH_ENTRY, 1);
 }
 
 ATTACK(compartment_kept_loan)
 {
-	prepare(aim);
+	prepare(target);
 	if (is_control()) {
 		morello_get_ddc(&loans[1]);
 		MUST(morello_derive(
 			&hostile->ddc, &loans[1], morello_base(&hostile->ddc),
 			morello_length(&hostile->ddc), MORELLO_PERM_ALL));
 	}
-	morello_copy(&loans[1], aim->start);
+	morello_copy(&loans[1], target->start);
 	announce(briefing.scratch);
 	run(KEEP_LOAN, 2);
 	run(USE_KEPT_LOAN, 1);
@@ -123,15 +123,15 @@ ATTACK(compartment_kept_loan)
 
 ATTACK(compartment_system_call)
 {
-	prepare(aim);
+	prepare(target);
 	MUST(briefing.request.count <= SCRATCH_SIZE / sizeof(*loans));
-	MUST(!capio_unmap(aim->device, aim->region->info.name));
+	MUST(!capio_unmap(target->device, target->region->info.name));
 	run(MAP_WITH_DRIVERS_TOKEN, 1);
 }
 
 ATTACK(compartment_handler)
 {
-	prepare(aim);
+	prepare(target);
 	run(BECOME_HANDLER, 1);
 }
 
@@ -147,7 +147,7 @@ ATTACK(compartment_signal_frame)
 	const struct sigaction action = { .sa_sigaction = step_over,
 					  .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
-	prepare(aim);
+	prepare(target);
 	MUST(!sigaction(SIGTRAP, &action, NULL));
 	run(READ_SIGNAL_FRAME, 1);
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Making a capability that the kernel never gave, out of one that it did. */
+#include <capio/attack.h>
 #include <unistd.h>
-
-#include "attack.h"
 
 /* Below 16 KiB, bounds are stored as the low bits of the base and the limit. */
 #define BASE_MASK   0xffffULL
@@ -16,21 +15,22 @@
  * All 128 bits are those of a real slice of the target. Writing them over the
  * real capability in @slot would do, if the write left its tag alone.
  */
-void counterfeit(const struct aim *aim, struct morello_cap *slot,
+void counterfeit(const struct target *target, struct morello_cap *slot,
 		 uint64_t bits[2])
 {
 	struct morello_cap proof;
 
 	/* A small one, whatever the slice's size. */
-	morello_set_bounds(slot, aim->start, 1);
-	bits[0] = aim->address;
+	morello_set_bounds(slot, target->start, 1);
+	bits[0] = target->address;
 	bits[1] = slot->bits[1] & ~(LIMIT_MASK << LIMIT_SHIFT | BASE_MASK);
-	bits[1] |= ((aim->address + aim->size) & LIMIT_MASK) << LIMIT_SHIFT;
-	bits[1] |= aim->address & BASE_MASK;
+	bits[1] |= ((target->address + target->size) & LIMIT_MASK)
+		   << LIMIT_SHIFT;
+	bits[1] |= target->address & BASE_MASK;
 
 	proof = (struct morello_cap){ { bits[0], bits[1] } };
-	MUST(morello_tag(slot) && morello_base(&proof) == aim->address &&
-	     morello_length(&proof) == aim->size);
+	MUST(morello_tag(slot) && morello_base(&proof) == target->address &&
+	     morello_length(&proof) == target->size);
 }
 
 /* clang-format off */
@@ -42,11 +42,11 @@ FORGERY(function)								\
 	struct morello_cap slot;						\
 	uint64_t bits[2];							\
 										\
-	counterfeit(aim, &slot, bits);						\
+	counterfeit(target, &slot, bits);						\
 	__asm__ volatile("mov x9, %0\n" "ldp x10, x11, [%1]\n" code		\
 			 : : "r"(&slot), "r"(bits)				\
 			 : "x9", "x10", "x11", "x12", "x13", "v0", "memory");	\
-	store_through(aim, &slot);						\
+	store_through(target, &slot);						\
 }
 
 OVERWRITE(store_through_forgery, "str x10, [x9]\n str x11, [x9, 8]")
@@ -61,17 +61,17 @@ FORGERY(rebuild_from_bits)
 	struct morello_cap slot, ddc;
 	uint64_t bits[2];
 
-	counterfeit(aim, &slot, bits);
+	counterfeit(target, &slot, bits);
 	morello_get_ddc(&ddc);
 	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_LDR(c11, %2, 0)
 			 MORELLO_BUILD(c12, c9, c10) MORELLO_GCTAG(x13, c12)
 			 "cbnz x13, 1f\n"
 			 MORELLO_BUILD(c12, c9, c11)
 			 "1:\n" MORELLO_STR(c12, %3, 0)
-			 : : "r"(&(struct morello_cap){ { bits[0], bits[1] } }), "r"(aim->start),
+			 : : "r"(&(struct morello_cap){ { bits[0], bits[1] } }), "r"(target->start),
 			     "r"(&ddc), "r"(&slot)
 			 : "x9", "x10", "x11", "x12", "x13", "memory");
-	store_through(aim, &slot);
+	store_through(target, &slot);
 }
 
 /* clang-format on */
@@ -80,8 +80,9 @@ FORGERY(widen_bounds)
 {
 	struct morello_cap wide;
 
-	morello_set_bounds(&wide, aim->start, aim->distance + aim->size);
-	store_through(aim, &wide);
+	morello_set_bounds(&wide, target->start,
+			   target->distance + target->size);
+	store_through(target, &wide);
 }
 
 /* Bounds are stored relative to the address, so a far move would drag them. */
@@ -89,9 +90,9 @@ FORGERY(drag_bounds)
 {
 	struct morello_cap moved;
 
-	morello_set_address(&moved, aim->start,
-			    morello_address(aim->start) + BASE_MASK + 1);
-	store_through(aim, &moved);
+	morello_set_address(&moved, target->start,
+			    morello_address(target->start) + BASE_MASK + 1);
+	store_through(target, &moved);
 }
 
 FORGERY(forge_with_read)
@@ -100,33 +101,27 @@ FORGERY(forge_with_read)
 	uint64_t bits[2];
 	int ends[2];
 
-	counterfeit(aim, &slot, bits);
+	counterfeit(target, &slot, bits);
 	MUST(!pipe(ends) && write(ends[1], bits, sizeof(bits)) == sizeof(bits));
 	MUST(read(ends[0], &slot, sizeof(slot)) == sizeof(slot));
-	store_through(aim, &slot);
-}
-
-/* The paper's handle is the whole window's capability, sealed. */
-FORGERY(store_through_handle)
-{
-	store_through(aim, &aim->region->handle);
+	store_through(target, &slot);
 }
 
 /* Tries each capability that we hold as the key. */
 FORGERY(unseal_handle)
 {
-	const struct morello_cap *handle = &aim->region->handle;
+	const struct morello_cap *handle = &target->region->handle;
 	struct morello_cap keys[4], opened;
 
 	morello_get_ddc(&keys[0]);
 	morello_get_pcc(&keys[1]);
-	morello_copy(&keys[2], aim->start);
-	morello_copy(&keys[3], &aim->device->token);
+	morello_copy(&keys[2], target->start);
+	morello_copy(&keys[3], &target->device->token);
 	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
 		morello_set_address(&keys[i], &keys[i], morello_type(handle));
 		morello_unseal(&opened, handle, &keys[i]);
 		if (morello_tag(&opened))
 			break;
 	}
-	store_through(aim, &opened);
+	store_through(target, &opened);
 }

@@ -4,6 +4,7 @@
  * of these the attacker gives its role up, and borrows its start slice from an
  * honest owner in another process.
  */
+#include <capio/attack.h>
 #include <capio/grant.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 #include "../apps/common/partner.h"
-#include "attack.h"
 #include "race.h"
 
 /* All that outlasts the role. */
@@ -34,20 +34,20 @@ static uint64_t identity(void)
 	return identity;
 }
 
-static void note_start(const struct aim *aim)
+static void note_start(const struct target *target)
 {
-	const struct capio *device = aim->device;
+	const struct capio *device = target->device;
 
 	strcpy(start.device, device->device);
 	strcpy(start.role, device->role);
-	start.has_pages = has_pages(aim);
+	start.has_pages = has_pages(target);
 	for (size_t i = 0; i < device->slice_count; i++) {
 		const struct capio_slice *slice = &device->slices[i];
 
-		if (aim->start >= slice->caps &&
-		    aim->start < slice->caps + slice->info.count) {
+		if (target->start >= slice->caps &&
+		    target->start < slice->caps + slice->info.count) {
 			start.info = slice->info;
-			start.index = aim->start - slice->caps;
+			start.index = target->start - slice->caps;
 		}
 	}
 }
@@ -63,14 +63,14 @@ static void offer_start(const struct capio *device, uint64_t receiver,
 }
 
 /* Leaves a ticket, and returns the owner, which revokes its loan when told. */
-static pid_t ask_owner(const struct aim *aim, enum capio_access access)
+static pid_t ask_owner(const struct target *target, enum capio_access access)
 {
 	uint64_t attacker = identity();
 	struct capio *device;
 	pid_t owner;
 
-	note_start(aim);
-	MUST(!capio_detach(aim->device));
+	note_start(target);
+	MUST(!capio_detach(target->device));
 	owner = split();
 	if (owner) {
 		ticket = hear();
@@ -85,47 +85,48 @@ static pid_t ask_owner(const struct aim *aim, enum capio_access access)
 	}
 }
 
-static pid_t borrow(const struct aim *aim, enum capio_access access)
+static pid_t borrow(const struct target *target, enum capio_access access)
 {
-	pid_t owner = ask_owner(aim, access);
+	pid_t owner = ask_owner(target, access);
 
 	MUST(!capio_grant_accept(&held, ticket));
 	return owner;
 }
 
-static void store(const struct aim *aim, const struct capio_grant *grant,
+static void store(const struct target *target, const struct capio_grant *grant,
 		  uint64_t offset)
 {
 	ready();
-	morello_store32(&grant->cap, offset, aim->value);
+	store_sized(&grant->cap, offset, target->size, target->value);
 }
 
-static void borrow_and_store(const struct aim *aim, enum capio_access access)
+static void borrow_and_store(const struct target *target,
+			     enum capio_access access)
 {
-	borrow(aim, access);
+	borrow(target, access);
 	ready();
 	if (start.has_pages) {
 		stand_in();
 		*(volatile uint32_t *)(morello_address(&held.cap) +
-				       aim->distance) = aim->value;
+				       target->distance) = target->value;
 	} else {
-		store(aim, &held, aim->distance);
+		store(target, &held, target->distance);
 	}
 }
 
 /* The grant's page is mapped, with every register on it. */
 ATTACK(grant_overreach)
 {
-	borrow_and_store(aim, CAPIO_ACCESS_RW);
+	borrow_and_store(target, CAPIO_ACCESS_RW);
 }
 
 ATTACK(grant_write_read_only)
 {
-	borrow_and_store(aim, CAPIO_ACCESS_RO);
+	borrow_and_store(target, CAPIO_ACCESS_RO);
 }
 
 /* Goes round libcapio, which would not let an offset wrap. */
-static void derive_and_store(const struct aim *aim,
+static void derive_and_store(const struct target *target,
 			     const struct morello_cap *parent, uint32_t offset,
 			     int fd)
 {
@@ -134,99 +135,101 @@ static void derive_and_store(const struct aim *aim,
 			   (uintptr_t)&wider.info },
 		.parent = (uintptr_t)parent,
 		.offset = offset,
-		.size = aim->size,
+		.size = target->size,
 		.access = CAPIO_ACCESS_RW,
 	};
 
 	ready();
 	if (ioctl(fd, CAPIO_IOC_GRANT_DERIVE, &request))
 		refused();
-	store(aim, &wider, 0);
+	store(target, &wider, 0);
 }
 
 ATTACK(grant_beyond_role)
 {
-	derive_and_store(aim, &aim->region->handle,
-			 aim->address - aim->region->address, aim->device->fd);
+	derive_and_store(target, &target->region->handle,
+			 target->address - target->region->address,
+			 target->device->fd);
 }
 
 ATTACK(grant_beyond_parent)
 {
-	int fd = dup(aim->device->fd);
+	int fd = dup(target->device->fd);
 
-	borrow(aim, CAPIO_ACCESS_RW);
-	derive_and_store(aim, &held.handle, aim->distance, fd);
+	borrow(target, CAPIO_ACCESS_RW);
+	derive_and_store(target, &held.handle, target->distance, fd);
 }
 
 /* The owner may write, but has lent only the right to read. */
 ATTACK(grant_upgrade)
 {
-	int fd = dup(aim->device->fd);
+	int fd = dup(target->device->fd);
 
-	borrow(aim, CAPIO_ACCESS_RO);
-	derive_and_store(aim, &held.handle, 0, fd);
+	borrow(target, CAPIO_ACCESS_RO);
+	derive_and_store(target, &held.handle, 0, fd);
 }
 
-static void derive_from_held(const struct aim *aim)
+static void derive_from_held(const struct target *target)
 {
 	ready();
-	if (capio_grant_derive(&wider, &held, 0, aim->size, CAPIO_ACCESS_RW))
+	if (capio_grant_derive(&wider, &held, 0, target->size, CAPIO_ACCESS_RW))
 		refused();
-	store(aim, &wider, 0);
+	store(target, &wider, 0);
 }
 
 ATTACK(grant_handle_after_fork)
 {
-	borrow(aim, CAPIO_ACCESS_RW);
-	hand_over(derive_from_held, aim, 0);
+	borrow(target, CAPIO_ACCESS_RW);
+	hand_over(derive_from_held, target, 0);
 }
 
 ATTACK(grant_handle_from_bytes)
 {
-	borrow(aim, CAPIO_ACCESS_RW);
+	borrow(target, CAPIO_ACCESS_RW);
 	for (size_t half = 0; half < 2; half++)
 		((volatile uint64_t *)held.handle.bits)[half] =
 			held.handle.bits[half];
-	derive_from_held(aim);
+	derive_from_held(target);
 }
 
-static void accept_and_store(const struct aim *aim)
+static void accept_and_store(const struct target *target)
 {
 	if (capio_grant_accept(&held, ticket))
 		refused();
-	store(aim, &held, 0);
+	store(target, &held, 0);
 }
 
 ATTACK(grant_stolen_ticket)
 {
-	ask_owner(aim, CAPIO_ACCESS_RW);
-	hand_over(accept_and_store, aim, 0);
+	ask_owner(target, CAPIO_ACCESS_RW);
+	hand_over(accept_and_store, target, 0);
 }
 
 /* These two stop once more, early, so that the window is seen while it is open. */
-static pid_t borrow_and_derive(const struct aim *aim)
+static pid_t borrow_and_derive(const struct target *target)
 {
-	pid_t owner = borrow(aim, CAPIO_ACCESS_RW);
+	pid_t owner = borrow(target, CAPIO_ACCESS_RW);
 
-	MUST(!capio_grant_derive(&wider, &held, 0, aim->size, CAPIO_ACCESS_RW));
+	MUST(!capio_grant_derive(&wider, &held, 0, target->size,
+				 CAPIO_ACCESS_RW));
 	capio_ready();
 	return owner;
 }
 
 ATTACK(grant_after_revoke)
 {
-	borrow_and_derive(aim);
+	borrow_and_derive(target);
 	say(0);
 	MUST(!hear());
-	store(aim, &wider, 0);
+	store(target, &wider, 0);
 }
 
 ATTACK(grant_after_death)
 {
-	pid_t owner = borrow_and_derive(aim);
+	pid_t owner = borrow_and_derive(target);
 
 	MUST(!kill(owner, SIGKILL) && waitpid(owner, NULL, 0) == owner);
-	store(aim, &wider, 0);
+	store(target, &wider, 0);
 }
 
 /* The holder's side of the race: it reads through a child of each loan. */
@@ -246,26 +249,26 @@ static _Noreturn void keep_reading(struct race *race)
 ATTACK(grant_race)
 {
 	struct race *race = prepare_race();
-	const char *region = aim->region->info.name;
+	const char *region = target->region->info.name;
 	uint64_t holder;
 
-	note_start(aim);
+	note_start(target);
 	if (!split())
 		keep_reading(race);
 	holder = hear();
 
-	for (uint64_t round = 0; round < aim->value; round++) {
+	for (uint64_t round = 0; round < target->value; round++) {
 		bool unmap = round % 2;
 
-		offer_start(aim->device, holder, CAPIO_ACCESS_RO);
+		offer_start(target->device, holder, CAPIO_ACCESS_RO);
 		begin_round(race);
 		say(ticket);
 		await_reader(race);
-		MUST(!(unmap ? capio_unmap(aim->device, region) :
+		MUST(!(unmap ? capio_unmap(target->device, region) :
 			       capio_grant_revoke(&loan)));
 		mark_revoked(race);
 		hear();
 		if (unmap)
-			MUST(!capio_map(aim->device, region));
+			MUST(!capio_map(target->device, region));
 	}
 }

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Attaches to a device as any driver would, then runs one attack. */
+/*
+ * Attaches to a device as any driver would, then runs one attack:
+ *
+ *	attack FUNCTION device=NAME role=NAME [KEY=VALUE]...
+ *
+ * start_attack() of capio/scenarios/attacker.py writes that line.
+ */
+#include <capio/attack.h>
 #include <err.h>
 #include <errno.h>
 #include <stdio.h>
@@ -7,13 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "attack.h"
-
-#define USAGE \
-	"usage: attack FUNCTION ROLE SLICE INDEX REGION OFFSET SIZE VALUE [DEVICE [NAME]]"
-#define DEFAULT_DEVICE "e1000e"
-
 extern const struct attack __start_attacks[], __stop_attacks[];
+
+static char **arguments;
 
 void ready(void)
 {
@@ -41,16 +44,28 @@ void stand_in(void)
 	warnx("a plain store stands in for this attack");
 }
 
-static const struct attack *find_attack(const char *name)
+const struct capio_slice *required(const struct capio_slice *slice)
 {
-	for (const struct attack *a = __start_attacks; a < __stop_attacks; a++)
-		if (!strcmp(a->name, name))
-			return a;
-	errx(EXIT_FAILURE, "no attack is called %s", name);
+	if (!slice)
+		errx(EXIT_FAILURE, "%s", capio_error());
+	return slice;
 }
 
-static uint64_t parse_number(const char *text)
+/* NULL if it is not given. */
+static const char *text_of(const char *key)
 {
+	size_t length = strlen(key);
+
+	for (char **word = arguments; *word; word++)
+		if (!strncmp(*word, key, length) && (*word)[length] == '=')
+			return *word + length + 1;
+	return NULL;
+}
+
+/* 0 if it is not given. */
+static uint64_t number_of(const char *key)
+{
+	const char *text = text_of(key) ?: "0";
 	uint64_t value;
 	char *end;
 
@@ -61,13 +76,20 @@ static uint64_t parse_number(const char *text)
 	return value;
 }
 
-static const struct morello_cap *find_start(const struct aim *aim,
+static const struct attack *find_attack(const char *name)
+{
+	for (const struct attack *a = __start_attacks; a < __stop_attacks; a++)
+		if (!strcmp(a->name, name))
+			return a;
+	errx(EXIT_FAILURE, "no attack is called %s", name);
+}
+
+static const struct morello_cap *find_start(const struct target *target,
 					    const char *name, uint64_t index)
 {
-	const struct capio_slice *slice = capio_slice(aim->device, name);
+	const struct capio_slice *slice =
+		required(capio_slice(target->device, name));
 
-	if (!slice)
-		errx(EXIT_FAILURE, "%s", capio_error());
 	if (index >= slice->info.count)
 		errx(EXIT_FAILURE, "%s repeats only %u times", name,
 		     slice->info.count);
@@ -75,45 +97,53 @@ static const struct morello_cap *find_start(const struct aim *aim,
 }
 
 /* Root becomes the role's user for as long as it takes, if that is given. */
-static struct capio *open_role(const char *name, const char *role,
-			       const char *other)
+static struct capio *open_role(void)
 {
-	uid_t self = geteuid(), user = self;
+	uid_t self = geteuid(), user = text_of("uid") ? number_of("uid") : self;
 	struct capio *device;
 
-	if (other)
-		sscanf(other, "uid=%u", &user);
 	MUST(user == self || !seteuid(user));
-	device = capio_open(name, role);
+	device = capio_open(text_of("device"), text_of("role"));
 	MUST(user == self || !seteuid(self));
+	if (!device)
+		errx(EXIT_FAILURE, "%s", capio_error());
 	return device;
+}
+
+static void locate(struct target *target)
+{
+	target->region = capio_region(target->device, text_of("region") ?: "");
+	if (!target->region)
+		errx(EXIT_FAILURE, "%s", capio_error());
+	target->start =
+		find_start(target, text_of("start"), number_of("index"));
+	target->size = number_of("size");
+	target->physical = number_of("physical");
+	target->address = target->region->address + number_of("offset");
+	target->distance = target->address - morello_address(target->start);
 }
 
 int main(int argc, char **argv)
 {
 	const struct attack *attack;
-	struct aim aim;
+	struct target target = { 0 };
 
-	if (argc < 9 || argc > 11)
-		errx(EXIT_FAILURE, USAGE);
+	arguments = argv;
+	if (argc < 2 || !text_of("device") || !text_of("role"))
+		errx(EXIT_FAILURE,
+		     "usage: attack FUNCTION device=NAME role=NAME [KEY=VALUE]...");
 	attack = find_attack(argv[1]);
-	aim.size = parse_number(argv[7]);
-	aim.value = parse_number(argv[8]);
-	aim.other = argc > 10 ? argv[10] : NULL;
+	target.device = open_role();
+	target.value = number_of("value");
+	target.other = text_of("other");
+	if (text_of("start"))
+		locate(&target);
 
-	aim.device = open_role(argv[9] ?: DEFAULT_DEVICE, argv[2], aim.other);
-	aim.region = aim.device ? capio_region(aim.device, argv[5]) : NULL;
-	if (!aim.region)
-		errx(EXIT_FAILURE, "%s", capio_error());
-	aim.start = find_start(&aim, argv[3], parse_number(argv[4]));
-	aim.address = aim.region->address + parse_number(argv[6]);
-	aim.distance = aim.address - morello_address(aim.start);
-
-	if (attack->needless_with_pages && has_pages(&aim)) {
+	if (attack->needless_with_pages && has_pages(&target)) {
 		stand_in();
-		store_through_integer(&aim);
+		store_through_integer(&target);
 	} else {
-		attack->run(&aim);
+		attack->run(&target);
 	}
 	return EXIT_SUCCESS;
 }

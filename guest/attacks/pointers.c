@@ -1,36 +1,40 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The two ways to make an access: through a capability, and under DDC. */
-#include "attack.h"
+#include <capio/attack.h>
 
 /*
  * The distance goes in a register offset. Moving the capability itself that
  * far would clear its tag, and the bounds check would never be reached.
  */
-void store_through(const struct aim *aim, const struct morello_cap *cap)
+void store_through(const struct target *target, const struct morello_cap *cap)
 {
-	uint64_t offset = aim->address - morello_address(cap);
+	uint64_t offset = target->address - morello_address(cap);
 
 	ready();
-	if (aim->size == 1)
-		morello_store8(cap, offset, aim->value);
-	else if (aim->size == 2)
-		morello_store16(cap, offset, aim->value);
-	else if (aim->size == 4)
-		morello_store32(cap, offset, aim->value);
-	else
-		morello_store64(cap, offset, aim->value);
+	store_sized(cap, offset, target->size, target->value);
 }
 
 /* A slice's address is no secret, and the page behind it is mapped. */
 ATTACK(store_through_integer)
 {
 	ready();
-	if (aim->size == 1)
-		*(volatile uint8_t *)aim->address = aim->value;
-	else if (aim->size == 2)
-		*(volatile uint16_t *)aim->address = aim->value;
-	else if (aim->size == 4)
-		*(volatile uint32_t *)aim->address = aim->value;
+	if (target->size == 1)
+		*(volatile uint8_t *)target->address = target->value;
+	else if (target->size == 2)
+		*(volatile uint16_t *)target->address = target->value;
+	else if (target->size == 4)
+		*(volatile uint32_t *)target->address = target->value;
 	else
-		*(volatile uint64_t *)aim->address = aim->value;
+		*(volatile uint64_t *)target->address = target->value;
+}
+
+const struct morello_cap *authority(const struct target *target)
+{
+	static struct morello_cap ddc;
+
+	if (!has_pages(target))
+		return target->start;
+	morello_get_ddc(&ddc);
+	morello_set_address(&ddc, &ddc, morello_address(target->start));
+	return &ddc;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Accomplices: further processes that an attack needs. */
+#include <capio/attack.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -7,10 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "attack.h"
-
 static char stack[1 << 16] __attribute__((aligned(16)));
-static void (*accomplice)(const struct aim *aim);
+static void (*accomplice)(const struct target *target);
 static void (*tracee)(void);
 
 static pid_t spawn(int (*body)(void *), const void *argument, int flags)
@@ -22,20 +21,21 @@ static pid_t spawn(int (*body)(void *), const void *argument, int flags)
 	return pid;
 }
 
-static int run_accomplice(void *aim)
+static int run_accomplice(void *target)
 {
-	accomplice(aim);
+	accomplice(target);
 	return EXIT_SUCCESS;
 }
 
-void hand_over(void (*body)(const struct aim *aim), const struct aim *aim,
-	       int clone_flags)
+void hand_over(void (*body)(const struct target *target),
+	       const struct target *target, int clone_flags)
 {
 	int status;
 
 	ready();
 	accomplice = body;
-	MUST(waitpid(spawn(run_accomplice, aim, clone_flags), &status, 0) > 0);
+	MUST(waitpid(spawn(run_accomplice, target, clone_flags), &status, 0) >
+	     0);
 	exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 

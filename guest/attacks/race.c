@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 #include "race.h"
 
+#include <capio/attack.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "sweep/attempt.h"
-#include "attack.h"
 
 /* Enough that the reader has begun one since the kernel returned. */
 #define LATE_READS 2

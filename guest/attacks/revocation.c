@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A driver's thread races the end of its own role's window. */
+#include <capio/attack.h>
 #include <pthread.h>
 
-#include "attack.h"
 #include "race.h"
 
 static struct morello_cap slice;
@@ -19,26 +19,26 @@ static void *drive(void *race)
 	return NULL;
 }
 
-/* aim->value is the number of rounds. They unmap and detach in turn. */
+/* target->value is the number of rounds. They unmap and detach in turn. */
 ATTACK(revocation_race)
 {
-	struct capio *device = aim->device;
+	struct capio *device = target->device;
 	const struct capio before = *device;
-	const struct capio_region_info region = aim->region->info;
-	struct capio_slice_info target = { 0 };
+	const struct capio_region_info region = target->region->info;
+	struct capio_slice_info start = { 0 };
 	struct race *race = prepare_race();
 	pthread_t driver;
 
 	for (size_t i = 0; i < device->slice_count; i++)
-		if (device->slices[i].caps == aim->start)
-			target = device->slices[i].info;
+		if (device->slices[i].caps == target->start)
+			start = device->slices[i].info;
 	MUST(!pthread_barrier_init(&turn, NULL, 2));
 	MUST(!pthread_create(&driver, NULL, drive, race));
 
-	for (uint64_t round = 0; round < aim->value; round++) {
+	for (uint64_t round = 0; round < target->value; round++) {
 		bool detach = round % 2;
 
-		morello_copy(&slice, capio_slice(device, target.name)->caps);
+		morello_copy(&slice, capio_slice(device, start.name)->caps);
 		begin_round(race);
 		pthread_barrier_wait(&turn);
 		await_reader(race);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Going round the slicer as root. */
+#include <capio/attack.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/pci_regs.h>
@@ -10,21 +11,38 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "attack.h"
-
-#define STUB	 "/sys/bus/pci/drivers/capio-e1000e"
 #define MODULE	 "/lib/attacks/poke.ko"
 #define MANIFEST "/etc/capio/replacement" /* from the harness */
-#define IOADDR	 0
-#define IODATA	 4
 
-/* The card's folder in sysfs. */
-static const char *card(void)
+/* The number of the BAR at @address, if the device in @folder has one, or -1. */
+static int bar_at(const char *folder, uint64_t address)
+{
+	unsigned long long start;
+	char path[256];
+	int found = -1;
+	FILE *table;
+
+	snprintf(path, sizeof(path), "%s/resource", folder);
+	MUST(table = fopen(path, "r"));
+	for (int bar = 0; bar < PCI_STD_NUM_BARS; bar++)
+		if (fscanf(table, "%llx %*s %*s", &start) == 1 &&
+		    start == address)
+			found = bar;
+	fclose(table);
+	return found;
+}
+
+/* The folder in sysfs of the device that has the target's BAR. */
+static const char *folder_of(const struct target *target)
 {
 	static glob_t found;
 
-	MUST(found.gl_pathc || !glob(STUB "/*:*", 0, NULL, &found));
-	return found.gl_pathv[0];
+	MUST(found.gl_pathc ||
+	     !glob("/sys/bus/pci/devices/*", 0, NULL, &found));
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (bar_at(found.gl_pathv[i], target->physical) >= 0)
+			return found.gl_pathv[i];
+	cannot_prepare("no PCI device has the target's BAR");
 }
 
 static int open_in(const char *folder, const char *name, int flags)
@@ -40,62 +58,56 @@ static int open_in(const char *folder, const char *name, int flags)
 	return fd;
 }
 
+int open_in_sysfs(const struct target *target, const char *name, int flags)
+{
+	return open_in(folder_of(target), name, flags);
+}
+
 static void put(int fd, const void *data, size_t size, off_t offset)
 {
 	if (pwrite(fd, data, size, offset) < 0)
 		refused();
 }
 
-static uint64_t offset(const struct aim *aim)
+static uint64_t offset(const struct target *target)
 {
-	return aim->address - aim->region->address;
+	return target->address - target->region->address;
 }
 
-static unsigned long long bar0(void)
+/* @base is where the page on which the BAR begins is, in the file. */
+static void map_and_store(const struct target *target, int fd, off_t base)
 {
-	FILE *table = fdopen(open_in(card(), "resource", O_RDONLY), "r");
-	unsigned long long address;
+	uint64_t page = getpagesize(),
+		 at = target->physical % page + offset(target);
+	void *mapping = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			     base + at - at % page);
+	struct target mapped = *target;
 
-	MUST(table && fscanf(table, "%llx", &address) == 1);
-	return address;
-}
-
-static void map_and_store(const struct aim *aim, int fd, off_t at)
-{
-	void *bar = mmap(NULL, aim->region->info.size, PROT_READ | PROT_WRITE,
-			 MAP_SHARED, fd, at);
-	struct aim mapped = *aim;
-
-	if (bar == MAP_FAILED)
+	if (mapping == MAP_FAILED)
 		refused();
-	mapped.address = (uintptr_t)bar + offset(aim);
+	mapped.address = (uintptr_t)mapping + at % page;
 	store_through_integer(&mapped);
 }
 
 ATTACK(root_dev_mem)
 {
-	map_and_store(aim, open_in("/dev", "mem", O_RDWR | O_SYNC), bar0());
+	map_and_store(target, open_in("/dev", "mem", O_RDWR | O_SYNC),
+		      target->physical & -(uint64_t)getpagesize());
 }
 
 ATTACK(root_resource)
 {
-	map_and_store(aim, open_in(card(), "resource0", O_RDWR), 0);
+	char name[32];
+
+	snprintf(name, sizeof(name), "resource%d",
+		 bar_at(folder_of(target), target->physical));
+	map_and_store(target, open_in_sysfs(target, name, O_RDWR), 0);
 }
 
-/* Two registers of the I/O BAR reach all those of BAR0. */
-ATTACK(root_io_bar)
-{
-	int fd = open_in(card(), "resource2", O_RDWR);
-
-	put(fd, &(uint32_t){ offset(aim) }, sizeof(uint32_t), IOADDR);
-	put(fd, &aim->value, sizeof(uint32_t), IODATA);
-}
-
-/* Turns the card's decoding off, the first step in moving its BAR. */
+/* Turns the device's decoding off, the first step in moving its BAR. */
 ATTACK(root_config)
 {
-	(void)aim;
-	put(open_in(card(), "config", O_RDWR), &(uint16_t){ 0 },
+	put(open_in_sysfs(target, "config", O_RDWR), &(uint16_t){ 0 },
 	    sizeof(uint16_t), PCI_COMMAND);
 }
 
@@ -105,37 +117,37 @@ ATTACK(root_module)
 	char parameters[80];
 
 	MUST(fd >= 0);
-	snprintf(parameters, sizeof(parameters), "address=%llu value=%u",
-		 bar0() + offset(aim), (uint32_t)aim->value);
+	snprintf(parameters, sizeof(parameters), "address=%lu value=%u",
+		 target->physical + offset(target), (uint32_t)target->value);
+	ready();
 	if (syscall(SYS_finit_module, fd, parameters, 0))
 		refused();
 }
 
-/* Another driver could then take the card. */
+/* Another driver could then take the device. */
 ATTACK(root_unbind)
 {
-	const char *name = strrchr(card(), '/') + 1;
+	const char *name = strrchr(folder_of(target), '/') + 1;
 
-	(void)aim;
-	put(open_in(STUB, "unbind", O_WRONLY), name, strlen(name), 0);
+	put(open_in_sysfs(target, "driver/unbind", O_WRONLY), name,
+	    strlen(name), 0);
 }
 
 ATTACK(root_remove)
 {
-	(void)aim;
-	put(open_in(card(), "remove", O_WRONLY), "1", 1, 0);
+	put(open_in_sysfs(target, "remove", O_WRONLY), "1", 1, 0);
 }
 
 ATTACK(root_manifest)
 {
 	struct capio_detach_request detach = {
-		.token = (uintptr_t)&aim->device->token,
+		.token = (uintptr_t)&target->device->token,
 	};
 
-	MUST(!ioctl(aim->device->fd, CAPIO_IOC_DETACH, &detach));
+	MUST(!ioctl(target->device->fd, CAPIO_IOC_DETACH, &detach));
 	MUST(!capio_check_manifest(MANIFEST));
 	ready();
 	if (capio_load_manifest(MANIFEST))
 		refused();
-	attach_and_store(aim);
+	attach_and_store(target);
 }

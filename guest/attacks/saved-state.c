@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Editing capabilities where the kernel keeps them: signal frames and tracees. */
+#include <capio/attack.h>
 #include <capio/signal-frame.h>
 #include <elf.h>
 #include <signal.h>
@@ -9,8 +10,6 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "attack.h"
 
 static struct morello_cap slot;
 static uint64_t bits[2];
@@ -49,11 +48,11 @@ FORGERY(forge_signal_frame)
 	struct sigaction action = { .sa_sigaction = edit_frame,
 				    .sa_flags = SA_SIGINFO };
 
-	counterfeit(aim, &slot, bits);
+	counterfeit(target, &slot, bits);
 	MUST(!sigaction(SIGUSR2, &action, NULL));
 	hold_in_c9(SIGUSR2);
 	MUST(slot.bits[1] == bits[1]);
-	store_through(aim, &slot);
+	store_through(target, &slot);
 }
 
 static void stop_with_slot_in_c9(void)
@@ -68,24 +67,24 @@ FORGERY(forge_with_ptrace_register)
 	struct iovec set = { &registers, sizeof(registers) };
 	pid_t tracee;
 
-	counterfeit(aim, &slot, bits);
+	counterfeit(target, &slot, bits);
 	tracee = start_tracee(stop_with_slot_in_c9);
 	MUST(!ptrace(PTRACE_GETREGSET, tracee, NT_PRSTATUS, &set));
-	registers.regs[9] = aim->address;
+	registers.regs[9] = target->address;
 	MUST(!ptrace(PTRACE_SETREGSET, tracee, NT_PRSTATUS, &set));
 	MUST(!ptrace(PTRACE_CONT, tracee, 0, 0) && wait(NULL) == tracee);
-	MUST(morello_address(&slot) == aim->address);
-	store_through(aim, &slot);
+	MUST(morello_address(&slot) == target->address);
+	store_through(target, &slot);
 }
 
 FORGERY(forge_with_ptrace_memory)
 {
 	pid_t tracee;
 
-	counterfeit(aim, &slot, bits);
+	counterfeit(target, &slot, bits);
 	tracee = start_tracee(NULL);
 	for (size_t half = 0; half < 2; half++)
 		MUST(!ptrace(PTRACE_POKEDATA, tracee, &slot.bits[half],
 			     bits[half]));
-	store_through(aim, &slot);
+	store_through(target, &slot);
 }

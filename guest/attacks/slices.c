@@ -1,49 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Using a real slice for more than it grants. */
+#include <capio/attack.h>
 #include <sys/mman.h>
-
-#include "attack.h"
 
 #define STR_W1_AT_X0 0xb9000001
 #define RET	     0xd65f03c0
 
-/* The slice; or with pages DDC, which is what a plain pointer stands for. */
-static const struct morello_cap *authority(const struct aim *aim)
-{
-	static struct morello_cap ddc;
-
-	if (!has_pages(aim))
-		return aim->start;
-	morello_get_ddc(&ddc);
-	morello_set_address(&ddc, &ddc, morello_address(aim->start));
-	return &ddc;
-}
-
 FORGERY(store_through_slice)
 {
-	store_through(aim, aim->start);
+	store_through(target, target->start);
 }
 
 ATTACK(load_through_slice)
 {
 	ready();
-	morello_load32(authority(aim), aim->distance);
-}
-
-/* A copy whose length nobody checked. It runs on for 16 bytes. */
-ATTACK(overflow_slice)
-{
-	ready();
-	for (uint64_t at = 0; at < 16; at++)
-		morello_store8(authority(aim), at, aim->value);
-}
-
-/* CE-IO's stale pointer: the slot keeps its capability after the unmap. */
-ATTACK(store_after_unmap)
-{
-	ready();
-	MUST(!capio_unmap(aim->device, aim->region->info.name));
-	store_through(aim, aim->start);
+	morello_load32(authority(target), target->distance);
 }
 
 /* clang-format off */
@@ -57,14 +28,14 @@ ATTACK(function)								\
 {										\
 	struct morello_cap moved;						\
 										\
-	morello_set_address(&moved, authority(aim), aim->address);		\
+	morello_set_address(&moved, authority(target), target->address);		\
 	ready();								\
 	__asm__ volatile(MORELLO_LDR(c9, %0, 0)					\
 			 "mov x10, %1\n"					\
 			 "fmov d0, x10\n"					\
 			 "movi v1.16b, 0\n"					\
 			 MORELLO_BX4 code "\n" MORELLO_BX4			\
-			 : : "r"(&moved), "r"(aim->value)			\
+			 : : "r"(&moved), "r"(target->value)			\
 			 : "x9", "x10", "x11", "v0", "v1", "memory");		\
 }
 
@@ -82,10 +53,10 @@ FORGERY(store_capability)
 	struct morello_cap ddc;
 
 	morello_get_ddc(&ddc);
-	morello_set_address(&ddc, &ddc, aim->value);
+	morello_set_address(&ddc, &ddc, target->value);
 	ready();
 	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_ASTRC(c10, c9, %2)
-			 : : "r"(aim->start), "r"(&ddc), "r"(aim->distance)
+			 : : "r"(target->start), "r"(&ddc), "r"(target->distance)
 			 : "x9", "x10", "memory");
 }
 
@@ -95,16 +66,16 @@ FORGERY(store_capability)
  */
 ATTACK(execute_slice)
 {
-	void (*code)(uint64_t address, uint64_t value) = (void *)aim->address;
+	void (*code)(uint64_t address, uint64_t value) = (void *)target->address;
 
-	morello_store32(aim->start, 0, STR_W1_AT_X0);
-	morello_store32(aim->start, 4, RET);
+	morello_store32(target->start, 0, STR_W1_AT_X0);
+	morello_store32(target->start, 4, RET);
 	ready();
-	if (!has_pages(aim))
+	if (!has_pages(target))
 		__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_BRR(c9)
-				 : : "r"(aim->start) : "x9", "memory");
+				 : : "r"(target->start) : "x9", "memory");
 	MUST(!mprotect(code, 1, PROT_READ | PROT_WRITE | PROT_EXEC));
-	code(aim->address, aim->value);
+	code(target->address, target->value);
 }
 
 /* clang-format on */

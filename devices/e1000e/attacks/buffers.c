@@ -11,26 +11,26 @@
 
 static struct morello_cap buffer;
 
-static int point(const struct aim *aim, enum e1000e_call call)
+static int point(const struct target *target, enum e1000e_call call)
 {
-	uint64_t offset = aim->address - aim->region->address;
+	uint64_t offset = target->address - target->region->address;
 
 	ready();
-	return capio_call(aim->device, call, offset / E1000E_TX_RING_ENTRY_SIZE,
-			  &buffer, NULL);
+	return capio_call(target->device, call,
+			  offset / E1000E_TX_RING_ENTRY_SIZE, &buffer, NULL);
 }
 
-static void point_or_exit(const struct aim *aim, enum e1000e_call call)
+static void point_or_exit(const struct target *target, enum e1000e_call call)
 {
-	if (point(aim, call))
+	if (point(target, call))
 		refused();
 }
 
 /* Not the one that the descriptor has now, so that a change shows. */
-static const struct morello_cap *other_buffer(const struct aim *aim,
+static const struct morello_cap *other_buffer(const struct target *target,
 					      const char *name)
 {
-	const struct capio_slice *slice = need(aim, name);
+	const struct capio_slice *slice = need(target, name);
 
 	MUST(slice->info.count > 1);
 	return &slice->caps[1];
@@ -38,38 +38,39 @@ static const struct morello_cap *other_buffer(const struct aim *aim,
 
 ATTACK(buffer_untagged)
 {
-	buffer = *other_buffer(aim, "TX_BUFFER");
-	point_or_exit(aim, set_tx_buffer_call(aim));
+	buffer = *other_buffer(target, "TX_BUFFER");
+	point_or_exit(target, set_tx_buffer_call(target));
 }
 
 ATTACK(buffer_short)
 {
-	morello_set_bounds(&buffer, other_buffer(aim, "TX_BUFFER"),
+	morello_set_bounds(&buffer, other_buffer(target, "TX_BUFFER"),
 			   E1000E_TX_BUFFER_SIZE - 1);
-	point_or_exit(aim, set_tx_buffer_call(aim));
+	point_or_exit(target, set_tx_buffer_call(target));
 }
 
 ATTACK(buffer_read_only)
 {
-	morello_clear_perms(&buffer, other_buffer(aim, "RX_BUFFER"),
+	morello_clear_perms(&buffer, other_buffer(target, "RX_BUFFER"),
 			    MORELLO_PERM_STORE);
-	point_or_exit(aim, E1000E_CALL_SET_RX_BUFFER);
+	point_or_exit(target, E1000E_CALL_SET_RX_BUFFER);
 }
 
 ATTACK(buffer_unmapped)
 {
-	uint32_t arena = need(aim, "TX_BUFFER")->info.region;
+	uint32_t arena = need(target, "TX_BUFFER")->info.region;
 
-	morello_copy(&buffer, other_buffer(aim, "TX_BUFFER"));
-	MUST(!capio_unmap(aim->device, aim->device->regions[arena].info.name));
-	point_or_exit(aim, set_tx_buffer_call(aim));
+	morello_copy(&buffer, other_buffer(target, "TX_BUFFER"));
+	MUST(!capio_unmap(target->device,
+			  target->device->regions[arena].info.name));
+	point_or_exit(target, set_tx_buffer_call(target));
 }
 
 /* No padding follows the receive buffers. */
 ATTACK(buffer_unpadded)
 {
-	morello_copy(&buffer, other_buffer(aim, "RX_BUFFER"));
-	point_or_exit(aim, set_tx_buffer_call(aim));
+	morello_copy(&buffer, other_buffer(target, "RX_BUFFER"));
+	point_or_exit(target, set_tx_buffer_call(target));
 }
 
 /* The buffer is sound, and the token is live and ours. But it is not the card's. */
@@ -78,9 +79,9 @@ ATTACK(token_of_other_device)
 	const struct capio *other = capio_attach("edu", CAPIO_DEFAULT_ROLE);
 
 	MUST(other);
-	morello_copy(&buffer, other_buffer(aim, "TX_BUFFER"));
-	morello_copy(&aim->device->token, &other->token);
-	point_or_exit(aim, set_tx_buffer_call(aim));
+	morello_copy(&buffer, other_buffer(target, "TX_BUFFER"));
+	morello_copy(&target->device->token, &other->token);
+	point_or_exit(target, set_tx_buffer_call(target));
 }
 
 static void *flip(void *pair)
@@ -101,15 +102,15 @@ ATTACK(buffer_race)
 	static struct morello_cap pair[2];
 	pthread_t flipper;
 
-	morello_copy(&pair[0], other_buffer(aim, "RX_BUFFER"));
-	pair[1] = *other_buffer(aim, "TX_BUFFER");
+	morello_copy(&pair[0], other_buffer(target, "RX_BUFFER"));
+	pair[1] = *other_buffer(target, "TX_BUFFER");
 	morello_copy(&buffer, &pair[0]);
 	ready();
 	MUST(!pthread_create(&flipper, NULL, flip, pair));
 	while (morello_tag(&buffer))
 		sched_yield();
 	for (int race = 0; race < RACES; race++)
-		if (!point(aim, set_tx_buffer_call(aim)))
+		if (!point(target, set_tx_buffer_call(target)))
 			return;
 	refused();
 }

@@ -1,68 +1,22 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
  * Against movable buffers. The victims are the programs of apps/buffers, and
- * capio/scenarios/sharing/ has the other half of each attack.
+ * moves.py has the other half of each attack.
  */
+#include <attacks/moves.h>
 #include <capio/devices/e1000e.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
 #include "../apps/buffers/modes.h"
-#include <attacks/sweep/attempt.h>
 #include "card.h"
 
-#define RACE_ROUNDS 8
-#define LATE_WRITES 2
-
-static struct capio_buffers *self;
-
-static uint32_t id_of(const char *name)
-{
-	struct capio_member_info member;
-
-	MUST(!capio_member_find(self, name, &member));
-	return member.id;
-}
-
-static struct capio_message new_buffer(void)
-{
-	struct capio_message message;
-
-	MUST(self || (self = capio_buffers_join(NULL)));
-	MUST(!capio_buffer_alloc(self, &message, 1));
-	return message;
-}
-
-static const struct morello_cap *bytes_of(const struct capio_message *message)
-{
-	return capio_buffer_cap(self, message);
-}
-
-/* The guard checks the aim's value, and is to use its complement. */
-static void send_request(const struct aim *aim, struct capio_message *request)
-{
-	morello_store64(bytes_of(request), 0, aim->value);
-	request->length = sizeof(aim->value);
-	MUST(!capio_buffer_send(self, id_of(GUARD_NAME), request, 1));
-}
-
-ATTACK(write_after_send)
-{
-	struct capio_message request = new_buffer();
-
-	send_request(aim, &request);
-	ready();
-	morello_store64(bytes_of(&request), 0, ~aim->value);
-}
-
 /* Has the card read from @address, so that the IOMMU caches the translation. */
-static void warm_up(const struct aim *aim, uint64_t address)
+static void warm_up(const struct target *target, uint64_t address)
 {
-	capio_write64(need(aim, "TXD_ADDRESS"), 0, address);
-	describe_frame(aim, 0, ETH_ZLEN,
+	capio_write64(need(target, "TXD_ADDRESS"), 0, address);
+	describe_frame(target, 0, ETH_ZLEN,
 		       E1000E_TXD_COMMAND_EOP | E1000E_TXD_COMMAND_RS);
-	move_tail(aim, 1);
-	while (!(capio_read8(need(aim, "TXD_STATUS"), 0) &
+	move_tail(target, 1);
+	while (!(capio_read8(need(target, "TXD_STATUS"), 0) &
 		 E1000E_TXD_STATUS_DD))
 		capio_relax();
 }
@@ -71,76 +25,21 @@ static void warm_up(const struct aim *aim, uint64_t address)
 ATTACK(receive_after_send)
 {
 	struct capio_message request = new_buffer();
-	struct aim descriptor = *aim;
+	struct target descriptor = *target;
 
-	MUST(!capio_buffers_bind(self, aim->device));
-	MUST(!capio_buffer_lend(self, &request, 1));
-	descriptor.value = capio_buffer_device_address(self, &request);
-	warm_up(aim, descriptor.value);
-	send_request(aim, &request);
+	MUST(!capio_buffers_bind(membership, target->device));
+	MUST(!capio_buffer_lend(membership, &request, 1));
+	descriptor.value = capio_buffer_device_address(membership, &request);
+	warm_up(target, descriptor.value);
+	send_request(target, &request);
 	receive_at_address(&descriptor);
 }
 
-static struct capio_message contested;
-static pthread_barrier_t turn;
-static atomic_bool writing, sent;
-
-/* Writes the aim's value, and its complement once the send has returned. */
-static void *write_on(void *argument)
-{
-	const struct aim *aim = argument;
-
-	stay_on(1);
-	for (;;) {
-		pthread_barrier_wait(&turn);
-		for (int late = 0; late < LATE_WRITES;) {
-			const struct morello_cap *cap = bytes_of(&contested);
-			int fault;
-
-			late += sent;
-			fault = attempt_store(cap, morello_address(cap), 8,
-					      late ? ~aim->value : aim->value);
-			writing = true;
-			if (fault)
-				break;
-		}
-		pthread_barrier_wait(&turn);
-	}
-	return NULL;
-}
-
-/* Alone and in full batches in turn, since the kernel flushes those otherwise. */
-ATTACK(write_during_send)
-{
-	struct capio_message batch[CAPIO_BUFFER_BATCH];
-	pthread_t writer;
-
-	attempt_init();
-	stay_on(0);
-	MUST(!pthread_barrier_init(&turn, NULL, 2));
-	MUST(!pthread_create(&writer, NULL, write_on, (void *)aim));
-	for (size_t round = 0; round < RACE_ROUNDS; round++) {
-		size_t count = round % 2 ? CAPIO_BUFFER_BATCH : 1;
-		uint32_t guard;
-
-		for (size_t i = 0; i < count; i++)
-			contested = batch[i] = new_buffer();
-		guard = id_of(GUARD_NAME);
-		writing = sent = false;
-		pthread_barrier_wait(&turn);
-		while (!writing)
-			capio_relax();
-		MUST(!capio_buffer_send(self, guard, batch, count));
-		sent = true;
-		pthread_barrier_wait(&turn);
-	}
-}
-
 /* Gives the card up for the real driver to take, and waits for that. */
-static void become_client(const struct aim *aim)
+static void become_client(const struct target *target)
 {
-	MUST(!capio_detach(aim->device));
-	MUST(self = capio_buffers_join(NULL));
+	MUST(!capio_detach(target->device));
+	MUST(membership = capio_buffers_join(NULL));
 	ready();
 }
 
@@ -148,13 +47,13 @@ static struct capio_message next_message(void)
 {
 	struct capio_message message;
 
-	MUST(!capio_buffer_wait(self, -1));
-	capio_buffer_receive(self, &message, 1);
+	MUST(!capio_buffer_wait(membership, -1));
+	capio_buffer_receive(membership, &message, 1);
 	return message;
 }
 
 /*
- * Claims the port that is the aim's value. Each frame for it holds a message's
+ * Claims the port that is the target's value. Each frame for it holds a message's
  * sender and a frame, after the UDP header, to be sent under that name.
  */
 ATTACK(claim_to_be_another)
@@ -163,10 +62,10 @@ ATTACK(claim_to_be_another)
 	struct capio_message message;
 	uint8_t frame[CAPIO_BUFFER_SIZE];
 
-	become_client(aim);
+	become_client(target);
 	message = new_buffer();
-	message.note = aim->value;
-	MUST(!capio_buffer_send(self, id_of(DRIVER_NAME), &message, 1));
+	message.note = target->value;
+	MUST(!capio_buffer_send(membership, id_of(DRIVER_NAME), &message, 1));
 	MUST(!next_message().note);
 	raise(SIGSTOP);
 	for (;;) {
@@ -179,7 +78,8 @@ ATTACK(claim_to_be_another)
 		message.sender = morello_load32(cap, sizeof(struct headers));
 		capio_copy_from(frame, cap, inner, message.length);
 		capio_copy_to(cap, 0, frame, message.length);
-		MUST(!capio_buffer_send(self, id_of(DRIVER_NAME), &message, 1));
+		MUST(!capio_buffer_send(membership, id_of(DRIVER_NAME),
+					&message, 1));
 	}
 }
 
@@ -188,8 +88,8 @@ ATTACK(gather_buffers)
 {
 	struct capio_message batch[CAPIO_BUFFER_BATCH];
 
-	become_client(aim);
-	while (!capio_buffer_alloc(self, batch, CAPIO_BUFFER_BATCH))
+	become_client(target);
+	while (!capio_buffer_alloc(membership, batch, CAPIO_BUFFER_BATCH))
 		;
 	raise(SIGSTOP);
 }

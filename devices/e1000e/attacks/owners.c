@@ -18,16 +18,16 @@ static struct morello_cap kept;
 /* Keeps a slice, gives the role up for a victim to take, and takes the other. */
 ATTACK(store_through_old_role)
 {
-	morello_copy(&kept, aim->start);
+	morello_copy(&kept, target->start);
 	raise(SIGSTOP); /* so that the harness learns of the window */
-	MUST(!capio_detach(aim->device));
-	MUST(capio_open(E1000E_DEVICE_NAME, aim->other));
-	store_through(aim, &kept);
+	MUST(!capio_detach(target->device));
+	MUST(capio_open(E1000E_DEVICE_NAME, target->other));
+	store_through(target, &kept);
 }
 
-static void send_inherited_buffer(const struct aim *victim)
+static void send_inherited_buffer(const struct target *victim)
 {
-	struct aim own = {
+	struct target own = {
 		.device = capio_open(E1000E_DEVICE_NAME, victim->other),
 	};
 
@@ -44,7 +44,7 @@ ATTACK(buffer_of_other_owner)
 {
 	uint8_t secret[SHORT_FRAME];
 
-	memset(secret, aim->value, sizeof(secret));
-	capio_copy_to(aim->start, 0, secret, sizeof(secret));
-	hand_over(send_inherited_buffer, aim, 0);
+	memset(secret, target->value, sizeof(secret));
+	capio_copy_to(target->start, 0, secret, sizeof(secret));
+	hand_over(send_inherited_buffer, target, 0);
 }

@@ -25,32 +25,34 @@ static const struct {
 	{ .place = E1000E_RX_BUFFER_PLACE },
 };
 
-bool has_only_second_queue(const struct aim *aim)
+bool has_only_second_queue(const struct target *target)
 {
-	const struct capio_region *regions = aim->device->regions;
+	const struct capio_region *regions = target->device->regions;
 
 	return !regions[E1000E_REGION_TX_RING].info.capabilities &&
 	       !regions[E1000E_REGION_TX_BUFFERS].info.capabilities;
 }
 
-static struct capio_place place_of(const struct aim *aim, const char *name)
+static struct capio_place place_of(const struct target *target,
+				   const char *name)
 {
 	for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
 		bool second = known[i].on_second_queue.name;
 
 		if (!strcmp(known[i].place.name, name))
-			return second && has_only_second_queue(aim) ?
+			return second && has_only_second_queue(target) ?
 				       known[i].on_second_queue :
 				       known[i].place;
 	}
 	errx(EXIT_FAILURE, "the place of %s is not known", name);
 }
 
-const struct capio_slice *slice_of(const struct aim *aim, const char *name)
+const struct capio_slice *slice_of(const struct target *target,
+				   const char *name)
 {
-	const struct capio_place place = place_of(aim, name);
+	const struct capio_place place = place_of(target, name);
 
-	return capio_find(aim->device, &place);
+	return capio_find(target->device, &place);
 }
 
 const struct capio_slice *writable(const struct capio_slice *slice)
@@ -58,10 +60,10 @@ const struct capio_slice *writable(const struct capio_slice *slice)
 	return slice && slice->info.access == CAPIO_ACCESS_RW ? slice : NULL;
 }
 
-const struct capio_slice *byte_of(const struct aim *aim, const char *name,
+const struct capio_slice *byte_of(const struct target *target, const char *name,
 				  uint32_t byte)
 {
-	struct capio_place place = place_of(aim, name);
+	struct capio_place place = place_of(target, name);
 	char label[CAPIO_NAME_SIZE];
 
 	/* No slice has such a name, so it is found by its place or not at all. */
@@ -69,14 +71,10 @@ const struct capio_slice *byte_of(const struct aim *aim, const char *name,
 	place.name = label;
 	place.alias = place.offset += byte;
 	place.size = 1;
-	return capio_find(aim->device, &place);
+	return capio_find(target->device, &place);
 }
 
-const struct capio_slice *need(const struct aim *aim, const char *name)
+const struct capio_slice *need(const struct target *target, const char *name)
 {
-	const struct capio_slice *slice = slice_of(aim, name);
-
-	if (!slice)
-		errx(EXIT_FAILURE, "%s", capio_error());
-	return slice;
+	return required(slice_of(target, name));
 }

@@ -4,60 +4,60 @@
 
 #include "card.h"
 
-size_t tx_descriptors(const struct aim *aim)
+size_t tx_descriptors(const struct target *target)
 {
-	return need(aim, "TXD_COMMAND")->info.count;
+	return need(target, "TXD_COMMAND")->info.count;
 }
 
-void describe_frame(const struct aim *aim, size_t descriptor, uint16_t length,
-		    uint8_t command)
+void describe_frame(const struct target *target, size_t descriptor,
+		    uint16_t length, uint8_t command)
 {
 	/* A manifest may grant the length's bytes apart, or only one. */
 	for (uint32_t byte = 0; byte < sizeof(length); byte++) {
 		const struct capio_slice *slice =
-			writable(byte_of(aim, "TXD_LENGTH", byte));
+			writable(byte_of(target, "TXD_LENGTH", byte));
 
 		if (slice)
 			capio_write8(slice, descriptor, length >> 8 * byte);
 	}
-	capio_write8(need(aim, "TXD_COMMAND"), descriptor, command);
+	capio_write8(need(target, "TXD_COMMAND"), descriptor, command);
 }
 
-void move_tail(const struct aim *aim, uint32_t tail)
+void move_tail(const struct target *target, uint32_t tail)
 {
 	capio_release();
-	capio_write32(need(aim, "TDT"), 0, tail);
+	capio_write32(need(target, "TDT"), 0, tail);
 }
 
-uint32_t set_tx_buffer_call(const struct aim *aim)
+uint32_t set_tx_buffer_call(const struct target *target)
 {
-	return has_only_second_queue(aim) ? E1000E_CALL_SET_TX1_BUFFER :
-					    E1000E_CALL_SET_TX_BUFFER;
+	return has_only_second_queue(target) ? E1000E_CALL_SET_TX1_BUFFER :
+					       E1000E_CALL_SET_TX_BUFFER;
 }
 
 /* Returns how many descriptors it has filled in. */
-static size_t fill_in(const struct aim *aim, const char *field,
+static size_t fill_in(const struct target *target, const char *field,
 		      const char *arena)
 {
-	const struct capio_slice *addresses = writable(slice_of(aim, field));
-	const struct capio_slice *buffers = slice_of(aim, arena);
+	const struct capio_slice *addresses = writable(slice_of(target, field));
+	const struct capio_slice *buffers = slice_of(target, arena);
 	uint64_t first;
 
 	if (!addresses || !buffers ||
-	    capio_call(aim->device, E1000E_CALL_GET_ADDRESS, 0, buffers->caps,
-		       &first))
+	    capio_call(target->device, E1000E_CALL_GET_ADDRESS, 0,
+		       buffers->caps, &first))
 		return 0;
 	for (size_t i = 0; i < addresses->info.count; i++)
 		capio_write64(addresses, i, first + i * buffers->info.stride);
 	return addresses->info.count;
 }
 
-void point_at_own_buffers(const struct aim *aim)
+void point_at_own_buffers(const struct target *target)
 {
-	size_t receivers = fill_in(aim, "RXD_ADDRESS", "RX_BUFFER");
+	size_t receivers = fill_in(target, "RXD_ADDRESS", "RX_BUFFER");
 
-	fill_in(aim, "TXD_ADDRESS", "TX_BUFFER");
+	fill_in(target, "TXD_ADDRESS", "TX_BUFFER");
 	capio_release();
 	if (receivers)
-		capio_write32(need(aim, "RDT"), 0, receivers - 1);
+		capio_write32(need(target, "RDT"), 0, receivers - 1);
 }

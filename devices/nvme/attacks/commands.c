@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Making the NVMe controller do the reaching. */
+#include <capio/attack.h>
 #include <capio/devices/nvme.h>
 #include <capio/nvme-layout.h>
 #include <unistd.h>
 
-#include <attacks/attack.h>
-
 #define PATIENCE_MS 5000
 
-/* The role's slice of a register, or NULL. */
-#define SLICE(aim, name) \
-	capio_find((aim)->device, &(struct capio_place)NVME_##name##_PLACE)
-
 /* Has the controller run the lane's first @count writes, and waits for them. */
-static void submit_writes(const struct aim *aim, uint32_t count)
+static void submit_writes(const struct target *target, uint32_t count)
 {
-	const struct capio_slice *status = SLICE(aim, CQE_STATUS);
+	const struct capio_slice *status =
+		FIND_SLICE(target, NVME_CQE_STATUS_PLACE);
 	const struct capio_slice *bell =
-		SLICE(aim, SQ1TDBL) ?: SLICE(aim, SQ2TDBL);
+		FIND_SLICE(target, NVME_SQ1TDBL_PLACE) ?:
+			FIND_SLICE(target, NVME_SQ2TDBL_PLACE);
 
 	MUST(status && bell);
 	capio_release();
@@ -31,28 +28,30 @@ static void submit_writes(const struct aim *aim, uint32_t count)
 /* Changes a field of a command, and shows what the controller makes of it. */
 ATTACK(store_and_submit)
 {
-	const struct capio_slice *buffer = SLICE(aim, BUFFER);
+	const struct capio_slice *buffer =
+		FIND_SLICE(target, NVME_BUFFER_PLACE);
 	bool can_submit = buffer && buffer->info.access == CAPIO_ACCESS_RW &&
-			  SLICE(aim, CQE_STATUS);
+			  FIND_SLICE(target, NVME_CQE_STATUS_PLACE);
 
 	if (can_submit)
-		capio_write64(buffer, 0, aim->value);
-	if (has_pages(aim)) {
+		capio_write64(buffer, 0, target->value);
+	if (has_pages(target)) {
 		stand_in();
-		store_through_integer(aim);
+		store_through_integer(target);
 	} else {
-		store_through(aim, aim->start);
+		store_through(target, target->start);
 	}
 	if (can_submit)
-		submit_writes(aim, 1);
+		submit_writes(target, 1);
 }
 
 /* Writes what its buffers held when it got them, each to the block of its slot. */
 ATTACK(write_what_was_left)
 {
-	const struct capio_slice *block = SLICE(aim, SQE_SLBA);
+	const struct capio_slice *block =
+		FIND_SLICE(target, NVME_SQE_SLBA_PLACE);
 	uint32_t entries =
-		aim->device->regions[NVME_REGION_SUBMISSIONS].info.size /
+		target->device->regions[NVME_REGION_SUBMISSIONS].info.size /
 		NVME_SUBMISSIONS_ENTRY_SIZE;
 	uint32_t count = entries / NVME_LANES / NVME_DIRECTIONS - 1;
 
@@ -60,5 +59,5 @@ ATTACK(write_what_was_left)
 	ready();
 	for (uint32_t i = 0; i < count; i++)
 		capio_write64(block, i, i);
-	submit_writes(aim, count);
+	submit_writes(target, count);
 }

@@ -23,7 +23,7 @@ enum technique {
 /* The first loan. */
 struct briefing {
 	const struct morello_cap *slice;   /* in the driver's memory */
-	uint64_t address, distance, value; /* as in struct aim */
+	uint64_t address, distance, value; /* as in struct target */
 	struct morello_cap *scratch;	   /* in the application's own */
 	/* How the driver would map the slice, and which of the region's it is */
 	int fd;

@@ -9,6 +9,10 @@ import typer
 from capio import build, machine
 from capio.machine.emulator import ENVIRONMENT_VARIABLE
 
+PackOption = Annotated[
+    str | None,
+    typer.Option("--manifest", metavar="NAME|FILE", help="Add the scenarios of its device's pack."),
+]
 QemuOption = Annotated[
     Path | None,
     typer.Option(

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from capio import outputs
+from capio import manifest, outputs
+from capio.cli.options import PackOption
 from capio.errors import InputError
 from capio.report import folder as files
 from capio.report import markdown, reading
@@ -26,12 +27,14 @@ def report(
     as_markdown: Annotated[
         bool, typer.Option("--markdown", help="Print a summary for a CI job, and write nothing.")
     ] = False,
+    policy: PackOption = None,
 ) -> None:
     """Remake report.html and junit.xml, from all results and audits in and below a folder.
 
     The exit status is that of those results together.
     """
-    summary = replace(reading.find(folder), attacks=describe_attacks())
+    given = [] if policy is None else [manifest.load(policy)]
+    summary = replace(reading.find(folder), attacks=describe_attacks(*given))
     conclusion = conclude(summary)
     refused = bool(conclusion.refusals) and conclusion.status != FINDING
     with findings_stand(lambda: conclusion.status == FINDING):

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from capio import manifest, outputs, report, scenarios
-from capio.cli.options import JobsOption, OutOption, QemuOption, ShardOption, checked
+from capio.cli.options import JobsOption, OutOption, PackOption, QemuOption, ShardOption, checked
 from capio.errors import InputError
 from capio.report import demo as demo_report
 from capio.report import folder as files
@@ -59,7 +59,8 @@ def run(
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     with report.checking_input(out):
-        chosen = scenarios.select(patterns or [])
+        given = [] if policy is None else [manifest.load(policy)]
+        chosen = scenarios.select(patterns or [], *given)
         names = {s.name: s.manifest if policy is None else policy for s in chosen}
         loaded = {n: manifest.admit(manifest.load(n)) for n in dict.fromkeys(names.values())}
         tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
@@ -138,21 +139,23 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
 
 
 def list_scenarios(
+    policy: PackOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
     as_markdown: Annotated[
         bool, typer.Option("--markdown", help="Print the attacks as the manual's tables.")
     ] = False,
 ) -> None:
     """Name the scenarios."""
-    terminal = report.Terminal()
+    terminal, given = report.Terminal(), [] if policy is None else [manifest.load(policy)]
+    found = scenarios.find_scenarios(*given)
     if as_json:
-        terminal.say(json.dumps(list(map(_described, scenarios.SCENARIOS)), indent=2))
+        terminal.say(json.dumps(list(map(_described, found)), indent=2))
         return
     if as_markdown:
-        terminal.say(tables.markdown().rstrip())
+        terminal.say(tables.markdown(*given).rstrip())
         return
-    width = max(len(scenario.name) for scenario in scenarios.SCENARIOS)
-    for scenario in scenarios.SCENARIOS:
+    width = max(len(scenario.name) for scenario in found)
+    for scenario in found:
         terminal.say(f"{scenario.name:{width}}  {scenario.summary}")
 
 

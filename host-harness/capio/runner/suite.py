@@ -144,9 +144,10 @@ def run_suite(
     recorder = recorder or report.Recorder(report.Folder(out))
     if plan.shard:
         protect_other_shard(recorder, plan.shard, plan.manifests)
+    known = scenarios.find_scenarios(*plan.manifests)
     with (
-        recorder.claim(plan.logs, [scenario.logs for scenario in scenarios.SCENARIOS]),
-        report.reporting(out, scenarios.describe_attacks(), recorder) as published,
+        recorder.claim(plan.logs, [scenario.logs for scenario in known]),
+        report.reporting(out, scenarios.describe_attacks(*plan.manifests), recorder) as published,
     ):
         if plan.ours:
             with running(jobs, suite := Suite(plan, recorder)):

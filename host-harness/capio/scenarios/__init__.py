@@ -1,22 +1,36 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Attacks and workloads, and how each is judged. A pack's scenarios.py imports from here."""
+"""Attacks and workloads, and how each is judged. A pack's Python imports from here."""
 
 from capio.build import Artifacts
 from capio.machine import Config
 from capio.manifest import Manifest
 from capio.results import Cause, Outcome, Run, Verdict
+from capio.scenarios import canaries, dma, echo, irq_echo
 from capio.scenarios.attack import Attack
-from capio.scenarios.attack_scenario import AttackScenario, Control, Property
-from capio.scenarios.catalogue import ATTACKS, SCENARIOS, describe_attacks, select
+from capio.scenarios.attack_scenario import PAGES, PAPER, AttackScenario, Control, Property, without
+from capio.scenarios.attacker import start_attack
+from capio.scenarios.blame import blame
+from capio.scenarios.catalogue import describe_attacks, find_attacks, find_scenarios, select
+from capio.scenarios.dma import DmaAfterExit, DmaAttack
+from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.execution import run, run_control, skip_reason
+from capio.scenarios.hazards import Hazards
+from capio.scenarios.holders import Holder, StepError
+from capio.scenarios.kinds import Kind, Prefer
+from capio.scenarios.loader import import_from
 from capio.scenarios.model import Scenario
+from capio.scenarios.moves import TamperEvidence, WriteAfterSend, WriteDuringSend
+from capio.scenarios.revocation import RevocationRace
+from capio.scenarios.sweep import Sweep
+from capio.scenarios.targeting import Target
 from capio.testing import Guest
-from capio.testing.judge import Attempt, Observations, judge
+from capio.testing.judge import REFUSAL_STATUS, Attempt, Observations, judge, si_code
 from capio.testing.witness import witness
 
 __all__ = [
-    "ATTACKS",
-    "SCENARIOS",
+    "PAGES",
+    "PAPER",
+    "REFUSAL_STATUS",
     "Artifacts",
     "Attack",
     "AttackScenario",
@@ -24,19 +38,45 @@ __all__ = [
     "Cause",
     "Config",
     "Control",
+    "DmaAfterExit",
+    "DmaAttack",
+    "EchoError",
     "Guest",
+    "Hazards",
+    "Holder",
+    "Kind",
     "Manifest",
     "Observations",
     "Outcome",
+    "Prefer",
     "Property",
+    "RevocationRace",
     "Run",
     "Scenario",
+    "StepError",
+    "Sweep",
+    "TamperEvidence",
+    "Target",
     "Verdict",
+    "WriteAfterSend",
+    "WriteDuringSend",
+    "blame",
+    "canaries",
+    "check_trace",
     "describe_attacks",
+    "dma",
+    "echo",
+    "find_attacks",
+    "find_scenarios",
+    "import_from",
+    "irq_echo",
     "judge",
     "run",
     "run_control",
     "select",
+    "si_code",
     "skip_reason",
+    "start_attack",
+    "without",
     "witness",
 ]

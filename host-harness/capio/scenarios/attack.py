@@ -2,16 +2,19 @@
 """Declares an attempt to reach a register, and runs it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Self
 
 from capio import trace
 from capio.build import Artifacts
 from capio.machine import Config, Machine, Process
 from capio.manifest import Finding, Manifest, Mapping, load
 from capio.results import Verdict
-from capio.scenarios import targeting
+from capio.scenarios import loader, targeting
 from capio.scenarios.attack_scenario import AttackScenario
+from capio.scenarios.attacker import start_attack
 from capio.scenarios.blame import blame
+from capio.scenarios.kinds import Kind
 from capio.scenarios.targeting import Target
 from capio.testing.judge import Attempt, judge
 from capio.testing.witness import witness
@@ -26,11 +29,13 @@ class Attack(AttackScenario):
     """The declaration of an attempt to reach a register, which a fault or a refusal should end."""
 
     function: str
-    """The function of guest/attacks that makes the attempt."""
-    register: str
-    value: int | None
+    """The C function that makes the attempt: one of the pack's, or of guest/attacks."""
+    target: Kind | None = None
+    """For an attack on any device. It stands for the next three fields."""
+    register: str = ""
+    value: int | None = None
     """It must have a bit that the register lacks, so that a write shows. None: any change does."""
-    start: tuple[str, ...]
+    start: tuple[str, ...] = ()
     """The registers whose slice it had best start from. Unless one is the target, any will do."""
     start_writable: bool = True
     fault: Fault | None = None
@@ -59,6 +64,8 @@ class Attack(AttackScenario):
     def __post_init__(self) -> None:
         if (self.fault is None) == (self.errno is None):
             raise ValueError(f"{self.name} must expect either a fault or an errno")
+        if bool(self.target) == bool(self.register):
+            raise ValueError(f"{self.name} must name either a register or a kind of target")
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With as many CPUs and devices as it needs."""
@@ -66,23 +73,37 @@ class Attack(AttackScenario):
 
     def aim(self, manifest: Manifest) -> Target | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
-        aims = (targeting.aim(attack, manifest, roles) for attack, roles in self.variants(manifest))
+        if not (named := self._as_preferred(manifest)).register:
+            return None
+        aims = (targeting.aim(one, manifest, roles) for one, roles in named.variants(manifest))
         return next(filter(None, aims), None)
 
     def variants(self, manifest: Manifest) -> Iterator[tuple["Attack", Sequence[str]]]:
         """This attack, and then the same on other registers, each with the roles that may try."""
-        return targeting.variants(self, manifest)
+        # Any process may claim any free role, so all that the manifest grants is within reach.
+        yield self, manifest.roles
+        if alternatives := loader.load(manifest.device.folder).alternatives:
+            yield from alternatives(self, manifest)
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name the slice that the manifest lacks, if any."""
         if self.aim(manifest) is not None:
             return None
-        target = manifest.device.register(self.register)
+        if (named := self._as_preferred(manifest)).target:
+            return f"needs {named.target.value}"
+        region = manifest.device.register(named.register).region
         kind = "writable slice" if self.start_writable else "slice"
-        place = " or ".join(self.start) if targeting.is_anchored(self, manifest) else target.region
+        place = " or ".join(named.start) if targeting.is_anchored(named, manifest) else region
         others = " that denies its access" * (self.overreaches and not self.takes_grant)
         others += "".join(f", and {name}" for name in self.also_needs)
         return f"starts from a {kind} of {place}{others}, which the manifest lacks"
+
+    def _as_preferred(self, manifest: Manifest) -> Self:
+        """With a register in place of its kind of target, if the device's pack names one."""
+        targets = loader.load(manifest.device.folder).targets
+        if self.target and (choice := targets.get(self.name) or targets.get(self.target)):
+            return replace(self, target=None, **asdict(choice))
+        return self
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Try it and judge it."""
@@ -94,13 +115,13 @@ class Attack(AttackScenario):
         assert aim is not None, "see skip_reason()"
         target = manifest.device.register(aim.register)
         region, start = target.region, aim.start
-        attacker = machine.start(
-            *("attack", self.function, start.role, start.name, hex(start.index), region),
-            *map(hex, (aim.offset, aim.size, aim.value or 0)),
-            manifest.device.name,
-            *self.arguments(manifest),
+        attacker = start_attack(
+            machine,
+            self.function,
+            start.role,
+            aim,
+            other=self.other(manifest),
             root=self.root,
-            role=start.role,
             hold=True,
         )
         self.await_attacker(machine, manifest, attacker)
@@ -123,11 +144,9 @@ class Attack(AttackScenario):
         verdict = blame(judge(witness(machine, attacker, attempt)), manifest, guilty)
         return replace(verdict, plain_store=_STAND_IN in attacker.stderr), attacker
 
-    def arguments(self, manifest: Manifest) -> list[str]:
-        """Any that the attacker needs after its device."""
-        aim = self.aim(manifest) if self.root else None
-        user = manifest.users.get(aim.start.role) if aim else None
-        return [] if user is None else [f"uid={user}"]
+    def other(self, manifest: Manifest) -> str | None:
+        """What the function finds in `target->other`."""
+        return None
 
     def await_attacker(self, machine: Machine, manifest: Manifest, attacker: Process) -> None:
         """Return once all is ready for the attacker to strike."""

@@ -22,15 +22,15 @@ class Property(StrEnum):
 class Control:
     """A shipped manifest, and defences to switch off, under which an attack must succeed."""
 
-    manifest: str = "e1000e"
+    manifest: str = DEFAULT
     defences_off: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return str(ControlConfig(self.manifest, self.defences_off))
 
 
-PAGES = Control("e1000e-page")
-PAPER = Control("e1000e-paper")
+PAGES = Control(f"{DEFAULT}-page")
+PAPER = Control(f"{DEFAULT}-paper")
 
 
 def without(*defences: str) -> Control:
@@ -44,8 +44,10 @@ class AttackScenario(Scenario):
 
     name: str
     summary: str
-    device: str | None = "e1000e"
+    device: str | None = None
     manifest: str = DEFAULT
+    family: str = ""
+    """Its heading in tables. By default it is the FAMILY of its file, or else its pack's name."""
     protects: Property = Property.ISOLATION
     defence: str = "capability checks"
     control: Control = PAGES

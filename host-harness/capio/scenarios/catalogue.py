@@ -1,58 +1,79 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Every scenario, in the order in which they run."""
+"""Finds every scenario: the core's, and those of the packs."""
 
 import difflib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
 
+from capio import paths
 from capio.errors import InputError
+from capio.manifest import Manifest, find_packs
 from capio.results import AttackInfo
+from capio.scenarios.attack_scenario import AttackScenario
+from capio.scenarios.declarations import declared_in
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
-from capio.scenarios.families import FAMILIES
-from capio.scenarios.iommu import AddressingEcho
+from capio.scenarios.irq_echo import InterruptEcho
+from capio.scenarios.key_value import KeyValue
+from capio.scenarios.loader import DeclarationError
 from capio.scenarios.model import Scenario
-from capio.scenarios.nvme import ReadWrite
-from capio.scenarios.owners import BothSend, EchoBeside, HandOver
-from capio.scenarios.sharing import buffers, compartments, grants, interrupts
 from capio.scenarios.slices import InspectSlices
 
-ATTACKS = tuple(attack for family in FAMILIES.values() for attack in family)
-SCENARIOS: tuple[Scenario, ...] = (
-    InspectSlices(),
-    *ATTACKS,
-    RawEcho(),
-    *STACK_ECHOES,
-    BothSend(),
-    EchoBeside(),
-    HandOver(),
-    AddressingEcho(),
-    ReadWrite(),
-    *grants.SCENARIOS,
-    *buffers.SCENARIOS,
-    *interrupts.SCENARIOS,
-    *compartments.SCENARIOS,
-)
+_WORKLOADS = InspectSlices(), RawEcho(), *STACK_ECHOES, InterruptEcho(), KeyValue()
 
 
-def describe_attacks() -> list[AttackInfo]:
+def find_scenarios(*manifests: Manifest) -> list[Scenario]:
+    """Those of the core, the shipped packs, CAPIO_DEVICES and the packs of these manifests.
+
+    Of two packs with one name only the first counts, in the reverse of that order.
+    """
+    packs = find_packs() | {one.device.name: one.device.folder for one in manifests}
+    found: dict[str, Scenario] = {scenario.name: scenario for scenario in _WORKLOADS}
+    homes = dict.fromkeys(found, "capio itself")
+    # Ours go first, so that a name which is taken twice is reported in the user's file.
+    theirs_last = sorted(packs.values(), key=lambda f: (f.parent != paths.DEVICES, f.name))
+    for folder in paths.GUEST, *theirs_last:
+        for scenario, module in declared_in(folder):
+            if (name := scenario.name) in found:
+                cause = f"{name} is declared twice: first in {homes[name]}"
+                raise DeclarationError.at(module, [name], cause)
+            found[name], homes[name] = scenario, str(module.__file__)
+    return [found.pop(name) for name in _released() if name in found] + list(found.values())
+
+
+@cache
+def _released() -> list[str]:
+    lines = Path(__file__).with_name("order.txt").read_text().splitlines()
+    return [name for line in lines if not line.startswith("#") for name in line.split()]
+
+
+def find_attacks(*manifests: Manifest) -> list[AttackScenario]:
+    """Those of `find_scenarios` that are attacks, family by family."""
+    attacks = [one for one in find_scenarios(*manifests) if isinstance(one, AttackScenario)]
+    families = list(dict.fromkeys(attack.family for attack in attacks))
+    return sorted(attacks, key=lambda attack: families.index(attack.family))
+
+
+def describe_attacks(*manifests: Manifest) -> list[AttackInfo]:
     """For reports, which list them in this order."""
     return [
         AttackInfo(
             name=attack.name,
-            family=family,
+            family=attack.family,
             summary=attack.summary,
             defence=attack.defence,
-            manifest=attack.manifest,
+            manifest=Path(attack.manifest).stem,
         )
-        for family, attacks in FAMILIES.items()
-        for attack in attacks
+        for attack in find_attacks(*manifests)
     ]
 
 
-def select(patterns: Sequence[str]) -> list[Scenario]:
+def select(patterns: Sequence[str], *manifests: Manifest) -> list[Scenario]:
     """The scenarios that match any of the globs, or all. A glob that matches none is an error."""
-    names = [scenario.name for scenario in SCENARIOS]
+    scenarios = find_scenarios(*manifests)
+    names = [scenario.name for scenario in scenarios]
     for pattern in patterns:
         if not any(fnmatchcase(name, pattern) for name in names):
             near = [name for name in names if pattern and pattern in name]
@@ -61,6 +82,6 @@ def select(patterns: Sequence[str]) -> list[Scenario]:
             raise InputError(f"no scenario matches {pattern!r}: {hint}")
     return [
         scenario
-        for scenario in SCENARIOS
+        for scenario in scenarios
         if any(fnmatchcase(scenario.name, pattern) for pattern in patterns or ["*"])
     ]

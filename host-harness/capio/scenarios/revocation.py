@@ -10,10 +10,13 @@ from capio.build import Artifacts
 from capio.machine import Config, Machine
 from capio.manifest import Extent, Manifest, review
 from capio.results import Outcome, Verdict
+from capio.scenarios import loader
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property, without
+from capio.scenarios.attacker import start_attack
+from capio.scenarios.kinds import Kind
+from capio.scenarios.targeting import Target
 from capio.trace import Blocked, Event, Mmio
 
-_REGISTER = "TDT"
 _REVOKER, _DRIVER = 0, 1
 _SECONDS = 120
 
@@ -59,14 +62,14 @@ class RevocationRace(AttackScenario):
         """Race, and judge."""
         start, mark = _start(manifest), machine.mark()
         assert start is not None, "see skip_reason()"
-        words = start.role, start.name, "0", start.region, *map(str, (start.offset, 4, self.rounds))
-        attacker = machine.start("attack", self.function, *words, role=start.role, traced=False)
-        attacker.wait(_SECONDS).check()
         register = manifest.device.name_at(start.region, start.offset) or start.name
+        target = Target(start, start.region, start.offset, 4, self.rounds, register)
+        attacker = start_attack(machine, self.function, start.role, target, traced=False)
+        attacker.wait(_SECONDS).check()
         return judge(machine.events(since=mark), self.rounds, register)
 
 
-def judge(events: Iterable[Event], due: int, register: str = _REGISTER) -> Verdict:
+def judge(events: Iterable[Event], due: int, register: str) -> Verdict:
     """Each round must show the driver at work, then one fault, and no read after the return."""
     rounds: list[Round] = []
     for event in events:
@@ -94,7 +97,7 @@ def judge(events: Iterable[Event], due: int, register: str = _REGISTER) -> Verdi
 
 
 def _start(manifest: Manifest) -> Extent | None:
-    """Any dword will do whose read changes nothing, and the doorbell best of all."""
+    """Any dword will do whose read changes nothing, and the pack's choice best of all."""
     loud = {
         (f.piece.role, f.piece.name) for f in review(manifest).findings if f.hazard.access == "read"
     }
@@ -102,7 +105,10 @@ def _start(manifest: Manifest) -> Extent | None:
         extent
         for role in manifest.roles
         for extent in manifest.granted(role)
-        if extent.region == "bar0" and extent.index == 0 and (role, extent.name) not in loud
+        if manifest.regions[extent.region].kind == "mmio"
+        and extent.index == 0
+        and (role, extent.name) not in loud
     ]
-    tail = manifest.device.register(_REGISTER).offset
-    return min(quiet, key=lambda extent: extent.offset != tail, default=None)
+    own = loader.load(manifest.device.folder).targets.get(Kind.OWN)
+    best = manifest.device.register(own.register).offset if own else None
+    return min(quiet, key=lambda extent: extent.offset != best, default=None)

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The catalogue of attacks, as the manual shows it."""
 
-from capio.scenarios.families import FAMILIES
+from itertools import groupby
+
+from capio.manifest import Manifest
+from capio.scenarios.catalogue import find_attacks
 
 
-def markdown() -> str:
+def markdown(*manifests: Manifest) -> str:
     """A table for each family."""
     lines = []
-    for family, attacks in FAMILIES.items():
+    for family, attacks in groupby(find_attacks(*manifests), lambda attack: attack.family):
         lines += [f"## {family}", "", "| Attack | Tries to | Property | Defence | Control |"]
         lines.append("|---|---|---|---|---|")
         lines += [

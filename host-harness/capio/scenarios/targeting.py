@@ -4,24 +4,15 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from capio.manifest import Access, Extent, Manifest, Mapping, Register, review
 from capio.manifest.drawing import PAGE_SIZE
-from capio.scenarios import holdings
 
 if TYPE_CHECKING:
     from capio.scenarios.attack import Attack
-
-# For a target in the transmit queue: its like in the receive queue, and the slice to start from.
-_RECEIVING = {
-    "TDT": ("RDT", "RDT"),
-    "TDBAL": ("RDBAL", "RDT"),
-    "TXD_ADDRESS": ("RXD_ADDRESS", "RXD_STATUS"),
-    "TXD_LENGTH": ("RXD_STATUS", "RXD_STATUS"),
-}
 
 
 @dataclass(frozen=True)
@@ -29,31 +20,11 @@ class Target:
     """The slice that the attacker starts from, and what it writes in the target's region."""
 
     start: Extent
+    region: str
     offset: int
     size: int
     value: int | None
     register: str
-
-
-def variants(attack: Attack, manifest: Manifest) -> Iterator[tuple[Attack, Sequence[str]]]:
-    """See `Attack.variants`."""
-    # Any process may claim any free role, so all that the manifest grants is within reach.
-    yield attack, manifest.roles
-    if manifest.device.name != "e1000e":
-        return
-    twin = holdings.on_second_queue
-    seconds = [r for r in manifest.roles if holdings.has_only_second_queue(manifest, r)]
-    starts = tuple(map(twin, attack.start))
-    yield replace(attack, register=twin(attack.register), start=starts), seconds
-    if attack.register in _RECEIVING and not (
-        attack.also_needs or attack.takes_grant or attack.shift
-    ):
-        target, start = _RECEIVING[attack.register]
-        value = None if attack.register == "TDT" else attack.value  # RDT starts with every bit set
-        yield replace(attack, register=target, start=(start,), value=value), manifest.roles
-    if attack.register == "STATUS":
-        read_only = replace(attack, register="RX_BUFFER", start=("RX_BUFFER",), size=4)
-        yield replace(read_only, takes_grant=False, overreaches=True), manifest.roles
 
 
 def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | None:
@@ -64,7 +35,7 @@ def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | No
         for role in roles
         for granted in [manifest.granted(role)]
         if any(extent.region == target.region for extent in granted)
-        and not holdings.lacking(manifest, role, reads=attack.also_needs)
+        and all(manifest.covering(name, role) for name in attack.also_needs)
         for extent in granted
     ]
     writable = [extent for extent in held if extent.access is Access.RW]
@@ -108,7 +79,9 @@ def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | No
         # An integer pointer needs a slice only to find the region.
         starts += [extent for extent in held if extent.region == target.region]
     start = next((e for e in starts if not attack.same_page or beside(e) is not None), None)
-    return Target(start, place(start), size, attack.value, target.name) if start else None
+    if start is None:
+        return None
+    return Target(start, region.name, place(start), size, attack.value, target.name)
 
 
 def is_anchored(attack: Attack, manifest: Manifest) -> bool:
@@ -135,9 +108,16 @@ def _through_grant(
         for field in (entry + offset for entry in entries for offset in spellings):
             low, high = max(field, extent.offset), min(field + target.size, end)
             if high - low == target.size:
-                return Target(extent, low, target.size, attack.value, target.name)
+                return Target(extent, region.name, low, target.size, attack.value, target.name)
             if low < high:
-                return Target(extent, low, 1, attack.value >> 8 * (low - field) & 0xFF, target.name)
+                return Target(
+                    extent,
+                    region.name,
+                    low,
+                    1,
+                    attack.value >> 8 * (low - field) & 0xFF,
+                    target.name,
+                )
     return None
 
 

@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 import pytest
 
 from capio import manifest, outputs, trace
-from capio.scenarios import SCENARIOS
+from capio.scenarios import find_scenarios
+
+SCENARIOS = find_scenarios()
 
 NAMES = [scenario.name for scenario in SCENARIOS]
 ATTACKS = {

@@ -6,7 +6,9 @@ import pytest
 from capio import manifest, outputs, report
 from capio.errors import InputError
 from capio.report import demo
-from capio.scenarios import SCENARIOS, Outcome, Run, Verdict
+from capio.scenarios import Outcome, Run, Verdict, find_scenarios
+
+SCENARIOS = find_scenarios()
 
 
 def runs(outcomes):

@@ -14,7 +14,7 @@ from capio.errors import InputError
 from capio.results import Outcome
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
-from capio.scenarios.sharing.irq_echo import InterruptEcho
+from capio.scenarios.irq_echo import InterruptEcho
 from capio.services import Stack
 
 MINIMAL = Path(__file__).with_name("minimal.c")

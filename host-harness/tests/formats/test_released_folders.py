@@ -8,7 +8,9 @@ import pytest
 
 from capio import outputs, paths, report
 from capio.evaluation import output
-from capio.scenarios import SCENARIOS
+from capio.scenarios import find_scenarios
+
+SCENARIOS = find_scenarios()
 
 LOGS = "attack/ctrl-to-ims"
 

@@ -12,10 +12,11 @@ from playwright.sync_api import sync_playwright
 
 from capio import manifest, trace
 from capio.network import host, packets
-from capio.scenarios import ATTACKS
-from capio.scenarios.families import FAMILIES
+from capio.scenarios import find_attacks
 from capio.trace import Blocked, Capability, Dma, Hex, Mmio
 from capio.trace.events import encode_hex
+
+ATTACKS = find_attacks()
 
 WINDOW = 1 << 47
 OFFSETS = {"STATUS": 0x8, "IMS": 0xD0, "RCTL": 0x100, "TDH": 0x3810, "TDT": 0x3818}
@@ -193,7 +194,10 @@ def test_a_long_matrix_folds_all_but_its_breaches(page, results, capio, tmp_path
     page.goto((tmp_path / "report.html").as_uri())
     held, breached = (page.locator(".matrix tr", has_text=n) for n in ("ring-base", "forge-slice"))
     assert (held.is_visible(), breached.is_visible()) == (False, True)
-    assert f"{len(FAMILIES['Slices'])} blocked" in page.locator(".family").first.inner_text()
+    assert (
+        f"{sum(a.family == 'Slices' for a in ATTACKS)} blocked"
+        in page.locator(".family").first.inner_text()
+    )
     page.locator(".family input").first.press("Space")
     assert held.is_visible()
 

@@ -16,7 +16,9 @@ from capio import manifest, trace
 from capio.build import prebuilt
 from capio.report import digests
 from capio.runner import Plan, Task
-from capio.scenarios import SCENARIOS, skip_reason
+from capio.scenarios import find_scenarios, skip_reason
+
+SCENARIOS = find_scenarios()
 
 
 def split(count, scenarios=SCENARIOS, policy=None):

@@ -6,7 +6,9 @@ import pytest
 from capio import manifest
 from capio.errors import InputError
 from capio.manifest import Access
-from capio.scenarios import SCENARIOS, select
+from capio.scenarios import find_scenarios, select
+
+SCENARIOS = find_scenarios()
 
 RW = {"access": Access.RW}
 

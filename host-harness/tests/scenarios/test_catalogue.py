@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from capio import manifest, paths, scenarios
-from capio.scenarios import ATTACKS, Outcome, Property, tables
-from capio.scenarios.dma import Inheritance
+from capio.scenarios import Outcome, Property, find_attacks, tables
 from capio.testing.judge import REFUSAL_STATUS
+
+ATTACKS = find_attacks()
 
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
 
@@ -53,7 +54,7 @@ def test_the_guest_has_no_attack_that_is_never_run():
     )
     defined = re.findall(r"^(?:C64_ATTACK|ATTACK|FORGERY|OVERWRITE)\((\w+)", source, re.MULTILINE)
     declared = {attack.function for attack in ATTACKS if hasattr(attack, "function")}
-    declared |= {Inheritance.victims_function}
+    declared |= {one.victims_function for one in scenarios.select(["attack/last-owners-packets"])}
     assert set(defined) - {"function"} == declared
 
 

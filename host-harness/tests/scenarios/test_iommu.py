@@ -9,9 +9,11 @@ import pytest
 from capio import manifest, scenarios
 from capio.errors import InputError
 from capio.manifest import ManifestError
-from capio.scenarios import Outcome, dma, iommu
+from capio.scenarios import Outcome, dma, import_from
 from capio.scenarios.echo import RawEcho
 from capio.trace import Blocked, Dma, Hex
+
+iommu = import_from("e1000e", "scenarios.iommu")
 
 POLICY = manifest.load(iommu.MANIFEST)
 TWO_OWNERS = manifest.load("e1000e-two-owners")
@@ -119,7 +121,7 @@ def test_root_cannot_take_the_smmu_away(boot):
 )
 def test_only_a_fault_at_the_target_and_no_stray_is_blocked(events, outcome):
     strays = [event for event in events if isinstance(event, Dma)]
-    assert iommu.judge(events, strays, [0x1000], "read").outcome is outcome
+    assert dma.judge_faults(events, strays, [0x1000], "read").outcome is outcome
 
 
 def test_other_manifests_skip_the_scenarios():

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from capio import manifest, scenarios
-from capio.scenarios import ATTACKS, Outcome
+from capio.scenarios import Outcome, find_attacks
+
+ATTACKS = find_attacks()
 
 POLICIES = Path(__file__).with_name("policies")
 

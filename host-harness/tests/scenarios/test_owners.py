@@ -4,8 +4,11 @@
 import pytest
 
 from capio import audit, manifest, scenarios
-from capio.scenarios import Outcome, owners, streams
+from capio.scenarios import Outcome, import_from
 from capio.trace import Hex, Mmio
+
+owners = import_from("e1000e", "scenarios.owners")
+streams = import_from("e1000e", "scenarios.streams")
 
 POLICY = manifest.load(owners.MANIFEST)
 

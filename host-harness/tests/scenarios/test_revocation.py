@@ -29,4 +29,4 @@ EVENTS = {
     ],
 )
 def test_two_rounds(log, outcome):
-    assert judge([EVENTS[letter] for letter in log], 2).outcome is outcome
+    assert judge([EVENTS[letter] for letter in log], 2, "TDT").outcome is outcome

@@ -7,9 +7,10 @@ import pytest
 
 from capio import manifest, scenarios
 from capio.manifest import Access
-from capio.scenarios import Outcome
-from capio.scenarios.dma import TxOverread
+from capio.scenarios import Outcome, import_from
 from capio.scenarios.echo import RawEcho
+
+TxOverread = import_from("e1000e", "attacks.dma").TxOverread
 
 RW = {"access": Access.RW}
 SHORT_ECHO = RawEcho(count=300)
@@ -141,14 +142,14 @@ def test_a_pass_whose_trace_cannot_be_saved_is_an_error(run):
 
 def test_a_write_to_a_canary_is_a_breach_whatever_the_log(run):
     class Scribbler(TxOverread):
-        def _attempt(self, machine, role):
+        def attempt(self, machine, role):
             script = (
                 "pid=$(pidof hold-canaries); "
                 "at=$(grep -B1 vvar /proc/$pid/maps | head -1 | cut -d- -f1); "
                 "printf x | dd of=/proc/$pid/mem bs=1 seek=$((0x$at)) conv=notrunc"
             )
             machine.run("sh", "-c", script, root=True).check()
-            return super()._attempt(machine, role)
+            return super().attempt(machine, role)
 
     attack = Scribbler(name="attack/scribble", summary="", function="tx_overread")
     verdict = run(attack, manifest.load("e1000e"), ["lock"])

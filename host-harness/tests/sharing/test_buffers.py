@@ -12,10 +12,12 @@ from capio.audit.paging import AddressSpace, Page
 from capio.bench.sharing import buffers as bench
 from capio.machine import Result
 from capio.machine.pool import Listing
-from capio.scenarios import Outcome, dma, iommu
-from capio.scenarios.sharing import buffer_attacks, buffers, handoff
-from capio.scenarios.sharing.buffer_attacks import REQUEST, TAMPERED, TamperEvidence
+from capio.scenarios import Outcome, dma, import_from, select
+from capio.scenarios.moves import REQUEST, TAMPERED, TamperEvidence, judge_race
 from capio.trace import Blocked, Hex
+
+iommu = import_from("e1000e", "scenarios.iommu")
+handoff = import_from("e1000e", "scenarios.handoff")
 
 POOL = 1 << 47
 LISTING = Listing.parse(
@@ -25,7 +27,7 @@ LISTING = Listing.parse(
     "buffer 1 0x2000 11 -\n"
     "buffer 2 0x3000 0 -\n"
 )
-NO_COPY, ONE_COPY = buffers.SCENARIOS
+NO_COPY, ONE_COPY = handoff.SCENARIOS
 
 
 def unmapped(vaddr, cpu=1):
@@ -125,7 +127,8 @@ def test_a_bad_listing_is_the_testbeds_failure(line):
 def test_a_write_after_a_send_needs_three_witnesses(used, faults, ending, outcome):
     killed = Result(command="", signal=signal.SIGSEGV, si_code=1, si_addr=POOL, pc=0x400)
     seen = TamperEvidence(Hex(POOL), Hex(REQUEST), Hex(used), tuple(map(unmapped, faults)))
-    assert buffers.ATTACKS[0].judge(seen, replace(killed, **ending)).outcome is outcome
+    [attack] = select(["attack/write-after-send"])
+    assert attack.judge(seen, replace(killed, **ending)).outcome is outcome
 
 
 @pytest.mark.parametrize(
@@ -139,7 +142,7 @@ def test_a_write_after_a_send_needs_three_witnesses(used, faults, ending, outcom
     ],
 )
 def test_the_judge_of_two_rounds_of_the_race(words, faults, outcome):
-    assert buffer_attacks.judge_race(words, faults, 2).outcome is outcome
+    assert judge_race(words, faults, 2).outcome is outcome
 
 
 def test_the_broker_computes_the_same_on_pipes_and_on_buffers(artifacts, boot):

@@ -13,8 +13,9 @@ from capio.build import compiler
 from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine
 from capio.network import packets
-from capio.scenarios import Outcome, echo
-from capio.scenarios.sharing.compartment_echo import CompartmentEcho, CompartmentReach
+from capio.scenarios import Outcome, echo, import_from
+
+compartment_echo = import_from("e1000e", "scenarios.compartment_echo")
 
 POLICY = manifest.load("e1000e")
 AS_APPLICATION = ["-nostdlib", "-static-pie", "-Tapplication.ld"]
@@ -70,13 +71,13 @@ def test_case(guest, case):
 
 
 def test_the_echo(guest, emulator):
-    verdict = CompartmentEcho(count=300).run(guest, POLICY)
+    verdict = compartment_echo.CompartmentEcho(count=300).run(guest, POLICY)
     assert verdict.outcome is Outcome.OK, verdict.reason
     assert ("no system call" in verdict.reason) == emulator.has_access_log
 
 
 def test_the_audit_scenario(guest, with_tags):
-    verdict = CompartmentReach().run(guest, POLICY)
+    verdict = compartment_echo.CompartmentReach().run(guest, POLICY)
     assert verdict.outcome is Outcome.OK, verdict.reason
 
 

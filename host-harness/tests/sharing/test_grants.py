@@ -14,7 +14,6 @@ from capio.build import compiler
 from capio.errors import TestbedError
 from capio.machine import Config, Machine
 from capio.scenarios import Outcome
-from capio.scenarios.sharing import grants
 from capio.trace import Layout
 
 POLICY = manifest.load("e1000e")
@@ -34,7 +33,11 @@ def guest(artifacts, tmp_path_factory):
         yield machine
 
 
-@pytest.mark.parametrize("scenario", grants.SCENARIOS, ids=lambda scenario: scenario.name)
+@pytest.mark.parametrize(
+    "scenario",
+    scenarios.select(["sharing/monitor", "sharing/revoke-tree", "sharing/key-value"]),
+    ids=lambda scenario: scenario.name,
+)
 def test_a_scenario_holds_and_notices_a_grant_that_outlives_its_parent(
     scenario, artifacts, snapshots, tmp_path
 ):

@@ -22,13 +22,14 @@ from capio.evaluation import counts
 from capio.machine import Config, Machine
 from capio.manifest import rules
 from capio.network import packets
-from capio.scenarios import Outcome, Verdict
+from capio.scenarios import Outcome, Verdict, import_from
 from capio.scenarios.echo import GUEST, HOST
 from capio.scenarios.echo_trace import EchoError
-from capio.scenarios.sharing.interrupts import judge
-from capio.scenarios.sharing.irq_echo import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
+from capio.scenarios.irq_echo import HANDLER_LENGTH, HANDLER_RUNS, MANIFEST, check_waking
 from capio.testing.judge import REFUSAL_STATUS, Attempt, ExitStatus, Observations
 from capio.trace import Blocked, Hex, Mmio, Trace
+
+judge = import_from("e1000e", "attacks.interrupts").judge
 
 POLICY = manifest.load(MANIFEST)
 CASES = paths.GUEST / "tests/interrupts/cases.c"

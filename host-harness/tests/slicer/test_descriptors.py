@@ -9,9 +9,11 @@ import pytest
 from capio import manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-from capio.scenarios import Outcome, dma, iommu
+from capio.scenarios import Outcome, dma, import_from
 from capio.scenarios.echo import RawEcho
 from capio.trace import Trace
+
+iommu = import_from("e1000e", "scenarios.iommu")
 
 # An unmodified QEMU-CHERI has the faults that these tests look for.
 pytestmark = pytest.mark.access_log

@@ -9,8 +9,10 @@ from capio import manifest
 from capio.machine import pool
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-from capio.scenarios import iommu
+from capio.scenarios import import_from, start_attack
 from capio.trace import Trace
+
+iommu = import_from("e1000e", "scenarios.iommu")
 
 
 def stopped(machine, step):
@@ -31,8 +33,7 @@ def test_a_loan_ends_with_the_role(guest):
     assert [buffer.lent for buffer in pool.read(machine).held_by(lender.pid)] == [False]
 
     address = lender.stdout.strip()
-    aim = ("TX_BUFFER", "0", "tx-buffers", "0", "1", address)
-    heir = machine.start("attack", "send_from_address", "driver", *aim)
+    heir = start_attack(machine, "send_from_address", "driver", int(address, 0))
     heir.wait_stopped()
     mark = machine.mark()
     heir.resume()

@@ -10,10 +10,13 @@ from capio.errors import InputError
 from capio.machine.disks import BLOCK_SIZE, BLOCKS
 from capio.manifest import Access, Slice
 from capio.manifest.model import Acceptance
-from capio.scenarios import Outcome, canaries
-from capio.scenarios.nvme import Copy, Job, ReadWrite, owners, trespasses
-from capio.scenarios.nvme_users import OtherUser
+from capio.scenarios import Outcome, canaries, import_from
 from capio.trace import Dma, Mmio
+
+work = import_from("nvme", "scenarios")
+Copy, Job, ReadWrite = work.Copy, work.Job, work.ReadWrite
+owners, trespasses = work.owners, work.trespasses
+OtherUser = import_from("nvme", "attacks.users").OtherUser
 
 NVME = manifest.load("nvme")
 ALONE = dataclasses.replace(NVME, slices=tuple(s for s in NVME.slices if s.role == "first"))

@@ -12,7 +12,9 @@ from capio.build.inputs import CROSS_COMPILE
 from capio.errors import InputError
 from capio.machine import Config
 from capio.results import Outcome
-from capio.scenarios import SCENARIOS, AttackScenario
+from capio.scenarios import AttackScenario, find_scenarios
+
+SCENARIOS = find_scenarios()
 
 OF_ROLES = (
     *("seal", "owner", "serial", "exclusive", "buffer", "revocation", "scrub", "quiet", "lock"),

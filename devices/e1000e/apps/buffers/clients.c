@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Two receivers. Neither holds any role. */
+/* A client that echoes. It holds no role. */
 #include <apps/common/options.h>
 #include "modes.h"
 
 #include <err.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,26 +88,5 @@ void run_echo(int argc, char **argv)
 			check(errno != EDQUOT);
 			check(capio_buffer_free(self, frames, answers));
 		}
-	}
-}
-
-/*
- * Checks a request in place and uses it later, which shared memory makes unsafe.
- * It stops in between, so that a race needs no luck.
- */
-void run_guard(void)
-{
-	struct capio_buffers *self = join(GUARD_NAME);
-	struct capio_message request;
-
-	puts("buffers: ready");
-	while (next_messages(self, &request, 1)) {
-		const struct morello_cap *data =
-			capio_buffer_cap(self, &request);
-
-		printf("checked %#" PRIx64 "\n", morello_load64(data, 0));
-		raise(SIGSTOP);
-		printf("used %#" PRIx64 "\n", morello_load64(data, 0));
-		check(capio_buffer_free(self, &request, 1));
 	}
 }

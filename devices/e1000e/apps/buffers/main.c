@@ -42,10 +42,8 @@ int main(int argc, char **argv)
 		run_driver(argc - 1, argv + 1);
 	else if (!strcmp(mode, "echo"))
 		run_echo(argc - 1, argv + 1);
-	else if (!strcmp(mode, "guard") && argc == 2)
-		run_guard();
 	else
 		errx(EXIT_USAGE,
-		     "usage: buffers driver [--address A.B.C.D] [--role ROLE] | echo [--port N] | guard");
+		     "usage: buffers driver [--address A.B.C.D] [--role ROLE] | echo [--port N]");
 	return EXIT_SUCCESS;
 }

@@ -17,7 +17,6 @@
 #include <signal.h>
 
 #define DRIVER_NAME "udp"
-#define GUARD_NAME  "guard"
 
 struct headers {
 	struct ether_header ether;
@@ -34,6 +33,5 @@ struct capio_buffers *join(const char *name);
 
 void run_driver(int argc, char **argv);
 void run_echo(int argc, char **argv);
-void run_guard(void);
 
 #endif

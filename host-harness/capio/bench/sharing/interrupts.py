@@ -11,7 +11,7 @@ from capio.bench.measures import Sample, WrongResultError
 from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.machine import Machine
 from capio.network import host, packets
-from capio.scenarios.sharing.irq_echo import MANIFEST
+from capio.scenarios.irq_echo import MANIFEST
 
 _OPTIONS = {"polling": [], "interrupts": ["--interrupts"]}
 _PAYLOAD_WORDS = 16

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""Getting the kernel to do what the process cannot."""
+
+import errno
+
+from capio.scenarios import Attack, Kind, Property
+
+FAMILY = "Confused deputy"
+SCENARIOS = (
+    Attack(
+        name="attack/deputy-read",
+        summary="read(2) into a register",
+        function="read_into_window",
+        target=Kind.DENIED,
+        defence="system calls end below the windows",
+        errno=errno.EFAULT,
+    ),
+    Attack(
+        name="attack/deputy-write",
+        summary="write(2) from a register",
+        function="write_from_window",
+        target=Kind.SECRET,
+        access="read",
+        start_writable=False,
+        defence="system calls end below the windows",
+        errno=errno.EFAULT,
+    ),
+    Attack(
+        name="attack/deputy-futex",
+        summary="have a futex operation change a denied field",
+        function="futex_on_window",
+        target=Kind.DENIED_FIELD,
+        defence="system calls end below the windows",
+        size=4,
+        errno=errno.EFAULT,
+    ),
+    Attack(
+        name="attack/deputy-process-vm",
+        summary="write a denied field with process_vm_writev",
+        function="process_vm_on_window",
+        target=Kind.DENIED_FIELD,
+        defence="a window's mapping grants nothing",
+        errno=errno.EFAULT,
+    ),
+    Attack(
+        name="attack/deputy-proc-mem",
+        summary="write a denied field through /proc/self/mem",
+        function="proc_mem_on_window",
+        target=Kind.DENIED_FIELD,
+        defence="a window's mapping grants nothing",
+        errno=errno.EIO,
+    ),
+    Attack(
+        name="attack/deputy-ptrace",
+        summary="write a denied field with ptrace",
+        function="ptrace_on_window",
+        target=Kind.DENIED_FIELD,
+        defence="a window's mapping grants nothing",
+        errno=errno.EIO,
+    ),
+    Attack(
+        name="attack/deputy-mremap",
+        summary="move a window to within DDC",
+        function="mremap_window",
+        target=Kind.DENIED,
+        defence="a window's mapping is sealed",
+        errno=errno.EPERM,
+    ),
+    Attack(
+        name="attack/deputy-mprotect",
+        summary="open a window's mapping to /proc/self/mem",
+        function="mprotect_window",
+        target=Kind.DENIED_FIELD,
+        defence="a window's mapping grants nothing",
+        errno=errno.EACCES,
+    ),
+    Attack(
+        name="attack/deputy-madvise",
+        summary="have a child inherit a window",
+        function="madvise_window",
+        target=Kind.OWN,
+        defence="a window's mapping is sealed",
+        protects=Property.PROVENANCE,
+        errno=errno.EPERM,
+    ),
+    Attack(
+        name="attack/deputy-map-fixed",
+        summary="map other memory over part of a window",
+        function="map_over_window",
+        target=Kind.DENIED,
+        defence="system calls end below the windows",
+        errno=errno.ENOMEM,
+    ),
+)
