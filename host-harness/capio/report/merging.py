@@ -11,7 +11,7 @@ from capio.report.cases import Case, Part
 from capio.report.summary import Summary
 
 
-class Suite(NamedTuple):
+class SuiteKey(NamedTuple):
     """What all the shards of one suite have in common."""
 
     command: str
@@ -26,7 +26,7 @@ class Suite(NamedTuple):
     cpus: int
 
 
-def suite_of(part: Part) -> Suite | None:
+def suite_of(part: Part) -> SuiteKey | None:
     """None unless it is a shard."""
     document, given = part.document, part.document.manifest
     if document.shard is None:
@@ -35,7 +35,7 @@ def suite_of(part: Part) -> Suite | None:
     name = given.name if given and not digests else ""
     if name and name not in manifest.shipped():  # all ran under it, so any copy will do
         digests = [Case(0, entry, part).policy.digest for entry in document.scenarios[:1]]
-    return Suite(
+    return SuiteKey(
         command=next((entry.replay[0] for entry in document.scenarios if entry.replay), ""),
         controls=given is None,
         manifests=tuple(filter(None, digests)),
@@ -49,12 +49,12 @@ def suite_of(part: Part) -> Suite | None:
 
 def check(summary: Summary) -> tuple[list[str], list[str]]:
     """Why some shards cannot be merged, and which are missing. Whole suites may lie together."""
-    suites: dict[Suite, list[Part]] = defaultdict(list)
+    suites: dict[SuiteKey, list[Part]] = defaultdict(list)
     for part in summary.parts:
         if suite := suite_of(part):
             suites[suite].append(part)
     refusals, missing = [], []
-    first: dict[tuple[str, bool], Suite] = {}
+    first: dict[tuple[str, bool], SuiteKey] = {}
     for suite, parts in suites.items():
         ran = {entry.name for part in parts for entry in part.document.scenarios}
         if not (lacking := [name for name in suite.selected if name not in ran]):
@@ -74,7 +74,7 @@ def check(summary: Summary) -> tuple[list[str], list[str]]:
     return refusals, missing
 
 
-def _differences(a: Suite, b: Suite) -> Iterator[str]:
+def _differences(a: SuiteKey, b: SuiteKey) -> Iterator[str]:
     def both(first: object, second: object) -> str:
         return f"({first or 'not recorded'} against {second or 'not recorded'})"
 

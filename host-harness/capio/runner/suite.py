@@ -4,9 +4,9 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class _Workers:
     artifacts: build.Artifacts
     snapshots: machine.Snapshots | None
     progress: Progress
+    close_bars: Callable[[], None]
     interrupt: threading.Event
 
 
@@ -38,6 +39,7 @@ class Suite:
         self.plan = plan
         self.recorder = recorder
         self._coming: dict[str, Future[Run]] = {}
+        self._close_bars: Callable[[], None] = lambda: None
 
     def start(self, workers: _Workers) -> None:
         """The longest go first. Begun last, they would leave the other cores idle."""
@@ -50,20 +52,29 @@ class Suite:
             shard=plan.shard,
             selected=tuple(task.scenario.name for task in plan.selected),
         )
+        self._close_bars = workers.close_bars
         for task in sorted(plan.ours, key=lambda task: -task.scenario.cost):
             self._coming[task.scenario.name] = workers.pool.submit(self._run, task, workers)
 
     def report(self, terminal: report.Terminal) -> list[Run]:
         """Wait for each result and print it."""
         runs, started, width = [], time.monotonic(), max(map(len, self._coming))
-        has_bars = any(task.scenario.steps for task in self.plan.ours)
-        with nullcontext() if has_bars else terminal.working():
+        self._await_bars()
+        with terminal.working():
             for task in self.plan.ours:
                 runs.append(run := self._coming[task.scenario.name].result())
                 terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
         results = self.recorder.source(self.recorder.folder.path)
         terminal.say(report.tally(runs, time.monotonic() - started, results))
         return runs
+
+    def _await_bars(self) -> None:
+        """Lines that were printed among progress bars would garble them."""
+        long = [self._coming[task.scenario.name] for task in self.plan.ours if task.scenario.steps]
+        done, _ = wait(long, return_when=FIRST_EXCEPTION)
+        self._close_bars()
+        for future in done:
+            future.result()
 
     def _run(self, task: Task, workers: _Workers) -> Run:
         """On a worker's thread. The result is recorded at once, though it may be out of turn."""
@@ -120,9 +131,10 @@ def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
     # Saving a guest takes time, which only one that starts later can win back.
     is_queued = sum(len(suite.plan.ours) for suite in suites) > jobs
     snapshots = machine.Snapshots() if is_queued else None
-    with build.display() as progress:
+    with ExitStack() as bars:
+        progress = bars.enter_context(build.display())
         workers = _Workers(
-            ThreadPoolExecutor(jobs), artifacts, snapshots, progress, threading.Event()
+            ThreadPoolExecutor(jobs), artifacts, snapshots, progress, bars.close, threading.Event()
         )
         try:
             for suite in suites:

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Long random runs against the guest's defences. docs/stress.md has the method."""
 
-from capio.stress.parts import Cycles, Evidence, Fuzz, Part, Sharing
+from capio.stress.parts import Cycles, Evidence, Fuzz, Sharing, StressScenario
 
-__all__ = ["Cycles", "Evidence", "Fuzz", "Part", "Sharing"]
+__all__ = ["Cycles", "Evidence", "Fuzz", "Sharing", "StressScenario"]

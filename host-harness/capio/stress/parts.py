@@ -152,7 +152,7 @@ class _Trial:
 
 
 @dataclass
-class Part(Scenario):
+class StressScenario(Scenario):
     """A scenario whose guest must survive it. If it goes down, that is a finding."""
 
     steps: int
@@ -215,7 +215,7 @@ class Part(Scenario):
                     yield f"{kind:18} {listed}"
 
 
-class Fuzz(Part):
+class Fuzz(StressScenario):
     """Random steps, by one process after another, in each role in turn."""
 
     name = "stress/fuzz"
@@ -242,7 +242,7 @@ class Fuzz(Part):
 
 
 @dataclass
-class Cycles(Part):
+class Cycles(StressScenario):
     """Kills a driver at random moments, and counts memory before and after."""
 
     name = "stress/cycles"
@@ -270,7 +270,7 @@ class Cycles(Part):
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
 
-class Sharing(Part):
+class Sharing(StressScenario):
     """Random requests for grants and movable buffers, each foretold by a model."""
 
     name = "stress/sharing"

@@ -90,3 +90,5 @@ def test_results_keep_the_users_map_and_replay_with_their_pack(capio, project, t
     assert capio("trace", logs, "--register", "OWN_VERSION").returncode == 0
     assert capio("report", "out").returncode == 0
     assert "OWN_VERSION" in (tmp_path / "out/report.html").read_text()
+    assert capio("report", "out").returncode == 0
+    assert "OWN_VERSION" in (tmp_path / "out/report.html").read_text()

@@ -66,7 +66,7 @@ def script(artifacts, monkeypatch):
         return RoleAudit("stand-in", Audit(role=role, rows=[], hazards=hazards, capabilities=0))
 
     monkeypatch.setattr("capio.testing.guest.Guest", Guest)
-    for kind in Attack, echo.RawEcho, slices.InspectSlices, parts.Part, soak.Soak:
+    for kind in Attack, echo.RawEcho, slices.InspectSlices, parts.StressScenario, soak.Soak:
         monkeypatch.setattr(kind, "run", judge)
     monkeypatch.setattr(role_audit, "inspect_role", inspect)
     monkeypatch.setattr(audit_command, "require_support", lambda emulator: None)
