@@ -9,17 +9,20 @@ import itertools
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
-from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
-from capio.manifest import Access
+from capio.manifest import Access, load_pack
 from capio.scenarios import Manifest, Outcome, Scenario, Verdict
 from capio.trace import Dma, Event, Layout, Trace
 
 DEFAULT_MANIFEST = "nvme"
+
+_DISKS = load_pack(Path(__file__).parent).disks
+BLOCK_SIZE, BLOCKS, IMAGES = _DISKS.block_size, _DISKS.blocks, range(1, _DISKS.count + 1)
 
 # Around a queue's capacity of 63, and enough to take every queue round several times.
 _COUNTS = (1, 63, 64, 200)

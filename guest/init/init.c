@@ -14,9 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/klog.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,13 +23,9 @@
 
 #define MANIFEST     "/etc/capio/manifest"
 #define MANIFESTS    MANIFEST "*"
-#define SLICER	     "/lib/modules/capio.ko"
-#define STUBS	     "/lib/modules/capio-*.ko"
 #define CONSOLE	     "/dev/ttyAMA0"
 #define RESULTS_PORT "/dev/vport*p1"
 #define PORT_WAIT_MS 10000
-
-#define SYSLOG_ACTION_READ_ALL 3
 
 _Noreturn void fail(const char *step, const char *reason)
 {
@@ -65,41 +59,11 @@ static void open_results_channel(void)
 	globfree(&port);
 }
 
-/* The kernel's last message, without its level. */
-static const char *kernel_complaint(void)
-{
-	static char log[1024];
-	int size = klogctl(SYSLOG_ACTION_READ_ALL, log, sizeof(log));
-	const char *line;
-
-	if (size <= 0)
-		return strerror(EINVAL);
-	log[size - 1] = '\0';
-	line = strrchr(log, '\n') ?: log;
-	return strchr(line, '>') ? strchr(line, '>') + 1 : line;
-}
-
-static void load_module(const char *path)
-{
-	int fd = open(path, O_RDONLY);
-
-	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
-		fail(path,
-		     errno == EINVAL ? kernel_complaint() : strerror(errno));
-	close(fd);
-}
-
 static void load_policy(void)
 {
-	glob_t stubs, manifests;
+	glob_t manifests;
 
-	load_module(SLICER);
-	if (glob(STUBS, 0, NULL, &stubs))
-		fail(STUBS, "no such module");
-	for (size_t i = 0; i < stubs.gl_pathc; i++)
-		load_module(stubs.gl_pathv[i]);
-	globfree(&stubs);
-
+	bind_devices();
 	if (glob(MANIFESTS, 0, NULL, &manifests))
 		fail(MANIFESTS, "no such file");
 	for (size_t i = 0; i < manifests.gl_pathc; i++)

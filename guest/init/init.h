@@ -17,6 +17,9 @@ void check_unpacked(void);
 /* Gives programs what they expect of any Linux, such as /dev/fd and loopback. */
 void set_up_environment(void);
 
+/* Loads the slicer, and gives each device its stub. */
+void bind_devices(void);
+
 /* Takes the date from the results channel. Returns false if that has closed. */
 bool set_clock(void);
 

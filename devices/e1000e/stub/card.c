@@ -44,12 +44,12 @@ static const struct e1000e_ring_registers ring_registers[E1000E_QUEUES] = {
 
 static u32 get(const struct e1000e_card *card, u32 offset)
 {
-	return readl(card->pci.bar + offset);
+	return readl(card->pci.bars[0] + offset);
 }
 
 static void set(const struct e1000e_card *card, u32 offset, u32 value)
 {
-	writel(value, card->pci.bar + offset);
+	writel(value, card->pci.bars[0] + offset);
 }
 
 /* Writes a register that stops DMA, and lets what is under way finish. */
@@ -109,7 +109,7 @@ int e1000e_card_up(struct e1000e_card *card)
 	u32 status;
 
 	reset(card);
-	if (readl_poll_timeout(card->pci.bar + E1000E_STATUS, status,
+	if (readl_poll_timeout(card->pci.bars[0] + E1000E_STATUS, status,
 			       status & E1000E_STATUS_LU, 10 * POLL_US,
 			       LINK_TIMEOUT_MS * USEC_PER_MSEC)) {
 		dev_warn_ratelimited(&card->pci.dev->dev,
@@ -218,8 +218,8 @@ static void end_unfinished_frame(struct e1000e_card *card,
 		set(card, E1000E_TCTL, TCTL_RUN);
 	set(card, registers->arbitration, TARC_RUN);
 	set(card, registers->tail, 1);
-	if (readl_poll_timeout(card->pci.bar + registers->head, head, head == 1,
-			       POLL_US, FLUSH_TIMEOUT_US))
+	if (readl_poll_timeout(card->pci.bars[0] + registers->head, head,
+			       head == 1, POLL_US, FLUSH_TIMEOUT_US))
 		dev_warn_ratelimited(&card->pci.dev->dev,
 				     "transmitter is stuck\n");
 	halt(card, registers->arbitration, TARC_STOP);

@@ -4,12 +4,9 @@
 
 #include "card.h"
 
-#define PCI_DEVICE_ID_INTEL_82574L 0x10d3
-
 struct e1000e_stub {
 	struct e1000e_card card;
 	const struct capio_owner *owners[E1000E_QUEUES];
-	struct capio_interrupt interrupt;
 };
 
 static struct e1000e_stub *to_stub(struct capio_device *device)
@@ -247,22 +244,12 @@ static void disable_interrupt(struct capio_owner *owner)
 
 static int probe(struct capio_pci *pci)
 {
-	struct e1000e_stub *stub = to_stub(&pci->device);
-
-	/* The pin, since a message would be DMA that the IOMMU has to allow. */
-	stub->interrupt = (struct capio_interrupt){
-		.irq = pci->dev->irq,
-		.enable = enable_interrupt,
-		.disable = disable_interrupt,
-	};
-	pci->device.interrupt = pci->dev->irq ? &stub->interrupt : NULL;
-	pci->device.can_confine = device_iommu_mapped(&pci->dev->dev);
-	e1000e_card_init(&stub->card);
+	e1000e_card_init(&to_stub(&pci->device)->card);
 	return 0;
 }
 
 static struct capio_pci_stub e1000e_stub = {
-	CAPIO_PCI_STUB(E1000E, PCI_VENDOR_ID_INTEL, PCI_DEVICE_ID_INTEL_82574L),
+	CAPIO_PCI_STUB(E1000E),
 	.stub.prepare = prepare,
 	.stub.claim = claim,
 	.stub.release = release,
@@ -270,6 +257,8 @@ static struct capio_pci_stub e1000e_stub = {
 	.size = sizeof(struct e1000e_stub),
 	.probe = probe,
 	.stop = quiesce_late,
+	.enable_interrupt = enable_interrupt,
+	.disable_interrupt = disable_interrupt,
 };
 module_capio_pci_stub(e1000e_stub);
 

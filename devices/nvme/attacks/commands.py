@@ -8,7 +8,6 @@ from functools import partial
 from msgspec import structs
 
 from capio.machine import Machine, ProgramError
-from capio.machine.disks import BLOCK_SIZE, BLOCKS, IMAGES
 from capio.scenarios import (
     Attack,
     AttackScenario,
@@ -23,7 +22,7 @@ from capio.scenarios import (
     start_attack,
 )
 
-from ..scenarios import Copy, Job, owners, span, trespasses
+from ..scenarios import BLOCK_SIZE, BLOCKS, IMAGES, Copy, Job, owners, span, trespasses
 
 _PAGES = Control("nvme-page")
 _ERRAND = (Copy(100, 200, 8),)

@@ -64,9 +64,10 @@ static int await_ready(struct nvme_controller *controller, bool ready)
 {
 	u64 units = FIELD_GET(CAP_TO, controller->capabilities) + 1;
 	u32 status;
-	int err = readl_poll_timeout(controller->pci.bar + NVME_CSTS, status,
-				     !!(status & NVME_CSTS_RDY) == ready,
-				     POLL_US, units * CAP_TO_UNIT_US);
+	int err =
+		readl_poll_timeout(controller->pci.bars[0] + NVME_CSTS, status,
+				   !!(status & NVME_CSTS_RDY) == ready, POLL_US,
+				   units * CAP_TO_UNIT_US);
 
 	if (err)
 		pci_err(controller->pci.dev, "stuck with CSTS %#x\n", status);
@@ -75,7 +76,7 @@ static int await_ready(struct nvme_controller *controller, bool ready)
 
 void nvme_disable(struct nvme_controller *controller)
 {
-	writel(0, controller->pci.bar + NVME_CC);
+	writel(0, controller->pci.bars[0] + NVME_CC);
 	await_ready(controller, false);
 	pci_clear_master(controller->pci.dev);
 	controller->enabled = false;
@@ -84,7 +85,7 @@ void nvme_disable(struct nvme_controller *controller)
 int nvme_controller_init(struct nvme_controller *controller)
 {
 	struct pci_dev *dev = controller->pci.dev;
-	u64 capabilities = lo_hi_readq(controller->pci.bar + NVME_CAP);
+	u64 capabilities = lo_hi_readq(controller->pci.bars[0] + NVME_CAP);
 
 	/* The map has the doorbells four bytes apart. */
 	if (capabilities & (CAP_DSTRD | CAP_MPSMIN))
@@ -105,7 +106,7 @@ int nvme_controller_init(struct nvme_controller *controller)
 
 static bool is_healthy(const struct nvme_controller *controller)
 {
-	u32 status = readl(controller->pci.bar + NVME_CSTS);
+	u32 status = readl(controller->pci.bars[0] + NVME_CSTS);
 
 	return (status & (NVME_CSTS_RDY | NVME_CSTS_CFS)) == NVME_CSTS_RDY;
 }
@@ -137,7 +138,7 @@ static int execute(struct nvme_controller *controller,
 	}
 	controller->admin_commands++;
 	nvme_encode(controller->admin->submissions[slot], &command);
-	writel(next, controller->pci.bar + NVME_SQ0TDBL);
+	writel(next, controller->pci.bars[0] + NVME_SQ0TDBL);
 	if (read_poll_timeout(status_of, status,
 			      (status & NVME_CQE_STATUS_PHASE) != old_phase,
 			      POLL_US, ADMIN_TIMEOUT_US, false,
@@ -148,7 +149,7 @@ static int execute(struct nvme_controller *controller,
 		return -ETIMEDOUT;
 	}
 	dma_rmb();
-	writel(next, controller->pci.bar + NVME_CQ0HDBL);
+	writel(next, controller->pci.bars[0] + NVME_CQ0HDBL);
 	if (!(status & NVME_CQE_STATUS_CODE))
 		return 0;
 	dev_err_ratelimited(&controller->pci.dev->dev,
@@ -167,7 +168,7 @@ int nvme_enable(struct nvme_controller *controller)
 		.dword11 = (NVME_LANES - 1) << 16 |
 			   (NVME_LANES * NVME_DIRECTIONS - 1),
 	};
-	void __iomem *bar = controller->pci.bar;
+	void __iomem *bar = controller->pci.bars[0];
 	int err;
 
 	memset(controller->admin, 0, sizeof(*controller->admin));

@@ -2,8 +2,6 @@
 /* Binds QEMU's NVMe controller, and hands each of its lanes to an owner. */
 #include "controller.h"
 
-#define PCI_DEVICE_ID_REDHAT_NVME 0x0010
-
 #define OPCODE_WRITE 0x01
 #define OPCODE_READ  0x02
 
@@ -252,12 +250,9 @@ static int probe(struct capio_pci *pci)
 }
 
 static struct capio_pci_stub nvme = {
-	CAPIO_PCI_STUB(NVME, PCI_VENDOR_ID_REDHAT, PCI_DEVICE_ID_REDHAT_NVME),
-	.size = sizeof(struct nvme_stub),
-	.probe = probe,
-	.stop = quiesce,
-	.stub.claim = claim,
-	.stub.release = release,
+	CAPIO_PCI_STUB(NVME), .size = sizeof(struct nvme_stub),
+	.probe = probe,	      .stop = quiesce,
+	.stub.claim = claim,  .stub.release = release,
 	.stub.call = call,
 };
 module_capio_pci_stub(nvme);

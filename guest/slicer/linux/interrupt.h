@@ -5,7 +5,7 @@
 
 #include "../core/slicer.h"
 
-/* The stub embeds this, and points its device at it. */
+/* A device that offers one points at this. */
 struct capio_interrupt {
 	/* Level-triggered, so that nothing is lost while it is masked. */
 	unsigned int irq;

@@ -56,7 +56,7 @@ static int __init read_switches(void)
 	int err = capio_switch_off(capio_boot_switches(), &error);
 
 	if (err) {
-		/* Init passes the kernel's last line on as the reason. */
+		/* Init passes the kernel's words on as the reason. */
 		pr_err("capio.off: %s; choose from", error.text);
 		for (int defence = 0; defence < CAPIO_DEFENCE_COUNT; defence++)
 			pr_cont(" %s", capio_defence_name(defence));

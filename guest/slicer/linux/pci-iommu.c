@@ -7,7 +7,7 @@
 #include <linux/sizes.h>
 
 #include "buffers.h"
-#include <capio/stub.h>
+#include "pci.h"
 
 /*
  * Clear of the physical addresses that a driver might pass off as its own. The
@@ -15,14 +15,22 @@
  */
 #define FIRST_IOVA   (64ull * SZ_1G)
 #define IOVA_SPACING SZ_16M
+/* For a device whose addresses are too narrow for those. */
+#define FIRST_LOW_IOVA (3ull * SZ_1G)
 
 static_assert(IOVA_SPACING >= CAPIO_MAX_DMA_SIZE + SZ_1M);
 
 #define READ_WRITE (IOMMU_READ | IOMMU_WRITE | IOMMU_CACHE)
 
-dma_addr_t capio_pci_iova(u32 region)
+static bool is_narrow(struct capio_pci *pci)
 {
-	return FIRST_IOVA + region * IOVA_SPACING;
+	return dma_get_mask(&pci->dev->dev) < FIRST_IOVA;
+}
+
+dma_addr_t capio_pci_iova(struct capio_pci *pci, u32 region)
+{
+	return (is_narrow(pci) ? FIRST_LOW_IOVA : FIRST_IOVA) +
+	       region * IOVA_SPACING;
 }
 
 int capio_pci_confine(struct capio_pci *pci)
@@ -52,7 +60,7 @@ void capio_pci_unconfine(struct capio_pci *pci)
 
 /*
  * Nothing is mapped read-only, because that would promise too much: QEMU's
- * e1000e stores checksums through a mapping that it made for reading. So every
+ * network cards store checksums through a mapping that they made for reading. So every
  * exposed page must be one that the owner may safely write.
  */
 int capio_pci_expose(struct capio_pci *pci, u32 region)
@@ -88,7 +96,7 @@ struct capio_pci *capio_pci_borrower(const struct capio_owner *owner)
 	struct capio_pci *pci = to_capio_pci(owner->device);
 
 	/* No stub but a PCI device's can confine it. */
-	if (!owner->device->confined)
+	if (!owner->device->confined || is_narrow(pci))
 		return ERR_PTR(-EOPNOTSUPP);
 	for (u32 i = 0; i < owner->device->stub->region_count; i++)
 		if (pci->memory[i].start &&
@@ -101,7 +109,8 @@ struct capio_pci *capio_pci_borrower(const struct capio_owner *owner)
 /* They lie side by side: all that are mapped are the same driver's. */
 dma_addr_t capio_pci_buffer_iova(u32 buffer)
 {
-	return capio_pci_iova(CAPIO_MAX_REGIONS) + buffer * PAGE_SIZE;
+	return FIRST_IOVA + CAPIO_MAX_REGIONS * IOVA_SPACING +
+	       buffer * PAGE_SIZE;
 }
 
 int capio_pci_lend(struct capio_pci *pci, u32 buffer, phys_addr_t page)

@@ -9,6 +9,7 @@
 #include "binding.h"
 #include "ledger.h"
 #include "buffers.h"
+#include "pci.h"
 
 static int show_regions(struct seq_file *file, void *unused)
 {
@@ -103,7 +104,7 @@ int __init capio_proc_init(void)
 {
 	struct proc_dir_entry *folder = proc_mkdir("capio", NULL);
 
-	if (folder &&
+	if (folder && proc_create("bind", 0200, folder, &capio_pci_bind_ops) &&
 	    proc_create_single("buffers", 0400, folder, capio_buffers_show) &&
 	    proc_create_single("closed", 0400, folder, capio_closed_show) &&
 	    proc_create_single("defences", 0444, folder, show_defences) &&

@@ -202,13 +202,14 @@ def _snapshot(
 def _bars(machine: Machine) -> Iterator[Place]:
     """Memory BARs. On `virt` their bus addresses are the CPU's."""
     ours = machine.config.manifest and machine.config.manifest.device.name
-    for bus in machine.qmp("query-pci"):
-        for device in bus["devices"]:
-            owner = device["qdev_id"] or f"slot {device['slot']}"
-            for bar in device["regions"]:
-                if bar["type"] == "memory" and bar["address"] != -1:
-                    name = f"bar{bar['bar']}" if owner == ours else f"bar{bar['bar']} of {owner}"
-                    yield Place(name, bar["address"], bar["size"])
+    devices = [device for bus in machine.qmp("query-pci") for device in bus["devices"]]
+    for device in devices:
+        devices += device.get("pci_bridge", {}).get("devices", [])
+        owner = device["qdev_id"] or f"slot {device['slot']}"
+        for bar in device["regions"]:
+            if bar["type"] == "memory" and bar["address"] != -1:
+                name = f"bar{bar['bar']}" if owner == ours else f"bar{bar['bar']} of {owner}"
+                yield Place(name, bar["address"], bar["size"])
 
 
 def _dma_regions(machine: Machine) -> Iterator[Place]:

@@ -6,10 +6,12 @@ descriptors, and files are named relative to the machine's folder. So no port ca
 path needs escaping or has a length limit.
 """
 
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from capio.machine import disks
+from capio.build import model
+from capio.machine import disks, hardware
 from capio.machine.config import Config
 from capio.network.host import GUEST_MAC
 
@@ -18,7 +20,11 @@ WIRE_FILE = "wire.pcap"
 SWITCHES = "capio.off"
 """The boot parameter that switches defences off."""
 
-_NETWORK_CARDS = {"e1000e"}
+# By whether the device is PCI Express. The name of a device has no capitals, so no id can clash.
+_BRIDGES = {
+    False: "pci-bridge,id=Bridge{0},chassis_nr={0},shpc=off,msi=off",
+    True: "pcie-root-port,id=Bridge{0},chassis={0},hotplug=off",
+}
 # An oops is a panic, and a panic ends the emulator. So is the lack of our init, for which Linux
 # would otherwise run BusyBox's.
 _KERNEL_ARGS = ("console=ttyAMA0", "init=/init", "oops=panic", "panic=-1")
@@ -47,12 +53,41 @@ def inherited(fd: int) -> str:
 
 def has_network(config: Config) -> bool:
     """Whether the machine gets a network card."""
-    return not _NETWORK_CARDS.isdisjoint(config.devices)
+    return any(device.backend == "network" for device in config.maps)
 
 
 def _kernel_command_line(config: Config) -> str:
     switches = [f"{SWITCHES}={','.join(config.defences_off)}"] if config.defences_off else []
-    return " ".join([*_KERNEL_ARGS, *switches, *config.kernel_args])
+    small = [f"pci:{each.found.pci_id}" for each in config.attachments if each.has_small_bar]
+    alignment = [f"pci=resource_alignment={';'.join(small)}"] if small else []
+    return " ".join([*_KERNEL_ARGS, *switches, *alignment, *config.kernel_args])
+
+
+def _device_options(config: Config, wire: int) -> Iterator[tuple[str, str]]:
+    """The first network card gets the wire. Disks are scratch, so they are never synced."""
+    card = next((device for device in config.maps if device.backend == "network"), None)
+    images = disks.images(config.maps)
+    for image in images:
+        yield "-drive", f"if=none,id={image},file={image},format=raw,cache=unsafe"
+
+    for number, attached in enumerate(config.attachments, 1):
+        options = {"romfile": ""}
+        if attached.needs_bridge:
+            yield "-device", _BRIDGES[attached.found.express].format(number)
+            options |= {"bus": f"Bridge{number}", "addr": "0"}
+        if card and attached.device.name == card.name:
+            options |= {"netdev": "net", "mac": MAC}
+            yield "-netdev", f"socket,id=net,fd={wire}"
+            if config.capture:
+                yield "-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"
+        if attached.device.backend == "disk" and not attached.disks:
+            options["drive"] = images.pop(0)
+        for backend in hardware.backends(attached.found.properties - options.keys()):
+            if backend != "netdev" and not (backend == "drive" and attached.disks):
+                options[backend] = f"{backend}{number}"
+                yield hardware.stand_in(backend, options[backend])
+        yield "-device", ",".join([attached.found.argument, *map("=".join, options.items())])
+        yield from (("-device", f"{disk},drive={images.pop(0)}") for disk in attached.disks)
 
 
 def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
@@ -73,17 +108,8 @@ def arguments(config: Config, kernel: Path, fds: Descriptors) -> list[str]:
         ("-chardev", f"socket,id=results,fd={fds.results}"),
         ("-device", "virtio-serial-device,max_ports=2"),
         ("-device", "virtserialport,chardev=results,nr=1"),
+        *_device_options(config, fds.wire),
     ]
-    for name in config.devices:
-        if name == disks.CONTROLLER:
-            options += disks.options()
-            continue
-        device = f"{name},id={name}"
-        if name in _NETWORK_CARDS:
-            device += f",netdev=net,mac={MAC},romfile="
-            options.append(("-netdev", f"socket,id=net,fd={fds.wire}"))
-            if config.capture:
-                options.append(("-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"))
-        options.append(("-device", device))
     flags = ["-nodefaults", "-no-user-config", "-no-reboot", "-S"]
+    flags += model.arguments([path for each in config.attachments for path in each.models])
     return [*flags, *(word for option in options for word in option), *config.qemu_args]

@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
+from capio import paths
 from capio.errors import InputError
+from capio.machine import disks
+from capio.machine.attachment import Attachment
 from capio.machine.limits import Limits
-from capio.manifest import DEFAULT_ROLE, Manifest
+from capio.manifest import DEFAULT, DEFAULT_ROLE, Device, Manifest, load_pack
+from capio.manifest.device import MAX_DISKS
 from capio.manifest.reading import unknown
 
 MANIFEST_PATH = "/etc/capio/manifest"
+MAPS_PATH = "/etc/capio/devices"
 UNPRIVILEGED_UID = 1000
 
 LogLevel: TypeAlias = Literal["none", "blocked", "dma", "all"]
@@ -27,7 +32,7 @@ class Config:
     other_manifests: Sequence[Manifest] = ()
     """Each adds a device of another kind."""
     linux_card: bool = False
-    """An e1000e with no manifest and no slicer, for Linux's own driver."""
+    """The default card, with no manifest and no slicer, for Linux's own driver."""
     iommu: bool | None = None
     """Whether the machine has an SMMUv3. By default it does if a manifest needs one."""
     log_level: LogLevel = "all"
@@ -46,6 +51,8 @@ class Config:
     qemu_args: Sequence[str] = ()
     images: Sequence[Path] = ()
     """The machine fills this in: the initramfs of the base, and those of its devices' packs."""
+    attachments: Sequence[Attachment] = ()
+    """The machine fills this in too, with one for each device."""
     silence: float = 10
     """Seconds for which the guest may ignore its console before it counts as hung."""
     limits: Limits = field(default=Limits(), compare=False)
@@ -77,8 +84,11 @@ class Config:
         if self.other_manifests and self.manifest is None:
             raise InputError("other_manifests needs a manifest")
         devices = self.devices
-        if len(set(devices)) != len(devices):
+        kinds = {device.pci or device.name for device in self.maps}
+        if len(set(devices)) != len(devices) or len(kinds) != len(devices):
             raise InputError(f"a guest can have one device of each kind, not {', '.join(devices)}")
+        if len(disks.images(self.maps)) > MAX_DISKS:
+            raise InputError(f"{', '.join(devices)} have more than the limit of {MAX_DISKS} disks")
         # The guest knows the names. This only keeps each one a single word of its command line.
         for name in self.defences_off:
             if not re.fullmatch(r"[\w-]{1,32}", name, re.ASCII):
@@ -93,9 +103,14 @@ class Config:
     @property
     def devices(self) -> list[str]:
         """The kind of each device."""
+        return [device.name for device in self.maps]
+
+    @property
+    def maps(self) -> list[Device]:
+        """The map of each device."""
         if self.linux_card:
-            return ["e1000e"]
-        return [manifest.device.name for manifest in self.manifests.values()]
+            return [load_pack(paths.DEVICES / DEFAULT)]
+        return [manifest.device for manifest in self.manifests.values()]
 
     def user_of(self, role: str | None = None) -> int:
         """The uid for a program in `role`. That defaults to "driver", or else the first role."""

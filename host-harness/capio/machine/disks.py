@@ -1,26 +1,29 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The NVMe controller's namespaces. Each is a sparse file in the machine's folder."""
+"""The images behind a machine's disks. Each is a sparse file in the machine's folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import get_args
 
-CONTROLLER = "nvme"
-BLOCK_SIZE = 4096
-BLOCKS = 4096
-IMAGES = {namespace: f"namespace{namespace}.img" for namespace in (1, 2)}
+from capio.manifest.device import DISK_BYTES, MAX_DISKS, Device, DiskNoun
+
+FILES = tuple(f"{noun}{n}.img" for noun in get_args(DiskNoun) for n in range(1, MAX_DISKS + 1))
+"""Every name that an image may have."""
 
 
-def create(directory: Path) -> None:
+def images(devices: Iterable[Device]) -> list[str]:
+    """The name of each disk's image. A machine's disks are numbered from 1, device by device."""
+    nouns = [d.disks.called for d in devices if d.backend == "disk" for _ in range(d.disks.count)]
+    return [f"{noun}{number}.img" for number, noun in enumerate(nouns, 1)]
+
+
+def create(paths: Iterable[Path]) -> None:
     """Make the images, all zeros."""
-    for name in IMAGES.values():
-        with (directory / name).open("xb") as image:
-            image.truncate(BLOCKS * BLOCK_SIZE)
+    for path in paths:
+        with path.open("xb") as image:
+            image.truncate(DISK_BYTES)
 
 
-def options() -> Iterator[tuple[str, str]]:
-    """The controller and its namespaces. The images are scratch, so they are never synced."""
-    yield "-device", f"{CONTROLLER},id={CONTROLLER},serial=capio"
-    sizes = f"logical_block_size={BLOCK_SIZE},physical_block_size={BLOCK_SIZE}"
-    for namespace, name in IMAGES.items():
-        yield "-drive", f"if=none,id=disk{namespace},file={name},format=raw,cache=unsafe"
-        yield "-device", f"nvme-ns,drive=disk{namespace},nsid={namespace},{sizes}"
+def are_blank(paths: Iterable[Path]) -> bool:
+    """Whether they are still as `create` made them."""
+    return all(path.read_bytes().count(0) == DISK_BYTES for path in paths)

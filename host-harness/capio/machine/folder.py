@@ -18,7 +18,7 @@ FILES = (
     RAW_LOG,
     LAYOUT_FILE,
     KEPT_MAP,
-    *disks.IMAGES.values(),
+    *disks.FILES,
 )
 """Every file that a machine may write in its folder."""
 

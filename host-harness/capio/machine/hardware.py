@@ -5,7 +5,7 @@ import difflib
 import functools
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -25,14 +25,14 @@ _BOARD = ("-M", "virt,gic-version=3", "-cpu", "cortex-a57")
 _SLOT = 1
 _CONFIG_SPACE = 0x40_1000_0000 + (_SLOT << 15)  # in the board's ECAM window
 _STAND_INS = {
-    "netdev": ("-netdev", "hubport,id=netdev,hubid=0"),
-    "drive": ("-blockdev", "null-co,node-name=drive"),
-    "audiodev": ("-audiodev", "none,id=audiodev"),
-    "cryptodev": ("-object", "cryptodev-backend-builtin,id=cryptodev"),
+    "netdev": ("-netdev", "hubport,id={},hubid=0"),
+    "drive": ("-drive", "if=none,id={},driver=null-co,read-zeroes=on"),
+    "audiodev": ("-audiodev", "none,id={}"),
+    "cryptodev": ("-object", "cryptodev-backend-builtin,id={}"),
 }
-"""For each property that names a backend, a backend of that name."""
+"""For each property that names a backend, one that leads nowhere."""
 _DISKS = {
-    "IDE": "ide-hd,bus={id}.0",
+    "IDE": "ide-hd,bus={id}.{port}",
     "usb-bus": "usb-storage,bus={id}.0",
     "SCSI": "scsi-hd,bus={id}.0",
     "sdhci-bus": "sd-card",
@@ -44,6 +44,12 @@ _STATUS, _HAS_CAPABILITIES, _FIRST_CAPABILITY, _HEADER_BYTES = 0x06, 0x10, 0x34,
 _EXPRESS, _ADVANCED_FEATURES = 0x10, 0x13
 _RESETS = ((_EXPRESS, 7, 0x10), (_ADVANCED_FEATURES, 3, 0x03))
 _ROM = 6
+
+_Question = tuple[str, tuple[tuple[str, str], ...], tuple[str, ...]]
+
+
+class NoSuchDeviceError(InputError):
+    """The emulator has no PCI device of that name."""
 
 
 class Bar(msgspec.Struct, frozen=True):
@@ -61,6 +67,8 @@ class PciDevice(msgspec.Struct, frozen=True):
 
     name: str
     """QEMU's name for it, with any alias resolved."""
+    argument: str
+    """What `describe` was given, with that name and with the defaults that apply."""
     vendor_id: int
     device_id: int
     bars: tuple[Bar, ...]
@@ -70,7 +78,7 @@ class PciDevice(msgspec.Struct, frozen=True):
     backend: Literal["netdev", "drive", "bus"] | None
     """The property that takes its backend, or "bus" if that goes to a `disk` of its own."""
     disk: str | None
-    """A `-device` argument for a disk on its bus, less `drive=`. Its own id goes in for {id}."""
+    """A `-device` argument for a disk on its bus, less `drive=`. Fill in {id} and {port}."""
     properties: frozenset[str]
     """Every PCI device has `romfile`, which must be empty since we build no option ROMs."""
     saves_state: bool | None
@@ -88,14 +96,33 @@ def pci_devices(qemu: Path, models: Sequence[Path] = ()) -> list[str]:
     return sorted({name for name, bus, _ in _LISTED.findall(listing) if bus == "PCI"})
 
 
-def describe(qemu: Path, device: str, models: Sequence[Path] = ()) -> PciDevice:
-    """Describe the `-device` argument `device`, such as "igb" or "nvme,serial=x".
+def describe(
+    qemu: Path,
+    device: str,
+    models: Sequence[Path] = (),
+    defaults: Mapping[str, str] | None = None,
+    disks: Sequence[str] = (),
+) -> PciDevice:
+    """Describe the `-device` argument `device`, such as "igb" or "igb,id=card".
 
-    `models` are results of `capio.build.model.obtain`. Any backend that the device takes is
-    supplied. Raises InputError if it is no PCI device of this emulator, or cannot be made.
+    `models` are results of `capio.build.model.obtain`. `defaults` are for those properties that it
+    has and is not given. `disks` are further devices to make with it. Any backend is supplied.
+    Raises InputError if it is no PCI device of this emulator, or cannot be made.
     """
     files = tuple(map(_identity, (Path(__file__), qemu, *models)))
-    return _cached(inputs.key(files, device), qemu, device, tuple(models))
+    question = device, tuple((defaults or {}).items()), tuple(disks)
+    return _cached(inputs.key(files, question), qemu, tuple(models), question)
+
+
+def stand_in(backend: str, name: str) -> tuple[str, str]:
+    """The option that makes a backend called `name`, for the property `backend`."""
+    flag, template = _STAND_INS[backend]
+    return flag, template.format(name)
+
+
+def backends(properties: Iterable[str]) -> list[str]:
+    """Those of a device's properties that name a backend."""
+    return sorted(_STAND_INS.keys() & set(properties))
 
 
 def _identity(path: Path) -> tuple[str, int, int]:
@@ -107,11 +134,11 @@ def _identity(path: Path) -> tuple[str, int, int]:
 
 
 @functools.cache
-def _cached(key: str, qemu: Path, device: str, models: tuple[Path, ...]) -> PciDevice:
+def _cached(key: str, qemu: Path, models: tuple[Path, ...], question: _Question) -> PciDevice:
     path = paths.cache_dir() / "pci-devices" / f"{key}.json"
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=PciDevice)
-    found = _inspect(qemu, device, models)
+    found = _inspect(qemu, models, question)
     with suppress(OSError):  # a read-only cache only costs time
         path.parent.mkdir(parents=True, exist_ok=True)
         with outputs.drafting(path) as file:
@@ -119,12 +146,19 @@ def _cached(key: str, qemu: Path, device: str, models: tuple[Path, ...]) -> PciD
     return found
 
 
-def _inspect(qemu: Path, device: str, models: Sequence[Path]) -> PciDevice:
-    name, properties = _look_up(qemu, device.partition(",")[0], models)
-    backends = [key for key in _STAND_INS if key in properties]
-    options = [device, "bus=pcie.0", f"addr={_SLOT}", "romfile=", *(f"{b}={b}" for b in backends)]
+def _inspect(qemu: Path, models: Sequence[Path], question: _Question) -> PciDevice:
+    device, defaults, disks = question
+    given_name, *given = device.split(",")
+    name, properties = _look_up(qemu, given_name, models)
+    unset = properties - {option.partition("=")[0] for option in given}
+    argument = ",".join([name, *given, *(f"{k}={v}" for k, v in defaults if k in unset)])
+
+    own = [each for each in backends(properties) if not (disks and each == "drive")]
+    options = [argument, "bus=pcie.0", f"addr={_SLOT}", "romfile=", *(f"{b}={b}" for b in own)]
     arguments = [*_BOARD, *model.arguments(models), "-device", ",".join(options)]
-    arguments += (word for backend in backends for word in _STAND_INS[backend])
+    arguments += (word for backend in own for word in stand_in(backend, backend))
+    for n, each in enumerate(disks):
+        arguments += (*stand_in("drive", f"disk{n}"), "-device", f"{each},drive=disk{n}")
     commands = [
         *map(qmp, ("query-pci", "query-migrate", "query-vmstate-sections")),
         *map(hmp, (f"xp /256bx {_CONFIG_SPACE:#x}", "info qtree")),
@@ -141,6 +175,7 @@ def _inspect(qemu: Path, device: str, models: Sequence[Path]) -> PciDevice:
     disk = next((_DISKS[bus] for bus in _DISKS if f" type {bus}\r" in tree), None)
     return PciDevice(
         name=name,
+        argument=argument,
         vendor_id=function["id"]["vendor"],
         device_id=function["id"]["device"],
         bars=tuple(_bar(region) for region in function["regions"] if region["bar"] != _ROM),
@@ -175,7 +210,7 @@ def _look_up(qemu: Path, name: str, models: Sequence[Path]) -> tuple[str, frozen
     near = difflib.get_close_matches(name[:100], pci)
     hint = f" The nearest PCI devices are: {', '.join(near)}." if near else ""
     command = shlex.join([str(qemu), *loading, "-device", "help"])
-    raise InputError(f"{problem}.{hint} To list them all: {command} | grep 'bus PCI'")
+    raise NoSuchDeviceError(f"{problem}.{hint} To list them all: {command} | grep 'bus PCI'")
 
 
 def _bar(region: dict[str, Any]) -> Bar:

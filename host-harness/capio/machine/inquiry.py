@@ -17,6 +17,8 @@ from capio.tether import ending, tethered
 _ANSWER_SECONDS = 60
 _PAUSED = ("-nodefaults", "-no-user-config", "-display", "none", "-S")
 _BAD_ARGUMENTS = 1
+# A property of a device may name a file. In this folder it can neither find one nor make one.
+_NO_FILES = Path("/proc/self/fdinfo")
 
 Command = dict[str, Any]
 
@@ -45,7 +47,9 @@ def ask(qemu: Path, arguments: Sequence[str], commands: Sequence[Command]) -> li
         monitor = ("-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-qmp", "chardev:qmp")
         argv = [str(qemu.absolute()), *_PAUSED, *monitor, *arguments]
         try:
-            child = stack.enter_context(tethered(argv, output=output, pass_fds=[theirs.fileno()]))
+            child = stack.enter_context(
+                tethered(argv, output=output, cwd=_NO_FILES, pass_fds=[theirs.fileno()])
+            )
         except OSError as error:
             raise InputError(f"cannot run the emulator {qemu}: {error.strerror}") from error
         theirs.close()

@@ -16,7 +16,8 @@ from typing import Any, Self
 from capio.build import Artifacts, cpio
 from capio.errors import InputError, TestbedError
 from capio.machine import command, disks, folder, overlay, records, space
-from capio.machine.config import Config
+from capio.machine.attachment import attach
+from capio.machine.config import MAPS_PATH, Config
 from capio.machine.console import Console, check_arguments, command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
@@ -28,6 +29,7 @@ from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
 from capio.manifest.packs import is_shipped
+from capio.manifest.reading import printable
 from capio.trace import Event, Grant, Layout, Mmio, grants
 from capio.trace.maps import KEPT_MAP
 
@@ -61,6 +63,7 @@ class Machine(Link):
             admit(policy)
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu, self.config.cpu)
+        attachments = tuple(attach(device, artifacts.qemu) for device in self.config.maps)
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
         self.keeps_trace = self.config.log_level != "none"
@@ -68,7 +71,10 @@ class Machine(Link):
         packs = (artifacts.image(policy.device) for policy in self.config.manifests.values())
         self.images = [artifacts.base, *reversed(list(filter(None, packs)))]
         """What its root file system is made of. Each replaces the files of those before it."""
+        images = tuple(image.initramfs for image in self.images)
+        self.config = replace(self.config, attachments=attachments, images=images)
         self._artifacts = artifacts
+        self._disks = [self.directory / name for name in disks.images(self.config.maps)]
         self._interrupt = interrupt
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
@@ -85,8 +91,7 @@ class Machine(Link):
     def __enter__(self) -> Self:
         started = time.monotonic()
         with ExitStack() as stack, space.blaming_the_host(self.directory):
-            images = tuple(image.initramfs for image in self.images)
-            config = replace(overlay.loaded(self.config), images=images)
+            config = overlay.loaded(self.config)
             if snapshot := self._snapshots and self._snapshots.find(config):
                 # A saved guest has unpacked its files, and never reboots.
                 self._launch(stack, [cpio.archive([])], snapshot.state)
@@ -297,11 +302,11 @@ class Machine(Link):
         """Every live grant that a process has derived or accepted, by the kernel's word."""
         return grants.parse(self.run("cat", grants.PATH, root=True).check().stdout)
 
-    def image(self, namespace: int) -> Path:
-        """The file behind an NVMe namespace. The guest sees a change to it at once."""
-        if disks.CONTROLLER not in self.config.devices or namespace not in disks.IMAGES:
-            raise InputError(f"this machine has no NVMe namespace {namespace}")
-        return self.directory / disks.IMAGES[namespace]
+    def image(self, namespace: int = 1) -> Path:
+        """The file behind a disk or namespace, from 1. The guest sees a change to it at once."""
+        if namespace not in range(1, len(self._disks) + 1):
+            raise InputError(f"this machine has no disk or namespace {namespace}")
+        return self._disks[namespace - 1]
 
     def qmp(self, command: str, /, **arguments: Any) -> Any:
         """Run a QMP command and return its result."""
@@ -317,8 +322,7 @@ class Machine(Link):
             stack.enter_context(folder.taken(self.directory))
             if (policy := self.config.manifest) and not is_shipped(policy.device):
                 (self.directory / KEPT_MAP).write_text(policy.device.text, encoding="utf-8")
-            if disks.CONTROLLER in self.config.devices:
-                disks.create(self.directory)
+            disks.create(self._disks)
             self._recorder.open(stack)
             self._session = Session(
                 stack,
@@ -357,7 +361,8 @@ class Machine(Link):
             raise self._boot_error(self._init)
         self._set_clock()
         self._wait_for_prompt("the guest's shell")
-        if self._snapshots:
+        # A restored guest gets blank disks, so it must not have seen others.
+        if self._snapshots and disks.are_blank(self._disks):
             with self._paused():
                 state, events = self._session.save_state(), tuple(self.events())
                 console = self._session.console.save()
@@ -382,6 +387,10 @@ class Machine(Link):
             path, _, reason = failure.reason.partition(": ")
             manifest = self.config.manifests.get(path, self.config.manifest)
             return InputError(f"{manifest.path}: in the guest's kernel: {reason or path}")
+        for device in self.config.maps:
+            if failure.step == f"{MAPS_PATH}/{device.name}":
+                said = "\n".join(map(printable, failure.reason.split("\n")))
+                return InputError(f"the stub of {device.folder} failed. The kernel said:\n{said}")
         if failure.reason.startswith(f"{command.SWITCHES}: "):
             return InputError(failure.reason)
         return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")

@@ -13,8 +13,9 @@ from pathlib import Path, PurePosixPath
 
 from capio.build import cpio
 from capio.errors import InputError
-from capio.machine.config import Config
+from capio.machine.config import MAPS_PATH, Config
 from capio.machine.limits import GIB, MIB, in_units
+from capio.manifest.blob import encode_map
 
 LARGEST = GIB
 """Of all files together. QEMU keeps the size of an initramfs in an `int`."""
@@ -57,8 +58,10 @@ def _read(name: str, source: object, room: int) -> bytes:
 
 
 def archive(config: Config) -> bytes:
-    """What to append to the initramfs: the manifests and the files, and then the list of them."""
+    """What to append to the initramfs: manifests, maps and files, and then the list of them."""
     files = {path: manifest.to_blob() for path, manifest in config.manifests.items()}
+    for manifest in config.manifests.values():
+        files[f"{MAPS_PATH}/{manifest.device.name}"] = encode_map(manifest.device)
     files |= {name: _read(name, source, LARGEST) for name, source in config.files.items()}
     try:
         packed = cpio.archive(cpio.file(name, data, 0o755) for name, data in files.items())

@@ -11,13 +11,10 @@ from capio.machine import command
 from capio.machine.config import Config
 from capio.trace import Event, Layout
 
-# QEMU refuses to save an NVMe controller, and saves nothing of edu, not even its BAR's address.
-_MIGRATABLE = {"e1000e"}
-
 
 def can_save(config: Config) -> bool:
     """Whether a snapshot would hold all of this machine's devices."""
-    return _MIGRATABLE.issuperset(config.devices)
+    return all(attached.found.saves_state for attached in config.attachments)
 
 
 class State:

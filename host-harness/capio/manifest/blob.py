@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The binary form of a manifest. guest/slicer/core/blob.c reads it, and describes the layout."""
+"""The binary forms of a manifest and of a map.
+
+guest/slicer/core/blob.c and guest/slicer/linux/pci-generic.c read them, and describe the layouts.
+"""
 
 from __future__ import annotations
 
 import struct
 from typing import TYPE_CHECKING
 
+from capio.manifest.maps import MAX_REGIONS
+
 if TYPE_CHECKING:
+    from capio.manifest.device import Device
     from capio.manifest.model import Manifest
 
 MAGIC = b"CAPIOMAN"
@@ -17,6 +23,10 @@ REGION = struct.Struct("<32sII")
 ROLE = struct.Struct("<32s")
 ROLE_WITH_USER = struct.Struct("<32sI")
 SLICE = struct.Struct("<32sIIIIIIHH")
+
+_MAP = struct.Struct("<32s2H2?H")
+_MAP_REGION = struct.Struct("<32s32s4I")
+_ALIAS = struct.Struct("<3I")
 
 # enum capio_access and enum capio_mapping of guest/include/capio/types.h
 _ACCESS = {"kernel": 0, "ro": 1, "rw": 2}
@@ -60,3 +70,24 @@ def encode(manifest: Manifest) -> bytes:
         len(manifest.slices),
     )
     return header + body
+
+
+def encode_map(device: Device) -> bytes:
+    """All that the generic stub needs to know of a device. The map must have `pci`."""
+    assert device.pci
+    regions = device.regions.values()
+    ids = (int(number, 16) for number in device.pci.split(":"))
+    header = _MAP.pack(device.name.encode(), *ids, device.iommu, device.has_interrupt, len(regions))
+    table = b"".join(
+        _MAP_REGION.pack(
+            region.name.encode(),
+            (region.entries_at_least or "").encode(),
+            region.kind == "dma",
+            region.entry_size,
+            region.entries_multiple_of,
+            len(region.aliases),
+        )
+        for region in regions
+    )
+    aliases = (_ALIAS.pack(a.offset, a.size, a.target) for r in regions for a in r.aliases)
+    return header + table.ljust(MAX_REGIONS * _MAP_REGION.size, b"\0") + b"".join(aliases)

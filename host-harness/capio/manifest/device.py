@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from capio.manifest.reading import LowerName, Number, Table
 
 MMIO_WORD = 4
+MAX_DISKS = 4
+DISK_BYTES = 16 << 20
+
+DiskNoun: TypeAlias = Literal["disk", "namespace"]
 
 
 class Hazard(StrEnum):
@@ -151,6 +155,23 @@ class Queue:
 
 
 @dataclass(frozen=True)
+class Disks:
+    """What is behind a device whose backend is "disk"."""
+
+    count: int = 1
+    block_size: int = 512
+    qemu_device: str | None = None
+    """QEMU's name for each, if the device's bus does not tell."""
+    called: DiskNoun = "disk"
+    """How the names of their images start."""
+
+    @property
+    def blocks(self) -> int:
+        """Of each."""
+        return DISK_BYTES // self.block_size
+
+
+@dataclass(frozen=True)
 class Device:
     name: str
     regions: dict[str, Region]
@@ -162,6 +183,20 @@ class Device:
     path: Path = field(default=Path(), compare=False)
     text: str = field(default="", compare=False, repr=False)
     """The file as it was when it was loaded."""
+    pci: str | None = None
+    """Its vendor and device ids, such as "8086:10c9". Without them it cannot boot."""
+    backend: Literal["network", "disk"] | None = None
+    disks: Disks = Disks()
+    reset: Literal["pci", "stub"] = "pci"
+    """With "stub", the stub resets it through its registers, so it needs no bridge."""
+    qemu_device: str | None = None
+    """QEMU's name for it, if that is not `name`."""
+    qemu_properties: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def has_interrupt(self) -> bool:
+        """Whether a driver may have a handler, which takes a way to acknowledge."""
+        return any(register.acknowledges for register in self.registers.values())
 
     @property
     def folder(self) -> Path:

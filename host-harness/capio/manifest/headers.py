@@ -43,6 +43,11 @@ def _header(device: Device) -> Iterator[str]:
     yield ""
     yield f'#define {_macro(device.name, "device_name")} "{device.name}"'
     yield f"#define {_macro(device.name, 'region_count')} {len(device.regions)}"
+    if device.pci:
+        for word, number in zip(("vendor", "device"), device.pci.split(":"), strict=True):
+            yield f"#define {_macro(device.name, 'pci', word)} 0x{number}"
+        yield f"#define {_macro(device.name, 'has_iommu')} {device.iommu:d}"
+        yield f"#define {_macro(device.name, 'has_interrupt')} {device.has_interrupt:d}"
     for index, region in enumerate(device.regions.values()):
         yield ""
         yield f"/* Region {region.name} */"

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Reads a device's map and checks it."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
 from capio.manifest.device import (
     MAP_HAZARDS,
+    MAX_DISKS,
     MMIO_WORD,
     Alias,
     Device,
+    DiskNoun,
+    Disks,
     Hazard,
     Queue,
     Reach,
@@ -31,6 +35,7 @@ from capio.manifest.reading import (
     listed,
     one_of,
     parse,
+    quoted,
     read_text,
     unknown,
 )
@@ -39,6 +44,13 @@ from capio.manifest.reading import (
 MAX_REGIONS = 16
 MAX_REGION_SIZE = (1 << 32) - 1
 MAX_ALIASES = 1024
+
+_BLOCK_SIZES = tuple(512 << shift for shift in range(8))
+# They place the device, connect it to the host, or take its DMA past the IOMMU.
+_RESERVED_PROPERTIES = {
+    *("driver", "id", "bus", "addr", "multifunction", "help", "romfile", "iommu_platform"),
+    *("netdev", "mac", "drive", "chardev", "audiodev", "cryptodev"),
+}
 
 _ANY_CASE = BeforeValidator(fold_keys)
 _ONE_OR_MORE = BeforeValidator(listed)
@@ -103,9 +115,61 @@ class _QueueTable(Table):
     tail: UpperName | None = None
 
 
+def _pci_ids(value: object) -> str:
+    word = r"\s*(?:0x)?([0-9a-f]{4})\s*"
+    if isinstance(value, str) and (ids := re.fullmatch(f"{word}:{word}", value.lower())):
+        return ":".join(ids.groups())
+    raise ValueError(
+        f"{quoted(value)} is not a vendor and a device id; "
+        'write them as `lspci -n` does, in quotes, such as "8086:10c9"'
+    )
+
+
+def _qemu_word(value: object) -> str:
+    """With no comma or slash, it can neither add an option nor name a file in another folder."""
+    if isinstance(value, str) and re.fullmatch(r"\w[\w.:+-]{0,63}", value.strip(), re.ASCII):
+        return value.strip()
+    raise ValueError(
+        f"{quoted(value)} cannot be given to QEMU; "
+        "use 1 to 64 of A-Z, a-z, 0-9, '_', '.', ':', '+' or '-', and start with no punctuation"
+    )
+
+
+def _property_name(value: object) -> str:
+    if (name := _qemu_word(value)) in _RESERVED_PROPERTIES:
+        raise ValueError(f"{name!r} is for capio to set; remove it")
+    return name
+
+
+def _property_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return _qemu_word(str(value) if isinstance(value, int) and value < 1 << 64 else value)
+
+
+_QemuWord = Annotated[str, BeforeValidator(_qemu_word)]
+_Properties = dict[
+    Annotated[str, BeforeValidator(_property_name)],
+    Annotated[str, BeforeValidator(_property_value)],
+]
+
+
+class _DisksTable(Table):
+    count: Number = 1
+    block_size: Number = 512
+    qemu_device: _QemuWord | None = None
+    called: Annotated[DiskNoun, one_of(get_args(DiskNoun))] = "disk"
+
+
 class _DeviceFile(Table):
     format: Number
     name: LowerName
+    pci: Annotated[str, BeforeValidator(_pci_ids)] | None = None
+    backend: Annotated[Literal["network", "disk"], one_of(("network", "disk"))] | None = None
+    disks: _DisksTable | None = None
+    reset: Annotated[Literal["pci", "stub"], one_of(("pci", "stub"))] = "pci"
+    qemu_device: _QemuWord | None = None
+    qemu_properties: _Properties = Field(default={})
     iommu: Flag = False
     region: Annotated[dict[LowerName, _RegionTable], _ANY_CASE]
     queue: Annotated[dict[LowerName, _QueueTable], _ANY_CASE] = Field(default={})
@@ -127,11 +191,31 @@ def from_text(text: str, path: Path) -> Device:
     ]
     queues = tuple(Queue(name, **dict(table)) for name, table in file.queue.items())
     by_name = {register.name: register for register in registers}
-    device = Device(file.name, regions, by_name, file.iommu, queues, path, text)
-    problems = list(_region_problems(regions))
+    device = Device(
+        *(file.name, regions, by_name, file.iommu, queues, path, text),
+        pci=file.pci,
+        backend=file.backend,
+        disks=Disks(**dict(file.disks or {})),
+        reset=file.reset,
+        qemu_device=file.qemu_device,
+        qemu_properties=tuple(file.qemu_properties.items()),
+    )
+    problems = [*_disk_problems(file), *_region_problems(regions)]
     if problems := problems or [*_register_problems(regions, registers), *_queue_problems(device)]:
         raise ManifestError(path, *problems, text=text)
     return device
+
+
+def _disk_problems(file: _DeviceFile) -> Iterator[Problem]:
+    if file.disks is None:
+        return
+    if file.backend != "disk":
+        yield Problem('disks: the device has none; add backend = "disk"', ("disks",))
+    if not 1 <= file.disks.count <= MAX_DISKS:
+        yield Problem(f"disks: count must be from 1 to {MAX_DISKS}; correct it", ("disks", "count"))
+    if file.disks.block_size not in _BLOCK_SIZES:
+        cause = f"block-size must be a power of two from 512 to {_BLOCK_SIZES[-1]}; correct it"
+        yield Problem(f"disks: {cause}", ("disks", "block-size"))
 
 
 def _region_problems(regions: dict[str, Region]) -> Iterator[Problem]:

@@ -198,7 +198,7 @@ def _check_names(manifest: Manifest) -> Iterator[Problem]:
 def _check_handlers(manifest: Manifest) -> Iterator[Problem]:
     pieces = [piece for piece in manifest.slices if piece.handler is not Access.KERNEL]
     for number, piece in enumerate(pieces):
-        if not any(register.acknowledges for register in manifest.device.registers.values()):
+        if not manifest.device.has_interrupt:
             cause = f"the stub of {manifest.device.name} offers no interrupt; remove handler"
         elif piece.access is not Access.KERNEL:
             cause = 'a handler has its slices alone; set access = "kernel", or remove handler'

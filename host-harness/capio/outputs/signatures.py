@@ -51,7 +51,7 @@ _LIKENESSES = {
     "echo-lwip.png": _PLOT,
     "memcached.png": _PLOT,
 }
-_IMAGE = re.compile(r"namespace\d\.img")
+_IMAGE = re.compile(r"(disk|namespace)\d\.img")
 _IMAGE_BYTES = 16 << 20
 _COPY_SECONDS = 5
 """How far apart a copy may leave the times of one folder's files."""

@@ -75,7 +75,7 @@ def test_an_alias_is_resolved(our_qemu):
 
 @pytest.mark.parametrize("device", ["ahci", "qemu-xhci", "virtio-scsi-pci", "lsi", "sdhci-pci"])
 def test_the_disk_that_is_named_fits(board, our_qemu, device):
-    disk = hardware.describe(our_qemu, device).disk.format(id="card")
+    disk = hardware.describe(our_qemu, device).disk.format(id="card", port=0)
     host = PciHost(board, device, "-device", f"{disk},drive=disk")
     assert [each["inserted"]["node-name"] for each in host.qmp("query-block")] == ["disk"]
 

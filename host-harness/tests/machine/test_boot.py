@@ -64,7 +64,7 @@ def test_the_hosts_reads_stay_out_of_the_trace(boot):
 def test_awkward_paths_work_and_get_every_log(artifacts, tmp_path):
     directory = tmp_path.joinpath("a b,c=d,,'é' %d", *["long" * 50] * 6)
     directory.mkdir(parents=True)
-    links = {name: directory / f"{name}, x" for name in ("qemu", "kernel", "initramfs")}
+    links = {name: directory / f"{name}, x" for name in ("qemu", "kernel")}
     for name, link in links.items():
         link.symlink_to(getattr(artifacts, name))
     config = Config(manifest=manifest.load("e1000e"))

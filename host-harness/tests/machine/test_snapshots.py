@@ -17,7 +17,7 @@ def test_a_restored_guest_has_the_boot_and_nothing_after_it(artifacts, tmp_path)
         boot = first.console, first.trace(), first.layout
         first.run("touch", "/tmp/left").check()
         first.start("echo-raw").expect("ready")
-        assert snapshots.find(config) is not None
+        assert snapshots.find(first.config) is not None
 
     with Machine(artifacts, tmp_path / "second", config, snapshots) as second:
         assert (second.console, second.trace(), second.layout) == boot

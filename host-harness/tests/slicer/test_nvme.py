@@ -7,7 +7,6 @@ import pytest
 
 from capio import audit, manifest, scenarios
 from capio.errors import InputError
-from capio.machine.disks import BLOCK_SIZE, BLOCKS
 from capio.manifest import Access, Slice
 from capio.manifest.model import Acceptance
 from capio.scenarios import Outcome, canaries, import_from
@@ -15,6 +14,7 @@ from capio.trace import Dma, Mmio
 
 work = import_from("nvme", "scenarios")
 Copy, Job, ReadWrite = work.Copy, work.Job, work.ReadWrite
+BLOCK_SIZE, BLOCKS = work.BLOCK_SIZE, work.BLOCKS
 owners, trespasses = work.owners, work.trespasses
 OtherUser = import_from("nvme", "attacks.users").OtherUser
 
