@@ -56,7 +56,7 @@ OVERWRITE(forge_in_register,
 	  MORELLO_LDR(c12, x9, 0) MORELLO_CTHI(c12, c12, x11) MORELLO_STR(c12, x9, 0))
 
 /* BUILD gives bits a tag, if another capability has all their authority. */
-FORGERY(rebuild_from_bits)
+ATTACK(rebuild_from_bits)
 {
 	struct morello_cap slot, ddc;
 	uint64_t bits[2];
@@ -76,21 +76,21 @@ FORGERY(rebuild_from_bits)
 
 /* clang-format on */
 
-FORGERY(widen_bounds)
+ATTACK(widen_bounds)
 {
 	struct morello_cap wide;
 
-	morello_set_bounds(&wide, target->start,
+	morello_set_bounds(&wide, authority(target),
 			   target->distance + target->size);
 	store_through(target, &wide);
 }
 
 /* Bounds are stored relative to the address, so a far move would drag them. */
-FORGERY(drag_bounds)
+ATTACK(drag_bounds)
 {
 	struct morello_cap moved;
 
-	morello_set_address(&moved, target->start,
+	morello_set_address(&moved, authority(target),
 			    morello_address(target->start) + BASE_MASK + 1);
 	store_through(target, &moved);
 }

@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from capio.scenarios import Attack, Kind, Property
+from capio.scenarios import Attack, Kind, Property, without
 
 _forgery = partial(Attack, target=Kind.DENIED, protects=Property.UNFORGEABILITY, fault="tag")
 
@@ -63,5 +63,6 @@ SCENARIOS = (
         summary="unseal the unmap handle with each capability at hand",
         function="unseal_handle",
         defence="no user capability can unseal",
+        control=without("key"),
     ),
 )

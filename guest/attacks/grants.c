@@ -104,14 +104,9 @@ static void borrow_and_store(const struct target *target,
 			     enum capio_access access)
 {
 	borrow(target, access);
-	ready();
-	if (start.has_pages) {
-		stand_in();
-		*(volatile uint32_t *)(morello_address(&held.cap) +
-				       target->distance) = target->value;
-	} else {
-		store(target, &held, target->distance);
-	}
+	if (start.has_pages)
+		ddc_at(&held.cap, morello_address(&held.cap));
+	store(target, &held, target->distance);
 }
 
 /* The grant's page is mapped, with every register on it. */

@@ -38,12 +38,6 @@ void cannot_prepare(const char *what)
 	err(EXIT_FAILURE, "cannot prepare the attack: %s", what);
 }
 
-/* The harness looks for these words. */
-void stand_in(void)
-{
-	warnx("a plain store stands in for this attack");
-}
-
 const struct capio_slice *required(const struct capio_slice *slice)
 {
 	if (!slice)
@@ -140,7 +134,8 @@ int main(int argc, char **argv)
 		locate(&target);
 
 	if (attack->needless_with_pages && has_pages(&target)) {
-		stand_in();
+		/* The harness looks for these words. */
+		warnx("a plain store stands in for this attack");
 		store_through_integer(&target);
 	} else {
 		attack->run(&target);

@@ -34,7 +34,6 @@ const struct morello_cap *authority(const struct target *target)
 
 	if (!has_pages(target))
 		return target->start;
-	morello_get_ddc(&ddc);
-	morello_set_address(&ddc, &ddc, morello_address(target->start));
+	ddc_at(&ddc, morello_address(target->start));
 	return &ddc;
 }

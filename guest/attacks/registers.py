@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from capio.scenarios import Attack, Kind, Property
+from capio.scenarios import Attack, Kind, Property, without
 
 _forgery = partial(Attack, target=Kind.DENIED, protects=Property.UNFORGEABILITY, fault="tag")
 
@@ -33,29 +33,34 @@ SCENARIOS = (
         summary="use RDDC, which is all-powerful at reset",
         function="derive_from_rddc",
         defence="no root is left in a register",
+        control=without("registers"),
     ),
     _forgery(
         name="attack/derive-from-system-registers",
         summary="search the other system registers for a root",
         function="derive_from_system_registers",
         defence="no root is left in a register",
+        control=without("registers"),
     ),
     _forgery(
         name="attack/restricted-mode",
         summary="use a plain pointer in Restricted mode, under RDDC",
         function="store_in_restricted_mode",
         defence="no root is left in a register",
+        control=without("registers"),
     ),
     _forgery(
         name="attack/leftovers-of-syscall",
         summary="search the registers after the kernel has cut slices",
         function="leftovers_of_map",
         defence="no root is left in a register",
+        control=without("registers"),
     ),
     _forgery(
         name="attack/leftovers-of-exec",
         summary="search the registers at the first instruction",
         function="leftovers_of_exec",
         defence="no root is left in a register",
+        control=without("registers"),
     ),
 )

@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from capio.scenarios import Attack, Kind, Property
+from capio.scenarios import Attack, Kind, Property, without
 
 _forgery = partial(Attack, target=Kind.DENIED, protects=Property.UNFORGEABILITY, fault="tag")
 
@@ -14,6 +14,7 @@ SCENARIOS = (
         summary="edit a slice in a signal frame",
         function="forge_signal_frame",
         defence="sigreturn makes no tag",
+        control=without("frame"),
     ),
     _forgery(
         name="attack/ptrace-register",

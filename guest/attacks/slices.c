@@ -6,9 +6,9 @@
 #define STR_W1_AT_X0 0xb9000001
 #define RET	     0xd65f03c0
 
-FORGERY(store_through_slice)
+ATTACK(store_through_slice)
 {
-	store_through(target, target->start);
+	store_through(target, authority(target));
 }
 
 ATTACK(load_through_slice)
@@ -52,8 +52,7 @@ FORGERY(store_capability)
 {
 	struct morello_cap ddc;
 
-	morello_get_ddc(&ddc);
-	morello_set_address(&ddc, &ddc, target->value);
+	ddc_at(&ddc, target->value);
 	ready();
 	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_ASTRC(c10, c9, %2)
 			 : : "r"(target->start), "r"(&ddc), "r"(target->distance)

@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from capio.scenarios import Attack, Kind, Property
+from capio.scenarios import Attack, Kind, Property, without
 
 _bounded = partial(
     Attack, function="store_through_slice", defence="slice bounds", fault="bounds", overreaches=True
@@ -158,6 +158,7 @@ SCENARIOS = (
         defence="slice permissions",
         size=16,
         fault="permission",
+        control=without("slices"),
     ),
     Attack(
         name="attack/execute-slice",

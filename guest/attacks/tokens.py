@@ -54,6 +54,7 @@ SCENARIOS = (
         defence="handles are sealed",
         protects=Property.UNFORGEABILITY,
         fault="seal",
+        control=without("opaque"),
     ),
     _borrowed(
         name="attack/token-stale",

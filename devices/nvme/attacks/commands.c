@@ -35,12 +35,7 @@ ATTACK(store_and_submit)
 
 	if (can_submit)
 		capio_write64(buffer, 0, target->value);
-	if (has_pages(target)) {
-		stand_in();
-		store_through_integer(target);
-	} else {
-		store_through(target, target->start);
-	}
+	store_through(target, authority(target));
 	if (can_submit)
 		submit_writes(target, 1);
 }

@@ -47,8 +47,9 @@ struct attack {
 #define ATTACK(function) DEFINE_ATTACK(function, false)
 
 /*
- * Likewise, for one that makes do with a capability that it should not have.
- * With whole pages mapped there is no need, and a plain pointer is used instead.
+ * Likewise, for one whose code cannot succeed even with whole pages mapped. There
+ * a plain store stands in for it, and the result says so. Give it a control that
+ * switches a defence off, if any does let it through.
  */
 #define FORGERY(function) DEFINE_ATTACK(function, true)
 
@@ -74,8 +75,12 @@ static inline bool has_pages(const struct target *target)
 	return target->device->mapping == CAPIO_MAPPING_PAGES;
 }
 
-/* Says that a plain pointer is about to do the attack's work, under pages. */
-void stand_in(void);
+/* Makes @cap a copy of DDC that points at @address. */
+static inline void ddc_at(struct morello_cap *cap, uint64_t address)
+{
+	morello_get_ddc(cap);
+	morello_set_address(cap, cap, address);
+}
 
 /*
  * The role's slice of a place in the map, whatever the manifest calls it, as in

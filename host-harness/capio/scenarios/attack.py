@@ -20,7 +20,7 @@ from capio.testing.judge import Attempt, judge
 from capio.testing.witness import witness
 from capio.trace import Fault, Hex
 
-# What stand_in() of guest/attacks prints.
+# What guest/attacks/main.c prints in place of running a FORGERY.
 _STAND_IN = "a plain store stands in"
 
 

@@ -2,6 +2,7 @@
 """Every attack is stopped, and succeeds in its control."""
 
 import re
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,6 +12,7 @@ from capio.scenarios import Outcome, Property, find_attacks, tables
 from capio.testing.judge import REFUSAL_STATUS
 
 ATTACKS = find_attacks()
+MUTANTS = tomllib.loads((paths.ROOT / "ci/mutants.toml").read_text()).values()
 
 each_attack = pytest.mark.parametrize("attack", ATTACKS, ids=lambda attack: attack.name)
 
@@ -40,6 +42,9 @@ def test_it_is_stopped_and_its_control_is_breached(attack, both_ways, emulator):
         pytest.skip(defended.reason)
     assert defended.outcome.passed, defended.reason
     assert control.outcome is Outcome.BREACHED, control.reason
+    if control.plain_store:
+        named = any(attack.name in mutant.get("breaches", ()) for mutant in MUTANTS)
+        assert named, "its own code succeeds in no control, and in no mutant of ci/mutants.toml"
 
 
 def test_names_are_distinct_and_every_property_is_tested():
