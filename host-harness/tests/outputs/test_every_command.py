@@ -122,6 +122,8 @@ EXEMPT = {
     "machine/console.py": "writes within `folder.taken`",
     "machine/disks.py": "writes within `folder.taken`",
     "machine/recorder.py": "writes within `folder.taken`",
+    "machine/hardware.py": "writes to the cache",
+    "machine/machine.py": "writes within `folder.taken`",
     "machine/session.py": "writes within `folder.taken`",
     "machine/saved.py": "prunes its own snapshots from the cache",
     "machine/snapshot.py": "writes to a file in memory",
