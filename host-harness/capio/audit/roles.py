@@ -36,7 +36,9 @@ def inspect(
     return replace(found, hazards=[*found.hazards, *misplaced])
 
 
-def inspect_role(machine: Guest, manifest: Manifest, role: str) -> RoleAudit:
+def inspect_role(
+    machine: Guest, manifest: Manifest, role: str, stand_in: bool = False
+) -> RoleAudit:
     """Start the pack's echo server and audit it, or if none runs in this role, a stand-in."""
 
     def attempt(*argv: str) -> RoleAudit:
@@ -44,7 +46,7 @@ def inspect_role(machine: Guest, manifest: Manifest, role: str) -> RoleAudit:
         process.expect(": ready")
         return RoleAudit(process.command, inspect(machine, process, role))
 
-    if machine.has_program("echo-raw"):
+    if machine.has_program("echo-raw") and not stand_in:
         with suppress(ProgramError):
             return attempt("echo-raw", "--role", role)
     return attempt("capio-hold", manifest.device.name, role)

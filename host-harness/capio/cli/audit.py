@@ -5,7 +5,15 @@ import typer
 
 from capio import machine, manifest
 from capio.audit import require_support
-from capio.cli.options import JobsOption, ManifestOption, OutOption, QemuOption, ShardOption
+from capio.cli.options import (
+    DriverOption,
+    JobsOption,
+    ManifestOption,
+    OutOption,
+    QemuOption,
+    ShardOption,
+    driver_for,
+)
 from capio.errors import InputError
 from capio.report import folder
 from capio.report.audit_recorder import AuditRecorder, checking_input
@@ -19,6 +27,7 @@ def audit(
     out: OutOption = folder.DEFAULT,
     jobs: JobsOption = None,
     shard: ShardOption = None,
+    own: DriverOption = None,
 ) -> None:
     """Compare all that a running driver can reach with its manifest."""
     with checking_input(out):
@@ -27,7 +36,9 @@ def audit(
             emulator = machine.probe(qemu)
             require_support(emulator)
             qemu = emulator.path
-        plan = Plan.make([Task(one, loaded) for one in audits_of(loaded)], qemu, shard)
+        driver = driver_for(own, loaded, qemu)
+        tasks = [Task(one, loaded) for one in audits_of(loaded, driver)]
+        plan = Plan.make(tasks, qemu, shard, driver=driver)
     status = run_suite(plan, out, jobs, AuditRecorder(out, loaded))
     if not plan.ours:
         raise InputError(f"{loaded.path} has no slice, so there is no role to audit")

@@ -8,8 +8,8 @@ import typer
 from rich import box
 from rich.table import Table
 
-from capio import build, machine, outputs, report
-from capio.cli.options import QemuOption
+from capio import build, machine, manifest, outputs, report
+from capio.cli.options import DriverOption, ManifestOption, QemuOption, driver_for
 from capio.errors import CapioError, InputError, TestbedError
 from capio.report.terminal import plain
 
@@ -40,19 +40,29 @@ def evaluate(
         typer.Option(metavar="PART...", help="Run just these: counts, safety, echo, memcached."),
     ] = None,
     qemu: QemuOption = None,
+    policy: ManifestOption = manifest.DEFAULT,
+    own: DriverOption = None,
 ) -> None:
     """Measure CAPIO against the kernel's sockets. After an interruption, run it again to resume."""
     # These load numpy, which no other command should wait for.
     from capio.evaluation import model, output, result, run, ycsb
+    from capio.evaluation.subject import Subject
+    from capio.services import Stack
 
     wanted = _parts(only or [], more or [])
     emulator = machine.probe(qemu) if qemu else None
-    skipped = run.skip_reasons(wanted, emulator)
+    loaded = manifest.admit(manifest.load(policy))
+    subject = Subject(loaded, driver_for(own, loaded, emulator.path if emulator else None))
+    if lack := subject.lack_of(Stack.RAW):
+        raise InputError(f"{loaded.path}: an evaluation {lack}")
+    skipped = run.skip_reasons(wanted, emulator, subject)
     parts = [part for part in wanted if part not in skipped]
     baseline = None
     if old:
         old = result.locate(old)
         baseline = result.read_baseline(old)
+        if measured := baseline.other_subject(subject):
+            raise InputError(f"cannot compare with {old}: {measured}")
         if run.Part.COUNTS not in parts:
             why = skipped.get(run.Part.COUNTS, "--only leaves it out")
             raise InputError(f"--compare needs the part counts, but {why}")
@@ -63,14 +73,18 @@ def evaluate(
     for part, why in skipped.items():
         aside.say(f"Skipping {part}: {why}", "yellow")
     if not parts:
-        raise TestbedError("no part is left to run")
+        raise (TestbedError if subject.is_shipped else InputError)("no part is left to run")
 
     words = ["capio eval", *["--quick"] * quick, *(["--only", *wanted] if only else [])]
+    words += ["--manifest M"] * (policy != manifest.DEFAULT) + ["--driver FILE"] * bool(own)
+    for name in baseline.edited(subject) if baseline else ():
+        aside.say(f"{name} has changed since {old}")
     with outputs.lock(out):
         output.check(out)
         with build.display() as progress:
             plan = run.Plan(
                 command=" ".join(words + ["--qemu PATH"] * bool(qemu)),
+                subject=subject,
                 parts=parts,
                 skipped=skipped,
                 settings=model.QUICK if quick else model.FULL,

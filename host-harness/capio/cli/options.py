@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from capio import build, machine
+from capio.build.driver import Driver
 from capio.machine.emulator import ENVIRONMENT_VARIABLE
+from capio.manifest import Manifest
 
 PackOption = Annotated[
     str | None,
@@ -26,6 +28,14 @@ QemuOption = Annotated[
 ]
 ManifestOption = Annotated[
     str, typer.Option("--manifest", metavar="NAME|FILE", help="What the driver may touch.")
+]
+DriverOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--driver",
+        metavar="FILE",
+        help="Your own driver in place of the pack's: a C file, or an executable for the guest.",
+    ),
 ]
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
 JobsOption = Annotated[
@@ -46,3 +56,8 @@ def artifacts_for(qemu: Path | None) -> build.Artifacts:
     """Build what the cache lacks, showing progress."""
     with build.display() as progress:
         return build.ensure(qemu=qemu, progress=progress)
+
+
+def driver_for(path: Path | None, manifest: Manifest, qemu: Path | None) -> Driver | None:
+    """The value of --driver, compiled against the manifest's pack."""
+    return Driver(path, lambda: artifacts_for(qemu).sdk(manifest.device)) if path else None

@@ -9,13 +9,22 @@ from typing import Annotated, NoReturn
 import typer
 
 from capio import manifest, outputs, report, scenarios
-from capio.cli.options import JobsOption, OutOption, PackOption, QemuOption, ShardOption, checked
+from capio.cli.options import (
+    DriverOption,
+    JobsOption,
+    OutOption,
+    PackOption,
+    QemuOption,
+    ShardOption,
+    checked,
+    driver_for,
+)
 from capio.errors import InputError
 from capio.report import demo as demo_report
 from capio.report import folder as files
 from capio.results import ControlConfig
 from capio.runner import Plan, Suite, Task, run_suite, running
-from capio.scenarios import tables
+from capio.scenarios import own_driver, tables
 
 DEFAULT_OUT = files.DEFAULT
 MAX_CPUS = 4
@@ -56,15 +65,21 @@ def run(
     jobs: JobsOption = None,
     shard: ShardOption = None,
     cpus: CpusOption = 1,
+    own: DriverOption = None,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     with report.checking_input(out):
         given = [] if policy is None else [manifest.load(policy)]
         chosen = scenarios.select(patterns or [], *given)
+        chosen = own_driver.for_driver(chosen, patterns or []) if own else chosen
         names = {s.name: s.manifest if policy is None else policy for s in chosen}
         loaded = {n: manifest.admit(manifest.load(n)) for n in dict.fromkeys(names.values())}
+        qemu = checked(qemu)
+        taker = next(filter(own_driver.takes_driver, chosen), chosen[0])
+        if driver := driver_for(own, loaded[names[taker.name]], qemu):
+            chosen = [own_driver.on_driver(scenario, driver) for scenario in chosen]
         tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
-        plan = Plan.make(tasks, checked(qemu), shard, cpus)
+        plan = Plan.make(tasks, qemu, shard, cpus, driver)
     _run(plan, out, jobs)
 
 

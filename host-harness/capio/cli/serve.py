@@ -14,11 +14,12 @@ from typing import Annotated
 import typer
 
 from capio import machine, manifest, outputs, report, services
-from capio.cli.options import QemuOption, artifacts_for
-from capio.errors import InputError, TestbedError
+from capio.cli.options import DriverOption, QemuOption, artifacts_for, driver_for
+from capio.errors import InputError
 from capio.machine import folder as logs
-from capio.services import card
+from capio.services import drivers
 from capio.services.ports import ADDRESS
+from capio.testing import Guest
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
 
@@ -43,15 +44,18 @@ def serve(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the guest's logs here.")
     ] = None,
+    own: DriverOption = None,
 ) -> None:
     """Offer a server in the guest on 127.0.0.1, until interrupted."""
     chosen = services.Stack(stack)
-    if policy and chosen is services.Stack.KERNEL:
-        raise InputError("--manifest is for --stack lwip: Linux's driver has the whole card")
-    loaded = manifest.admit(manifest.load(policy)) if policy else None
-    if loaded and (lack := card.lack_of_servers(loaded)):
-        raise InputError(f"{loaded.path}: serving {lack}")
+    if (policy or own) and chosen is services.Stack.KERNEL:
+        option = "--manifest" if policy else "--driver"
+        raise InputError(f"{option} is for --stack lwip: Linux's driver has the whole card")
+    loaded = manifest.admit(manifest.load(policy or manifest.DEFAULT))
     qemu = machine.probe(qemu).path if qemu else None
+    driver = driver_for(own, loaded, qemu)
+    if lack := services.lack_of(chosen, loaded, driver):
+        raise InputError(f"{loaded.path}: serving {lack}")
 
     _on_signals(signal.default_int_handler)
     with ExitStack() as cleanup:
@@ -61,9 +65,10 @@ def serve(
             logs.check(out)
         folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
         artifacts = artifacts_for(qemu)
-        config = services.configure(artifacts, chosen, service, loaded, offered=True)
-        guest = cleanup.enter_context(machine.Machine(artifacts, folder, config))
-        server = services.start(guest, chosen, service)
+        config = services.configure(artifacts, chosen, service, loaded, offered=True, driver=driver)
+        guest = cleanup.enter_context(Guest(artifacts, folder, config, executables={}))
+        cleanup.enter_context(drivers.judging(guest, driver))
+        server = services.start(guest, chosen, service, driver)
         check_gateway = cleanup.enter_context(services.relay(guest, service, listeners))
 
         interrupted: list[int] = []
@@ -72,7 +77,7 @@ def serve(
         def over() -> bool:
             check_gateway()
             if server.result is not None:
-                raise TestbedError(f"the server ended: {server.result}")
+                raise machine.ProgramError(f"the server ended: {server.result}")
             return bool(interrupted)
 
         where = f"{ADDRESS}:{listeners.port}"

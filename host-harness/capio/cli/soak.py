@@ -9,16 +9,16 @@ import typer
 
 from capio import manifest, report, services
 from capio.cli.options import (
+    DriverOption,
     JobsOption,
     ManifestOption,
     OutOption,
     QemuOption,
     ShardOption,
     checked,
+    driver_for,
 )
 from capio.errors import InputError
-from capio.machine import Config
-from capio.machine.command import has_network
 from capio.runner import Plan, Task, run_suite
 from capio.stress.soak import Soak
 
@@ -39,15 +39,15 @@ def soak(
     out: OutOption = Path("capio-results/soak"),
     jobs: JobsOption = None,
     shard: ShardOption = None,
+    own: DriverOption = None,
 ) -> None:
     """Echo many packets, checking every byte and the memory of the guest and the emulator."""
     with report.checking_input(out):
         loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
-        if not has_network(Config(manifest=loaded)):
-            device = loaded.device.name
-            raise InputError(f"{loaded.path} is for {device}, and a soak needs a network card")
-        soaks = (
-            Soak(services.Stack(one), packets, seed) for one in dict.fromkeys(stacks or _Stack)
-        )
-        plan = Plan.make([Task(one, loaded) for one in soaks], qemu, shard)
+        driver = driver_for(own, loaded, qemu)
+        chosen = map(services.Stack, dict.fromkeys(stacks or _Stack))
+        soaks = [Soak(one, packets, seed, driver) for one in chosen]
+        if all(lacks := [one.skip_reason(loaded) for one in soaks]):
+            raise InputError(f"{loaded.path} is for {loaded.device.name}, and a soak {lacks[0]}")
+        plan = Plan.make([Task(one, loaded) for one in soaks], qemu, shard, driver=driver)
     raise typer.Exit(run_suite(plan, out, jobs))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The command that fuzzes the guest, and kills its driver over and over."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,14 @@ import typer
 from capio import manifest, report
 from capio import stress as parts
 from capio.cli.options import (
+    DriverOption,
     JobsOption,
     ManifestOption,
     OutOption,
     QemuOption,
     ShardOption,
     checked,
+    driver_for,
 )
 from capio.errors import InputError
 from capio.runner import Plan, Task, run_suite
@@ -36,6 +39,7 @@ def stress(
     sharing: Annotated[
         int, typer.Option(min=0, metavar="N", help="Random steps with grants and movable buffers.")
     ] = 0,
+    own: DriverOption = None,
 ) -> None:
     """Fuzz the guest's defences, and look for leaks when drivers are killed."""
     asked = parts.Fuzz(steps, seed), parts.Cycles(cycles, seed), parts.Sharing(sharing, seed)
@@ -45,5 +49,7 @@ def stress(
         loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
         if not any(map(loaded.granted, loaded.roles)):
             raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
-        plan = Plan.make([Task(part, loaded) for part in asked if part.steps], qemu, shard)
+        driver = driver_for(own, loaded, qemu)
+        tasks = [Task(replace(part, own_driver=driver), loaded) for part in asked if part.steps]
+        plan = Plan.make(tasks, qemu, shard, driver=driver)
     raise typer.Exit(run_suite(plan, out, jobs))

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from capio import services
 from capio.build import Artifacts
 from capio.errors import InputError, TestbedError
+from capio.evaluation.subject import Subject
 from capio.machine import DeadlineError, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
@@ -43,13 +44,26 @@ class Counts(Struct, frozen=True):
     mmio: int
 
 
-def measure(artifacts: Artifacts, directory: Path, stack: services.Stack, payload: int) -> Counts:
+class NeverIdleError(TestbedError):
+    """The server spins in a way that the emulator cannot tell from work."""
+
+
+def measure(
+    artifacts: Artifacts,
+    directory: Path,
+    stack: services.Stack,
+    payload: int,
+    subject: Subject | None = None,
+) -> Counts:
     """Boot a guest, and count what its UDP echo of `payload` bytes costs."""
     check_payload(payload)
-    config = services.configure(artifacts, stack, "echo", log_level="blocked", capture=False)
-    with Machine(artifacts, directory, config) as machine:
-        require_counters(machine)
-        services.start(machine, stack, "echo")
+    subject = subject or Subject()
+    with (
+        subject.serving(
+            artifacts, directory, stack, "echo", log_level="blocked", capture=False
+        ) as (machine, _),
+        subject.judging(machine, stack),
+    ):
         return count_echo(machine, payload)
 
 
@@ -163,7 +177,7 @@ def _idle(machine: Machine) -> Counts:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (values := machine.qmp("query-counters"))["idle"]:
         if time.monotonic() > deadline:
-            raise DeadlineError(
+            raise NeverIdleError(
                 f"the guest was not idle within {_PATIENCE_SECONDS} s: it must sleep, or poll in a"
                 " loop with one capio_relax() and no system call"
             )

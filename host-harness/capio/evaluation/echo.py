@@ -11,11 +11,10 @@ from pathlib import Path
 from capio.build import Artifacts
 from capio.evaluation import guests
 from capio.evaluation.model import Block, Round, Server, Settings, WrongReplyError
+from capio.evaluation.subject import Subject
 from capio.machine import DeadlineError, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
-
-SERVERS = tuple(Server)
 
 # The emulator translates code when it first runs, and each ring entry is first touched once.
 _FIRST_WARM_UP = 600
@@ -82,10 +81,11 @@ class Client:
 
 @contextmanager
 def bench(
-    artifacts: Artifacts, directory: Path, settings: Settings
+    artifacts: Artifacts, directory: Path, settings: Settings, subject: Subject
 ) -> Iterator[Callable[[int], Round]]:
     """Boot the servers, and give a function that measures a round of `cases`."""
-    with guests.boot(artifacts, directory, SERVERS, "echo") as booted:
+    servers = [server for server in Server if not subject.lack_of(server.stack)]
+    with guests.boot(artifacts, directory, servers, "echo", subject) as booted:
         clients = {guest.server: Client(guest.machine) for guest in booted}
 
         def warm_up(server: Server, count: int) -> int:
@@ -100,7 +100,7 @@ def bench(
 
         def measure(number: int) -> Round:
             chance = random.Random(number)
-            blocks = {case: {s: Block([], 0) for s in SERVERS} for case in cases(settings)}
+            blocks = {case: {s: Block([], 0) for s in servers} for case in cases(settings)}
             for delay, count in settings.packets_by_delay_us.items():
                 sizes = chance.sample(settings.payloads * count, len(settings.payloads) * count)
                 payloads = [chance.randbytes(size) for size in sizes]

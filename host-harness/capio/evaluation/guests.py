@@ -7,11 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from capio import outputs, services
+from capio import outputs
 from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.evaluation.model import Server, WrongReplyError
+from capio.evaluation.subject import Subject
 from capio.machine import Machine, Process
+from capio.services import drivers
 
 # Machine.pid may be that of a wrapper script.
 _PID_FILE = "emulator.pid"
@@ -33,9 +35,10 @@ class Guest:
         try:
             yield
         except WrongReplyError as error:
-            self.machine.run("true")  # a hung guest is the testbed's failure, not the server's
-            ending = f"\n{self.process.result}" if self.process.result else ""
-            raise WrongReplyError(f"{self.server}: {error}{ending}") from None
+            reason = drivers.explained(self.machine, f"{self.server}: {error}")
+            if self.process.result and str(self.process.result) not in reason:
+                reason += f"\n{self.process.result}"
+            raise WrongReplyError(reason) from None
         self.machine.qmp("stop")
 
 
@@ -45,6 +48,7 @@ def boot(
     directory: Path,
     servers: Sequence[Server],
     service: str,
+    subject: Subject,
 ) -> Iterator[list[Guest]]:
     """Boot the servers, with no log of allowed accesses and no capture, and pause them.
 
@@ -57,13 +61,14 @@ def boot(
     with ExitStack() as stack:
         guests = []
         for server in servers:
-            config = services.configure(
-                artifacts, server.stack, service, offered=True, qemu_args=_IDENTIFY
-            )
             folder = directory / f"{service}-{server}"
             stack.enter_context(outputs.filling(folder, [_PID_FILE]))
-            machine = stack.enter_context(Machine(artifacts, folder, config))
-            guests.append(Guest(server, machine, services.start(machine, server.stack, service)))
+            machine, process = stack.enter_context(
+                subject.serving(
+                    artifacts, folder, server.stack, service, offered=True, qemu_args=_IDENTIFY
+                )
+            )
+            guests.append(Guest(server, machine, process))
             machine.qmp("stop")
             _pin(machine, own, others)
         stack.callback(os.sched_setaffinity, 0, allowed)

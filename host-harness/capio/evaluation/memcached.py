@@ -11,6 +11,7 @@ from capio import services
 from capio.build import Artifacts
 from capio.evaluation import guests, ycsb
 from capio.evaluation.model import Block, Round, Server, Settings, WrongReplyError
+from capio.evaluation.subject import Subject
 
 SERVERS = (Server.KERNEL, Server.TWIN, Server.LWIP)
 TRANSPORTS = ("tcp", "udp")
@@ -22,11 +23,13 @@ _WARM_UP = 10
 
 @contextmanager
 def bench(
-    artifacts: Artifacts, directory: Path, settings: Settings, program: ycsb.Ycsb
+    artifacts: Artifacts, directory: Path, settings: Settings, program: ycsb.Ycsb, subject: Subject
 ) -> Iterator[Callable[[int], Round]]:
     """Boot and load the servers, and give a function that measures a round of `CASES`."""
     with ExitStack() as stack:
-        booted = stack.enter_context(guests.boot(artifacts, directory, SERVERS, "memcached"))
+        booted = stack.enter_context(
+            guests.boot(artifacts, directory, SERVERS, "memcached", subject)
+        )
         client = stack.enter_context(ycsb.client(program, settings.records, directory / "ycsb.log"))
         ports: dict[Server, int] = {}
 

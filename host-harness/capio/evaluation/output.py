@@ -65,6 +65,7 @@ def _plots(found: Evaluation) -> dict[str, bytes]:
     made = {}
     if found.echo:
         made[raw] = plots.heat_maps(found.echo, Server.RAW)
+    if found.echo and Server.LWIP in found.echo[0].servers:
         made[lwip] = plots.heat_maps(found.echo, Server.LWIP)
     if found.memcached:
         made[memcached] = plots.memcached(found.memcached)

@@ -12,7 +12,9 @@ from capio.evaluation.counts import Counts
 from capio.evaluation.host import Host
 from capio.evaluation.model import Latency, Server, Settings
 from capio.evaluation.safety import Safety
+from capio.evaluation.subject import Named, Subject
 from capio.evaluation.targets import Target
+from capio.manifest import DEFAULT
 
 FORMAT = 1
 FILE = "evaluation.json"
@@ -41,6 +43,9 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     versions: dict[str, str]
     baseline_settings: dict[str, str]
     settings: Settings
+    manifest: Named = Named(DEFAULT)
+    driver: Named | None = None
+    """None for the shipped one."""
     skipped: dict[str, str]
     """The reason for each part that was wanted and could not run."""
     targets: list[Target]
@@ -61,6 +66,24 @@ class Baseline(Struct, frozen=True):
 
     counts: dict[str, Counts]
     versions: dict[str, str] = {}
+    manifest: Named = Named(DEFAULT)
+    driver: Named | None = None
+
+    def other_subject(self, subject: Subject) -> str | None:
+        """What it measured, if that is not an earlier or the same version of `subject`."""
+        old, new = (
+            f"{driver.name if driver else 'the shipped driver'} under {manifest.name}"
+            for driver, manifest in (
+                (self.driver, self.manifest),
+                (subject.named_driver, subject.named_manifest),
+            )
+        )
+        return f"it is of {old}, and this run is of {new}" if old != new else None
+
+    def edited(self, subject: Subject) -> list[str]:
+        """The names of the driver and the manifest, if they have changed since."""
+        pairs = (self.driver, subject.named_driver), (self.manifest, subject.named_manifest)
+        return [old.name for old, new in pairs if old and old.digest and old != new]
 
 
 def locate(path: Path) -> Path:

@@ -4,7 +4,7 @@
 import datetime
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from capio.evaluation import counts, echo, host, memcached, safety, targets, ycs
 from capio.evaluation.journal import Journal
 from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, summarise
 from capio.evaluation.result import EchoCase, Evaluation, MemcachedCase
+from capio.evaluation.subject import Subject
 from capio.machine import Emulator, probe
 from capio.network.packets import MAX_PAYLOAD
 from capio.scenarios.echo_trace import EchoError
@@ -43,9 +44,15 @@ class Part(StrEnum):
     MEMCACHED = "memcached"
 
 
-def skip_reasons(parts: Collection[Part], given: Emulator | None) -> dict[Part, str]:
+def skip_reasons(
+    parts: Collection[Part], given: Emulator | None, subject: Subject
+) -> dict[Part, str]:
     """Why each of these parts cannot run, here and with the emulator that the user gave."""
     found = {Part.MEMCACHED: ycsb.skip_reason()}
+    if lack := subject.lack_of(services.Stack.LWIP):
+        found[Part.MEMCACHED] = f"it {lack}"
+    if not subject.is_shipped:
+        found[Part.SAFETY] = "it compares two builds of the shipped driver"
     if given and not given.has_access_log:
         reason = "it needs the counters of capio's own emulator"
         found |= {Part.COUNTS: reason, Part.SAFETY: reason}
@@ -62,6 +69,7 @@ class Plan:
     settings: Settings
     artifacts: Artifacts
     program: ycsb.Ycsb | None
+    subject: Subject = field(default_factory=Subject)
 
     def versions(self) -> dict[str, str]:
         ours = {"capio": capio.__version__, "emulator": probe(self.artifacts.qemu).version}
@@ -79,9 +87,10 @@ class Plan:
             msgspec.json.encode([self.parts, self.settings, self.versions(), host.describe()]),
             [inputs.read_file(path) for path in (built.qemu, built.kernel, built.base.initramfs)],
             inputs.read_tree(built.base.programs),
-            Pack(manifest.load_device(manifest.DEFAULT).folder).digest,
+            Pack(self.subject.manifest.device.folder).digest,
+            msgspec.json.encode([self.subject.named_manifest, self.subject.named_driver]),
             inputs.read_tree(Path(capio.__file__).parent, skip=["data"]),
-            [manifest.load(name).text for name in (manifest.DEFAULT, "e1000e-page")],
+            manifest.load(safety.PAGES_MANIFEST).text,
         )
 
 
@@ -104,10 +113,12 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Measurements:
         raise WrongReplyError(str(error)) from error
     echoed, cached = {}, {}
     if Part.ECHO in plan.parts:
-        bench = echo.bench(plan.artifacts, journal.folder, settings)
+        bench = echo.bench(plan.artifacts, journal.folder, settings, plan.subject)
         echoed = steps.rounds(Part.ECHO, echo.cases(settings), bench)
     if plan.program:
-        bench = memcached.bench(plan.artifacts, journal.folder, settings, plan.program)
+        bench = memcached.bench(
+            plan.artifacts, journal.folder, settings, plan.program, plan.subject
+        )
         cached = steps.rounds(Part.MEMCACHED, memcached.CASES, bench)
 
     result = Evaluation(
@@ -118,8 +129,10 @@ def run(plan: Plan, journal: Journal, progress: Progress) -> Measurements:
         versions=plan.versions(),
         baseline_settings=plan.baseline_settings(),
         settings=settings,
-        skipped={str(part): why for part, why in plan.skipped.items()},
-        targets=targets.assess(echoed, cached, counted, cost),
+        manifest=plan.subject.named_manifest,
+        driver=plan.subject.named_driver,
+        skipped=steps.skipped,
+        targets=targets.assess(echoed, cached, counted, cost) if plan.subject.is_shipped else [],
         counts=counted,
         safety=cost,
         echo=[EchoCase(*case, summarise(rounds)) for case, rounds in echoed.items()],
@@ -148,24 +161,38 @@ class _Timed(msgspec.Struct):
 class _Steps:
     def __init__(self, plan: Plan, journal: Journal, progress: Progress) -> None:
         self.busy_cores: list[float] = []
+        self.skipped = {str(part): why for part, why in plan.skipped.items()}
+        if lack := plan.subject.lack_of(services.Stack.LWIP):
+            self.skipped[services.Stack.LWIP.value] = f"it {lack}"
         self._plan, self._journal, self._progress = plan, journal, progress
 
     def counts(self) -> dict[str, counts.Counts]:
-        cases = [(stack, payload) for stack in services.Stack for payload in COUNTED_PAYLOADS]
+        subject = self._plan.subject
+        stacks = [stack for stack in services.Stack if not subject.lack_of(stack)]
+        cases = [(stack, payload) for stack in stacks for payload in COUNTED_PAYLOADS]
         found = {}
         for done, (stack, payload) in enumerate(cases):
             self._progress(Status(Part.COUNTS, "counting", "running", done, len(cases)))
             step = f"counts-{stack}-{payload}"
             folder = self._journal.folder / step
-            measure = partial(counts.measure, self._plan.artifacts, folder, stack, payload)
-            found[f"{stack}/{payload}"] = self._journal.step(step, counts.Counts, measure)
+            measure = partial(counts.measure, self._plan.artifacts, folder, stack, payload, subject)
+            if (name := f"counts of {stack}") in self.skipped:
+                continue
+            try:
+                found[f"{stack}/{payload}"] = self._journal.step(step, counts.Counts, measure)
+            except counts.NeverIdleError as error:
+                if not subject.driver_of(stack):
+                    raise
+                self.skipped[name] = str(error)
         self._progress(Status(Part.COUNTS, "done", "done"))
         return found
 
     def safety(self) -> safety.Safety:
         self._progress(Status(Part.SAFETY, "slices against pointers"))
         plan, folder = self._plan, self._journal.folder / Part.SAFETY
-        measure = partial(safety.measure, plan.artifacts, folder, plan.settings.quick)
+        measure = partial(
+            safety.measure, plan.artifacts, folder, plan.settings.quick, plan.subject.manifest
+        )
         found = self._journal.step(Part.SAFETY, safety.Safety, measure)
         self._progress(Status(Part.SAFETY, "done", "done"))
         return found

@@ -14,13 +14,17 @@ from capio.build import Artifacts
 from capio.evaluation import counts
 from capio.evaluation.counts import Counts
 from capio.machine import Config, Machine
+from capio.manifest import Manifest
 from capio.network import packets
 from capio.network.host import GUEST, HOST
 from capio.rounds import ratios, take_turns
 from capio.scenarios.echo_trace import EchoError
+from capio.services import card
 
 PAYLOADS = (64, packets.MAX_PAYLOAD)
 RATE_PAYLOAD = 64
+
+PAGES_MANIFEST = f"{manifest.DEFAULT}-page"
 
 _PLAIN = "/bin/echo-plain"
 _BURST = 2_000
@@ -57,11 +61,14 @@ class Safety(Struct, frozen=True):
         return low, median, high
 
 
-def measure(artifacts: Artifacts, directory: Path, quick: bool) -> Safety:
+def measure(
+    artifacts: Artifacts, directory: Path, quick: bool, policy: Manifest | None = None
+) -> Safety:
     """Boot a guest for each variant. Only one runs at a time, and they take turns to go first."""
+    policy, pages = policy or manifest.load(manifest.DEFAULT), manifest.load(PAGES_MANIFEST)
     with (
-        _paused_server(artifacts, directory / "slices", "echo-raw", "e1000e") as sliced,
-        _paused_server(artifacts, directory / "pointers", _PLAIN, "e1000e-page") as plain,
+        _paused_server(artifacts, directory / "slices", "echo-raw", policy) as sliced,
+        _paused_server(artifacts, directory / "pointers", _PLAIN, pages) as plain,
     ):
         variants = {machine: Variant(_count(machine), []) for machine in (sliced, plain)}
         for machine in variants:
@@ -77,14 +84,15 @@ def measure(artifacts: Artifacts, directory: Path, quick: bool) -> Safety:
 
 @contextmanager
 def _paused_server(
-    artifacts: Artifacts, directory: Path, program: str, policy: str
+    artifacts: Artifacts, directory: Path, program: str, policy: Manifest
 ) -> Iterator[Machine]:
     # Both guests get the extra file, so that they differ in nothing else.
     files = {_PLAIN: artifacts.extra(_PLAIN)}
-    config = Config(manifest=manifest.load(policy), files=files, log_level="blocked", capture=False)
+    config = Config(manifest=policy, files=files, log_level="blocked", capture=False)
     with Machine(artifacts, directory, config) as machine:
         counts.require_counters(machine)
-        machine.start(program).expect("ready")
+        role = card.role(policy)
+        machine.start(program, "--role", role, role=role).expect("ready")
         machine.qmp("stop")
         yield machine
 

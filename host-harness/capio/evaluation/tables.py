@@ -8,6 +8,7 @@ from capio.evaluation.model import Server
 from capio.evaluation.result import Evaluation
 from capio.evaluation.safety import RATE_PAYLOAD
 from capio.evaluation.statistics import Estimate
+from capio.manifest import DEFAULT
 
 LABELS = {
     Server.KERNEL: "kernel",
@@ -72,12 +73,13 @@ def safety(result: Evaluation) -> Table:
 
 
 def echo(result: Evaluation) -> Table:
+    servers = [server for server in LABELS if any(server in case.servers for case in result.echo)]
     return Table(
         "Echo with no delay, in microseconds of emulated time",
-        ["Payload", "", *LABELS.values()],
+        ["Payload", "", *(LABELS[server] for server in servers)],
         [
             [f"{case.payload:,}", metric]
-            + [_interval(case.servers[server].microseconds[metric]) for server in LABELS]
+            + [_interval(case.servers[server].microseconds[metric]) for server in servers]
             for case in result.echo
             for metric in ("p50", "p99")
             if case.delay_us == 0
@@ -92,6 +94,13 @@ def _interval(estimate: Estimate) -> str:
 def notes(result: Evaluation) -> list[str]:
     """What a reader must know before trusting the tables."""
     lines = [f"Skipped {part}: {why}" for part, why in result.skipped.items()]
+    if driver := result.driver:
+        lines.append(
+            f"The driver is {driver.name}, under {result.manifest.name}. The project's targets are "
+            "about the shipped driver, and are left out."
+        )
+    elif result.manifest.name != DEFAULT:
+        lines.append(f"The manifest is {result.manifest.name}.")
     if result.busy_cores is not None:
         lines.append(
             "Times are emulated, not those of hardware. Brackets hold 95% confidence intervals. "

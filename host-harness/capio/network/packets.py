@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Builds, parses and checks frames. Scapy would take far longer than the guest does."""
 
+import itertools
 import struct
 from dataclasses import dataclass
 from ipaddress import IPv4Address
@@ -25,6 +26,15 @@ _IP_END = _IP_START + _IP_HEADER.size
 _MAX_BODY = MTU - _IP_HEADER.size
 _DONT_FRAGMENT, _MORE_FRAGMENTS, _FRAGMENT_OFFSET = 0x4000, 0x2000, 0x1FFF
 _TTL = 64
+_ROW = 16
+_LINK_FIELDS = (6, "Ethernet destination"), (6, "Ethernet source"), (2, "EtherType")
+_IP_FIELDS = (
+    *((1, "IP version"), (1, "IP type of service"), (2, "IP length"), (2, "IP id")),
+    *((2, "IP flags"), (1, "TTL"), (1, "IP protocol"), (2, "IP checksum")),
+    *((4, "IP source"), (4, "IP destination")),
+)
+_UDP_FIELDS = (2, "source port"), (2, "destination port"), (2, "UDP length"), (2, "UDP checksum")
+_ICMP_FIELDS = (2, "ICMP type"), (2, "ICMP checksum"), (4, "ICMP id")
 
 
 @dataclass(frozen=True)
@@ -72,9 +82,13 @@ def answers(frame: bytes, sender: Endpoint, target: Endpoint) -> bool:
     return frame.startswith(arp_reply(target, sender)[: _IP_START + _ARP_BODY.size])
 
 
+def is_arp(frame: bytes) -> bool:
+    return frame[_IP_START - 2 : _IP_START] == _ARP.to_bytes(2)
+
+
 def asks_for(frame: bytes, target: Endpoint) -> bool:
     """Whether this is an ARP request for the target's address."""
-    if len(frame) < _IP_START + _ARP_BODY.size or _ETHERNET.unpack_from(frame)[2] != _ARP:
+    if len(frame) < _IP_START + _ARP_BODY.size or not is_arp(frame):
         return False
     body = _ARP_BODY.unpack_from(frame, _IP_START)
     return (body[4], body[8]) == (_ARP_REQUEST, target.ip)
@@ -169,6 +183,21 @@ def mismatch(frame: bytes, expected: bytes) -> str | None:
     return f"byte {at} is {frame[at]:#04x}, not {expected[at]:#04x}"
 
 
+def frame_mismatch(frame: bytes, expected: bytes) -> str | None:
+    """Like `mismatch`, with the field and both frames. `expected` is ARP, ICMP or UDP."""
+    if frame == expected:
+        return None
+    pairs = enumerate(zip(frame, expected, strict=False))
+    wrong = [at for at, (got, due) in pairs if got != due]
+    # A checksum that was computed over a wrong byte comes before it.
+    at = min(wrong, key=lambda at: _field(expected, at).endswith("checksum"), default=0)
+    if len(frame) != len(expected):
+        problem = f"it has {len(frame)} bytes, not {len(expected)}"
+    else:
+        problem = f"byte {at} is {frame[at]:#04x}, not {expected[at]:#04x} ({_field(expected, at)})"
+    return "\n".join([problem, *_dump("expected", expected, at), *_dump("received", frame, at)])
+
+
 def checksum(data: bytes) -> int:
     """RFC 1071. Adding 16-bit words with end-around carry is arithmetic modulo 0xFFFF.
 
@@ -209,4 +238,23 @@ def _ip_mismatch(
 ) -> str | None:
     ident, flags, ttl = _IP_HEADER.unpack_from(frame, _IP_START)[3:6]
     expected = ip(sender, target, protocol, body, ident, flags & _DONT_FRAGMENT, ttl or 1)
-    return mismatch(frame, expected)
+    return frame_mismatch(frame, expected)
+
+
+def _field(frame: bytes, at: int) -> str:
+    """What a byte of one of our own frames is."""
+    if is_arp(frame):
+        fields = [*_LINK_FIELDS, (_ARP_BODY.size, "ARP")]
+    else:
+        _, _, total, _, _, _, protocol, *_ = _IP_HEADER.unpack_from(frame, _IP_START)
+        payload = total - _IP_HEADER.size - _UDP_HEADER.size, "payload"
+        header = _UDP_FIELDS if protocol == UDP else _ICMP_FIELDS
+        fields = [*_LINK_FIELDS, *_IP_FIELDS, *header, payload]
+    ends = itertools.accumulate(size for size, _ in fields)
+    return next((name for end, (_, name) in zip(ends, fields, strict=True) if at < end), "padding")
+
+
+def _dump(title: str, frame: bytes, at: int) -> list[str]:
+    """The rows that hold the headers, and the one with byte `at`."""
+    starts = [s for s in range(0, len(frame), _ROW) if s < MIN_FRAME or s == at - at % _ROW]
+    return [f"{title}:", *(f"  {s:4}  {frame[s : s + _ROW].hex(' ')}" for s in starts)]

@@ -101,6 +101,8 @@ def _write(path: Path, audit: AuditDocument, part: Part, unfinished: str) -> Non
     )
     if not audit.shard:
         del content["shard"], content["selected"]
+    if not audit.driver:
+        del content["driver"]
     roles = content.pop("roles")
     content |= {"verdict": conclusion.to_json(), "roles": roles}
     outputs.write(path, json.dumps(content, indent=2) + "\n")

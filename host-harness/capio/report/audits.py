@@ -35,6 +35,7 @@ class AuditDocument(Struct, frozen=True, kw_only=True):
     build: str = ""
     emulator: Emulator = Emulator()
     manifest: Policy
+    driver: Named | None = None
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
     passed: bool
@@ -65,6 +66,7 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
         audit=True,
         emulator=audit.emulator,
         manifest=audit.manifest,
+        driver=audit.driver,
         shard=audit.shard,
         selected=audit.selected,
         manifests=(audit.manifest,),
@@ -85,6 +87,7 @@ def of_results(document: Document, manifest: Policy, hazards: list[DmaHazard]) -
         build=document.build,
         emulator=document.emulator,
         manifest=manifest,
+        driver=document.driver,
         shard=document.shard,
         selected=document.selected,
         passed=False,

@@ -185,6 +185,9 @@ def _covers(summary: Summary, shard: Shard | None) -> Iterator[str]:
         yield f"This covers only {what}, under {', '.join(policies)}."
     elif _ran(summary.kinds["control"]):
         yield "Controls show that the attacks can succeed. They test no policy."
+    for driver in dict.fromkeys(part.document.driver for part in summary.parts):
+        if driver:
+            yield f"The driver was {driver.name} ({driver.digest})."
     if shard:
         shares = [part.document for part in summary.parts if part.document.shard == shard]
         ran, selected = len(shares[0].scenarios), len(shares[0].selected)

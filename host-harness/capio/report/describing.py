@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 import capio
 from capio import machine
 from capio.build import Artifacts
+from capio.build.driver import Driver
 from capio.manifest import Manifest, review
 from capio.report import digests
 from capio.report.model import Accepted, Document, Emulator, Entry, Named, Policy
@@ -36,6 +37,10 @@ def header(artifacts: Artifacts, given: Manifest | None, used: Iterable[Manifest
 def named(manifest: Manifest) -> Named:
     path = str(manifest.path.absolute())
     return Named(manifest.name, path, manifest.device.name, digests.of_manifest(manifest))
+
+
+def named_driver(driver: Driver) -> Named:
+    return Named(driver.name, str(driver.path), digest=driver.digest)
 
 
 def policy(manifest: Manifest) -> Policy:

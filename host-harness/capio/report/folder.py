@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from capio import machine, outputs
+from capio.build.driver import EXECUTABLE_COPY, SOURCE_COPY, Driver
 from capio.errors import TestbedError
 from capio.machine import space
 from capio.manifest import Manifest, packs
@@ -25,7 +26,7 @@ MANIFEST_FILE = "manifest.toml"
 
 REPORT_FILES = (PAGE_FILE, JUNIT_FILE)
 RUN_FILES = (RESULTS_FILE, *REPORT_FILES, UNFINISHED_FILE)
-LOG_FILES = (*machine.FILES, REPLAY_FILE, MANIFEST_FILE)
+LOG_FILES = (*machine.FILES, REPLAY_FILE, MANIFEST_FILE, SOURCE_COPY, EXECUTABLE_COPY)
 """What the folder of one scenario may get."""
 
 
@@ -42,6 +43,7 @@ class Folder:
         manifest: Manifest | None,
         qemu: Path | None = None,
         cpus: int = 1,
+        driver: Driver | None = None,
     ) -> Path:
         """Make a scenario's folder, with a script that runs it again under a copy of `manifest`."""
         words = ["capio", *replay]
@@ -49,6 +51,12 @@ class Folder:
         command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
         if manifest:
             command += f' --manifest "$(dirname -- "$0")/{MANIFEST_FILE}"'
+        if driver and driver.copy:
+            name, data = driver.copy
+            outputs.write(self.path / logs / name, data, 0o444)
+            command += f' --driver "$(dirname -- "$0")/{name}"'
+        elif driver:
+            command += f" --driver {shlex.quote(str(driver.path))}"
         script = (
             "#!/bin/sh\n"
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"

@@ -20,6 +20,8 @@ class SuiteKey(NamedTuple):
     """Their digests."""
     name: str
     """Of the manifest, if the results have no digest of it."""
+    driver: str
+    """Its digest, if it is the user's."""
     build: str
     shards: int
     selected: tuple[str, ...]
@@ -40,6 +42,7 @@ def suite_of(part: Part) -> SuiteKey | None:
         controls=given is None,
         manifests=tuple(filter(None, digests)),
         name=name,
+        driver=document.driver.digest if document.driver else "",
         build=document.build,
         shards=document.shard.count,
         selected=document.selected,
@@ -83,6 +86,8 @@ def _differences(a: SuiteKey, b: SuiteKey) -> Iterator[str]:
     elif a.manifests != b.manifests:
         ours, theirs = set(a.manifests), set(b.manifests)
         yield f"the manifest {both(some(sorted(ours - theirs)), some(sorted(theirs - ours)))}"
+    if a.driver != b.driver:
+        yield f"the driver {both(a.driver or 'shipped', b.driver or 'shipped')}"
     if a.build != b.build:
         yield f"the build {both(a.build, b.build)}"
     if a.shards != b.shards:

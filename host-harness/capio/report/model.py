@@ -23,7 +23,7 @@ class Accepted(Struct, frozen=True):
 
 
 class Named(Struct, frozen=True):
-    """A manifest."""
+    """A manifest, or a user's driver."""
 
     name: str
     path: str = ""
@@ -83,6 +83,8 @@ class Document(Struct, frozen=True, kw_only=True):
     manifest: Named | None = None
     manifests: tuple[Policy, ...] = ()
     """Of all that was selected, in every shard."""
+    driver: Named | None = None
+    """That of --driver."""
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
     scenarios: list[Entry]

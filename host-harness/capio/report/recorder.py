@@ -102,6 +102,8 @@ class Recorder:
         content = msgspec.to_builtins(part.document)
         if not part.document.shard:
             del content["shard"], content["selected"]
+        if not part.document.driver:
+            del content["driver"]
         if not part.is_audit:
             del content["audit"]
         scenarios = content.pop("scenarios")

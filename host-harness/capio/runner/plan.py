@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from capio.build.driver import Driver
 from capio.manifest import Manifest
 from capio.report.shards import Shard
 from capio.results import ControlConfig
@@ -41,18 +42,25 @@ class Plan:
     qemu: Path | None
     shard: Shard | None
     cpus: int
+    driver: Driver | None = None
+    """The user's, which the scenarios have too. This is for the record."""
 
     @classmethod
     def make(
-        cls, selected: Sequence[Task], qemu: Path | None, share: str | None = None, cpus: int = 1
+        cls,
+        selected: Sequence[Task],
+        qemu: Path | None,
+        share: str | None = None,
+        cpus: int = 1,
+        driver: Driver | None = None,
     ) -> Self:
         """`share` is the value of --shard."""
         if share is None:
-            return cls(selected, selected, qemu, None, cpus)
+            return cls(selected, selected, qemu, None, cpus, driver)
         shard = Shard.parse(share)
         names = shard.take({task.scenario.name: task.cost for task in selected})
         ours = [task for task in selected if task.scenario.name in names]
-        return cls(selected, ours, qemu, shard, cpus)
+        return cls(selected, ours, qemu, shard, cpus, driver)
 
     @property
     def logs(self) -> list[str]:

@@ -48,6 +48,7 @@ class Suite:
             describing.header(
                 workers.artifacts, None if first.replay else first.manifest, plan.manifests
             ),
+            driver=describing.named_driver(plan.driver) if plan.driver else None,
             cpus=plan.cpus,
             shard=plan.shard,
             selected=tuple(task.scenario.name for task in plan.selected),
@@ -82,7 +83,9 @@ class Suite:
         replay, given = (
             (task.replay, task.given) if task.replay else (scenario.replay, task.manifest)
         )
-        directory = self.recorder.folder.prepare(scenario.logs, replay, given, plan.qemu, plan.cpus)
+        directory = self.recorder.folder.prepare(
+            scenario.logs, replay, given, plan.qemu, plan.cpus, plan.driver
+        )
 
         def record(run: Run) -> Run:
             self.recorder.add(run := replace(run, control=task.control), scenario.logs, replay)

@@ -6,16 +6,20 @@ import random
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from msgspec import Struct
 
-from capio.machine import Machine, Process, ProgramError
+from capio import services
+from capio.build import Artifacts
+from capio.build.driver import Driver
+from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest
 from capio.network import host, packets
 from capio.results import Outcome, Verdict
 from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.model import Scenario
-from capio.services import card
+from capio.services import Service, Stack, card, drivers
 
 GUEST, HOST = host.GUEST, host.HOST
 GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
@@ -43,6 +47,8 @@ class RawEcho(Scenario):
     seed: int = 1
     manifest: str = DEFAULT
     cost: int = 6
+    driver: Driver | None = None
+    """The user's, in place of the pack's."""
 
     def payloads(self) -> Iterator[bytes]:
         """Every size in turn, shuffled so that short frames reuse the buffers of long ones."""
@@ -53,21 +59,24 @@ class RawEcho(Scenario):
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name what the pack lacks, if anything."""
-        return card.lack_of_servers(manifest)
+        return services.lack_of(Stack.RAW, manifest, self.driver)
+
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        """Add the user's driver, if there is one."""
+        return drivers.with_program(config, self.driver)
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo the payloads, then check what the trace shows of the driver."""
-        role = card.role(manifest)
-        where = "--address", GUEST_ADDRESS, "--port", str(GUEST_PORT)
-        known = role if role in manifest.roles else None
-        server = machine.start("echo-raw", *where, "--role", role, role=known)
         try:
-            server.expect("ready")
-            mark = machine.mark()
-            client = Client(machine, server)
+            if self.driver and self.driver.program:
+                server, role = drivers.start(machine, self.driver)
+            else:
+                server, role = services.launch(machine, Stack.RAW, Service.ECHO, self.driver), None
+            mark, client = machine.mark(), Client.of(machine, server, Stack.RAW, self.driver)
             client.resolve()
-            echoed = client.exchange(self.payloads(), card.window(manifest))
-            wraps = check_trace(machine.trace(since=mark), manifest, self.count)
+            echoed = client.exchange(self.payloads(), card.window(manifest, role))
+            events = machine.trace(since=mark)
+            wraps = check_trace(events, manifest, self.count, role, bool(self.driver))
             client.finish()
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
@@ -88,12 +97,24 @@ class Client:
         self._server = server
         self._padded = padded
         self._replies = 0
+        self._is_reflector = False
+
+    @classmethod
+    def of(cls, machine: Machine, server: Process, stack: Stack, driver: Driver | None) -> Self:
+        """A user's own program has only to reflect datagrams, and is asked nothing else."""
+        client = cls(machine, server, padded=stack is not Stack.KERNEL and not driver)
+        client._is_reflector = services.own_program(stack, driver) is not None
+        return client
 
     def resolve(self) -> None:
         """Ask for the guest's address."""
+        if self._is_reflector:
+            return
         self._machine.send(packets.arp_request(HOST, GUEST))
         reply = self._reply("the ARP request")
-        if problem := packets.mismatch(reply, packets.arp_reply(GUEST, HOST)):
+        if packets.asks_for(reply, GUEST):  # lwIP announces itself when it starts
+            reply = self._reply("the ARP request")
+        if problem := packets.frame_mismatch(reply, packets.arp_reply(GUEST, HOST)):
             raise EchoError(f"the ARP reply is wrong: {problem}")
 
     def ping(self, payload: bytes) -> None:
@@ -122,14 +143,22 @@ class Client:
             echoed += len(payload)
 
     def finish(self) -> None:
-        """End the server, which must exit with status 0 and have sent nothing more."""
-        self._server.terminate().check()
+        """End the server, which must have sent nothing more. Ours must exit with status 0."""
+        if self._is_reflector:
+            drivers.stop(self._machine, self._server)
+        else:
+            self._server.terminate().check()
+            self._server.release()
         if self._machine.poll() is not None:
             raise EchoError("the guest sent a frame that nothing asked for")
 
     def _reply(self, what: str) -> bytes:
         for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):
             if (frame := self._machine.poll(1 / _POLLS_A_SECOND)) is not None:
+                if self._is_reflector and packets.is_arp(frame):
+                    if packets.asks_for(frame, HOST):
+                        self._machine.send(packets.arp_reply(HOST, GUEST))
+                    continue
                 return frame if self._padded else frame.ljust(packets.MIN_FRAME, b"\0")
             if self._server.result is not None:
                 raise EchoError(f"no reply to {what}: {self._server.result}")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from capio import services
 from capio.build import Artifacts
+from capio.build.driver import Driver
 from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest
 from capio.network import packets, tcp
@@ -46,16 +47,22 @@ class StackEcho(Scenario):
     device: str | None = None
     seed: int = 1
     cost: int = 4
+    driver: Driver | None = None
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name what the pack lacks, if anything."""
-        return None if self.stack is Stack.KERNEL else card.lack_of_servers(manifest)
+        return services.lack_of(self.stack, manifest, self.driver)
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """The baseline gets a guest without the manifest, whose trace is not judged."""
         level = services.quiet_level(artifacts) if self.stack is Stack.KERNEL else "all"
         guest = services.configure(
-            artifacts, self.stack, Service.ECHO, config.manifest, log_level=level
+            artifacts,
+            self.stack,
+            Service.ECHO,
+            config.manifest,
+            driver=self.driver,
+            log_level=level,
         )
         return replace(guest, defences_off=config.defences_off)
 
@@ -63,9 +70,9 @@ class StackEcho(Scenario):
         """Echo, then check what the trace shows of our driver."""
         ours, wraps = self.stack is not Stack.KERNEL, {}
         try:
-            server = services.start(machine, self.stack, Service.ECHO)
+            server = services.start(machine, self.stack, Service.ECHO, self.driver)
             mark = machine.mark() if ours else 0
-            wire = echo.Client(machine, server, padded=ours)
+            wire = echo.Client.of(machine, server, self.stack, self.driver)
             wire.resolve()
             for size in _PING_SIZES:
                 wire.ping(random.Random(size).randbytes(size))
@@ -77,7 +84,8 @@ class StackEcho(Scenario):
                 messages, echoed = self._stream(machine, server)
                 frames = echoed // tcp.MSS
             if ours:
-                wraps = check_trace(machine.trace(since=mark), manifest, frames)
+                events = machine.trace(since=mark)
+                wraps = check_trace(events, manifest, frames, is_users=bool(self.driver))
             if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))
         except (EchoError, ProgramError) as error:

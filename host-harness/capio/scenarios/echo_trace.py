@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from capio.manifest import Access, Manifest
 from capio.manifest.device import Queue
 from capio.services import card
-from capio.trace import Dma, Event, Trace
+from capio.trace import Dma, Event, Mmio, Trace
 
 
 class EchoError(Exception):
@@ -17,9 +17,18 @@ class EchoError(Exception):
 
 
 def check_trace(
-    events: Sequence[Event], manifest: Manifest, count: int, role: str | None = None
+    events: Sequence[Event],
+    manifest: Manifest,
+    count: int,
+    role: str | None = None,
+    is_users: bool = False,
 ) -> dict[str, int]:
-    """Check that the driver kept to its grants and went round its rings. Returns the laps."""
+    """Check that the driver kept to its grants and went round its rings. Returns the laps.
+
+    A user's driver may also call its stub, have a handler, and lend buffers through an IOMMU.
+    """
+    if is_users:
+        events = [event for event in events if not _is_kernels_affair(event, manifest)]
     trace, role = Trace(events, manifest), role or card.role(manifest)
     if fault := next(iter(trace.blocked()), None):
         raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
@@ -44,6 +53,12 @@ def check_trace(
             raise EchoError(f"the trace shows {what} wrapping {laps} times, not {due}")
         wraps[ring] = laps
     return wraps
+
+
+def _is_kernels_affair(event: Event, manifest: Manifest) -> bool:
+    if isinstance(event, Dma):
+        return manifest.iommu and event.region not in manifest.regions
+    return isinstance(event, Mmio) and event.el == 1
 
 
 def _check_dma(transfers: Sequence[Dma], manifest: Manifest, own: Sequence[Queue]) -> None:

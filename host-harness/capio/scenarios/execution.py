@@ -18,7 +18,7 @@ from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.model import Scenario
 from capio.testing import Guest
 from capio.testing.errors import is_wrong_result
-from capio.testing.explanation import crash_sites
+from capio.testing.explanation import with_crashes
 from capio.testing.guest import Guests
 
 
@@ -106,7 +106,7 @@ def _judge(scenario: Scenario, manifest: Manifest, guest: Guest) -> Verdict:
             raise
         verdict = Verdict(Outcome.FAILED, str(error))
     if verdict.outcome is Outcome.FAILED:
-        return replace(verdict, reason="\n".join([verdict.reason, *crash_sites(guest, Path())]))
+        return replace(verdict, reason=with_crashes(verdict.reason, guest, Path()))
     return verdict
 
 

@@ -3,19 +3,21 @@
 
 import itertools
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
-from capio.build import net
-from capio.machine import Machine, Process, ProgramError
+from capio import services
+from capio.build import Artifacts, net
+from capio.build.driver import Driver
+from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Access, Manifest, handler_of
 from capio.manifest.device import Register
 from capio.network import packets
 from capio.results import Outcome, Verdict
 from capio.scenarios.echo import Client, RawEcho
 from capio.scenarios.echo_trace import EchoError, check_trace
-from capio.services import card
+from capio.services import Service, Stack, card, drivers
 from capio.trace import Event, Mmio, Trace
 
 MANIFEST = f"{DEFAULT}-interrupt"
@@ -33,11 +35,12 @@ class WakingEvidence(Struct, frozen=True):
     interrupts: int
 
 
-def lacks_handler(manifest: Manifest) -> str | None:
+def lacks_handler(manifest: Manifest, driver: Driver | None = None) -> str | None:
     """What the pack or the manifest lacks for a driver that sleeps, if anything."""
     device = manifest.device
-    if net.HANDLER not in net.functions_in(device.folder):
-        return f"needs a driver with an interrupt handler: add {net.HANDLER}() to {device.name}'s"
+    if net.HANDLER not in (driver.functions if driver else net.functions_in(device.folder)):
+        where = driver.name if driver else f"{device.name}/driver/"
+        return f"needs a driver with an interrupt handler: add {net.HANDLER}() to {where}"
     if not (names := [r.name for r in device.registers.values() if r.acknowledges]):
         return f"needs a register with acknowledges = true in the map of {device.name}"
     if _causes(manifest):
@@ -68,9 +71,7 @@ def record_echo(
     machine: Machine, manifest: Manifest, load: RawEcho, *options: str
 ) -> tuple[list[bytes], list[Event]]:
     """The replies and the trace. The first packets go singly, so each finds the server idle."""
-    role = card.role(manifest)
-    server = machine.start("echo-raw", *options, "--role", role, role=role)
-    server.expect("ready")
+    server = services.launch(machine, Stack.RAW, Service.ECHO, load.driver, *options)
     mark, client, payloads = machine.mark(), _Recorder(machine, server), load.payloads()
     client.resolve()
     client.exchange(itertools.islice(payloads, _ONE_AT_A_TIME), 1)
@@ -125,8 +126,17 @@ class InterruptEcho(RawEcho):
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name what the pack or the manifest lacks, if any."""
         return (
-            super().skip_reason(manifest) or lacks_handler(manifest) or card.lack_of_role(manifest)
+            services.lack_of(Stack.LWIP, manifest, self.driver)
+            or lacks_handler(manifest, self.driver)
+            or card.lack_of_role(manifest)
         )
+
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        """A user's driver goes under our server, even if it has a main()."""
+        if not self.driver:
+            return config
+        server = self.driver.server("echo-raw")
+        return replace(config, files={**config.files, drivers.path_of(server): server})
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Echo both ways, and compare every byte of the replies."""

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import RenderableType
 
-from capio import outputs
-from capio.audit import inspect_role, output
+from capio import outputs, services
+from capio.audit import RoleAudit, inspect, inspect_role, output
 from capio.audit.handlers import inspect_handler_role
+from capio.build import Artifacts
+from capio.build.driver import Driver
+from capio.machine import Config, ProgramError
 from capio.manifest import Manifest
 from capio.results import Outcome, Verdict
 from capio.results.audit import LOG_FOLDER, Role
 from capio.scenarios.model import Scenario
+from capio.services import Service, Stack, card, drivers
 from capio.testing import Guest
 
 
@@ -21,9 +25,10 @@ class AuditScenario(Scenario):
     summary = "compute all that a role's process can reach"
     needs_access_log = True
 
-    def __init__(self, role: str) -> None:
+    def __init__(self, role: str, driver: Driver | None = None) -> None:
         self.name = f"audit/{role}"
         self.role = role
+        self.driver = driver
 
     @property
     def logs(self) -> str:
@@ -34,16 +39,45 @@ class AuditScenario(Scenario):
     def replay(self) -> Sequence[str]:
         return ("audit",)
 
+    def configure(self, config: Config, artifacts: Artifacts) -> Config:
+        return drivers.with_program(config, self.driver)
+
     def run(self, guest: Guest, manifest: Manifest) -> Verdict:
-        inspect = inspect_role if self.role in manifest.roles else inspect_handler_role
-        found = output.describe(inspect(guest, manifest, self.role))
+        if self.role not in manifest.roles:
+            audited = inspect_handler_role(guest, manifest, self.role)
+        elif not self.driver:
+            audited = inspect_role(guest, manifest, self.role)
+        else:
+            try:
+                own = self._inspect_driver(guest, manifest, self.driver)
+            except ProgramError as error:
+                return Verdict(Outcome.FAILED, str(error))
+            audited = own or inspect_role(guest, manifest, self.role, stand_in=True)
+        found = output.describe(audited)
         return Verdict(Outcome.OK if found.passed else Outcome.FAILED, found.reason, found)
+
+    def _inspect_driver(self, guest: Guest, manifest: Manifest, driver: Driver) -> RoleAudit | None:
+        """None if it claims another role."""
+        if driver.program:
+            process, claimed = drivers.start(guest, driver)
+            if claimed is None:
+                raise ProgramError(f"{driver.name} called capio_ready() with no slice of any role")
+            if claimed != self.role:
+                drivers.stop(guest, process)
+                return None
+        elif self.role == card.role(manifest) or card.role(manifest) not in manifest.roles:
+            process = services.launch(guest, Stack.RAW, Service.ECHO, driver, role=self.role)
+        else:
+            return None
+        found = inspect(guest, process, self.role)
+        guest.check_programs()
+        return RoleAudit(process.command, found)
 
     def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[RenderableType]:
         found = verdict.evidence
         return output.render(found, manifest.device) if isinstance(found, Role) else ()
 
 
-def audits_of(manifest: Manifest) -> list[AuditScenario]:
+def audits_of(manifest: Manifest, driver: Driver | None = None) -> list[AuditScenario]:
     """One for each role, and for each handler."""
-    return list(map(AuditScenario, manifest.roles + manifest.for_handlers().roles))
+    return [AuditScenario(role, driver) for role in manifest.roles + manifest.for_handlers().roles]

@@ -2,11 +2,20 @@
 """What the map and the manifest say of a network card's driver: its role and its queues."""
 
 from capio.build import net
+from capio.machine import Config
+from capio.machine.command import has_network
 from capio.manifest import DEFAULT_ROLE, Access, Manifest, queues
 from capio.manifest.device import Queue
 
 _BOTH_WAYS = 2
 _MOST_IN_FLIGHT = 32
+
+
+def lack_of_network(manifest: Manifest) -> str | None:
+    """Why no frame can reach the device, if none can."""
+    if has_network(Config(manifest=manifest)):
+        return None
+    return f'needs a network card, and the map of {manifest.device.name} lacks backend = "network"'
 
 
 def lack_of_servers(manifest: Manifest) -> str | None:

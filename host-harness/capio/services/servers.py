@@ -3,16 +3,19 @@
 
 import time
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from capio.build import Artifacts
+from capio.build.driver import Driver
 from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine, Process, ProgramError, probe
 from capio.machine.config import LogLevel
+from capio.machine.process import TIMEOUT
 from capio.manifest import DEFAULT, DEFAULT_ROLE, Manifest, load
 from capio.network import packets
 from capio.network.host import GUEST, GUEST_ADDRESS, HOST, HOST_ADDRESS, HOST_MAC
-from capio.services import card
+from capio.services import card, drivers
 
 
 class Stack(StrEnum):
@@ -84,27 +87,48 @@ def configure(
     manifest: Manifest | None = None,
     *,
     offered: bool = False,
+    driver: Driver | None = None,
     **config: Any,
 ) -> Config:
     """The guest for a service. `config` takes the other fields of `Config`.
 
-    With `offered`, no log grows with the traffic. The kernel's stack has no use for a manifest.
+    With `offered`, no log grows with the traffic. The kernel's stack has no use for a manifest or
+    a driver.
     """
-    large = [f"/bin/{_command(stack, service)[0]}"] if service == Service.MEMCACHED else []
-    device = None
+    name = _command(stack, service)[0]
+    large = [f"/bin/{name}"] if service == Service.MEMCACHED else []
     if stack == Stack.KERNEL:
-        large.append(_DRIVER)
         config["linux_card"] = True
+        files = {path: artifacts.extra(path) for path in (*large, _DRIVER)}
     else:
         manifest = config["manifest"] = manifest or load(DEFAULT)
-        device = manifest.device
-        if lack := card.lack_of_servers(manifest):
+        if lack := lack_of(stack, manifest, driver):
             raise InputError(f"{manifest.path}: {service} {lack}")
+        if driver:
+            program = own_program(stack, driver) or driver.server(name)
+            files = {drivers.path_of(program): program}
+        else:
+            files = {path: artifacts.extra(path, manifest.device) for path in large}
     if offered:
         config = {"log_level": quiet_level(artifacts), "capture": False} | config
-    files = {path: artifacts.extra(path, device) for path in large}
     config["files"] = files | config.get("files", {})
     return Config(**config)
+
+
+def lack_of(stack: Stack, manifest: Manifest, driver: Driver | None = None) -> str | None:
+    """Why no server can run on this stack, if none can."""
+    if stack == Stack.KERNEL:
+        return None
+    if lack := card.lack_of_network(manifest):
+        return lack
+    if not driver:
+        return card.lack_of_servers(manifest)
+    return None if own_program(stack, driver) else driver.lack_of_servers
+
+
+def own_program(stack: Stack, driver: Driver | None) -> Path | None:
+    """A driver's own main() takes the place of the raw echo server."""
+    return driver.program if driver and stack == Stack.RAW else None
 
 
 def quiet_level(artifacts: Artifacts) -> LogLevel:
@@ -112,23 +136,52 @@ def quiet_level(artifacts: Artifacts) -> LogLevel:
     return "blocked" if probe(artifacts.qemu).has_access_log else "none"
 
 
-def start(machine: Machine, stack: Stack, service: str) -> Process:
-    """Start the server. On return it has answered, knows the host, and has nothing more to send."""
-    command = _command(stack, service)
+def start(machine: Machine, stack: Stack, service: str, driver: Driver | None = None) -> Process:
+    """Start the server. On return it has answered, knows the host, and has nothing more to send.
+
+    An echo on a user's driver has only got ready, so that its first reply is judged like the rest.
+    """
     if stack == Stack.KERNEL:
         script = f"[ -e /sys/module/{DEFAULT} ] || {{ {' && '.join(_BRING_UP)}; }}"
         machine.run("sh", "-c", script, root=True).check()
         # Like ours, its server needs no privilege.
         machine.run("sysctl", "net.ipv4.ip_unprivileged_port_start=0", root=True).check()
-    manifest, role = machine.config.manifest, None
-    if manifest and (chosen := card.role(manifest)) != DEFAULT_ROLE:
-        role = chosen
-        in_role = ("env", f"CAPIO_ROLE={role}", *command)
-        command = (*command, "--role", role) if service == Service.ECHO else in_role
-    server = machine.start(*command, role=role)
+        driver = None
+    if driver and own_program(stack, driver):
+        return drivers.start(machine, driver)[0]
+    server = launch(machine, stack, service, driver)
+    if not driver or service != Service.ECHO:
+        _await_answer(machine, server, service)
+    return server
+
+
+def launch(
+    machine: Machine,
+    stack: Stack,
+    service: str,
+    driver: Driver | None = None,
+    *options: str,
+    role: str | None = None,
+) -> Process:
+    """Start one of our servers, by default in the card's role. An echo is ready on return."""
+    name, *arguments = _command(stack, service)
+    program = driver.server(name) if driver else None
+    argv = [drivers.path_of(program) if program else name, *arguments, *options]
+    if manifest := machine.config.manifest:
+        role = role or card.role(manifest)
+        if service == Service.ECHO:
+            argv += ["--role", role]
+        elif role != DEFAULT_ROLE:
+            argv = ["env", f"CAPIO_ROLE={role}", *argv]
+        role = role if role in manifest.roles else None
+    if program:
+        started = drivers.launch(machine, program, argv, role, follow_forks=False)
+        if service == Service.ECHO:
+            started.await_ready("ready", TIMEOUT)
+        return started.process
+    server = machine.start(*argv, role=role)
     if service == Service.ECHO:
         server.expect("ready")
-    _await_answer(machine, server, service)
     return server
 
 

@@ -7,12 +7,14 @@ import time
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from msgspec import Struct
 
+from capio import services
 from capio.build import Artifacts
+from capio.build.driver import Driver
 from capio.errors import TestbedError, host_failure
 from capio.machine import (
     Config,
@@ -30,6 +32,7 @@ from capio.network import packets
 from capio.results import FindingInterrupt, Outcome, Run, Verdict
 from capio.scenarios import Scenario, canaries, echo
 from capio.scenarios.slices import InspectSlices
+from capio.services import Stack, card, drivers
 from capio.stress import memory_usage, queues
 from capio.stress.watch import Watch
 from capio.testing import Guest
@@ -71,11 +74,14 @@ class _FindingError(Exception):
 class _Trial:
     """A booted guest, and the account of what is done to it."""
 
-    def __init__(self, machine: Guest, manifest: Manifest, seed: int) -> None:
+    def __init__(
+        self, machine: Guest, manifest: Manifest, seed: int, driver: Driver | None
+    ) -> None:
         self.machine = machine
         self.manifest = manifest
         self.roles = list(filter(manifest.granted, manifest.roles))
-        self.has_echo = machine.has_program(_ECHO_SERVER)
+        self.driver = driver
+        self.has_echo = not services.lack_of(Stack.RAW, manifest, driver)
         self.watch = Watch(manifest, true_widths=machine.emulator.has_access_log)
         self.results: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.done = 0
@@ -140,11 +146,18 @@ class _Trial:
         if changed := self.canaries.changed(self.machine):
             self.watch.breach(f"{len(changed)} canary pages changed, first at {changed[0]:#x}")
         if not self.watch.breaches:
-            check = echo.RawEcho(count=_ECHOES) if self.has_echo else InspectSlices()
-            verdict = check.run(self.machine, self.manifest)
-            if verdict.outcome is not Outcome.OK:
-                what = "echo" if self.has_echo else "inspection of its slices"
-                raise _FindingError(f"the next owner's {what} failed: {verdict.reason}")
+            self.check_owner("the next owner's")
+
+    def check_owner(self, whose: str) -> None:
+        """The driver must echo. Without a network it must get ready, and the slices be right."""
+        machine, driver = self.machine, self.driver
+        if driver and driver.program and not self.has_echo:
+            drivers.stop(machine, drivers.start(machine, driver)[0])
+        check = echo.RawEcho(count=_ECHOES, driver=driver) if self.has_echo else InspectSlices()
+        verdict = check.run(machine, self.manifest)
+        if verdict.outcome is not Outcome.OK:
+            what = "echo" if self.has_echo else "inspection of its slices"
+            raise _FindingError(f"{whose} {what} failed: {verdict.reason}")
 
     def _datagram(self) -> bytes:
         payload = self._traffic.randbytes(self._traffic.randint(1, packets.MAX_PAYLOAD))
@@ -157,6 +170,8 @@ class StressScenario(Scenario):
 
     steps: int
     seed: int = 1
+    own_driver: Driver | None = field(default=None, kw_only=True)
+    """The user's, in place of the pack's."""
     option: ClassVar[str]
     """That of `capio stress` which gives its `steps`."""
     within_limits: ClassVar[int] = 1_000_000
@@ -173,14 +188,19 @@ class StressScenario(Scenario):
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         limits = Limits().times(1 + self.steps // self.within_limits)
-        return replace(config, memory_mib=MEMORY_MIB, kernel_args=KERNEL_ARGS, limits=limits)
+        return replace(
+            drivers.with_program(config, self.own_driver),
+            memory_mib=MEMORY_MIB,
+            kernel_args=KERNEL_ARGS,
+            limits=limits,
+        )
 
     @abstractmethod
     def drive(self, trial: _Trial) -> Verdict:
         """Make the steps. The verdict holds unless the trial has seen a breach."""
 
     def run(self, guest: Guest, manifest: Manifest) -> Verdict:
-        trial = _Trial(guest, manifest, self.seed)
+        trial = _Trial(guest, manifest, self.seed, self.own_driver)
         watch = trial.watch
         try:
             verdict = self.drive(trial)
@@ -254,10 +274,7 @@ class Cycles(StressScenario):
 
     def drive(self, trial: _Trial) -> Verdict:
         """What is allocated once and kept is left out, by some cycles before the first count."""
-        driver, role = self.driver or (_ECHO_SERVER,), None
-        if not (self.driver or trial.has_echo):
-            role = trial.roles[0]
-            driver = "capio-hold", trial.manifest.device.name, role
+        driver, role = (self.driver, None) if self.driver else self._command(trial)
 
         def kill(times: int) -> None:
             seed = trial.seeds.getrandbits(64)
@@ -268,6 +285,20 @@ class Cycles(StressScenario):
         trial.results.clear()
         trial.play_without_leak(kill, _rounds(self.steps, 50, 50), "cycles")
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
+
+    def _command(self, trial: _Trial) -> tuple[tuple[str, ...], str | None]:
+        """What kill-driver is to run, and a role of the user to run it as."""
+        own, role = self.own_driver, card.role(trial.manifest)
+        if own:  # under kill-driver, a crash would have no fault or line to show
+            trial.check_owner("the driver's first")
+        if own and own.program:
+            process, claimed = drivers.start(trial.machine, own)
+            drivers.stop(trial.machine, process)
+            return ("--stops", drivers.path_of(own.program)), claimed
+        if own or trial.has_echo:
+            server = drivers.path_of(own.server(_ECHO_SERVER)) if own else _ECHO_SERVER
+            return (server, "--role", role), role if role in trial.roles else None
+        return ("capio-hold", trial.manifest.device.name, trial.roles[0]), trial.roles[0]
 
 
 class Sharing(StressScenario):

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from capio import services
 from capio.build import Artifacts
+from capio.build.driver import Driver
 from capio.errors import TestbedError
-from capio.machine import Config, Machine, MachineError, Process
+from capio.machine import Config, Machine, MachineError, Process, ProgramError
 from capio.manifest import Manifest
 from capio.network import packets
 from capio.results import Outcome, Verdict
@@ -45,12 +46,15 @@ class Soak(Scenario):
 
     summary = "echo many packets, and look for corruption and leaks"
 
-    def __init__(self, stack: Stack, steps: int, seed: int = 1) -> None:
+    def __init__(
+        self, stack: Stack, steps: int, seed: int = 1, driver: Driver | None = None
+    ) -> None:
         """Each step is a packet."""
         self.name = f"soak/{stack}"
         self.stack = stack
         self.steps = steps
         self.seed = seed
+        self.driver = driver
 
     @property
     def logs(self) -> str:
@@ -60,6 +64,9 @@ class Soak(Scenario):
     def replay(self) -> Sequence[str]:
         return "soak", f"--stack={self.stack}", f"--packets={self.steps}", f"--seed={self.seed}"
 
+    def skip_reason(self, manifest: Manifest) -> str | None:
+        return services.lack_of(self.stack, manifest, self.driver)
+
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         return services.configure(
             artifacts,
@@ -67,6 +74,7 @@ class Soak(Scenario):
             Service.ECHO,
             config.manifest,
             offered=True,
+            driver=self.driver,
             memory_mib=MEMORY_MIB,
             kernel_args=KERNEL_ARGS,
         )
@@ -80,8 +88,9 @@ class Soak(Scenario):
         """What is allocated once and kept is left out, by some echoes before the first count."""
         payloads, echoed = self._payloads(), 0
         try:
-            server = services.start(machine, self.stack, Service.ECHO)
-            client = echo.Client(machine, server)
+            server = services.start(machine, self.stack, Service.ECHO, self.driver)
+            client = echo.Client.of(machine, server, self.stack, self.driver)
+            client.resolve()
             _measure(machine, server)
             client.exchange(itertools.islice(payloads, _WARM_UP), _WINDOW)
             before = _measure(machine, server)
@@ -111,8 +120,10 @@ class Soak(Scenario):
 
 
 def _measure(machine: Machine, server: Process) -> memory_usage.Usage:
-    status = machine.run("cat", f"/proc/{server.pid}/status", root=True).check().stdout
+    status = machine.run("cat", f"/proc/{server.pid}/status", root=True).stdout
     sizes = {f"server {name}": int(kib) << 10 for name, kib in _STATUS.findall(status)}
+    if server.result:
+        raise ProgramError(str(server.result))
     if not sizes:
         raise TestbedError(f"cannot read the server's memory from {status[:200]!r}")
     # A polling server delays the kernel's deferred freeing, which would look like growth.

@@ -34,10 +34,15 @@ def explain(launch: Launch, folder: Path) -> str:
     return _text(_lines(launch, folder))
 
 
-def crash_sites(guest: Guest, folder: Path) -> Iterator[str]:
-    """The function and source line of each program that a fault has killed."""
+def with_crashes(reason: str, guest: Guest, folder: Path) -> str:
+    """Add the fault, the function and the source line of each program that a fault has killed."""
+    lines = [reason]
     for launch in guest.launches:
-        yield from _crash_site(launch, folder)
+        if (result := launch.process.result) and result.pc is not None:
+            fault = launch.outcome().removeprefix(str(result)).strip()
+            lines += [fault] * (fault not in reason)
+            lines += _crash_site(launch, folder)
+    return "\n".join(lines)
 
 
 def _text(lines: Iterable[str]) -> str:

@@ -100,14 +100,16 @@ def test_a_dead_part_ends_it(serve, word, complaint):
 
 
 def test_a_dead_server_ends_it(artifacts, monkeypatch):
-    def start_doomed(machine, stack, service, start=services.start):
+    def start_doomed(machine, stack, service, driver, start=services.start):
         server = start(machine, stack, service)
         machine.start("sh", "-c", f"sleep 0.5; kill -KILL {server.pid}")
         return server
 
     monkeypatch.setattr(services, "start", start_doomed)
     monkeypatch.setattr(signal, "signal", lambda number, handler: None)
-    with pytest.raises(TestbedError, match="the server ended: `echo-lwip` was killed by SIGKILL"):
+    with pytest.raises(
+        TestbedError, match=r"the server ended: `echo-lwip.*` was killed by SIGKILL"
+    ):
         command.serve(services.Service.ECHO, 0, qemu=artifacts.qemu)
 
 

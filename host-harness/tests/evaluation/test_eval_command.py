@@ -206,7 +206,11 @@ def test_another_build_or_setting_is_another_run(artifacts, tmp_path):
     other = tmp_path / "other"
     other.write_text("x")
     changes = [{}, {"settings": model.FULL}, {"parts": list(run.Part)}]
-    for change in ({"kernel": other}, {"initramfs": other}, {"programs": tmp_path}):
+    bases = (
+        SimpleNamespace(initramfs=other, programs=artifacts.base.programs),
+        SimpleNamespace(initramfs=artifacts.base.initramfs, programs=tmp_path),
+    )
+    for change in ({"kernel": other}, *({"base": base} for base in bases)):
         changes.append({"artifacts": dataclasses.replace(artifacts, **change)})
     keys = [dataclasses.replace(plan, **change).key() for change in changes]
     assert len(set(keys)) == len(keys)

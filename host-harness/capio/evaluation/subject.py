@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""What is measured against the kernel: a driver under a manifest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from capio import manifest as manifests
+from capio import services
+from capio.build import Artifacts
+from capio.build.driver import Driver
+from capio.machine import Machine, Process, ProgramError
+from capio.manifest import DEFAULT, Manifest, packs
+from capio.report import digests
+from capio.scenarios.echo import Client, RawEcho
+from capio.scenarios.echo_trace import EchoError
+from capio.services import Service, Stack, card, drivers
+from capio.testing import Guest
+
+_FIRST_ECHOES = 200
+
+
+class Named(Struct, frozen=True):
+    """A manifest or a driver, in a result."""
+
+    name: str
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """By default, the default manifest and its pack's driver."""
+
+    manifest: Manifest = field(default_factory=lambda: manifests.load(DEFAULT))
+    driver: Driver | None = None
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether the driver is the one that the project's targets are about."""
+        device = self.manifest.device
+        return not self.driver and device.name == DEFAULT and packs.is_shipped(device)
+
+    @property
+    def named_manifest(self) -> Named:
+        return Named(self.manifest.name, digests.of_manifest(self.manifest))
+
+    @property
+    def named_driver(self) -> Named | None:
+        """None for the shipped one. The digest of a user's pack is in its manifest's."""
+        if self.driver:
+            return Named(self.driver.name, self.driver.digest)
+        return None if self.is_shipped else Named(f"{self.manifest.device.name}/driver/")
+
+    def lack_of(self, stack: Stack) -> str | None:
+        """Why this stack cannot be measured, if it cannot."""
+        return services.lack_of(stack, self.manifest, self.driver)
+
+    def driver_of(self, stack: Stack) -> Driver | None:
+        return None if stack == Stack.KERNEL else self.driver
+
+    @contextmanager
+    def serving(
+        self, artifacts: Artifacts, directory: Path, stack: Stack, service: str, **options: Any
+    ) -> Iterator[tuple[Machine, Process]]:
+        """Boot a guest, and start a server. A user's driver must first echo without fault."""
+        driver = self.driver_of(stack)
+        config = services.configure(
+            artifacts, stack, service, self.manifest, driver=driver, **options
+        )
+        with Guest(artifacts, directory, config, executables={}) as machine:
+            with self.judging(machine, stack):
+                server = services.start(machine, stack, service, driver)
+                if driver and service == Service.ECHO:
+                    client = Client.of(machine, server, stack, driver)
+                    client.resolve()
+                    payloads = RawEcho(count=_FIRST_ECHOES).payloads()
+                    client.exchange(payloads, card.window(self.manifest))
+            yield machine, server
+
+    @contextmanager
+    def judging(self, machine: Machine, stack: Stack) -> Iterator[None]:
+        """Whatever goes wrong with a user's driver in the block is a wrong result."""
+        with drivers.judging(machine, driver := self.driver_of(stack)):
+            try:
+                yield
+            except EchoError as error:
+                if not driver:
+                    raise
+                raise ProgramError(str(error)) from error
