@@ -23,7 +23,7 @@ _PROPERTY = re.compile(r"^  ([\w-]+)=<(?!child<)", re.MULTILINE)
 # Every emulator that we run has this CPU. It never starts.
 _BOARD = ("-M", "virt,gic-version=3", "-cpu", "cortex-a57")
 _SLOT = 1
-_CONFIG_SPACE = 0x40_1000_0000 + (_SLOT << 15)  # in the board's ECAM window
+CONFIG_SPACE = 0x40_1000_0000 + (_SLOT << 15)  # in the board's ECAM window
 _STAND_INS = {
     "netdev": ("-netdev", "hubport,id={},hubid=0"),
     "drive": ("-drive", "if=none,id={},driver=null-co,read-zeroes=on"),
@@ -125,6 +125,17 @@ def backends(properties: Iterable[str]) -> list[str]:
     return sorted(_STAND_INS.keys() & set(properties))
 
 
+def bare_board(device: str, properties: Iterable[str], disks: Sequence[str] = ()) -> list[str]:
+    """The arguments for a board with only this device, at CONFIG_SPACE, and its `disks`."""
+    own = [each for each in backends(properties) if not (disks and each == "drive")]
+    options = [device, "bus=pcie.0", f"addr={_SLOT}", "romfile=", *(f"{b}={b}" for b in own)]
+    arguments = [*_BOARD, "-device", ",".join(options)]
+    arguments += (word for backend in own for word in stand_in(backend, backend))
+    for n, each in enumerate(disks):
+        arguments += (*stand_in("drive", f"disk{n}"), "-device", f"{each},drive=disk{n}")
+    return arguments
+
+
 def _identity(path: Path) -> tuple[str, int, int]:
     try:
         status = path.stat()
@@ -153,25 +164,21 @@ def _inspect(qemu: Path, models: Sequence[Path], question: _Question) -> PciDevi
     unset = properties - {option.partition("=")[0] for option in given}
     argument = ",".join([name, *given, *(f"{k}={v}" for k, v in defaults if k in unset)])
 
-    own = [each for each in backends(properties) if not (disks and each == "drive")]
-    options = [argument, "bus=pcie.0", f"addr={_SLOT}", "romfile=", *(f"{b}={b}" for b in own)]
-    arguments = [*_BOARD, *model.arguments(models), "-device", ",".join(options)]
-    arguments += (word for backend in own for word in stand_in(backend, backend))
-    for n, each in enumerate(disks):
-        arguments += (*stand_in("drive", f"disk{n}"), "-device", f"{each},drive=disk{n}")
+    arguments = [*model.arguments(models), *bare_board(argument, properties, disks)]
     commands = [
         *map(qmp, ("query-pci", "query-migrate", "query-vmstate-sections")),
-        *map(hmp, (f"xp /256bx {_CONFIG_SPACE:#x}", "info qtree")),
+        *map(hmp, (f"xp /256bx {CONFIG_SPACE:#x}", "info qtree")),
     ]
     try:
         buses, migration, sections, dump, tree = ask(qemu, arguments, commands)
     except RefusedError as error:
-        raise InputError(f"cannot make the device {device!r}: {error}") from error
+        words = re.findall(r": -device \S+: (.*)", str(error)) or [error]
+        raise InputError(f"cannot make the device {device!r}: {words[-1]}") from error
 
     functions = {(each["slot"], each["function"]): each for each in buses[0]["devices"]}
     function = functions[_SLOT, 0]
     config = bytes.fromhex("".join(re.findall(r" 0x(\w\w)", dump)))
-    capabilities = _capabilities(config)
+    offered = capabilities(config)
     disk = next((_DISKS[bus] for bus in _DISKS if f" type {bus}\r" in tree), None)
     return PciDevice(
         name=name,
@@ -179,9 +186,9 @@ def _inspect(qemu: Path, models: Sequence[Path], question: _Question) -> PciDevi
         vendor_id=function["id"]["vendor"],
         device_id=function["id"]["device"],
         bars=tuple(_bar(region) for region in function["regions"] if region["bar"] != _ROM),
-        express=_EXPRESS in capabilities,
+        express=_EXPRESS in offered,
         has_flr=any(
-            kind in capabilities and config[capabilities[kind] + byte] & bits == bits
+            kind in offered and config[offered[kind] + byte] & bits == bits
             for kind, byte, bits in _RESETS
         ),
         backend=_backend(properties, disk),
@@ -218,7 +225,7 @@ def _bar(region: dict[str, Any]) -> Bar:
     return Bar(region["bar"], region["size"], region["type"], wide, prefetchable)
 
 
-def _capabilities(config: bytes) -> dict[int, int]:
+def capabilities(config: bytes) -> dict[int, int]:
     """Where each kind of capability starts."""
     starts: list[int] = []
     start = config[_FIRST_CAPABILITY] & ~3 if config[_STATUS] & _HAS_CAPABILITIES else 0
