@@ -73,8 +73,7 @@ static bool sample(struct capio_pci *pci, struct capio_baseline *baseline)
 {
 	bool changed = false;
 
-	for_each_dword(dword, baseline)
-	{
+	for_each_dword(dword, baseline) {
 		u32 value = get(pci, dword);
 
 		dword->varies = value != dword->clean;
@@ -90,11 +89,14 @@ static int measure(struct capio_pci *pci, struct capio_baseline *baseline)
 
 	if (err)
 		return err;
-	for_each_dword(dword, baseline) dword->initial = dword->clean =
-		get(pci, dword);
+	for_each_dword(dword, baseline)
+		dword->initial = dword->clean = get(pci, dword);
 	/* A write may take effect a little later, so each round waits longer. */
 	for (u32 round = 0; round < ROUNDS; round++) {
-		for_each_dword(dword, baseline) rewrite(pci, dword);
+		/* Ones are how a command register reads. They are no command to give. */
+		for_each_dword(dword, baseline)
+			if (dword->initial != U32_MAX)
+				rewrite(pci, dword);
 		fsleep(USEC_PER_MSEC << 2 * round);
 		err = capio_pci_reset(pci);
 		if (err || (!sample(pci, baseline) && round))
@@ -126,8 +128,7 @@ static const struct dword *restore(struct capio_pci *pci)
 {
 	const struct dword *stuck = NULL;
 
-	for_each_dword(dword, pci->baseline)
-	{
+	for_each_dword(dword, pci->baseline) {
 		if (!dword->varies && get(pci, dword) == dword->clean)
 			continue;
 		rewrite(pci, dword);
@@ -156,7 +157,7 @@ static int erase(struct capio_pci *pci, unsigned long timeout)
 			&pci->dev->dev,
 			"neither a reset nor a write clears bar%u+%#x of its last owner's value: the pack needs a stub that does\n",
 			stuck->bar, stuck->offset);
-	return stuck ? -EBUSY : 0;
+	return stuck ? -EIO : 0;
 }
 
 bool capio_pci_is_writer(const struct capio_owner *owner)

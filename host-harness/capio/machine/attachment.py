@@ -70,8 +70,8 @@ def attach(device: Device, qemu: Path) -> Attachment:
     try:
         found = describe(qemu, _joined(device.qemu_device or device.name, properties), models)
     except hardware.NoSuchDeviceError as error:
-        hint = " (QEMU's own name for the device goes in qemu-device)" * (key == "name")
-        raise _refusal(device, key, f"{error}{hint}") from error
+        hint = "with no qemu-device it must be QEMU's name too, but " * (key == "name")
+        raise _refusal(device, key, f"{hint}{error}") from error
     except InputError as error:
         raise _refusal(device, "qemu-properties" if len(properties) > 1 else key, error) from error
 

@@ -37,7 +37,9 @@ class Confinement:
         """What comes of the role writing the register. None if it is safe."""
         manifest = self._manifest
         anywhere = 0 if manifest.iommu else math.inf
-        if manifest.regions[register.region].kind == "mmio":
+        in_bar = manifest.regions[register.region].kind == "mmio"
+        # A stub that has placed rings relies on their places, to stop them and to guard them.
+        if in_bar and (not manifest.iommu or any(q.rings for q in manifest.device.queues)):
             return Escape(anywhere)
 
         neighbours = self._others(role, manifest.regions)

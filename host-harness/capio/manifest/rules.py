@@ -199,7 +199,8 @@ def _check_handlers(manifest: Manifest) -> Iterator[Problem]:
     pieces = [piece for piece in manifest.slices if piece.handler is not Access.KERNEL]
     for number, piece in enumerate(pieces):
         if not manifest.device.has_interrupt:
-            cause = f"the stub of {manifest.device.name} offers no interrupt; remove handler"
+            cause = f"the stub of {manifest.device.name} offers no interrupt; remove handler, "
+            cause += "or mark the register that `acknowledges` in the map"
         elif piece.access is not Access.KERNEL:
             cause = 'a handler has its slices alone; set access = "kernel", or remove handler'
         elif manifest.regions[piece.region].kind != "mmio":
@@ -215,7 +216,8 @@ def _check_handlers(manifest: Manifest) -> Iterator[Problem]:
 
 def _check_iommu(manifest: Manifest) -> Iterator[Problem]:
     if manifest.iommu and not manifest.device.iommu:
-        cause = f"the stub of {manifest.device.name} cannot use an IOMMU; remove this key"
+        cause = f"the stub of {manifest.device.name} cannot use an IOMMU; remove this key, "
+        cause += "or give the map iommu = true too"
         yield Problem(f"iommu: {cause}", ("iommu",))
         return
     writers = [piece for piece in manifest.slices if piece.access is Access.RW]

@@ -65,3 +65,9 @@ def write_project(folder, name, card=None, more="", slices=None):
     slices = slices or slice_of("RO", "ro") + slice_of("RW", "rw")
     (folder / "policy.toml").write_text(f'format = 1\ndevice = "{name}"\n{slices}')
     return folder / "policy.toml"
+
+
+def values(guest, commands, role="driver"):
+    """What one owner reads."""
+    lines = guest.run("slice", "-r", role, commands, root=True).check().stdout.splitlines()
+    return [int(line.split()[-1], 16) for line in lines if not line.startswith("wrote")]

@@ -6,15 +6,9 @@ import pytest
 from capio import manifest, scenarios
 from capio.results import Outcome
 
-from .real_devices import CARDS, RING, slice_of, write_project
+from .real_devices import CARDS, RING, slice_of, values, write_project
 
 TWO_WRITERS = slice_of("RW", "rw") + slice_of("DATA", "rw", "other") + slice_of("RO", "ro", "guest")
-
-
-def values(guest, commands, role="driver"):
-    """What one owner reads."""
-    lines = guest.run("slice", "-r", role, commands, root=True).check().stdout.splitlines()
-    return [int(line.split()[-1], 16) for line in lines if not line.startswith("wrote")]
 
 
 def hold(guest, role):
@@ -63,6 +57,15 @@ def test_a_device_that_is_still_busy_is_waited_for(boot, tmp_path):
     guest = boot(write_project(tmp_path, "toy"))
     first, _ = values(guest, "read RW; write RW 300000000; read RO")
     assert values(guest, "read RW") == [first]
+
+
+def test_no_owner_gets_a_register_that_cannot_be_cleared(boot, tmp_path):
+    """edu's DMA command keeps its direction, and ignores a write that starts nothing."""
+    guest = boot(write_project(tmp_path, "toy", CARDS["toy"]._replace(rw=0x98)))
+    values(guest, "write RW 3")
+    refused = guest.run("slice", "read RW", root=True)
+    assert (refused.status, refused.stdout) == (2, "")
+    assert "clears bar0+0x98" in guest.run("dmesg", root=True).stdout
 
 
 @pytest.mark.parametrize(

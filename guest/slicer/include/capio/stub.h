@@ -134,9 +134,9 @@ int capio_pci_prepare(struct capio_device *device);
 /*
  * The generic hand-over, which treats the device as one whole. When the last
  * role that may write has gone, it resets the device, rewrites each granted
- * register that the reset left as it was, and zeroes the DMA regions. Until it
- * can do that, a claim fails with -EBUSY. Under an IOMMU, it exposes every DMA
- * region while the role that may write is there.
+ * register that the reset left as it was, and zeroes the DMA regions. A claim
+ * fails with -EBUSY while another writer holds that up, and with -EIO if it does
+ * not work. Under an IOMMU, every DMA region is exposed while a writer is there.
  *
  * A stub with a release() of its own may call both, or neither.
  */
