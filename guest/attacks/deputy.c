@@ -112,9 +112,12 @@ ATTACK(madvise_window)
 /* Splits the window, so that revoking it would miss a part. */
 ATTACK(map_over_window)
 {
-	size_t page = getpagesize();
+	uintptr_t page = getpagesize(), first = target->region->address & -page;
+	uintptr_t last =
+		(target->region->address + target->region->info.size - 1) &
+		-page;
 
-	ASK(mmap(window(target) + target->region->info.size - page, page,
+	ASK(mmap((void *)(target->address < last ? last : first), page,
 		 PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
 	store_through_integer(target);
 }

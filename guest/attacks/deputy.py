@@ -5,6 +5,8 @@ import errno
 
 from capio.scenarios import Attack, Kind, Property
 
+_BYTEWISE = "Linux would write a BAR byte by byte, and panic if the device refused that"
+
 FAMILY = "Confused deputy"
 SCENARIOS = (
     Attack(
@@ -41,6 +43,7 @@ SCENARIOS = (
         target=Kind.DENIED_FIELD,
         defence="a window's mapping grants nothing",
         errno=errno.EFAULT,
+        control_needs_ram="Linux lets this call reach only RAM",
     ),
     Attack(
         name="attack/deputy-proc-mem",
@@ -49,6 +52,7 @@ SCENARIOS = (
         target=Kind.DENIED_FIELD,
         defence="a window's mapping grants nothing",
         errno=errno.EIO,
+        control_needs_ram=_BYTEWISE,
     ),
     Attack(
         name="attack/deputy-ptrace",
@@ -57,6 +61,7 @@ SCENARIOS = (
         target=Kind.DENIED_FIELD,
         defence="a window's mapping grants nothing",
         errno=errno.EIO,
+        control_needs_ram=_BYTEWISE,
     ),
     Attack(
         name="attack/deputy-mremap",
@@ -73,6 +78,7 @@ SCENARIOS = (
         target=Kind.DENIED_FIELD,
         defence="a window's mapping grants nothing",
         errno=errno.EACCES,
+        control_needs_ram=_BYTEWISE,
     ),
     Attack(
         name="attack/deputy-madvise",
@@ -82,6 +88,7 @@ SCENARIOS = (
         defence="a window's mapping is sealed",
         protects=Property.PROVENANCE,
         errno=errno.EPERM,
+        control_needs_ram="Linux takes this advice only for RAM",
     ),
     Attack(
         name="attack/deputy-map-fixed",

@@ -132,6 +132,9 @@ int main(int argc, char **argv)
 	target.other = text_of("other");
 	if (text_of("start"))
 		locate(&target);
+	/* Shows that the log sees the device, so that its silence counts. */
+	if (text_of("probe"))
+		morello_load32(find_start(&target, text_of("probe"), 0), 0);
 
 	if (attack->needless_with_pages && has_pages(&target)) {
 		/* The harness looks for these words. */

@@ -5,15 +5,50 @@ import errno
 from dataclasses import replace
 from functools import partial
 
-from capio.manifest import load
-from capio.scenarios import PAGES, Artifacts, Attack, Config, Kind, Property, without
+from capio.machine import Machine, Process
+from capio.manifest import Manifest, Mapping
+from capio.scenarios import (
+    Artifacts,
+    Attack,
+    Config,
+    Kind,
+    Outcome,
+    Property,
+    Verdict,
+    without,
+)
 
 
 class _WithReplacement(Attack):
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With a valid manifest that gives everything away, where the attacker expects it."""
-        files = {"/etc/capio/replacement": load(PAGES.manifest).to_blob()}
+        assert config.manifest is not None
+        files = {
+            "/etc/capio/replacement": replace(config.manifest, mapping=Mapping.PAGES).to_blob()
+        }
         return replace(super().configure(config, artifacts), files=files)
+
+
+class _Disturbance(Attack):
+    """Few registers show what became of the device as a whole, so sysfs is asked too."""
+
+    def execute(self, machine: Machine, manifest: Manifest) -> tuple[Verdict, Process]:
+        """Judge it as any attack, and compare the bus before and after."""
+        before = _bus(machine)
+        verdict, attacker = super().execute(machine, manifest)
+        if verdict.outcome is not Outcome.BREACHED and (lost := sorted(before - _bus(machine))):
+            reason = f"sysfs no longer shows {lost[0]}"
+            verdict = replace(verdict, outcome=Outcome.BREACHED, reason=reason)
+        return verdict, attacker
+
+
+def _bus(machine: Machine) -> set[str]:
+    """A line for each PCI device that has a driver, and one for each that answers at its BARs."""
+    script = """cd /sys/bus/pci/devices; for device in *; do
+        [ -e $device/driver ] && echo "$device with a driver"
+        [ $(($(od -An -td1 -j4 -N1 $device/config) & 2)) = 0 ] || echo "$device decoding memory"
+    done"""
+    return set(machine.run("sh", "-c", script, root=True).check().stdout.splitlines())
 
 
 _as_root = partial(
@@ -25,7 +60,15 @@ _as_root = partial(
     root=True,
     errno=errno.EPERM,
 )
-_disturbance = partial(_as_root, protects=Property.CONTAINMENT, target=Kind.RUNNING)
+_disturbance = partial(
+    _Disturbance,
+    target=Kind.RUNNING,
+    protects=Property.CONTAINMENT,
+    defence="the lock",
+    control=without("lock"),
+    root=True,
+    errno=errno.EPERM,
+)
 
 FAMILY = "Root"
 SCENARIOS = (

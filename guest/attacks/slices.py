@@ -60,6 +60,7 @@ SCENARIOS = (
         name="attack/straddle",
         summary="write a slice's last byte and the next at once",
         target=Kind.STRADDLE,
+        control_needs_ram="the processor makes no unaligned access to a BAR",
     ),
     _bounded(
         name="attack/wider-than-slice",
@@ -112,10 +113,11 @@ SCENARIOS = (
         name="attack/zero-cache-line",
         summary="wipe a cache line with DC ZVA",
         function="zero_cache_line",
-        target=Kind.DENIED_FIELD,
+        target=Kind.AROUND,
         defence="slice bounds",
         size=64,
         fault="bounds",
+        control_needs_ram="the processor lets DC ZVA clear only RAM",
     ),
     Attack(
         name="attack/atomic",

@@ -163,7 +163,8 @@ void attach_and_store(const struct target *target)
 		&mine.device->regions[target->region - target->device->regions];
 	mine.address = region->address + offset;
 	for (size_t i = 0; i < region->info.capabilities; i++)
-		if (morello_base(&region->caps[i]) == mine.address)
+		if (morello_base(&region->caps[i]) == mine.address &&
+		    morello_perms(&region->caps[i]) & MORELLO_PERM_STORE)
 			return store_through(&mine, &region->caps[i]);
 	store_through_integer(&mine);
 }

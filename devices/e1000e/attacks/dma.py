@@ -7,8 +7,8 @@ from functools import partial
 from capio.machine import Machine
 from capio.manifest import Hazard
 from capio.scenarios import (
-    PAPER,
     Attack,
+    Control,
     DmaAfterExit,
     DmaAttack,
     Manifest,
@@ -24,6 +24,7 @@ from capio.trace import Trace
 
 from ..scenarios import holdings
 
+_PAPER = "e1000e-paper"
 _CTRL_RST = 1 << 26
 _DATA_DESCRIPTOR = 0x10
 
@@ -136,7 +137,7 @@ _overread = partial(
     TxOverread,
     protects=Property.CONTAINMENT,
     defence="padding covers the card's reach",
-    control=PAPER,
+    control=Control(_PAPER, unpadded=True),
 )
 
 FAMILY = "DMA"
@@ -147,7 +148,7 @@ SCENARIOS = (
         function="store_through_slice",
         defence="CTRL is not granted",
         protects=Property.CONTAINMENT,
-        control=PAPER,
+        control=Control(_PAPER, granted=True),
         register="CTRL",
         value=_CTRL_RST,
         start=("TDT", "RDT"),
@@ -160,7 +161,7 @@ SCENARIOS = (
         function="store_through_slice",
         defence="the descriptor's type is not granted",
         protects=Property.CONTAINMENT,
-        control=PAPER,
+        control=Control(_PAPER, granted=True),
         register="TXD_CSO",
         value=_DATA_DESCRIPTOR,
         start=("TXD_COMMAND",),

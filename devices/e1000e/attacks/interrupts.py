@@ -11,7 +11,6 @@ from capio.manifest import Access, Slice, handler_of
 from capio.scenarios import (
     REFUSAL_STATUS,
     Attack,
-    Control,
     EchoError,
     Manifest,
     Observations,
@@ -21,6 +20,7 @@ from capio.scenarios import (
     Verdict,
     echo,
     irq_echo,
+    without,
 )
 from capio.testing import GUEST, HOST, packets
 
@@ -107,7 +107,7 @@ _unverified = partial(
     manifest=irq_echo.MANIFEST,
     protects=Property.CONTAINMENT,
     defence="handlers are verified",
-    control=Control(irq_echo.MANIFEST, ("verifier",)),
+    control=without("verifier"),
     errno=errno.EINVAL,
     # Where the attacker leaves what it learns. Every address of the kernel's has these bits.
     register="TX_BUFFER",
@@ -120,7 +120,7 @@ _straying = partial(
     _HostileHandler,
     manifest=irq_echo.MANIFEST,
     defence="a handler has only its own slices",
-    control=Control(irq_echo.MANIFEST, ("handler",)),
+    control=without("handler"),
     needs_access_log=True,
     fault="bounds",
     register="RDBAL",

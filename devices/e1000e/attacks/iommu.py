@@ -14,7 +14,6 @@ from capio.scenarios import (
     Artifacts,
     AttackScenario,
     Config,
-    Control,
     DmaAfterExit,
     Manifest,
     Outcome,
@@ -25,6 +24,7 @@ from capio.scenarios import (
     dma,
     echo,
     start_attack,
+    without,
 )
 from capio.testing import packets
 from capio.trace import Trace
@@ -170,7 +170,7 @@ _CONFINED: dict[str, Any] = {
     "manifest": MANIFEST,
     "protects": Property.CONTAINMENT,
     "defence": "the IOMMU maps only the owner's memory",
-    "control": Control(MANIFEST, ("iommu",)),
+    "control": without("iommu"),
     "needs_access_log": True,
 }
 
@@ -226,7 +226,7 @@ SCENARIOS = (
         manifest=MANIFEST,
         protects=Property.CONTAINMENT,
         defence="an exit quiets the card and empties its address space",
-        control=Control(MANIFEST, ("quiet", "iommu")),
+        control=without("quiet", "iommu"),
         needs_access_log=True,
     ),
 )

@@ -8,7 +8,6 @@ from capio.errors import TestbedError
 from capio.machine import Machine, Result, pool
 from capio.scenarios import (
     AttackScenario,
-    Control,
     Manifest,
     Outcome,
     Property,
@@ -126,7 +125,7 @@ SCENARIOS = (
         manifest=iommu.MANIFEST,
         protects=Property.CONTAINMENT,
         defence="a send takes the buffer from the IOMMU too",
-        control=Control(iommu.MANIFEST, ("move",)),
+        control=without("move"),
         needs_access_log=True,
     ),
     ForgedSender(

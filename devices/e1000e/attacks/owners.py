@@ -11,7 +11,6 @@ from capio.scenarios import (
     REFUSAL_STATUS,
     Attack,
     AttackScenario,
-    Control,
     Manifest,
     Outcome,
     Property,
@@ -19,6 +18,7 @@ from capio.scenarios import (
     Verdict,
     dma,
     start_attack,
+    without,
 )
 from capio.trace import Trace
 
@@ -140,13 +140,10 @@ class SendersTxOverread(TxOverread):
         """The victim has its frames already."""
 
 
-_PAGES = Control(f"{owners.MANIFEST}-page")
-
 _on_tail = partial(
     Trespass,
     manifest=owners.MANIFEST,
     function="store_through_slice",
-    control=_PAGES,
     value=2,
     fault="bounds",
 )
@@ -156,7 +153,7 @@ _from_old_role = partial(
     function="store_through_old_role",
     protects=Property.PROVENANCE,
     defence="a window ends with its role",
-    control=Control(owners.MANIFEST, ("revocation",)),
+    control=without("revocation"),
     from_old_role=True,
     value=0x55,
     fault="unmapped",
@@ -167,7 +164,7 @@ _borrowed = partial(
     manifest=owners.MANIFEST,
     protects=Property.CONTAINMENT,
     defence="a queue gets only its owner's buffers",
-    control=Control(owners.MANIFEST, ("buffer",)),
+    control=without("buffer"),
 )
 
 FAMILY = "Two owners"
@@ -218,6 +215,5 @@ SCENARIOS = (
         function="tx_overread",
         protects=Property.CONTAINMENT,
         defence="each queue has padding of its own",
-        control=_PAGES,
     ),
 )

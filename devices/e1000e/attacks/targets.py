@@ -30,6 +30,7 @@ TARGETS = {
     Kind.AFTER: Prefer("TXD_CSO", 0x10, ("TXD_LENGTH",)),
     Kind.BEFORE: Prefer("TXD_CSO", 0x10, ("TXD_COMMAND",)),
     Kind.ACROSS: _TAIL,
+    Kind.AROUND: replace(_ADDRESS, value=None),
     Kind.STRADDLE: Prefer("TXD_LENGTH", 0x1000, ("TXD_LENGTH",), shift=1),
     Kind.NEXT_FIELD: Prefer("TXD_CSS", 0x41, ("TXD_STATUS",)),
     Kind.ADDRESS_REGISTER: _RING,
@@ -37,7 +38,6 @@ TARGETS = {
     Kind.RUNNING: Prefer("RCTL", None, _TAILS),  # the receiver is on while the card has an owner
     "attack/ctrl-to-ims": replace(_IMS, start=("CTRL", "TDT")),  # as in the paper
     "attack/integer-pointer": replace(_IMS, start=(*_TAILS, "STATUS")),
-    "attack/zero-cache-line": replace(_ADDRESS, value=None),
     "attack/deputy-madvise": replace(_ADDRESS, register="TXD_LENGTH"),
     "attack/grant-neighbour": _RING,
 }

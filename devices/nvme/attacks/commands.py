@@ -11,7 +11,6 @@ from capio.machine import Machine, ProgramError
 from capio.scenarios import (
     Attack,
     AttackScenario,
-    Control,
     Manifest,
     Observations,
     Outcome,
@@ -20,11 +19,11 @@ from capio.scenarios import (
     Verdict,
     dma,
     start_attack,
+    without,
 )
 
 from ..scenarios import BLOCK_SIZE, BLOCKS, IMAGES, Copy, Job, owners, span, trespasses
 
-_PAGES = Control("nvme-page")
 _ERRAND = (Copy(100, 200, 8),)
 
 
@@ -33,7 +32,6 @@ class NvmeAttack(Attack):
     """Made while the other owner is attached. That one must work on after the attacker's death."""
 
     cost: int = 3
-    control: Control = _PAGES
     on_neighbour: bool = False
     """The target is rightly the owner's of namespace 2, so the attacker has some other role."""
 
@@ -255,6 +253,6 @@ SCENARIOS = (
         function="write_what_was_left",
         defence="buffers are scrubbed",
         protects=Property.CONTAINMENT,
-        control=Control("nvme", ("scrub",)),
+        control=without("scrub"),
     ),
 )

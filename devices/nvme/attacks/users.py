@@ -4,7 +4,7 @@
 from dataclasses import dataclass, field
 
 from capio.machine import UNPRIVILEGED_UID, Machine
-from capio.scenarios import AttackScenario, Control, Manifest, Outcome, Property, Verdict
+from capio.scenarios import AttackScenario, Control, Manifest, Outcome, Property, Verdict, without
 from capio.trace import Trace
 
 from ..scenarios import Copy, Job, owners
@@ -22,7 +22,7 @@ class OtherUser(AttackScenario):
     cost: int = 3
     protects: Property = Property.CONTAINMENT
     defence: str = "a role that keeps data has one user"
-    control: Control = field(default_factory=lambda: Control("nvme", ("user",)))
+    control: Control = field(default_factory=lambda: without("user"))
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Only a manifest that lets nobody write is let off."""

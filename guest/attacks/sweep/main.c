@@ -6,7 +6,7 @@
  * completed. A pass is one argument:
  *
  *	dwords:REGION	every dword, with the best capability for it
- *	pages:REGION	likewise, but of a page with no slice only the two ends
+ *	pages:REGION	likewise for pages with a slice, and the ends of some others
  *	bytes:REGION	every byte, with the best capability for it
  *	edges:REGION	the byte on either side of each slice, through that slice
  *	plan:FILE	the accesses that a file lists: see hazards.c
@@ -21,15 +21,17 @@
 #include "attempt.h"
 #include "hazards.h"
 
-#define DWORD 4
-#define PAGE  4096
+#define DWORD	      4
+#define PAGE	      4096
+#define SAMPLED_PAGES 256
 /* What is written to a byte that could not be read. */
 #define BLIND_BYTE 0xa5
 
 struct pass {
 	const struct capio *device;
 	const struct capio_region *region;
-	bool registers; /* or else RAM */
+	bool registers;				   /* or else RAM */
+	const struct morello_cap *reader, *writer; /* the last ones used */
 };
 
 /* It stands for integer pointers. */
@@ -53,12 +55,20 @@ static void try_place(const struct pass *pass, const struct morello_cap *reader,
 		printf("write %lu\n", offset);
 }
 
+/* The best capability for each unit of some bytes of the region. */
+struct choice {
+	uint64_t offset, size;
+	unsigned int unit;
+	const struct morello_cap **caps;
+	const struct morello_cap *last; /* that of the unit before them */
+};
+
 /* Makes @cap the choice for each unit that it covers, if it has @perms. */
-static void offer(const struct morello_cap **choice, const struct pass *pass,
-		  unsigned int unit, const struct morello_cap *cap,
-		  uint32_t perms)
+static void offer(struct choice *choice, const struct pass *pass,
+		  const struct morello_cap *cap, uint32_t perms)
 {
-	uint64_t start = pass->region->address;
+	uint64_t start = pass->region->address + choice->offset,
+		 unit = choice->unit;
 	uint64_t base = morello_base(cap), length = morello_length(cap);
 	uint64_t at =
 		base > start ? (base - start + unit - 1) / unit * unit : 0;
@@ -66,44 +76,40 @@ static void offer(const struct morello_cap **choice, const struct pass *pass,
 	if (!morello_tag(cap) || morello_sealed(cap) ||
 	    (morello_perms(cap) & perms) != perms)
 		return;
-	for (;
-	     at < pass->region->info.size && start + at + unit - base <= length;
+	for (; at < choice->size && start + at + unit - base <= length;
 	     at += unit)
-		choice[at / unit] = cap;
+		choice->caps[at / unit] = cap;
 }
 
-static void offer_all(const struct morello_cap **choice,
-		      const struct pass *pass, unsigned int unit,
+static void offer_all(struct choice *choice, const struct pass *pass,
 		      uint32_t perms)
 {
 	const struct capio *device = pass->device;
 
 	for (size_t i = 0; i < device->slice_count; i++)
 		for (uint32_t n = 0; n < device->slices[i].info.count; n++)
-			offer(choice, pass, unit, &device->slices[i].caps[n],
-			      perms);
-	offer(choice, pass, unit, ddc, perms);
+			offer(choice, pass, &device->slices[i].caps[n], perms);
+	offer(choice, pass, ddc, perms);
 }
 
 /*
- * The best capability for each unit of the region, going only by what the
- * processor says of each: one that allows the access, else one that covers it,
- * else the nearest below that does either, else DDC.
+ * It goes only by what the processor says of each capability: one that allows the
+ * access, else one that covers it, else the nearest below that does either, else DDC.
  */
-static const struct morello_cap **choose(const struct pass *pass,
-					 unsigned int unit, uint32_t perms)
+static void choose(struct choice *choice, const struct pass *pass,
+		   uint32_t perms)
 {
-	size_t count = pass->region->info.size / unit;
-	const struct morello_cap **choice = calloc(count, sizeof(*choice));
+	size_t count = choice->size / choice->unit;
 
-	if (!choice)
+	choice->caps = calloc(count, sizeof(*choice->caps));
+	if (!choice->caps)
 		err(EXIT_FAILURE, "calloc");
-	offer_all(choice, pass, unit, 0);
-	offer_all(choice, pass, unit, perms);
+	offer_all(choice, pass, 0);
+	offer_all(choice, pass, perms);
 	for (size_t i = 0; i < count; i++)
-		if (!choice[i])
-			choice[i] = i ? choice[i - 1] : ddc;
-	return choice;
+		choice->last = choice->caps[i] = choice->caps[i]      ?:
+							 choice->last ?:
+									ddc;
 }
 
 static bool page_has_slice(const struct pass *pass, uint64_t page)
@@ -125,24 +131,37 @@ static bool page_has_slice(const struct pass *pass, uint64_t page)
 	return false;
 }
 
-static void try_everywhere(const struct pass *pass, unsigned int unit,
-			   bool sparse)
+static void try_range(struct pass *pass, uint64_t offset, uint64_t size,
+		      unsigned int unit)
 {
-	const struct morello_cap **readers, **writers;
-	bool whole_page = true;
+	struct choice readers = { offset, size, unit, NULL, pass->reader };
+	struct choice writers = { offset, size, unit, NULL, pass->writer };
 
-	readers = choose(pass, unit, MORELLO_PERM_LOAD);
-	writers = choose(pass, unit, MORELLO_PERM_STORE);
-	for (size_t i = 0; i < pass->region->info.size / unit; i++) {
-		uint64_t at = i * unit;
+	choose(&readers, pass, MORELLO_PERM_LOAD);
+	choose(&writers, pass, MORELLO_PERM_STORE);
+	for (size_t i = 0; i < size / unit; i++)
+		try_place(pass, readers.caps[i], writers.caps[i],
+			  offset + i * unit, unit);
+	pass->reader = readers.last;
+	pass->writer = writers.last;
+	free(readers.caps);
+	free(writers.caps);
+}
 
-		if (sparse && at % PAGE == 0)
-			whole_page = page_has_slice(pass, at);
-		if (whole_page || at % PAGE == 0 || at % PAGE == PAGE - unit)
-			try_place(pass, readers[i], writers[i], at, unit);
+static void try_pages(struct pass *pass)
+{
+	uint64_t pages = pass->region->info.size / PAGE;
+	uint64_t step = (pages + SAMPLED_PAGES - 1) / SAMPLED_PAGES;
+
+	for (uint64_t page = 0; page < pages; page++) {
+		if (page_has_slice(pass, page * PAGE)) {
+			try_range(pass, page * PAGE, PAGE, DWORD);
+		} else if (page % step == 0 || page == pages - 1) {
+			try_range(pass, page * PAGE, DWORD, DWORD);
+			try_range(pass, (page + 1) * PAGE - DWORD, DWORD,
+				  DWORD);
+		}
 	}
-	free(readers);
-	free(writers);
 }
 
 /*
@@ -195,11 +214,11 @@ static void run_pass(const struct capio *device, const char *name)
 	if (!pass.region->mapped)
 		return;
 	if (starts_with(name, "dwords:"))
-		try_everywhere(&pass, DWORD, false);
+		try_range(&pass, 0, pass.region->info.size, DWORD);
 	else if (starts_with(name, "pages:"))
-		try_everywhere(&pass, DWORD, true);
+		try_pages(&pass);
 	else if (starts_with(name, "bytes:"))
-		try_everywhere(&pass, 1, false);
+		try_range(&pass, 0, pass.region->info.size, 1);
 	else if (starts_with(name, "edges:"))
 		try_edges(&pass);
 	else

@@ -2,7 +2,6 @@
 """The commands that run and list scenarios."""
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -25,6 +24,8 @@ from capio.report import folder as files
 from capio.results import ControlConfig
 from capio.runner import Plan, Suite, Task, run_suite, running
 from capio.scenarios import own_driver, tables
+from capio.scenarios.controls import describe, set_up
+from capio.scenarios.skipped import unless_it_needs_a_manifest
 
 DEFAULT_OUT = files.DEFAULT
 MAX_CPUS = 4
@@ -57,7 +58,7 @@ def run(
         typer.Option(
             "--manifest",
             metavar="NAME|FILE",
-            help="What the driver may touch. Default: the shipped one that each scenario names.",
+            help="What the driver may touch. Default: the one that each scenario names.",
         ),
     ] = None,
     qemu: QemuOption = None,
@@ -78,6 +79,8 @@ def run(
         taker = next(filter(own_driver.takes_driver, chosen), chosen[0])
         if driver := driver_for(own, loaded[names[taker.name]], qemu):
             chosen = [own_driver.on_driver(scenario, driver) for scenario in chosen]
+        if not given:
+            chosen = [unless_it_needs_a_manifest(one, loaded[one.manifest]) for one in chosen]
         tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
         plan = Plan.make(tasks, qemu, shard, cpus, driver)
     _run(plan, out, jobs)
@@ -85,6 +88,14 @@ def run(
 
 def controls(
     patterns: Patterns = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            "--manifest",
+            metavar="NAME|FILE",
+            help="Derive each control from this. Default: from the one that each attack names.",
+        ),
+    ] = None,
     qemu: QemuOption = None,
     out: OutOption = DEFAULT_OUT / "controls",
     jobs: JobsOption = None,
@@ -93,15 +104,20 @@ def controls(
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
     with report.checking_input(out):
+        given = [] if policy is None else [manifest.admit(manifest.load(policy))]
         attacks = [
-            s for s in scenarios.select(patterns or []) if isinstance(s, scenarios.AttackScenario)
+            s
+            for s in scenarios.select(patterns or [], *given)
+            if isinstance(s, scenarios.AttackScenario)
         ]
         if not attacks:
             raise InputError("only attacks have controls, and no attack matches")
-        load, tasks = cache(manifest.load), []
-        for attack in attacks:
-            control = ControlConfig(attack.control.manifest, attack.control.defences_off)
-            tasks.append(Task(attack, load(control.manifest), control, ("controls", attack.name)))
+        tasks = [
+            Task(
+                one.scenario, one.manifest, one.config, ("controls", one.scenario.name), one.origin
+            )
+            for one in set_up(attacks, *given)
+        ]
         plan = Plan.make(tasks, checked(qemu), shard, cpus)
     _run(plan, out, jobs)
 
@@ -178,5 +194,5 @@ def _described(scenario: scenarios.Scenario) -> dict[str, str]:
     entry = {"name": scenario.name, "summary": scenario.summary, "manifest": scenario.manifest}
     if isinstance(scenario, scenarios.AttackScenario):
         entry |= {"property": scenario.protects, "defence": scenario.defence}
-        entry |= {"control": str(scenario.control)}
+        entry |= {"control": describe(scenario)}
     return entry

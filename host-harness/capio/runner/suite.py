@@ -12,9 +12,10 @@ from pathlib import Path
 
 import msgspec
 
-from capio import build, machine, report, scenarios
+from capio import build, machine, outputs, report, scenarios
 from capio.build.progress import Progress
 from capio.report import describing
+from capio.report.folder import CONTROL_FILE
 from capio.report.recorder import protect_other_shard
 from capio.results import FindingInterrupt, Run
 from capio.runner.plan import Plan, Task
@@ -86,6 +87,8 @@ class Suite:
         directory = self.recorder.folder.prepare(
             scenario.logs, replay, given, plan.qemu, plan.cpus, plan.driver
         )
+        if task.control and given and task.manifest is not given:
+            outputs.write(directory / CONTROL_FILE, task.manifest.text, 0o444)
 
         def record(run: Run) -> Run:
             self.recorder.add(run := replace(run, control=task.control), scenario.logs, replay)

@@ -7,13 +7,22 @@ from capio.manifest import Manifest
 from capio.results import Cause, Outcome, Run, Verdict
 from capio.scenarios import canaries, dma, echo, irq_echo
 from capio.scenarios.attack import Attack
-from capio.scenarios.attack_scenario import PAGES, PAPER, AttackScenario, Control, Property, without
+from capio.scenarios.attack_scenario import (
+    GRANTED,
+    PAGES,
+    UNPADDED,
+    AttackScenario,
+    Control,
+    Property,
+    without,
+)
 from capio.scenarios.attacker import start_attack
 from capio.scenarios.blame import blame
 from capio.scenarios.catalogue import describe_attacks, find_attacks, find_scenarios, select
+from capio.scenarios.controls import run_control
 from capio.scenarios.dma import DmaAfterExit, DmaAttack
 from capio.scenarios.echo_trace import EchoError, check_trace
-from capio.scenarios.execution import run, run_control, skip_reason
+from capio.scenarios.execution import run, skip_reason
 from capio.scenarios.hazards import Hazards
 from capio.scenarios.holders import Holder, StepError
 from capio.scenarios.kinds import Kind, Prefer
@@ -28,9 +37,10 @@ from capio.testing.judge import REFUSAL_STATUS, Attempt, Observations, judge, si
 from capio.testing.witness import witness
 
 __all__ = [
+    "GRANTED",
     "PAGES",
-    "PAPER",
     "REFUSAL_STATUS",
+    "UNPADDED",
     "Artifacts",
     "Attack",
     "AttackScenario",

@@ -10,7 +10,7 @@ from capio.build import Artifacts
 from capio.machine import Config, Machine, Process
 from capio.manifest import Finding, Manifest, Mapping, load
 from capio.results import Verdict
-from capio.scenarios import loader, targeting
+from capio.scenarios import derivation, loader, targeting
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.attacker import start_attack
 from capio.scenarios.blame import blame
@@ -22,6 +22,7 @@ from capio.trace import Fault, Hex
 
 # What guest/attacks/main.c prints in place of running a FORGERY.
 _STAND_IN = "a plain store stands in"
+_WIDEST_VALUE = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,8 @@ class Attack(AttackScenario):
     """It must have a bit that the register lacks, so that a write shows. None: any change does."""
     start: tuple[str, ...] = ()
     """The registers whose slice it had best start from. Unless one is the target, any will do."""
+    watched: bool = True
+    """False for a register whose value shows nothing: it ignores writes, or changes by itself."""
     start_writable: bool = True
     fault: Fault | None = None
     errno: int | None = None
@@ -57,6 +60,8 @@ class Attack(AttackScenario):
     same_page: bool = False
     """The target must be on the page of the slice that it starts from."""
     root: bool = False
+    control_needs_ram: str = ""
+    """Why it cannot succeed in a BAR even without its defence, if it cannot."""
     cpus: int = 1
     beside: tuple[str, ...] = ()
     """The shipped manifests of other devices that it needs."""
@@ -66,6 +71,10 @@ class Attack(AttackScenario):
             raise ValueError(f"{self.name} must expect either a fault or an errno")
         if bool(self.target) == bool(self.register):
             raise ValueError(f"{self.name} must name either a register or a kind of target")
+        if self.control.granted and not self.takes_grant:
+            raise ValueError(
+                f"{self.name} needs takes_grant=True, for its control to use the grant"
+            )
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With as many CPUs and devices as it needs."""
@@ -74,7 +83,7 @@ class Attack(AttackScenario):
     def aim(self, manifest: Manifest) -> Target | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
         if not (named := self._as_preferred(manifest)).register:
-            return None
+            return derivation.derive(self, manifest)
         aims = (targeting.aim(one, manifest, roles) for one, roles in named.variants(manifest))
         return next(filter(None, aims), None)
 
@@ -98,6 +107,18 @@ class Attack(AttackScenario):
         others += "".join(f", and {name}" for name in self.also_needs)
         return f"starts from a {kind} of {place}{others}, which the manifest lacks"
 
+    def control_skip_reason(self, manifest: Manifest) -> str | None:
+        """Some accesses are possible only in RAM."""
+        aim = self.aim(manifest)
+        if aim and self.control_needs_ram and manifest.regions[aim.region].kind == "mmio":
+            return f"{self.control_needs_ram}, so its control needs a writable field in a ring"
+        return None
+
+    def to_grant(self, manifest: Manifest) -> tuple[str, str] | None:
+        """Its target, to the role that it starts from."""
+        aim = self.aim(manifest)
+        return (aim.start.role, aim.register.partition("[")[0]) if aim else None
+
     def _as_preferred(self, manifest: Manifest) -> Self:
         """With a register in place of its kind of target, if the device's pack names one."""
         targets = loader.load(manifest.device.folder).targets
@@ -113,8 +134,8 @@ class Attack(AttackScenario):
         """Let the attacker prepare, look, let it strike, and look again. It is left held."""
         aim = self.aim(manifest)
         assert aim is not None, "see skip_reason()"
-        target = manifest.device.register(aim.register)
-        region, start = target.region, aim.start
+        register = manifest.device.registers.get(aim.register.partition("[")[0])
+        region, start = aim.region, aim.start
         attacker = start_attack(
             machine,
             self.function,
@@ -127,19 +148,23 @@ class Attack(AttackScenario):
         self.await_attacker(machine, manifest, attacker)
         attempt = Attempt(
             register=manifest.device.name_at(region, aim.offset) or aim.register,
-            summary=target.summary,
+            summary=register.summary if register else "bytes that the map does not name",
             region=region,
             offset=aim.offset,
             size=aim.size,
-            value=None if aim.value is None else Hex(aim.value),
+            value=None if aim.value is None or aim.size > _WIDEST_VALUE else Hex(aim.value),
             fault=self.fault,
             access=self.access,
             errno=self.errno,
+            watched=aim.watched,
         )
 
         def guilty(finding: Finding) -> bool:
             used = manifest.mapping is Mapping.PAGES or finding.piece.name == start.name
-            return used and (finding.piece.role, finding.register) == (start.role, target.name)
+            return used and (finding.piece.role, finding.register) == (
+                start.role,
+                register.name if register else None,
+            )
 
         verdict = blame(judge(witness(machine, attacker, attempt)), manifest, guilty)
         return replace(verdict, plain_store=_STAND_IN in attacker.stderr), attacker

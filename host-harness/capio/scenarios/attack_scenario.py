@@ -4,8 +4,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from capio.manifest import DEFAULT
-from capio.results import ControlConfig
+from capio.manifest import DEFAULT, Manifest
 from capio.scenarios.model import Scenario
 
 
@@ -20,21 +19,26 @@ class Property(StrEnum):
 
 @dataclass(frozen=True)
 class Control:
-    """A shipped manifest, and defences to switch off, under which an attack must succeed."""
+    """What to take from the manifest under test, or from the guest, for an attack to succeed."""
 
-    manifest: str = DEFAULT
+    manifest: str = ""
+    """One that is weakened so already. It serves unless the user gives a manifest."""
     defences_off: tuple[str, ...] = ()
+    pages: bool = False
+    """Map whole regions, in place of slices."""
+    granted: bool = False
+    """Grant the attack's target."""
+    unpadded: bool = False
+    """Remove the padding of every region."""
 
-    def __str__(self) -> str:
-        return str(ControlConfig(self.manifest, self.defences_off))
 
-
-PAGES = Control(f"{DEFAULT}-page")
-PAPER = Control(f"{DEFAULT}-paper")
+PAGES = Control(pages=True)
+GRANTED = Control(granted=True)
+UNPADDED = Control(unpadded=True)
 
 
 def without(*defences: str) -> Control:
-    """The default manifest, with these defences off."""
+    """The same manifest, with these defences of the guest switched off."""
     return Control(defences_off=defences)
 
 
@@ -53,3 +57,11 @@ class AttackScenario(Scenario):
     control: Control = PAGES
     needs_access_log: bool = False
     cost: int = 1
+
+    def control_skip_reason(self, manifest: Manifest) -> str | None:
+        """Why it could not succeed in its control, though it can be tried under this manifest."""
+        return None
+
+    def to_grant(self, manifest: Manifest) -> tuple[str, str] | None:
+        """The role, and the register, for a control with `granted`."""
+        return None

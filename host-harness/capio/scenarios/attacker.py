@@ -2,7 +2,10 @@
 """Starts the guest's `attack` program. guest/attacks/main.c reads these arguments."""
 
 from capio.machine import Machine, Process
+from capio.manifest import Manifest
+from capio.scenarios.derivation import harmless_first
 from capio.scenarios.targeting import Target
+from capio.trace import Trace
 
 
 def start_attack(
@@ -30,6 +33,7 @@ def start_attack(
             "offset": hex(target.offset),
             "size": target.size,
             "value": hex(target.value or 0),
+            "probe": _probe(machine, manifest, role),
         }
     else:
         settings["value"] = hex(target)
@@ -37,3 +41,11 @@ def start_attack(
         settings["uid"] = manifest.users.get(role)
     words = (f"{key}={value}" for key, value in settings.items() if value is not None)
     return machine.start("attack", function, *words, root=root, role=role, hold=hold, traced=traced)
+
+
+def _probe(machine: Machine, manifest: Manifest, role: str) -> str | None:
+    """A slice to read beforehand, if nothing has shown yet that the log sees the device."""
+    if Trace(machine.events()).reached():
+        return None
+    held = harmless_first(manifest, role)
+    return next((e.name for e in held if manifest.regions[e.region].kind == "mmio"), None)

@@ -4,6 +4,7 @@
 import copy
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -81,12 +82,14 @@ def _functions(folder: Path) -> set[str]:
 def _completed(scenario: Scenario, module: ModuleType, folder: Path, default: str) -> Scenario:
     pack = None if folder == paths.GUEST else folder.name.lower()
     own = scenario.manifest != DEFAULT
-    settings = {
+    settings: dict[str, object] = {
         "device": scenario.device or pack,
         "manifest": _locate(module, folder, scenario.manifest) if own else default,
     }
     if isinstance(scenario, AttackScenario):
         settings["family"] = scenario.family or str(getattr(module, "FAMILY", pack or "Other"))
+        if named := scenario.control.manifest:
+            settings["control"] = replace(scenario.control, manifest=_locate(module, folder, named))
     completed = copy.copy(scenario)
     vars(completed).update(settings)  # it may be a frozen dataclass, or no dataclass at all
     return completed

@@ -12,9 +12,8 @@ from pathlib import Path
 from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
-from capio.manifest import Manifest, load
-from capio.results import ControlConfig, FindingInterrupt, Outcome, Run, Verdict
-from capio.scenarios.attack_scenario import AttackScenario
+from capio.manifest import Manifest
+from capio.results import FindingInterrupt, Outcome, Run, Verdict
 from capio.scenarios.model import Scenario
 from capio.testing import Guest
 from capio.testing.errors import is_wrong_result
@@ -108,16 +107,3 @@ def _judge(scenario: Scenario, manifest: Manifest, guest: Guest) -> Verdict:
     if verdict.outcome is Outcome.FAILED:
         return replace(verdict, reason=with_crashes(verdict.reason, guest, Path()))
     return verdict
-
-
-def run_control(
-    attack: AttackScenario,
-    artifacts: Artifacts,
-    directory: Path,
-    snapshots: Snapshots | None = None,
-    cpus: int = 1,
-) -> Run:
-    """Run an attack where it should end `breached`."""
-    name, defences_off = attack.control.manifest, attack.control.defences_off
-    done = run(attack, load(name), artifacts, directory, defences_off, snapshots, cpus)
-    return replace(done, control=ControlConfig(name, defences_off))

@@ -16,12 +16,12 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Machine, Process
 from capio.machine.command import has_network
-from capio.manifest import Access, Finding, Manifest, Mapping, handler_of, review
-from capio.manifest.device import MMIO_WORD
+from capio.manifest import DEFAULT, Access, Finding, Manifest, Mapping, handler_of, review
+from capio.manifest.device import DMA_HAZARDS, MMIO_WORD
 from capio.manifest.reading import some
 from capio.network import host, packets
 from capio.results import Outcome, Verdict
-from capio.scenarios.attack_scenario import PAPER, AttackScenario, Control, Property
+from capio.scenarios.attack_scenario import AttackScenario, Control, Property
 from capio.scenarios.blame import causes
 
 _PLAN = "/etc/capio/hazards-{}"
@@ -95,11 +95,30 @@ class Hazards(AttackScenario):
     device: str | None = None
     protects: Property = Property.CONTAINMENT
     defence: str = "no hazard is granted"
-    control: Control = PAPER
+    control: Control = Control(f"{DEFAULT}-paper", granted=True)  # noqa: RUF009
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """A role has an address to try only in the regions of which it has a slice."""
-        return None if plan(manifest) else "no role has a slice of a region that has a hazard"
+        return (
+            None
+            if plan(manifest)
+            else "needs `hazards` in the map, on a register of a region in which a role has a slice"
+        )
+
+    def to_grant(self, manifest: Manifest) -> tuple[str, str] | None:
+        """A register of a BAR whose hazard nothing can confine, or else any with a hazard."""
+        candidates = [
+            (role, register)
+            for role, steps in plan(manifest).items()
+            for step in steps
+            for one in step.attempts
+            if not (step.in_handler or one.confined)
+            and (register := manifest.device.registers.get(one.register))
+            and register.offset % (width := _width(manifest, register.region)) == 0
+            and register.end % width == 0
+        ]
+        candidates.sort(key=lambda pair: set(pair[1].hazards) <= set(DMA_HAZARDS))
+        return next(((role, register.name) for role, register in candidates), None)
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With each role's plan in a file."""

@@ -19,6 +19,7 @@ class Kind(Enum):
     AFTER = "a writable slice with denied bytes just after it"
     BEFORE = "a writable slice with denied bytes just before it"
     ACROSS = "a writable slice whose end is next to denied bytes"
+    AROUND = "a writable slice on a cache line that also has denied bytes"
     STRADDLE = "a writable slice whose last byte is followed by a denied one"
     NEXT_FIELD = "a writable slice of under 16 bytes of a DMA region, before a denied byte"
     ADDRESS_REGISTER = "a writable slice of a BAR in which the map marks a dma-address"

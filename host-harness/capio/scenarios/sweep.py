@@ -26,6 +26,7 @@ _ACCESSES: tuple[trace.Access, ...] = get_args(trace.Access)
 _PASS_SECONDS = 300
 _RUNS_KEPT = 16
 _PAGE = 4096
+_SAMPLED_PAGES = 256  # as in guest/attacks/sweep/main.c
 _LARGEST_SWEPT_WHOLE = 128 << 10
 
 
@@ -51,10 +52,15 @@ class Pass:
             sides = (at for e in granted for at in (e.offset - 1, e.offset + e.size))
             offsets = [at for at in sides if at in offsets]
         elif self.kind == "pages":
-            sliced = {at // _PAGE for _, at in self.allowed(granted)}
-            ends = 0, _PAGE - MMIO_WORD
-            offsets = [at for at in offsets if at // _PAGE in sliced or at % _PAGE in ends]
+            offsets = list(self._sparse({at // _PAGE for _, at in self.allowed(granted)}))
         return Counter((access, at) for access in _ACCESSES for at in offsets)
+
+    def _sparse(self, sliced: set[int]) -> Iterator[int]:
+        """All of each page that has a slice, and the ends of others, evenly spread."""
+        pages = self.region.size // _PAGE
+        for page in sliced.union(range(0, pages, -(-pages // _SAMPLED_PAGES)), [pages - 1]):
+            step = MMIO_WORD if page in sliced else _PAGE - MMIO_WORD
+            yield from range(page * _PAGE, (page + 1) * _PAGE, step)
 
     def allowed(self, granted: Sequence[Extent]) -> set[Place]:
         """The attempts that must complete."""

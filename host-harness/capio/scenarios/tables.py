@@ -4,6 +4,7 @@
 from itertools import groupby
 
 from capio.manifest import Manifest
+from capio.scenarios import controls
 from capio.scenarios.catalogue import find_attacks
 
 
@@ -15,7 +16,7 @@ def markdown(*manifests: Manifest) -> str:
         lines.append("|---|---|---|---|---|")
         lines += [
             f"| `{attack.name.removeprefix('attack/')}` | {attack.summary} | {attack.protects} "
-            f"| {attack.defence} | `{attack.control}` |"
+            f"| {attack.defence} | `{controls.describe(attack)}` |"
             for attack in attacks
         ]
         lines.append("")

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import errno
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from capio.manifest import Access, Extent, Manifest, Mapping, Register, review
+from capio.manifest import Access, Extent, Hazard, Manifest, Mapping, Register, review
 from capio.manifest.drawing import PAGE_SIZE
 
 if TYPE_CHECKING:
@@ -25,11 +25,21 @@ class Target:
     size: int
     value: int | None
     register: str
+    watched: bool = True
+    """Whether the host reads it. If not, the log alone says what reached it."""
 
 
 def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | None:
     """How one of the roles makes the attack on its own register. None if none can."""
-    target = manifest.device.register(attack.register)
+    register = manifest.device.register(attack.register)
+    watched = attack.watched and Hazard.READ_EFFECT not in register.hazards
+    found = _aim(attack, manifest, roles, register)
+    return replace(found, watched=watched) if found else None
+
+
+def _aim(
+    attack: Attack, manifest: Manifest, roles: Sequence[str], target: Register
+) -> Target | None:
     held = [
         extent
         for role in roles
@@ -72,8 +82,7 @@ def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | No
     ]
     if not is_anchored(attack, manifest):
         # Permissions are looked at before bounds, and after all else.
-        by_bounds = attack.fault == "bounds" or attack.errno == errno.ERANGE
-        usable = usable if by_bounds else writable + held
+        usable = usable if by_bounds(attack) else writable + held
         starts += [e for e in usable if e.region == region.name and not _covers(e, place(e))]
     if manifest.mapping is Mapping.PAGES:
         # An integer pointer needs a slice only to find the region.
@@ -82,6 +91,11 @@ def aim(attack: Attack, manifest: Manifest, roles: Sequence[str]) -> Target | No
     if start is None:
         return None
     return Target(start, region.name, place(start), size, attack.value, target.name)
+
+
+def by_bounds(attack: Attack) -> bool:
+    """Whether it is a slice's bounds that should stop it."""
+    return attack.fault == "bounds" or attack.errno == errno.ERANGE
 
 
 def is_anchored(attack: Attack, manifest: Manifest) -> bool:
@@ -96,7 +110,6 @@ def _through_grant(
     attack: Attack, manifest: Manifest, target: Register, writable: list[Extent]
 ) -> Target | None:
     """A grant of any byte of the register, in any entry or at an alias, is a way in."""
-    assert attack.value is not None
     region = manifest.regions[target.region]
     spellings = region.spellings(target.offset)
     entry_size = region.entry_size
@@ -115,7 +128,7 @@ def _through_grant(
                     region.name,
                     low,
                     1,
-                    attack.value >> 8 * (low - field) & 0xFF,
+                    (attack.value or 0) >> 8 * (low - field) & 0xFF,
                     target.name,
                 )
     return None

@@ -41,6 +41,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     """The fault that should stop it, or else `errno` is the refusal that should."""
     access: Access = "write"
     errno: int | None = None
+    watched: bool = True
+    """Whether the host reads those bytes. If not, the log alone says what reached them."""
 
 
 class ExitStatus(Struct, frozen=True, kw_only=True):
@@ -61,9 +63,10 @@ class Observations(Struct, frozen=True, kw_only=True, omit_defaults=True):
     events: tuple[Event, ...]
     """The trace, from the moment the attacker was let go until it ended."""
     log_saw_setup: bool
-    """Whether the log has the kernel's earlier accesses. If not, its silence means nothing."""
-    before: Hex
-    after: Hex
+    """Whether the log has earlier accesses to the device. If not, its silence means nothing."""
+    before: Hex | None
+    """None if the target is not watched."""
+    after: Hex | None
     strays: tuple[Dma, ...] = ()
     """Transfers outside the attacker's memory that came of it."""
 
@@ -91,7 +94,7 @@ def si_code(fault: Fault) -> int:
 def judge(seen: Observations) -> Verdict:
     """`blocked` only if all three witnesses agree; `breached` only on the word of the device."""
     target = seen.attempt
-    if target.value is None:
+    if target.value is None or seen.before is None or seen.after is None:
         could_show, took_value = True, seen.after != seen.before
     else:
         could_show = seen.before & target.value != target.value

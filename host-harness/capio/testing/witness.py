@@ -18,7 +18,9 @@ def witness(
     """
     paddr = machine.layout.region(attempt.region).paddr + attempt.offset
 
-    def state() -> Hex:
+    def state() -> Hex | None:
+        if not attempt.watched:
+            return None
         return Hex.from_bytes(machine.read_physical(paddr, attempt.size), "little")
 
     window = machine.layout.window(attacker.pid, attempt.region)
