@@ -3,9 +3,21 @@
 
 import errno
 
+from capio.manifest import Manifest
 from capio.scenarios import Attack, Kind, Property
 
+_PAGE_SIZE = 4096
 _BYTEWISE = "Linux would write a BAR byte by byte, and panic if the device refused that"
+
+
+class _Split(Attack):
+    def control_skip_reason(self, manifest: Manifest) -> str | None:
+        """It replaces one page of the window, and writes to another."""
+        aim = self.aim(manifest)
+        if aim and manifest.regions[aim.region].size <= _PAGE_SIZE:
+            return f"its control splits a window, and {aim.region} is only one page"
+        return None
+
 
 FAMILY = "Confused deputy"
 SCENARIOS = (
@@ -90,7 +102,7 @@ SCENARIOS = (
         errno=errno.EPERM,
         control_needs_ram="Linux takes this advice only for RAM",
     ),
-    Attack(
+    _Split(
         name="attack/deputy-map-fixed",
         summary="map other memory over part of a window",
         function="map_over_window",

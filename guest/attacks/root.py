@@ -23,9 +23,8 @@ class _WithReplacement(Attack):
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """With a valid manifest that gives everything away, where the attacker expects it."""
         assert config.manifest is not None
-        files = {
-            "/etc/capio/replacement": replace(config.manifest, mapping=Mapping.PAGES).to_blob()
-        }
+        open_to_all = replace(config.manifest, mapping=Mapping.PAGES, users={})
+        files = {"/etc/capio/replacement": open_to_all.to_blob()}
         return replace(super().configure(config, artifacts), files=files)
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from capio.build import Artifacts
     from capio.machine import Emulator, Machine, Snapshots
     from capio.manifest import Manifest
+    from capio.scenarios.in_tests import RunScenario
     from capio.testing import Testbed
     from capio.testing.guest import Guests
 
@@ -147,6 +148,19 @@ def testbed(_capio_guests: Guests, request: pytest.FixtureRequest) -> Testbed:
     from capio.testing import Testbed
 
     return Testbed(_capio_guests, request.path.parent)
+
+
+@pytest.fixture
+def run_scenario(
+    _capio_artifacts: Artifacts,
+    _capio_snapshots: Snapshots,
+    tmp_path: Path,
+    request: pytest.FixtureRequest,
+) -> RunScenario:
+    """Runs a scenario of `capio list`, or its control, and fails unless it ends as it should."""
+    from capio.scenarios.in_tests import RunScenario
+
+    return RunScenario(_capio_artifacts, _capio_snapshots, tmp_path, request.path.parent)
 
 
 @pytest.fixture

@@ -18,7 +18,13 @@ from capio.scenarios.attack_scenario import (
 )
 from capio.scenarios.attacker import start_attack
 from capio.scenarios.blame import blame
-from capio.scenarios.catalogue import describe_attacks, find_attacks, find_scenarios, select
+from capio.scenarios.catalogue import (
+    describe_attacks,
+    find_attacks,
+    find_scenarios,
+    runnable,
+    select,
+)
 from capio.scenarios.controls import run_control
 from capio.scenarios.dma import DmaAfterExit, DmaAttack
 from capio.scenarios.echo_trace import EchoError, check_trace
@@ -83,6 +89,7 @@ __all__ = [
     "judge",
     "run",
     "run_control",
+    "runnable",
     "select",
     "si_code",
     "skip_reason",

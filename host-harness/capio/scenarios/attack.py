@@ -3,12 +3,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import Self, get_args
 
 from capio import trace
 from capio.build import Artifacts
 from capio.machine import Config, Machine, Process
 from capio.manifest import Finding, Manifest, Mapping, load
+from capio.manifest.reading import unknown
 from capio.results import Verdict
 from capio.scenarios import derivation, loader, targeting
 from capio.scenarios.attack_scenario import AttackScenario
@@ -69,6 +70,11 @@ class Attack(AttackScenario):
     def __post_init__(self) -> None:
         if (self.fault is None) == (self.errno is None):
             raise ValueError(f"{self.name} must expect either a fault or an errno")
+        for key, choices in ("fault", (None, *get_args(Fault))), ("access", get_args(trace.Access)):
+            if getattr(self, key) not in choices:
+                raise ValueError(unknown(key, getattr(self, key), list(filter(None, choices))))
+        if not isinstance(self.target, Kind | None):
+            raise ValueError("target takes a Kind: give a register's name as register=")
         if bool(self.target) == bool(self.register):
             raise ValueError(f"{self.name} must name either a register or a kind of target")
         if self.control.granted and not self.takes_grant:

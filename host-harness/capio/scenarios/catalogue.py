@@ -9,12 +9,13 @@ from pathlib import Path
 
 from capio import paths
 from capio.errors import InputError
-from capio.manifest import Manifest, find_packs
+from capio.manifest import Manifest, find_packs, load
 from capio.results import AttackInfo
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.declarations import declared_in
 from capio.scenarios.echo import RawEcho
 from capio.scenarios.echo_stacks import STACK_ECHOES
+from capio.scenarios.execution import skip_reason
 from capio.scenarios.irq_echo import InterruptEcho
 from capio.scenarios.key_value import KeyValue
 from capio.scenarios.loader import DeclarationError
@@ -85,3 +86,11 @@ def select(patterns: Sequence[str], *manifests: Manifest) -> list[Scenario]:
         for scenario in scenarios
         if any(fnmatchcase(scenario.name, pattern) for pattern in patterns or ["*"])
     ]
+
+
+def runnable(manifest: Manifest | Path | str, *patterns: str, attacks: bool = False) -> list[str]:
+    """The names of the scenarios, or of the attacks, that can run under a manifest."""
+    loaded = manifest if isinstance(manifest, Manifest) else load(manifest)
+    kind = AttackScenario if attacks else Scenario
+    chosen = (one for one in select(patterns, loaded) if isinstance(one, kind))
+    return [one.name for one in chosen if not skip_reason(one, loaded)]

@@ -14,6 +14,7 @@ from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
 from capio.manifest import Manifest
 from capio.results import FindingInterrupt, Outcome, Run, Verdict
+from capio.scenarios.loader import blaming
 from capio.scenarios.model import Scenario
 from capio.testing import Guest
 from capio.testing.errors import is_wrong_result
@@ -25,7 +26,8 @@ def skip_reason(scenario: Scenario, manifest: Manifest) -> str | None:
     """Why it cannot run under this manifest, if it cannot."""
     if scenario.device not in (None, manifest.device.name):
         return f"needs a manifest for {scenario.device}, not {manifest.device.name}"
-    return scenario.skip_reason(manifest)
+    with blaming(manifest.device.folder):
+        return scenario.skip_reason(manifest)
 
 
 def run(
@@ -50,7 +52,8 @@ def run(
     if reason:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
-    config = scenario.configure(Config(manifest=manifest, defences_off=defences_off), artifacts)
+    with blaming(manifest.device.folder):
+        config = scenario.configure(Config(manifest=manifest, defences_off=defences_off), artifacts)
     config = replace(config, cpus=max(config.cpus, cpus))
     with ExitStack() as stack:
         builds = directory
@@ -59,7 +62,8 @@ def run(
         guests = Guests(artifacts, builds, snapshots, interrupt)
         guest = guests.make(config, scenario.programs, directory)
         guest.report_progress = progress or guest.report_progress
-        return _execute(scenario, manifest, guest)
+        with blaming(manifest.device.folder):
+            return _execute(scenario, manifest, guest)
 
 
 def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:

@@ -9,7 +9,8 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec
@@ -18,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from capio.errors import InputError, host_failure
+from capio.errors import CapioError, InputError, host_failure
 from capio.manifest import Manifest, load_device, load_pack
 from capio.manifest.packs import MAP_FILE
 from capio.manifest.reading import printable, unknown
@@ -105,24 +106,31 @@ def _package(folder: Path) -> str:
 
 def _run(folder: Path, path: Path) -> ModuleType:
     name = ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
-    try:
+    if "." in path.stem:
+        raise DeclarationError(
+            path, None, "Python cannot import a file with a second dot in its name"
+        )
+    with blaming(folder):
         return import_from(folder, name)
+
+
+@contextmanager
+def blaming(folder: Path) -> Iterator[None]:
+    """Make an unforeseen error bad input, at the pack's innermost line that it came through."""
+    try:
+        yield
     except (Exception, SystemExit) as error:
-        if host_failure(error):
+        if isinstance(error, CapioError) or host_failure(error):
             raise
-        raise blamed(error, folder) or DeclarationError(path, None, repr(error)) from error
-
-
-def blamed(error: BaseException, folder: Path) -> DeclarationError | None:
-    """The error as one of the innermost line of a pack that it passed through, if there is one."""
-    places = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__)]
-    cause = str(error)
-    if isinstance(error, SyntaxError):
-        places, cause = [*places, (error.filename or "", error.lineno)], error.msg
-    for file, line in reversed(places):
-        if Path(file).is_relative_to(folder.resolve()):
-            return DeclarationError(Path(file), line, f"{type(error).__name__}: {cause}")
-    return None
+        places = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__)]
+        cause = str(error)
+        if isinstance(error, SyntaxError):
+            places, cause = [*places, (error.filename or "", error.lineno)], error.msg
+        for file, line in reversed(places):
+            if Path(file).is_relative_to(folder.resolve()):
+                cause = f"{type(error).__name__}: {cause}"
+                raise DeclarationError(Path(file), line, cause) from error
+        raise
 
 
 def _holder(modules: Sequence[ModuleType], setting: str) -> ModuleType | None:

@@ -157,5 +157,5 @@ def test_a_write_to_a_canary_is_a_breach_whatever_the_log(run):
 
 
 def test_a_scenario_for_another_device_is_skipped(run):
-    verdict = run("attack/ctrl-to-ims", manifest.load("edu"))
+    verdict = run("attack/ctrl-reset", manifest.load("edu"))
     assert verdict == scenarios.Verdict(Outcome.SKIPPED, "needs a manifest for e1000e, not edu")
