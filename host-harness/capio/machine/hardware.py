@@ -246,8 +246,10 @@ def _backend(
 
 
 def _has_state(sections: list[dict[str, Any]] | None) -> bool | None:
-    """A section that holds only the configuration space does not count."""
+    """It takes the configuration space, which has the BARs' addresses, and something more."""
     if sections is None:
         return None
-    own = (each for each in sections if each["name"].startswith(f"0000:00:{_SLOT:02x}.0/"))
-    return any("fields" not in each or set(each["fields"]) - {"PCIDevice"} for each in own)
+    own = [each for each in sections if each["name"].startswith(f"0000:00:{_SLOT:02x}.0/")]
+    fields = {field for each in own for field in each.get("fields", ())}
+    # The one field of a virtio device holds both.
+    return "virtio" in fields or fields > {"PCIDevice"}

@@ -48,6 +48,7 @@ def test_the_commodity_devices_are_there(our_qemu):
         ("edu", "1234:11e8", False, False, None, False),
         ("nvme,serial=x", "1b36:0010", True, True, "drive", False),
         ("ich9-ahci", "8086:2922", False, False, "bus", True),
+        ("sdhci-pci", "1b36:0007", False, False, "bus", False),
         ("virtio-blk-pci", "1af4:1001", False, False, "drive", True),
         ("virtio-net-pci,disable-legacy=on", "1af4:1041", False, False, "netdev", True),
         ("virtio-crypto-pci", "1af4:1054", False, False, None, False),
