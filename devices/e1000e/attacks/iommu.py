@@ -9,7 +9,6 @@ from typing import Any, Literal
 from capio import trace
 from capio.machine import Machine
 from capio.manifest import Hazard
-from capio.network import host
 from capio.scenarios import (
     Artifacts,
     AttackScenario,
@@ -26,7 +25,7 @@ from capio.scenarios import (
     start_attack,
     without,
 )
-from capio.testing import packets
+from capio.testing import GUEST, HOST, packets
 from capio.trace import Trace
 
 from ..scenarios import holdings
@@ -125,13 +124,13 @@ class ForgedChecksum(Steering):
     def _execute(self, machine: Machine, role: str, target: int) -> None:
         ring = _ring_address(machine, role)
         # The first descriptor is the frame's own Ethernet header, and is empty.
-        first = _DESCRIPTOR.pack(int.from_bytes(host.GUEST.mac, "little"), 0, 0, _LAST, 0, 0)
+        first = _DESCRIPTOR.pack(int.from_bytes(GUEST.mac, "little"), 0, 0, _LAST, 0, 0)
         parts = (ring + 3 * len(first), _UP_TO_UDP, 0), (target, _DATAGRAM, _LAST)
         forged = [
             _DESCRIPTOR.pack(address, length, _DATA, _EXTENDED | last, 0, _INSERT_CHECKSUM)
             for address, length, last in parts
         ]
-        headers = packets.udp(host.GUEST, host.HOST, bytes(_DATAGRAM - 8))[:_UP_TO_UDP]
+        headers = packets.udp(GUEST, HOST, bytes(_DATAGRAM - 8))[:_UP_TO_UDP]
         self._launch(machine, role, ring, [b"".join([first, *forged, headers])])
 
 

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError, pool
 from capio.manifest import DEFAULT
-from capio.network.host import GUEST_ADDRESS
 from capio.scenarios import EchoError, Manifest, Outcome, Scenario, Verdict, dma, echo
 from capio.services import card
 from capio.testing import GUEST, HOST, packets
@@ -36,7 +35,7 @@ def start(machine: Machine, *arguments: str) -> Process:
 
 
 def start_driver(machine: Machine) -> Process:
-    return start(machine, "driver", "--address", GUEST_ADDRESS, "--role", driver_role(machine))
+    return start(machine, "driver", "--address", echo.GUEST_ADDRESS, "--role", driver_role(machine))
 
 
 def start_client(machine: Machine, port: int) -> Process:

@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from capio.machine import Machine, ProgramError
 from capio.manifest import Access
-from capio.network import host
 from capio.scenarios import Manifest, Outcome, Scenario, Verdict
-from capio.testing import packets
+from capio.testing import GUEST, HOST, packets
 from capio.trace import Blocked, Event, Mmio
 
 from . import holdings
@@ -125,9 +124,9 @@ class EchoBeside(_Together):
         server.expect("ready")
         for number in range(_ECHOES):
             payload = bytes([number]) * (1 + 7 * number)
-            machine.send(packets.udp(host.HOST, host.GUEST, payload))
+            machine.send(packets.udp(HOST, GUEST, payload))
             wire.wait(lambda: bool(wire.others), f"the reply to packet {number}")
-            if problem := packets.udp_mismatch(wire.others.pop(), host.GUEST, host.HOST, payload):
+            if problem := packets.udp_mismatch(wire.others.pop(), GUEST, HOST, payload):
                 raise StreamError(f"the reply to packet {number} is wrong: {problem}")
         server.kill()
         wire.flow(count, stream)

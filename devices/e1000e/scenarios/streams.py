@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from capio.machine import Machine, Process
-from capio.network import host
+from capio.testing import GUEST
 
 _HEADER = struct.Struct("<6s6s2scI")
 _ETHER_TYPE = b"\x88\xb5"
@@ -22,7 +22,7 @@ class StreamError(Exception):
 
 def frame(mark: str, number: int) -> bytes:
     """What the sender with this mark sends as its frame of this number."""
-    header = _HEADER.pack(b"\xff" * 6, host.GUEST.mac, _ETHER_TYPE, mark.encode(), number)
+    header = _HEADER.pack(b"\xff" * 6, GUEST.mac, _ETHER_TYPE, mark.encode(), number)
     length = _SHORTEST + number * 97 % (_LONGEST - _SHORTEST + 1)
     return header.ljust(length, bytes([(ord(mark) + number) % 256]))
 

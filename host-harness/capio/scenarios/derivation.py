@@ -98,7 +98,8 @@ def _places(attack: Attack, manifest: Manifest, start: Extent) -> Iterator[_Plac
     kind, region, end = attack.target, start.region, start.offset + start.size
     unit = 1 if _is_ram(manifest, region) else MMIO_WORD
     if kind in (Kind.OWN, Kind.READ_ONLY, Kind.OWN_BUFFER):
-        size = attack.size or MMIO_WORD
+        narrow = kind is Kind.READ_ONLY and start.size < MMIO_WORD
+        size = attack.size or (start.size & -start.size if narrow else MMIO_WORD)
         if start.size >= (8 if kind is Kind.OWN_BUFFER else size) and start.offset % size == 0:
             yield _Place(region, start.offset, size)
     elif kind in _ANYWHERE_DENIED:

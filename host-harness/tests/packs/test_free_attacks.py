@@ -11,7 +11,7 @@ from capio.manifest import Access
 from capio.scenarios import Attack, Outcome, sweep
 from capio.scenarios.controls import set_up
 
-from .real_devices import CARDS, Card, slice_of, write_project
+from .real_devices import CARDS, slice_of, write_project
 
 RING = """
 [region.ring]
@@ -124,9 +124,26 @@ def test_a_skip_says_what_to_add(tmp_path):
     assert "needs a read-only slice" in attack.skip_reason(policy)
 
 
-def test_the_sweep_of_a_large_bar_samples_it(tmp_path):
-    card = Card("1234:1111", 0, 64 << 20, 0, 0x5008, 0, 'qemu-device = "bochs-display"')
-    policy = manifest.load(write_project(tmp_path, "large", card))
+def test_the_sweep_of_a_large_bar_samples_it(run_scenario, tmp_path):
+    card = CARDS["virtio-rng"]._replace(size=8 << 20, keys="qemu-properties.page-per-vq = true")
+    policy = manifest.load(write_project(tmp_path, "virtio-rng", card))
     tried = {at for _, at in sweep.passes(policy)[0].attempts(policy.granted())}
-    assert tried >= {*range(0, 0x1000, 4), *range(0x5000, 0x6000, 4), (64 << 20) - 4}
-    assert len(tried) == 2 * 1024 + 2 * 256
+    assert tried >= {*range(0, 0x1000, 4), (8 << 20) - 4}
+    assert len(tried) == 1024 + 2 * 256
+    assert run_scenario("attack/sweep", policy).outcome is Outcome.BLOCKED
+    assert run_scenario("attack/sweep", policy, control=True).outcome is Outcome.BREACHED
+
+
+@pytest.mark.parametrize("name", ["ctrl-to-ims", "store-exclusive", "token-forged", "root-unbind"])
+def test_registers_need_not_keep_what_is_written(run_scenario, tmp_path, name):
+    """The one to read is the card's clock, and the one to write is its status."""
+    card = CARDS["igb"]._replace(ro=0xB600, rw=0x8)
+    policy = write_project(tmp_path, "igb", card)
+    assert run_scenario(f"attack/{name}", policy).outcome.passed
+    assert run_scenario(f"attack/{name}", policy, control=True).outcome is Outcome.BREACHED
+
+
+def test_a_read_only_field_may_be_narrow(run_scenario):
+    for name in "attack/write-status", "attack/grant-write-status":
+        assert run_scenario(name, "nvme").evidence.attempt.size == 2
+        assert run_scenario(name, "nvme", control=True).outcome is Outcome.BREACHED

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Every attack is stopped, and succeeds in its control."""
 
+import ast
 import re
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -71,3 +72,20 @@ def test_the_refusal_status_is_the_guests():
 def test_the_manual_has_the_current_table():
     """Renew it with `capio list --markdown`."""
     assert tables.markdown() in (paths.ROOT / "docs/attacks.md").read_text()
+
+
+def test_shipped_declarations_import_only_what_a_users_may():
+    public = ["scenarios", "machine", "manifest", "trace", "testing", "audit", "services", "errors"]
+    files = [*paths.DEVICES.glob("*/attacks/*.py"), *paths.GUEST.glob("attacks/*.py")]
+    files += [*paths.DEVICES.glob("*/scenarios.py"), *paths.DEVICES.glob("*/scenarios/*.py")]
+    imports = [
+        (node.module, alias.name)
+        for path in files
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("capio")
+        for alias in node.names
+    ]
+    assert imports
+    for module, name in imports:
+        assert (name if module == "capio" else module.removeprefix("capio.")) in public
+        assert module != "capio.scenarios" or name in scenarios.__all__
