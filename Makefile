@@ -48,7 +48,7 @@ setup:
 setup-dev:
 	@ci/setup --dev
 
-# The cache is shared with other checkouts, and stays: see docs/building.md.
+# The cache is shared with other checkouts, and stays: see docs/internals/building.md.
 clean:
 	rm -rf build
 

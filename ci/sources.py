@@ -23,7 +23,8 @@ LICENCES = {
     "guest/slicer/core/*": {SHARED},
     "guest/slicer/*": {LINUX, SHARED},
     "devices/*/stub/*": {LINUX, SHARED},
-    "devices/*/include/*": {SHARED, BSD},
+    "examples/*/stub/*": {LINUX, SHARED},
+    "*devices/*/include/*": {SHARED, BSD},
     "guest/include/*": {SHARED, BSD},
     "*": {BSD},
 }
@@ -34,6 +35,7 @@ SOURCES = (
     ".github",
     "ci",
     "devices",
+    "examples",
     "guest",
     "host-harness",
     "manifests",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-# Explained in docs/ci.md. No job needs KVM, TAP or a privileged container.
+# Explained in docs/guide/ci.md. No job needs KVM, TAP or a privileged container.
 name: CI
 
 on:

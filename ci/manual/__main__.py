@@ -16,7 +16,7 @@ from .blocks import blocks
 from .reader import ROOT, run_pages
 from .shell import Limit
 
-_PAGES = ("README.md", "docs/*.md", "cheribuild-config/*.md")
+_PAGES = ("README.md", "docs/*/*.md", "devices/*/*.md", "examples/*/*.md", "cheribuild-config/*.md")
 
 
 def main(argv: Sequence[str]) -> int:

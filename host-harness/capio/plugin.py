@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""pytest fixtures that boot guests. See docs/plugin.md.
+"""pytest fixtures that boot guests. See docs/guide/plugin.md.
 
 pytest loads this module wherever capio is installed, so it imports nothing until a test needs it.
 A project may have fixtures of the same names, so ours depend only on those named `_capio_*`.

@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """`make manual` takes minutes. These try its runner on small pages."""
 
+import functools
 import importlib
+import itertools
+import re
 import sys
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from capio import paths
 
@@ -161,3 +165,29 @@ def test_a_server_is_interrupted_at_once_or_at_the_pages_end(run):
 def test_a_mistake_in_a_page_is_bad_input(run, page, reason):
     status, said = run(page)
     assert (status, reason in said) == (2, True)
+
+
+@functools.cache
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    tokens = MarkdownIt().parse(page.read_text())
+    headings = (text for tag, text in itertools.pairwise(tokens) if tag.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", text.content.lower()).replace(" ", "-") for text in headings}
+
+
+def test_every_link_leads_somewhere():
+    globs = "*.md", "docs/**/*.md", "devices/**/*.md", "examples/**/*.md", "*/README.md"
+    links = [
+        (page, path, anchor)
+        for glob in globs
+        for page in paths.ROOT.glob(glob)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", page.read_text())
+    ]
+    assert len(links) > 300
+    broken = [
+        f"{page.relative_to(paths.ROOT)}: {path}#{anchor}"
+        for page, path, anchor in links
+        for target in [page.parent / path if path else page]
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Interrupt handlers that misbehave. See docs/interrupts.md."""
+"""Interrupt handlers that misbehave. See docs/reference/interrupts.md."""
 
 import errno
 import time

@@ -2,7 +2,7 @@
 /*
  * An attack is a function that tries one thing. It never says whether it
  * worked: what is expected is declared in a Python file beside its source, and
- * judged from outside this process. See docs/running.md.
+ * judged from outside this process. See docs/reference/scenarios.md.
  */
 #ifndef CAPIO_ATTACK_H
 #define CAPIO_ATTACK_H

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Buffers that move: pages with one holder at a time, and the same address in
- * every process. See docs/buffers.md.
+ * every process. See docs/reference/buffers.md.
  *
  *	struct capio_buffers *self = capio_buffers_join("client");
  *	struct capio_member_info server;

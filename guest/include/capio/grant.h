@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Delegation: derive a narrower grant, transfer it, and revoke it with all that
- * descends from it. See docs/delegation.md.
+ * descends from it. See docs/reference/delegation.md.
  *
  * Functions return 0, or -1 with errno and capio_error() set. errno is
  * EKEYREVOKED if the grant has been revoked; <capio/grant-ioctl.h> has the rest.

@@ -8,7 +8,7 @@
  *		return *icr;
  *	}
  *
- * Errors are reported as in <capio/capio.h>. See docs/interrupts.md.
+ * Errors are reported as in <capio/capio.h>. See docs/reference/interrupts.md.
  */
 #ifndef CAPIO_INTERRUPT_H
 #define CAPIO_INTERRUPT_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The capability registers in a signal frame. See docs/kernel.md. */
+/* The capability registers in a signal frame. See docs/internals/kernel.md. */
 #ifndef CAPIO_SIGNAL_FRAME_H
 #define CAPIO_SIGNAL_FRAME_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What a program under test tells the harness. See docs/plugin.md. */
+/* What a program under test tells the harness. See docs/guide/plugin.md. */
 #ifndef CAPIO_TEST_H
 #define CAPIO_TEST_H
 

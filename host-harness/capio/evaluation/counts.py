@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""What a packet costs the guest, as the emulator counts it. docs/counting.md has the method."""
+"""What a packet costs the guest, as the emulator counts it. See docs/reference/counting.md."""
 
 import statistics
 import time

@@ -89,7 +89,8 @@ def page(found: Evaluation, plots: list[str]) -> str:
     blocks = [
         "# Evaluation",
         f"Written by `{found.command}` on {found.date}, on {_text(machine)}. "
-        f"[{result.FILE}]({result.FILE}) has every figure, and docs/evaluation.md the method.",
+        f"[{result.FILE}]({result.FILE}) has every figure, "
+        "and docs/guide/evaluation.md the method.",
         *map(_text, tables.notes(found)),
     ]
     for make in (tables.targets, tables.counts, tables.safety, tables.echo):

@@ -36,7 +36,7 @@ class Config:
     iommu: bool | None = None
     """Whether the machine has an SMMUv3. By default it does if a manifest needs one."""
     log_level: LogLevel = "all"
-    """What the trace holds: see docs/emulator.md. QEMU-CHERI logs everything, or nothing."""
+    """What the trace holds: see docs/internals/emulator.md. QEMU-CHERI logs all, or nothing."""
     capture: bool = True
     """Whether to write every frame to wire.pcap."""
     cpu: str = "morello"
@@ -46,7 +46,7 @@ class Config:
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
     """Contents by absolute guest path. They get mode 0755, and replace the image's own."""
     defences_off: Sequence[str] = ()
-    """Makes the guest unsafe, for an attack's control. docs/guest-interface.md has the names."""
+    """Makes the guest unsafe, for a control. docs/reference/guest-interface.md has the names."""
     kernel_args: Sequence[str] = ()
     qemu_args: Sequence[str] = ()
     images: Sequence[Path] = ()

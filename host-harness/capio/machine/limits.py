@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""How much a guest may make the host keep. docs/limits.md says what ordinary runs need."""
+"""How much a guest may make the host keep. See docs/reference/limits.md."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Self

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""audit.json, as it is written and read. docs/audit.md describes each key."""
+"""audit.json, as it is written and read. docs/reference/audit.md describes each key."""
 
 from pathlib import Path
 

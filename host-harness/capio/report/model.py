@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""results.json, as it is written and read. docs/running.md describes each key.
+"""results.json, as it is written and read. docs/guide/running.md describes each key.
 
 A key that was added to format 1 has a default, so that older files open.
 """

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The audit of one role, as audit.json has it. docs/audit.md describes each key."""
+"""The audit of one role, as audit.json has it. docs/reference/audit.md describes each key."""
 
 from msgspec import Struct
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Runs scenarios from pytest. See the `run_scenario` fixture in docs/plugin.md."""
+"""Runs scenarios from pytest. See the `run_scenario` fixture in docs/guide/plugin.md."""
 
 import glob
 import itertools

@@ -2,7 +2,7 @@
 """Tries every dword of the BAR and every byte of the rings, and judges each attempt.
 
 The host works out from the manifest which attempts guest/attacks/sweep owes, and which of them may
-complete. docs/stress.md has the method.
+complete. docs/reference/stress.md has the method.
 """
 
 from collections import Counter

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""All that a test of your own driver or attack needs to import. See docs/plugin.md."""
+"""All that a test of your own driver or attack needs to import. See docs/guide/plugin.md."""
 
 from capio.network import packets
 from capio.network.host import GUEST, HOST

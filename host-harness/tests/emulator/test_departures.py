@@ -66,4 +66,4 @@ def test_a_further_change_is_not_excused(cpu, ours, theirs):
 @pytest.mark.parametrize("departure", departures.DEPARTURES, ids=lambda departure: departure.name)
 def test_the_manual_lists_it(departure):
     row = f"| `{departure.name}` | {departure.summary} | `{departure.settled_by}` |"
-    assert row in (paths.ROOT / "docs/conformance.md").read_text()
+    assert row in (paths.ROOT / "docs/internals/conformance.md").read_text()

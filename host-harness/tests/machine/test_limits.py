@@ -199,7 +199,7 @@ def test_a_longer_run_gets_larger_files_and_no_more_memory():
 
 
 def test_the_manual_states_each_limit():
-    page = (Path(__file__).parents[3] / "docs/limits.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/reference/limits.md").read_text()
     for name, value in dataclasses.asdict(Limits()).items():
         shown = f"{value:,}" if name == "windows" else in_units(value)
         assert re.search(rf"^\| `{name}` \|.*\| {shown} \|", page, re.MULTILINE), name

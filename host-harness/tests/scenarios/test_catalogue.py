@@ -71,7 +71,7 @@ def test_the_refusal_status_is_the_guests():
 
 def test_the_manual_has_the_current_table():
     """Renew it with `capio list --markdown`."""
-    assert tables.markdown() in (paths.ROOT / "docs/attacks.md").read_text()
+    assert tables.markdown() in (paths.ROOT / "docs/reference/attacks.md").read_text()
 
 
 def test_shipped_declarations_import_only_what_a_users_may():

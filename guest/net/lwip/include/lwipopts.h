@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Where we depart from lwIP's defaults. See docs/network-stack.md. */
+/* Where we depart from lwIP's defaults. See docs/reference/network-stack.md. */
 #ifndef CAPIO_LWIPOPTS_H
 #define CAPIO_LWIPOPTS_H
 
