@@ -4,7 +4,6 @@
 import difflib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 from capio import paths
@@ -23,6 +22,7 @@ from capio.scenarios.model import Scenario
 from capio.scenarios.slices import InspectSlices
 
 _WORKLOADS = InspectSlices(), RawEcho(), *STACK_ECHOES, InterruptEcho(), KeyValue()
+_FIRST_SECTIONS = "inspect", "Slices", "Forgery", "Tokens", "Confused deputy", "Root", "Sweep"
 
 
 def find_scenarios(*manifests: Manifest) -> list[Scenario]:
@@ -41,20 +41,25 @@ def find_scenarios(*manifests: Manifest) -> list[Scenario]:
                 cause = f"{name} is declared twice: first in {homes[name]}"
                 raise DeclarationError.at(module, [name], cause)
             found[name], homes[name] = scenario, str(module.__file__)
-    return [found.pop(name) for name in _released() if name in found] + list(found.values())
+    return _in_order(list(found.values()))
 
 
-@cache
-def _released() -> list[str]:
-    lines = Path(__file__).with_name("order.txt").read_text().splitlines()
-    return [name for line in lines if not line.startswith("#") for name in line.split()]
+def _in_order(scenarios: list[Scenario]) -> list[Scenario]:
+    """The inspection, the attacks family by family, and then the workloads group by group."""
+
+    def section(scenario: Scenario) -> str:
+        if isinstance(scenario, AttackScenario):
+            return scenario.family
+        return scenario.name.partition("/")[0]
+
+    attacks = [one for one in scenarios if isinstance(one, AttackScenario)]
+    sections = [*_FIRST_SECTIONS, *map(section, attacks), *map(section, scenarios)]
+    return sorted(scenarios, key=lambda scenario: sections.index(section(scenario)))
 
 
 def find_attacks(*manifests: Manifest) -> list[AttackScenario]:
     """Those of `find_scenarios` that are attacks, family by family."""
-    attacks = [one for one in find_scenarios(*manifests) if isinstance(one, AttackScenario)]
-    families = list(dict.fromkeys(attack.family for attack in attacks))
-    return sorted(attacks, key=lambda attack: families.index(attack.family))
+    return [one for one in find_scenarios(*manifests) if isinstance(one, AttackScenario)]
 
 
 def describe_attacks(*manifests: Manifest) -> list[AttackInfo]:
