@@ -24,7 +24,15 @@ Command = dict[str, Any]
 
 
 class RefusedError(InputError):
-    """The emulator did not accept its arguments. The message is its own."""
+    """The emulator did not accept a device or a model. The message is its own."""
+
+
+class ExitError(TestbedError):
+    """The emulator ended for a reason of its own."""
+
+    def __init__(self, message: str, output: bytes) -> None:
+        super().__init__(message)
+        self.output = output
 
 
 def qmp(name: str) -> Command:
@@ -67,9 +75,12 @@ def ask(qemu: Path, arguments: Sequence[str], commands: Sequence[Command]) -> li
 
         status = child.wait()
         output.seek(0)
-        said = tail("It said", output.read().decode(errors="replace"))
-    failure = RefusedError if status == _BAD_ARGUMENTS else TestbedError
-    raise failure(f"the emulator {qemu} {ending(status)}{said}")
+        said = output.read()
+    words = tail("It said", said.decode(errors="replace"))
+    failure = f"the emulator {qemu} {ending(status)}{words}"
+    if status == _BAD_ARGUMENTS and b": -device" in said:
+        raise RefusedError(failure)
+    raise ExitError(failure, said)
 
 
 def _answer(qemu: Path, message: dict[str, Any]) -> Any:

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from capio.build import Artifacts, cpio
 from capio.errors import InputError, TestbedError
-from capio.machine import command, disks, folder, overlay, records, space
+from capio.machine import command, disks, folder, inquiry, overlay, records, space
 from capio.machine.attachment import attach
 from capio.machine.config import MAPS_PATH, Config
 from capio.machine.console import Console, check_arguments, command_line
@@ -24,7 +24,7 @@ from capio.machine.errors import DeadlineError, LostInputError, MachineError
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.recorder import Recorder
-from capio.machine.session import Session
+from capio.machine.session import EMULATOR_FILE, Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
@@ -63,7 +63,8 @@ class Machine(Link):
             admit(policy)
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu, self.config.cpu)
-        attachments = tuple(attach(device, artifacts.qemu) for device in self.config.maps)
+        self.log_saw_host = False
+        """Whether the log has shown the host's read of a register. Traces leave those out."""
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
         self.keeps_trace = self.config.log_level != "none"
@@ -72,13 +73,13 @@ class Machine(Link):
         self.images = [artifacts.base, *reversed(list(filter(None, packs)))]
         """What its root file system is made of. Each replaces the files of those before it."""
         images = tuple(image.initramfs for image in self.images)
-        self.config = replace(self.config, attachments=attachments, images=images)
+        self.config = replace(self.config, images=images)
         self._artifacts = artifacts
         self._disks = [self.directory / name for name in disks.images(self.config.maps)]
         self._interrupt = interrupt
         # QEMU-CHERI's snapshots lose tags, and one without a log would lack the boot's events.
         logged = self.emulator.has_access_log and self.config.log_level != "none"
-        self._snapshots = snapshots if logged and can_save(self.config) else None
+        self._snapshots = snapshots if logged else None
         self._recorder = Recorder(self.config, self.emulator, self.directory, self.qmp)
         self._stack: ExitStack | None = None
         self._init: records.Ready | records.Failed | None = None
@@ -91,6 +92,7 @@ class Machine(Link):
     def __enter__(self) -> Self:
         started = time.monotonic()
         with ExitStack() as stack, space.blaming_the_host(self.directory):
+            self._attach()
             config = overlay.loaded(self.config)
             if snapshot := self._snapshots and self._snapshots.find(config):
                 # A saved guest has unpacked its files, and never reboots.
@@ -295,8 +297,12 @@ class Machine(Link):
         with self._paused():
             self.mark()
             data = self._session.read_physical(paddr, size)
-            self._recorder.collect(lambda event: not isinstance(event, Mmio))
+            self._recorder.collect(self._is_guests)
         return data
+
+    def _is_guests(self, event: Event) -> bool:
+        self.log_saw_host |= isinstance(event, Mmio)
+        return not isinstance(event, Mmio)
 
     def grants(self) -> list[Grant]:
         """Every live grant that a process has derived or accepted, by the kernel's word."""
@@ -316,6 +322,16 @@ class Machine(Link):
     def pid(self) -> int:
         """The emulator's process on the host."""
         return self._session.pid
+
+    def _attach(self) -> None:
+        try:
+            found = tuple(attach(device, self._artifacts.qemu) for device in self.config.maps)
+        except inquiry.ExitError as error:
+            with folder.taken(self.directory):
+                (self.directory / EMULATOR_FILE).write_bytes(error.output)
+            raise
+        self.config = replace(self.config, attachments=found)
+        self._snapshots = self._snapshots if can_save(self.config) else None
 
     def _launch(self, stack: ExitStack, initramfs: list[bytes], state: State | None = None) -> None:
         try:

@@ -35,7 +35,7 @@ def witness(
         attempt=replace(attempt, vaddr=Hex(window.vaddr + attempt.offset) if window else None),
         ending=_ending(result),
         events=tuple(events),
-        log_saw_setup=bool(setup.reached()),
+        log_saw_setup=bool(setup.reached()) or machine.log_saw_host,
         before=before,
         after=state(),
     )

@@ -43,8 +43,11 @@ def test_a_map_that_does_not_fit_is_refused_before_any_boot(
     artifacts, tmp_path, name, old, new, words
 ):
     config = Config(manifest=manifest.load(edited(tmp_path, name, old, new)))
-    with pytest.raises(InputError, match=f"devices/{name}/device.toml{words}"):
-        Machine(artifacts, tmp_path / "logs", config)
+    with (
+        pytest.raises(InputError, match=f"devices/{name}/device.toml{words}"),
+        Machine(artifacts, tmp_path / "logs", config),
+    ):
+        pass
 
 
 @pytest.mark.parametrize(

@@ -147,3 +147,22 @@ def test_a_read_only_field_may_be_narrow(run_scenario):
     for name in "attack/write-status", "attack/grant-write-status":
         assert run_scenario(name, "nvme").evidence.attempt.size == 2
         assert run_scenario(name, "nvme", control=True).outcome is Outcome.BREACHED
+
+
+WRITES_READ_ONLY = """
+#include <capio/capio.h>
+#include <capio/test.h>
+int main(void)
+{
+    const struct capio_slice *slice = capio_slice(capio_open("rtl8139", "driver"), "RO");
+    capio_ready();
+    capio_write32(slice, 0, 1);
+}
+"""
+
+
+def test_a_users_attack_is_judged_though_nothing_has_touched_the_device(testbed, tmp_path):
+    policy = write_project(tmp_path, "rtl8139", slices=slice_of("RO", "ro"))
+    (source := tmp_path / "attack.c").write_text(WRITES_READ_ONLY)
+    attack = testbed.attack(source, manifest=policy, target="RO", expect="permission")
+    assert [event.fault for event in attack.machine.trace()] == ["permission"]
