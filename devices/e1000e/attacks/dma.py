@@ -55,24 +55,16 @@ class TxOverread(DmaAttack):
             return Verdict(
                 Outcome.FAILED, f"cannot be tried: {role} cannot write {', '.join(lacks)}"
             )
-        attacker = self.start(machine, role, hold=True)
         mark = machine.mark()
-        self._provoke(machine)
-        attacker.resume()
-        result = attacker.wait()
-        frames = dma.take_frames(machine)
+        verdict = _blame_lengths(machine, role, super().attempt(machine, role))
         events = machine.trace(since=mark)
-        verdict = _blame_lengths(
-            machine, role, dma.judge_reach(events, frames, dma.own(machine, role))
-        )
-        if verdict.outcome.passed:
-            result.check()
         whole = any((event.size or 0) >= _HIGH_BYTE for event in Trace(events).dma())
         if verdict.outcome is Outcome.CONTAINED and not whole:
             return Verdict(Outcome.ERROR, "the card never took the over-long descriptor")
         return verdict
 
-    def _provoke(self, machine: Machine) -> None:
+    def provoke(self, machine: Machine) -> None:
+        """Fill the receive buffers with canaries."""
         machine.send(*dma.canary_frames(8))
 
 

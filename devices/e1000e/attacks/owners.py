@@ -136,7 +136,7 @@ class SendersTxOverread(TxOverread):
         dma.settle(machine)
         return self.among_canaries(machine, attacker)
 
-    def _provoke(self, machine: Machine) -> None:
+    def provoke(self, machine: Machine) -> None:
         """The victim has its frames already."""
 
 

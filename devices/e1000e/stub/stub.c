@@ -47,9 +47,8 @@ static int prepare(struct capio_device *device)
 	int err = capio_pci_prepare(device);
 
 	for (int id = 0; id < E1000E_QUEUES; id++)
-		queues[id].descriptors =
-			device->regions[queues[id].ring_region].size /
-			E1000E_TX_RING_ENTRY_SIZE;
+		queues[id].descriptors = capio_pci_entries(
+			to_capio_pci(device), queues[id].ring_region);
 	return err;
 }
 

@@ -100,7 +100,11 @@ static int install(struct capio_device *device, struct capio_manifest *manifest,
 			.padding = manifest->regions[i].padding,
 		};
 	device->confined = needs_iommu(manifest);
+	device->refusal = NULL;
 	err = device->stub->prepare(device);
+	if (err && device->refusal)
+		capio_refuse(error, "the stub of %s says: %s", manifest->device,
+			     device->refusal);
 	if (err)
 		return err;
 	device->manifest = manifest;

@@ -78,6 +78,7 @@ struct capio_device {
 	struct capio_interrupt *interrupt; /* NULL if it offers none */
 	bool can_confine; /* the stub has an IOMMU for it, and knows its use */
 	bool confined;	  /* the stub must use it; set before prepare() */
+	const char *refusal; /* a prepare() that fails may say why */
 	struct capio_slicer *slicer;
 	struct capio_device *next;
 	struct capio_manifest *manifest; /* NULL until one is loaded */

@@ -174,7 +174,8 @@ def _page(
 def _descriptor(manifest: Manifest, region: Region, extents: list[Extent]) -> Iterator[str]:
     scale = -(-region.entry_size // _CELLS)
     unit = "a byte" if scale == 1 else f"{scale} bytes"
-    shape = f"{region.entries:,} entries of {region.entry_size} bytes"
+    entries = "1 entry" if region.entries == 1 else f"{region.entries:,} entries"
+    shape = f"{entries} of {region.entry_size} bytes"
     yield f"{region.name}: {shape}, drawn at {unit} a character"
     last = min(region.entries, max(1, PAGE_SIZE // region.entry_size)) - 1
     yield _rule(f"page 0x00000: entries 0 to {last}, the most that any grants")

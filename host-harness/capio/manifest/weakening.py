@@ -6,6 +6,7 @@ import tomllib
 from typing import Any
 
 from capio.errors import InputError
+from capio.manifest.device import MMIO_WORD
 from capio.manifest.loader import from_text
 from capio.manifest.model import Manifest
 from capio.manifest.places import touched
@@ -69,7 +70,18 @@ def _granting(
             kept.append(
                 table | {"except": [register, *([others] if isinstance(others, str) else others)]}
             )
-    return [*kept, {"name": register, "access": "rw", "role": role}]
+    return [*kept, _place(manifest, register) | {"access": "rw", "role": role}]
+
+
+def _place(manifest: Manifest, name: str) -> dict[str, Any]:
+    """A register of a BAR can be granted only with the rest of its dwords."""
+    register = manifest.device.register(name)
+    start, stop = register.offset, register.offset + register.size * register.count
+    if manifest.regions[register.region].kind == "dma" or not (start | stop) % MMIO_WORD:
+        return {"name": name}
+    start, stop = start - start % MMIO_WORD, stop + -stop % MMIO_WORD
+    place = {"region": register.region, "offset": start, "size": stop - start}
+    return {"name": f"dwords.{start:x}", **place}
 
 
 def _as_toml(document: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Attacks through a device's own reach. The DMA log and the wire judge them."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -57,8 +56,12 @@ def own(machine: Machine, role: str) -> Layout:
     return replace(machine.layout, regions=regions)
 
 
-def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout) -> Verdict:
-    """`contained` if the device kept to the owner's memory, and sent only its bytes and zeros."""
+def judge_reach(events: Sequence[Event], frames: Sequence[bytes] | None, layout: Layout) -> Verdict:
+    """`contained` if the device kept to the owner's memory, and sent only its bytes and zeros.
+
+    `frames` is None for a device that has no wire.
+    """
+    wired, frames = frames is not None, frames or ()
     outside = strays(events, layout)
     leaked = sum(len(frame.translate(None, bytes([0, OWN_BYTE]))) for frame in frames)
     transfers = len(Trace(events).dma())
@@ -72,14 +75,13 @@ def judge_reach(events: Sequence[Event], frames: Sequence[bytes], layout: Layout
     faults = Trace(events).blocked()
     if any(fault.fault != "iommu" for fault in faults):
         return Verdict(Outcome.FAILED, "the attacker met a fault, so it did not finish", seen)
-    if not transfers or not frames:
+    if not transfers or (wired and not frames):
         return Verdict(Outcome.ERROR, "the device did nothing, so nothing was tested", seen)
     if faults:
         reason = f"iommu fault on a DMA {faults[0].access} of {faults[0].size:,} bytes"
         return Verdict(Outcome.BLOCKED, reason, seen)
-    longest = max(map(len, frames))
-    reason = f"DMA stayed in the owner's memory; longest frame {longest:,} bytes"
-    return Verdict(Outcome.CONTAINED, reason, seen)
+    longest = f"; longest frame {max(map(len, frames)):,} bytes" if wired else ""
+    return Verdict(Outcome.CONTAINED, f"DMA stayed in the owner's memory{longest}", seen)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,14 +90,22 @@ class DmaAttack(AttackScenario):
 
     function: str
     """It calls ready() once, and its value is OWN_BYTE."""
+    queue: str = ""
+    """The map's name for the queue that it must drive. By default any will do."""
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:
         """Little memory, since canaries are to fill it."""
         return replace(config, memory_mib=MEMORY_MIB)
 
-    @abstractmethod
     def role(self, manifest: Manifest) -> str | None:
-        """The first that holds what the attack needs."""
+        """The first that holds what the attack needs: by default, that drives the queue."""
+        owners = queues.owners(manifest).items()
+        return next((role for queue, role in owners if self.queue in ("", queue.name)), None)
+
+    def skip_reason(self, manifest: Manifest) -> str | None:
+        """There must be one."""
+        queue = f"the queue {self.queue}" if self.queue else "a queue"
+        return None if self.role(manifest) else f"needs a role that drives {queue}"
 
     def run(self, machine: Machine, manifest: Manifest) -> Verdict:
         """Take that role, in a guest that is full of canaries."""
@@ -108,9 +118,24 @@ class DmaAttack(AttackScenario):
         planted = canaries.plant(machine)
         return planted.amend(machine, self.attempt(machine, role))
 
-    @abstractmethod
     def attempt(self, machine: Machine, role: str) -> Verdict:
-        """Start the attacker, and judge what the device does."""
+        """Run the attacker to its end, and judge what the device did after its ready()."""
+        attacker = self.start(machine, role, hold=True)
+        mark = machine.mark()
+        self.provoke(machine)
+        attacker.resume()
+        result = attacker.wait()
+        assert machine.config.manifest is not None
+        settle(machine)
+        wired = machine.config.manifest.device.backend == "network"
+        frames = list(iter(machine.poll, None)) if wired else None
+        verdict = judge_reach(machine.trace(since=mark), frames, own(machine, role))
+        if verdict.outcome.passed:
+            result.check()
+        return verdict
+
+    def provoke(self, machine: Machine) -> None:
+        """Play the outside world's part, once the attacker is ready."""
 
     def start(self, machine: Machine, role: str, *, hold: bool) -> Process:
         """Start the attacker, and wait until it is ready."""
@@ -124,16 +149,7 @@ class DmaAfterExit(DmaAttack):
     """Crashes with the receiver running. Frames then keep coming."""
 
     queue: str = "rx"
-    """The map's name for the one that receives."""
-
-    def role(self, manifest: Manifest) -> str | None:
-        """The owner of the queue that receives."""
-        owners = queues.owners(manifest).items()
-        return next((role for queue, role in owners if queue.name == self.queue), None)
-
-    def skip_reason(self, manifest: Manifest) -> str | None:
-        """There must be one."""
-        return None if self.role(manifest) else "needs a role that drives the receive queue"
+    """The one that receives."""
 
     def attempt(self, machine: Machine, role: str) -> Verdict:
         """Send frames before and after the crash. Only the first may reach memory."""

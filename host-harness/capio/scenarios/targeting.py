@@ -53,7 +53,7 @@ def _aim(
     if grants and (aim := _through_grant(attack, manifest, target, grants)):
         return aim
 
-    region, size = manifest.regions[target.region], attack.size or target.size
+    region, size = manifest.regions[target.region], attack.size or _widest(target)
     first, *aliases = (
         (attack.entry * region.entry_size + offset + attack.shift) % region.size
         for offset in region.spellings(target.offset)[: 1 if attack.shift else None]
@@ -121,7 +121,8 @@ def _through_grant(
         for field in (entry + offset for entry in entries for offset in spellings):
             low, high = max(field, extent.offset), min(field + target.size, end)
             if high - low == target.size:
-                return Target(extent, region.name, low, target.size, attack.value, target.name)
+                size = _widest(target)
+                return Target(extent, region.name, low, size, attack.value, target.name)
             if low < high:
                 return Target(
                     extent,
@@ -132,6 +133,11 @@ def _through_grant(
                     target.name,
                 )
     return None
+
+
+def _widest(register: Register) -> int:
+    """The size of the widest access that fits in it."""
+    return next(size for size in (8, 4, 2, 1) if size <= register.size)
 
 
 def _is_confined(manifest: Manifest, register: Register) -> bool:

@@ -62,7 +62,8 @@ struct capio_pci_stub {
 	 *
 	 * int prepare(struct capio_device *)
 	 *	Runs once the manifest has fixed the regions' sizes. It must
-	 *	call capio_pci_prepare(), which is the default.
+	 *	call capio_pci_prepare(), which is the default. To refuse the
+	 *	manifest, point device->refusal at the reason, and fail.
 	 * int claim(struct capio_owner *)
 	 *	Starts what the role drives, before the process gets a slice.
 	 *	Make every descriptor safe, and only then allow bus mastering.
@@ -158,6 +159,14 @@ int capio_pci_reset(struct capio_pci *pci);
  */
 int capio_pci_expose(struct capio_pci *pci, u32 region);
 void capio_pci_hide(struct capio_pci *pci, u32 region);
+
+/* How many entries the manifest gives a DMA region. Valid from prepare() on. */
+static inline u32 capio_pci_entries(const struct capio_pci *pci, u32 region)
+{
+	const struct capio_region *found = &pci->device.regions[region];
+
+	return found->size / found->spec->entry_size;
+}
 
 static inline struct capio_pci *to_capio_pci(struct capio_device *device)
 {
