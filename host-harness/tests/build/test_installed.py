@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tomllib
+from xml.etree import ElementTree
 
 import pytest
 from packaging.requirements import Requirement
@@ -149,3 +150,17 @@ def test_a_bundle_serves_to_build_a_stub(home, packed, tmp_path):
     assert done.returncode == 0, done.stderr
     built = {path.parent.name for path in (tmp_path / "cache").glob("*/products")}
     assert built == {"bundle", "kernel-headers", "pack-nvme"}
+
+
+def test_the_example_passes_its_own_tests_outside_the_checkout(home, packed, tmp_path):
+    settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "PATH": os.environ["PATH"]}
+    assert capio(home, "build", "--from", packed, **settings).returncode == 0
+    project = shutil.copytree(paths.ROOT / "examples/virtio-net", tmp_path / "my project")
+
+    options = f"--basetemp={tmp_path / 'logs'}", f"--junitxml={tmp_path / 'junit.xml'}"
+    done = capio(home, "pytest", project, *options, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert (int(suite.get("tests")) > 30, suite.get("skipped")) == (True, "0")
+    built = {path.parent.name for path in (tmp_path / "cache").glob("*/products")}
+    assert built == {"bundle", "kernel-headers", "pack-virtio-net"}

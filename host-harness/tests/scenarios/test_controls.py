@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from capio import manifest, scenarios
+from capio import manifest, paths, scenarios
 from capio.errors import InputError
 from capio.manifest import Access
 from capio.manifest.weakening import weaken
@@ -64,3 +64,22 @@ def test_the_attack_succeeds_in_it(artifacts, snapshots, tmp_path, policy, name)
     [attack] = scenarios.select([name])
     done = scenarios.run_control(attack, artifacts, tmp_path, snapshots, 1, manifest.load(policy))
     assert done.verdict.outcome is Outcome.BREACHED, done.verdict.reason
+
+
+VIRTIO = paths.ROOT / "examples/virtio-net/policy.toml"
+
+
+@pytest.mark.parametrize("register", ["STATUS", "QUEUE_SELECT"])
+def test_a_narrow_register_is_granted_with_the_rest_of_its_dword(register):
+    granted = manifest.admit(weaken(manifest.load(VIRTIO), grant=("driver", register)))
+    found = [granted.access_at("bar4", offset, 4) for offset in (0x10, 0x14, 0x18)]
+    assert [access is Access.RW for access in found] == [False, True, False]
+
+
+def test_a_field_wider_than_any_store_is_attacked_at_its_start():
+    policy = manifest.load(VIRTIO)
+    attack = scenarios.Attack(
+        name="a/b", summary="", function="f", register="TX_HEADER", fault="bounds", takes_grant=True
+    )
+    aims = [attack.aim(one) for one in (policy, weaken(policy, grant=("driver", "TX_HEADER")))]
+    assert [(aim.offset, aim.size) for aim in aims] == [(0, 8), (0, 8)]
