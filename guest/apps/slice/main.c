@@ -4,6 +4,7 @@
  * itself: the processor does, and we live on after the SIGSEGV.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -15,9 +16,11 @@
 #include "slice.h"
 
 #define USAGE "usage: slice [-d DEVICE] [-r ROLE] [-v] [COMMAND [; COMMAND]...]"
-#define BLANKS	   " \t\r"
-#define MAX_WORDS  8
-#define EXIT_USAGE 2
+#define BLANKS		 " \t\r"
+#define MAX_WORDS	 8
+#define MANIFEST	 "/etc/capio/manifest"
+#define NAME_IN_MANIFEST 16
+#define EXIT_USAGE	 2
 
 enum {
 	FAILED = 1,
@@ -138,15 +141,16 @@ static void run_terminal(void)
 		run_line(line);
 }
 
+/* That of the guest's manifest, whose header guest/slicer/core/blob.c describes. */
 static const char *first_device(void)
 {
 	static char name[CAPIO_NAME_SIZE];
-	FILE *regions = fopen("/proc/capio/regions", "r");
-	bool found = regions && fscanf(regions, "%31s", name) == 1;
+	int fd = open(MANIFEST, O_RDONLY);
 
-	if (regions)
-		fclose(regions);
-	return found ? name : "(none)";
+	if (fd < 0 || pread(fd, name, sizeof(name) - 1, NAME_IN_MANIFEST) < 0)
+		err(EXIT_USAGE, "give a device with -d: %s", MANIFEST);
+	close(fd);
+	return name;
 }
 
 int main(int argc, char **argv)

@@ -12,6 +12,10 @@
 #include <capio/test.h>
 #include <sys/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /*
  * Write the @size low bytes of @value, @distance bytes on from @start. An attack
  * that finds its own slices has only @device, @value and @other.
@@ -60,7 +64,7 @@ struct attack {
 void ready(void);
 
 /* The kernel said no. See capio_refused(). */
-_Noreturn void refused(void);
+__attribute__((noreturn)) void refused(void);
 
 /* For preparations, which are expected to work. */
 #define MUST(condition)                             \
@@ -68,7 +72,7 @@ _Noreturn void refused(void);
 		if (!(condition))                   \
 			cannot_prepare(#condition); \
 	} while (0)
-_Noreturn void cannot_prepare(const char *what);
+__attribute__((noreturn)) void cannot_prepare(const char *what);
 
 static inline bool has_pages(const struct target *target)
 {
@@ -123,8 +127,9 @@ void stay_on(int cpu);
 
 /* processes.c */
 /* Runs @body in another process, and exits as that does. */
-_Noreturn void hand_over(void (*body)(const struct target *target),
-			 const struct target *target, int clone_flags);
+__attribute__((noreturn)) void hand_over(
+	void (*body)(const struct target *target), const struct target *target,
+	int clone_flags);
 /* Runs @body, if any, in a traced process that shares our memory, to a stop. */
 pid_t start_tracee(void (*body)(void));
 
@@ -137,5 +142,9 @@ void attach_and_store(const struct target *target);
 /* The request that maps the target's region. */
 struct capio_map_request map_request(const struct target *target,
 				     const struct morello_cap *token);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

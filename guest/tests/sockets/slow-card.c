@@ -8,16 +8,18 @@
 
 #define MILLISECONDS_A_FRAME 2
 
-typeof(capio_nic_send) __real_capio_nic_send, __wrap_capio_nic_send;
+typeof(capio_nic_send_counted) __real_capio_nic_send_counted,
+	__wrap_capio_nic_send_counted;
 
-size_t __wrap_capio_nic_send(struct capio_nic *nic,
-			     const struct capio_frame *frames, size_t count)
+size_t __wrap_capio_nic_send_counted(struct capio_nic *nic,
+				     const struct capio_frame *frames,
+				     size_t count)
 {
 	static uint64_t next;
 	size_t sent = 0;
 
 	if (count && lwip_port_now() >= next) {
-		sent = __real_capio_nic_send(nic, frames, 1);
+		sent = __real_capio_nic_send_counted(nic, frames, 1);
 		next = lwip_port_now() + MILLISECONDS_A_FRAME;
 	}
 	errno = ENOBUFS;

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from capio import paths
-from capio.build import bundle, inputs, model_headers, prebuilt, unpacking
+from capio.build import bundle, inputs, model_headers, pack_layout, prebuilt, unpacking
 from capio.build.cache import Component, Versions
 from capio.build.compiler import CompilerWarning
 from capio.build.files import Stamp, mirror
@@ -44,6 +44,7 @@ def obtain(qemu: Path, sources: Path) -> Path:
     component = Component(paths.cache_dir(), "model")
 
     def build(out: Path) -> Versions:
+        pack_layout.check_includes(sources, files)
         folder = _unpack(archive, headers, component.work)
         _compile(files, sources, folder, out / _LIBRARY)
         _check_loads(qemu, sources, out / _LIBRARY)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from capio import manifest, paths
-from capio.build import compiler, image, inputs, kernel_headers, net
+from capio.build import compiler, image, inputs, kernel_headers, net, pack_layout
 from capio.build.cache import Versions
 from capio.build.files import mirror
 from capio.build.image import Image
@@ -38,6 +38,7 @@ class Pack:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.name = folder.name.lower()
+        pack_layout.check_places(folder)
         self.sources = _read(folder)
         recipe = inputs.read_code("cpio", "image", "initramfs", "net", "pack")
         self.digest = inputs.key(self.sources, recipe, inputs.read_file(Path(headers.__file__)))
@@ -61,6 +62,7 @@ class Pack:
         if not self.has_code:
             mirror(self._headers(), Image(out).sdk / "include")
             return {}
+        pack_layout.check_includes(self.folder, self.sources)
         self._check_tools()
         check_path(session.cache)
         if odd := next((name for name in self.sources if not _PLAIN_PATH.fullmatch(name)), None):

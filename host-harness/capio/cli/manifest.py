@@ -105,6 +105,8 @@ def _check(name: str) -> int:
         hazards = "only the hazards that it accepts" if result.findings else "no hazard"
         verdict = f"it grants {capabilities:,} slices, and {hazards}"
     PlainConsole().say(f"{loaded.path}: good: {verdict}", "green")
+    if caveat := (loaded if isinstance(loaded, manifest.Device) else loaded.device).caveat:
+        PlainConsole(stderr=True).say(f"warning: {caveat}", "yellow")
     return 0
 
 

@@ -138,6 +138,7 @@ def _map(name: str, device: PciDevice, found: Findings) -> Iterator[str]:
         yield f'backend = "{backend}"'
     if name != device.name:
         yield f'qemu-device = "{device.name}"'
+    yield "reviewed = false  # remove this once the registers have their hazards"
 
     summaries = {p: f"read as {value:#x}, ignored writes" for p, value in found.constant.items()}
     summaries |= {p: f"kept the bits {mask:#x} of a write" for p, mask in found.keeping.items()}

@@ -2,6 +2,7 @@
 """Quotes a guest's or an emulator's words in an error, which stays short however many they are."""
 
 import os
+import re
 from pathlib import Path
 
 _LINE_CHARACTERS = 240
@@ -24,11 +25,12 @@ def tail(title: str, text: str, lines: int = 8) -> str:
     return f"\n{title}:{quoted}" if last else ""
 
 
-def file_tail(title: str, path: Path) -> str:
-    """The `tail` of a file."""
+def file_tail(title: str, path: Path, only: str = "") -> str:
+    """The `tail` of a file, or of its lines in which the pattern `only` is found."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
-            return tail(title, file.read(_END_BYTES).decode(errors="replace"))
+            lines = file.read(_END_BYTES).decode(errors="replace").splitlines()
+            return tail(title, "\n".join(line for line in lines if re.search(only, line)))
     except OSError as error:
         return f"\n{path.name} cannot be read: {error.strerror}"

@@ -21,10 +21,11 @@ from capio.machine.config import MAPS_PATH, Config
 from capio.machine.console import Console, check_arguments, command_line
 from capio.machine.emulator import probe
 from capio.machine.errors import DeadlineError, LostInputError, MachineError
+from capio.machine.excerpt import file_tail
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.recorder import Recorder
-from capio.machine.session import EMULATOR_FILE, Session
+from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
 from capio.manifest import admit
@@ -227,6 +228,11 @@ class Machine(Link):
     def console(self) -> str:
         """All that the console has shown."""
         return self._session.console.text
+
+    def stub_messages(self) -> str:
+        """A newline and the last lines that stubs have logged about their devices, or nothing."""
+        log, of_a_device = self.directory / CONSOLE_FILE, r"capio-[\w-]+ 0000:[\w:.]+: (?!enabling)"
+        return file_tail("The stub logged", log, of_a_device) if log.exists() else ""
 
     @property
     def terminal(self) -> Console:

@@ -46,6 +46,8 @@ _REPEAT_SECONDS = 0.5
 _MIGRATION_TICK = 0.005
 _UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
+# Of Linux's report, what went wrong and where.
+_OOPS = r"Unable to handle kernel|kernel BUG at|Internal error:|^(pc|lr) : "
 _PEEK_SIZE = 1 << 20
 
 # qemu.qmp logs what it also raises.
@@ -317,7 +319,8 @@ class Session:
                 self._reactor.turn(_TICK)  # the backtrace belongs in the log
             self.fail(
                 PanicError,
-                f"the guest's kernel panicked while waiting for {what}: {self.console.panic}",
+                f"the guest's kernel panicked while waiting for {what}: {self.console.panic}"
+                + file_tail("The cause", self._directory / CONSOLE_FILE, _OOPS),
             )
         if self.console.ended:
             self.check_limits()  # a write past `ulimit -f` is fatal

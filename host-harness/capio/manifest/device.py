@@ -192,6 +192,15 @@ class Device:
     qemu_device: str | None = None
     """QEMU's name for it, if that is not `name`."""
     qemu_properties: tuple[tuple[str, str], ...] = ()
+    reviewed: bool = True
+    """False if nobody has yet given its registers their hazards."""
+
+    @property
+    def caveat(self) -> str | None:
+        """What a verdict that rests on this map must add."""
+        if self.reviewed:
+            return None
+        return f"The map of {self.name} says reviewed = false, so its hazards are not known."
 
     @property
     def has_interrupt(self) -> bool:

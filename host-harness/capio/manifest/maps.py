@@ -171,6 +171,7 @@ class _DeviceFile(Table):
     qemu_device: _QemuWord | None = None
     qemu_properties: _Properties = Field(default={})
     iommu: Flag = False
+    reviewed: Flag = True
     region: Annotated[dict[LowerName, _RegionTable], _ANY_CASE]
     queue: Annotated[dict[LowerName, _QueueTable], _ANY_CASE] = Field(default={})
 
@@ -193,6 +194,7 @@ def from_text(text: str, path: Path) -> Device:
     by_name = {register.name: register for register in registers}
     device = Device(
         *(file.name, regions, by_name, file.iommu, queues, path, text),
+        reviewed=file.reviewed,
         pci=file.pci,
         backend=file.backend,
         disks=Disks(**dict(file.disks or {})),

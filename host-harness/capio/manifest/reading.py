@@ -294,6 +294,8 @@ def read_text(path: Path) -> str:
 
 def _explain(error: ErrorDetails, table: Any, where: Where) -> Problem:
     where += error["loc"]
+    if where[:1] == ("region",) and where[2:3] in (("mmio",), ("dma",)):
+        where = where[:2] + where[3:]  # pydantic names the table's kind, which is no key of it
     location = list(where)
     match error["type"]:
         case "missing":

@@ -185,6 +185,7 @@ def _covers(summary: Summary, shard: Shard | None) -> Iterator[str]:
         yield f"This covers only {what}, under {', '.join(policies)}."
     elif _ran(summary.kinds["control"]):
         yield "Controls show that the attacks can succeed. They test no policy."
+    yield from dict.fromkeys(caveat for policy in summary.policies for caveat in policy.caveats)
     for driver in dict.fromkeys(part.document.driver for part in summary.parts):
         if driver:
             yield f"The driver was {driver.name} ({driver.digest})."

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Describes runs, manifests and builds as results.json does."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -11,7 +11,8 @@ import capio
 from capio import machine
 from capio.build import Artifacts
 from capio.build.driver import Driver
-from capio.manifest import Manifest, review
+from capio.manifest import Device, Manifest, review
+from capio.manifest.packs import MAP_FILE
 from capio.report import digests
 from capio.report.model import Accepted, Document, Emulator, Entry, Named, Policy
 from capio.results import Run
@@ -53,7 +54,15 @@ def policy(manifest: Manifest) -> Policy:
         )
         for acceptance, found in review(manifest).accepted.items()
     )
-    return Policy(**asdict(named(manifest)), accepted=tuple(accepted))
+    caveats = tuple(_caveats(manifest.device))
+    return Policy(**asdict(named(manifest)), accepted=tuple(accepted), caveats=caveats)
+
+
+def _caveats(device: Device) -> Iterator[str]:
+    if device.caveat:
+        yield device.caveat
+    if device.path.name == MAP_FILE and not any(device.folder.glob("stub/*.c")):
+        yield f"{device.name} ran under the generic stub, which allows it no DMA."
 
 
 def entry(run: Run, folder: str = "", replay: Sequence[str] = ()) -> Entry:

@@ -35,6 +35,8 @@ class Policy(Named, frozen=True):
     """A manifest, with what it accepts."""
 
     accepted: tuple[Accepted, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """Sentences on what its device's pack leaves untested."""
 
 
 class Entry(Struct, frozen=True, kw_only=True):

@@ -36,7 +36,10 @@ class Terminal(PlainConsole):
         line.add_column(width=_OUTCOME_WIDTH, no_wrap=True)
         line.add_column(overflow="fold")
         line.add_row(plain(run.name), outcome_text(outcome), "" if quotes_logs else plain(reason))
-        self.print(line)
+        if self.is_terminal or quotes_logs:
+            self.print(line)
+        else:  # in a log, where grep wants one line
+            self.say(f"{run.name:{name_width}}  {outcome:{_OUTCOME_WIDTH}} {reason}")
         if quotes_logs:
             self._indented(reason)
         if run.control is None:

@@ -49,6 +49,12 @@ class Verdict:
     plain_store: bool = False
     """Whether a store through an integer pointer stood in for the attack's own code."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.outcome, Outcome) or not isinstance(self.reason, str):
+            raise TypeError("a Verdict takes an Outcome, such as Outcome.OK, and then a sentence")
+        if not isinstance(self.evidence, Struct | None):
+            raise TypeError("the evidence of a Verdict is a msgspec.Struct")
+
 
 @dataclass(frozen=True)
 class ControlConfig:

@@ -4,6 +4,7 @@
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,9 @@ from capio.report.folder import CONTROL_FILE
 from capio.report.recorder import protect_other_shard
 from capio.results import FindingInterrupt, Run
 from capio.runner.plan import Plan, Task
+
+_SKIPS_LISTED = 20
+"""More scenarios for other devices than this would bury the results."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,19 @@ class Suite:
         """Wait for each result and print it."""
         runs, started, width = [], time.monotonic(), max(map(len, self._coming))
         self._await_bars()
+        foreign = {
+            task.scenario.name: task.scenario.device
+            for task in self.plan.ours
+            if task.scenario.device not in (None, task.manifest.device.name)
+        }
+        folded = foreign if len(foreign) > _SKIPS_LISTED else {}
         with terminal.working():
             for task in self.plan.ours:
                 runs.append(run := self._coming[task.scenario.name].result())
-                terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
+                if run.name not in folded:
+                    terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
+        for device, count in Counter(folded.values()).items():
+            terminal.say(f"{count} skipped, which need a manifest for {device}", "yellow")
         results = self.recorder.source(self.recorder.folder.path)
         terminal.say(report.tally(runs, time.monotonic() - started, results))
         return runs

@@ -3,7 +3,7 @@
 
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from capio import paths
+from capio.build.pack_layout import check_places
 from capio.manifest import DEFAULT, shipped
 from capio.manifest.reading import unknown
 from capio.scenarios import loader
@@ -23,6 +24,7 @@ from capio.scenarios.model import Scenario
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}/[a-z0-9][a-z0-9_-]{0,63}")
 # ATTACK(name), or a macro that is built on it.
 _DEFINITION = re.compile(r"^[A-Z][A-Z0-9_]*\(\s*(\w+)", re.MULTILINE)
+_ATTACK = re.compile(r"^(?:ATTACK|FORGERY)\(\s*(\w+)\)\s*\{", re.MULTILINE)
 
 
 class Declared(NamedTuple):
@@ -33,6 +35,8 @@ class Declared(NamedTuple):
 @cache
 def declared_in(folder: Path) -> list[Declared]:
     """`folder` is a pack's, or guest/, whose scenarios are for any device."""
+    if folder != paths.GUEST:
+        check_places(folder)
     code, found = loader.load(folder), []
     default = DEFAULT
     if holder := code.holder("DEFAULT_MANIFEST"):
@@ -41,7 +45,29 @@ def declared_in(folder: Path) -> list[Declared]:
         for scenario in _listed(module):
             _check(scenario, module, folder)
             found.append(Declared(_completed(scenario, module, folder, default), module))
+    _check_all_used(folder, code.modules)
     return found
+
+
+def _check_all_used(folder: Path, modules: Sequence[ModuleType]) -> None:
+    """An attack that is written but never run would be missed in a green result."""
+    listed = [one for module in modules for one in _listed(module)]
+    ids = set(map(id, listed))
+    for module in modules:
+        for name, value in vars(module).items():
+            group = value if isinstance(value, tuple | list) else [value]
+            lost = (one for one in group if isinstance(one, Scenario) and id(one) not in ids)
+            if not name.startswith("_") and (one := next(lost, None)):
+                cause = f"{name} has the scenario {one.name}, which no SCENARIOS lists"
+                raise DeclarationError.at(module, [name], cause)
+    python = "".join(Path(str(module.__file__)).read_text(errors="replace") for module in modules)
+    python += " ".join(str(getattr(one, "function", "")) for one in listed)
+    for path in sorted(folder.glob("attacks/*.c")):
+        text = path.read_text(errors="replace")
+        for match in _ATTACK.finditer(text):
+            if not re.search(rf"\b{match[1]}\b", python):
+                cause = f"no scenario names {match[1]}; declare it in {path.stem}.py"
+                raise DeclarationError(path, text.count("\n", 0, match.start()) + 1, cause)
 
 
 def _listed(module: ModuleType) -> Iterator[Scenario]:

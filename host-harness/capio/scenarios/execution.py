@@ -4,6 +4,7 @@
 import tempfile
 import threading
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,8 +14,9 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
 from capio.manifest import Manifest
+from capio.manifest.packs import is_shipped
 from capio.results import FindingInterrupt, Outcome, Run, Verdict
-from capio.scenarios.loader import blaming
+from capio.scenarios.loader import DeclarationError, blaming
 from capio.scenarios.model import Scenario
 from capio.testing import Guest
 from capio.testing.errors import is_wrong_result
@@ -93,7 +95,7 @@ def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
             return result(verdict, str(error) or repr(error))
         if not isinstance(error, TestbedError):
             raise
-        verdict = Verdict(Outcome.ERROR, str(error))
+        verdict = Verdict(Outcome.ERROR, str(error) + guest.stub_messages())
     assert verdict is not None
     return result(verdict)
 
@@ -102,12 +104,23 @@ def _judge(scenario: Scenario, manifest: Manifest, guest: Guest) -> Verdict:
     """What would fail a test, in a program that the scenario launched, is a wrong result."""
     try:
         verdict = scenario.run(guest, manifest)
+        if not isinstance(verdict, Verdict):
+            code = type(scenario).run.__code__
+            cause = f"run() must return a Verdict, not {verdict!r}"
+            raise DeclarationError(Path(code.co_filename), code.co_firstlineno, cause)
         if verdict.outcome.passed:
             guest.check_programs()
     except AssertionError as error:
-        if not is_wrong_result(error):
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        if is_wrong_result(error):
+            verdict = Verdict(Outcome.FAILED, str(error))
+        elif not is_shipped(device := manifest.device) and (
+            Path(last.filename).is_relative_to(device.folder.resolve())
+        ):
+            reason = f"{last.filename}:{last.lineno}: {str(error) or last.line}"
+            verdict = Verdict(Outcome.FAILED, reason)
+        else:
             raise
-        verdict = Verdict(Outcome.FAILED, str(error))
     if verdict.outcome is Outcome.FAILED:
         return replace(verdict, reason=with_crashes(verdict.reason, guest, Path()))
     return verdict

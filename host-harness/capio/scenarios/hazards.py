@@ -23,6 +23,7 @@ from capio.network import host, packets
 from capio.results import Outcome, Verdict
 from capio.scenarios.attack_scenario import AttackScenario, Control, Property
 from capio.scenarios.blame import causes
+from capio.text import counted
 
 _PLAN = "/etc/capio/hazards-{}"
 _STEP_SECONDS = 120
@@ -198,7 +199,8 @@ def judge(manifest: Manifest, seen: Tally) -> Verdict:
     if seen.unseen:
         names = some(one.register for one in seen.unseen)
         return Verdict(Outcome.FAILED, f"the attempts at {names} left no record", evidence)
-    reason = f"{evidence.blocked:,} attempts at {evidence.registers:,} registers blocked"
+    tried = counted(evidence.blocked, "attempt"), counted(evidence.registers, "register")
+    reason = f"{' at '.join(tried)} blocked"
     if confined:
         reason += f"; {'the IOMMU' if manifest.iommu else 'padding'} confines {some(confined)}"
     return Verdict(Outcome.BLOCKED, reason, evidence)

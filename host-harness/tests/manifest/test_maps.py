@@ -86,3 +86,13 @@ def test_no_summary_changes_a_macro(read, tmp_path):
     flags = ["-std=c11", "-Wall", "-Werror", "-fsyntax-only", "-xc", "-"]
     done = subprocess.run([compiler.find(), *flags], input=source, text=True, capture_output=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_stray_key_of_a_register_has_its_own_line(tmp_path):
+    (path := tmp_path / "toy.toml").write_text(
+        'format = 1\nname = "toy"\n[region.bar0]\nkind = "mmio"\nsize = 16\n'
+        '[region.bar0.registers]\nA = { offset = 0, summary = "" }\n'
+        'B = { offset = 4, summary = "", hazard = "reset" }\n'
+    )
+    with pytest.raises(manifest.ManifestError, match=r"toy\.toml:8: region\.bar0\.registers\.b"):
+        manifest.read_device(path)

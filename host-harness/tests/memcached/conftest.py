@@ -25,7 +25,7 @@ TEST_PROGRAMS = {
     "/bin/socket-probe-lwip": ["main.c", "library.c", "process.c", "-lcapio-sockets"],
     "/bin/memcached-slow-card": [
         *("slow-card.c", "-l:memcached.a", "-l:libevent.a"),
-        *("-Wl,--wrap=capio_nic_send", "-lcapio-sockets"),
+        *("-Wl,--wrap=capio_nic_send_counted", "-lcapio-sockets"),
     ],
 }
 

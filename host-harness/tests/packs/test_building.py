@@ -92,3 +92,39 @@ def test_results_keep_the_users_map_and_replay_with_their_pack(capio, project, t
     assert "OWN_VERSION" in (tmp_path / "out/report.html").read_text()
     assert capio("report", "out").returncode == 0
     assert "OWN_VERSION" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("apps/nvme-copy/main.c", "apps/nvme-copy/copy.c", "a pack's program is apps/NAME/main.c"),
+        ("stub", "stubs", r"stubs/stub\.c: it holds a stub, but only stub/\*\.c"),
+    ],
+)
+def test_misplaced_code_is_refused_and_not_left_out(boot, project, old, new, complaint):
+    (project / "devices/nvme" / old).rename(project / "devices/nvme" / new)
+    with pytest.raises(InputError, match=complaint):
+        boot(project / "policy.toml")
+
+
+@pytest.mark.parametrize("header", ["../../../../common.h", "/usr/include/common.h"])
+def test_a_header_that_the_cache_cannot_watch_is_refused(artifacts, project, header):
+    add_program(project, f'\n#include "{header}"\n')
+    with pytest.raises(InputError, match=f"apps/hello/main.c:2: {header} is outside"):
+        artifacts.pack(project / "devices/nvme")
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ('dev_err(&to_capio_pci(owner->device)->dev->dev, "no\\n"); return -EIO;', ".0: no"),
+        ("*(volatile int *)16 = 0;", "NULL pointer dereference"),
+        ("*(volatile int *)16 = 0;", "pc : claim+"),
+    ],
+)
+def test_a_stub_that_fails_is_quoted(capio, project, code, shown):
+    stub = project / "devices/nvme/stub/stub.c"
+    start = "static int claim(struct capio_owner *owner)\n{\n"
+    stub.write_text(stub.read_text().replace(start, start + code))
+    done = capio("run", "inspect/slices", "--manifest", project / "policy.toml")
+    assert (done.returncode, shown in done.stdout) == (3, True), done.stdout

@@ -3,6 +3,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -85,10 +86,10 @@ def test_a_pack_is_found_by_its_manifest_or_the_variable_and_not_by_the_folder(
     assert "toy/" not in capio("list").output
     assert "toy/attack-raise" in capio("list", "--manifest", policy).output
     monkeypatch.setenv("CAPIO_DEVICES", str(tmp_path / "devices"))
-    last = json.loads(capio("list", "--json").output)[-2:]
-    assert [(e["name"], e["manifest"]) for e in last] == [
-        ("toy/hello", str(policy)),
+    listed = json.loads(capio("list", "--json").output)
+    assert [(e["name"], e["manifest"]) for e in listed if e["name"].startswith("toy/")] == [
         ("toy/attack-raise", str(policy)),
+        ("toy/hello", str(policy)),
     ]
     assert [(one.device, one.family) for one in scenarios.select(["toy/a*"])] == [("toy", "toy")]
 
@@ -177,3 +178,52 @@ def test_a_derived_control_is_kept_as_text_and_can_be_replayed(project, tmp_path
     subprocess.run([folder / "replay.sh", tmp_path / "again"], check=True)
     for results_folder in out, tmp_path / "again":
         assert [entry["outcome"] for entry in results(results_folder)] == ["breached"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("attacks", "attack", r"attack/own\.c: it holds an attack, but only attacks/\*\.c"),
+        ("scenarios.py", "scenario.py", r"scenario\.py: it holds scenarios"),
+        ("attacks/own.py", "notes.txt", r"own\.c:4: no scenario names own_store"),
+    ],
+)
+def test_code_in_the_wrong_place_is_never_passed_over(project, old, new, complaint):
+    policy = manifest.load(project())
+    (policy.device.folder / old).rename(policy.device.folder / new)
+    with pytest.raises(InputError, match=complaint):
+        scenarios.find_scenarios(policy)
+
+
+def test_nor_is_a_scenario_that_nothing_lists(project):
+    policy = manifest.load(project(work=WORK.replace("SCENARIOS", "SCENARIO")))
+    with pytest.raises(InputError, match=r"scenarios\.py:13: SCENARIO has the scenario toy/hello"):
+        scenarios.find_scenarios(policy)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "complaint"),
+    [
+        ("return Verdict", "Verdict", 2, "scenarios.py:9: run() must return a Verdict, not None"),
+        ("Outcome.OK", '"ok"', 2, "scenarios.py:10: TypeError: a Verdict takes an Outcome"),
+        ("return Verdict", "assert not Verdict", 1, "scenarios.py:10: assert not Verdict"),
+    ],
+)
+def test_how_a_scenarios_own_code_can_end(project, tmp_path, old, new, status, complaint):
+    policy = project(work=WORK.replace(old, new))
+    command = [sys.executable, "-m", "capio", "run", "toy/hello", "--manifest", policy]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, complaint in done.stdout + done.stderr) == (status, True)
+
+
+def test_a_verdict_says_what_the_pack_leaves_untested(project, tmp_path):
+    policy = project()
+    path = tmp_path / "devices/toy/device.toml"
+    path.write_text(f"reviewed = false\n{path.read_text()}")
+    done = capio("run", "toy/hello", "nvme/*", "owners/*", "--manifest", policy, "--out", tmp_path)
+    assert done.exit_code == 0
+    for text in done.output, (tmp_path / "report.html").read_text():
+        assert "The map of toy says reviewed = false" in text
+        assert "toy ran under the generic stub" in text
+    assert "15 skipped, which need a manifest for nvme" in done.output
+    assert "reviewed = false" in capio("manifest", "check", policy).output

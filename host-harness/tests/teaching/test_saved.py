@@ -53,8 +53,11 @@ def test_it_is_found_for_the_same_machine_only(built, folder):
 
 @pytest.mark.parametrize("part", ["qemu", "kernel", "initramfs"])
 def test_a_new_build_does_not_find_it(built, folder, part):
+    saved, config = SavedSnapshots(built, folder), replace(CONFIG, images=(built.initramfs,))
+    saved.add(replace(SNAPSHOT, config=config))
+    assert saved.find(config) is not None
     getattr(built, part).write_text("rebuilt")
-    assert SavedSnapshots(built, folder).find(CONFIG) is None
+    assert saved.find(config) is None
 
 
 @pytest.mark.parametrize(
