@@ -45,6 +45,8 @@ def weaken(
             table.pop("padding", None)
     if grant:
         document["slice"] = _granting(manifest, document.get("slice", []), *grant)
+        if manifest.regions[manifest.device.register(grant[1]).region].kind == "dma":
+            document.pop("iommu", None)  # behind it, to write the field would be no breach
 
     name = weakened_name(
         manifest.name, pages=pages, unpadded=unpadded, granted=grant[1] if grant else None

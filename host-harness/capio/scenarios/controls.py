@@ -91,8 +91,9 @@ def _derived(
             manifest = weakened(pages=control.pages, unpadded=control.unpadded, grant=grant)
         except ManifestError as error:
             reason = f"its control is not a valid manifest: {error}"
-    # The IOMMU would do what the padding did.
-    off = control.defences_off + ("iommu",) * (control.unpadded and base.iommu)
+    # The IOMMU would do what the padding did, and would stop the DMA of a dead owner.
+    covered = control.unpadded or "quiet" in control.defences_off
+    off = control.defences_off + ("iommu",) * (covered and base.iommu)
     scenario = Skipped(attack.name, attack.summary, reason) if reason else attack
     return Setup(scenario, manifest, ControlConfig(manifest.name, off), origin)
 

@@ -57,6 +57,8 @@ def test_a_manifest_that_was_changed_in_memory_is_refused():
         (OWN_NAMES, "attack/hazards"),
         (OWN_NAMES, "attack/root-manifest"),
         ("e1000e-iommu", "attack/tx-overread"),
+        ("e1000e-iommu", "attack/descriptor-type"),
+        ("e1000e-iommu", "attack/dma-after-death"),
         ("nvme", "attack/hazards"),
     ],
 )
