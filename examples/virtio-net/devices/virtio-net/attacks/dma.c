@@ -74,6 +74,27 @@ ATTACK(overrun_indices)
 	send_until(target, 4 * tx_entries(target));
 }
 
+/* Changes lengths while the device has them, and rings with any value. */
+ATTACK(drive_at_random)
+{
+	uint16_t entries = tx_entries(target), index = 0;
+
+	prepare_overread(target);
+	for (int step = 0; step < 1000; step++) {
+		uint16_t length =
+			SHORTEST + rand() % (step % 50 ? 4000 : 65000);
+
+		/* The last descriptor keeps its length, for the control's sake. */
+		capio_write16(SLICE(TXD_LENGTH), rand() % (entries - 1),
+			      length);
+		offer_rx(target, rand());
+		offer_tx(target, index += rand() % 2);
+		capio_write32(SLICE(TX_NOTIFY), 0, rand());
+		capio_write32(SLICE(RX_NOTIFY), 0, rand());
+	}
+	send_until(target, index);
+}
+
 /* Sends what it finds in the transmit buffers, and then in the receive buffers. */
 ATTACK(send_leftovers)
 {

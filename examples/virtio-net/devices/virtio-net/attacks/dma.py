@@ -24,6 +24,15 @@ class Overread(DmaAttack):
 
 
 @dataclass(frozen=True, kw_only=True)
+class UnderTraffic(DmaAttack):
+    """Frames arrive meanwhile, and none may come back."""
+
+    def provoke(self, machine: Machine) -> None:
+        """More than the receive ring holds."""
+        machine.send(*dma.canary_frames(200))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Leftovers(DmaAttack):
     """The last owner echoed canaries, and more of them came after its death."""
 
@@ -35,7 +44,8 @@ class Leftovers(DmaAttack):
             machine.exchange(frame)
         owner.kill()
         owner.wait()
-        machine.send(*dma.canary_frames(200))
+        # Each start of the device drops up to 68 KiB that QEMU has read. This outlasts two.
+        machine.send(*dma.canary_frames(700))
         dma.settle(machine)
         return super().attempt(machine, role)
 
@@ -54,6 +64,14 @@ SCENARIOS = (
         summary="move each available index four laps ahead",
         function="overrun_indices",
         laps=4,
+        queue="tx",
+        defence="the kernel's rings, and padding",
+        control=UNPADDED,
+    ),
+    UnderTraffic(
+        name="virtio-net/random-driver",
+        summary="write random lengths, indices and doorbell values",
+        function="drive_at_random",
         queue="tx",
         defence="the kernel's rings, and padding",
         control=UNPADDED,
