@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from capio import manifest, outputs, paths
+from capio import manifest, outputs
 from capio.errors import InputError
-from capio.manifest.packs import packs_in
 from capio.text import PlainConsole
 
 _TEMPLATE = Path(__file__).parents[1] / "testing" / "template"
@@ -27,13 +26,15 @@ def new(
         str | None,
         typer.Option(metavar="NAME", help="Start from a map of this PCI device of the emulator."),
     ] = None,
+    run: Annotated[
+        bool, typer.Option("--run", help="Then run every scenario under its policy.")
+    ] = False,
 ) -> None:
     """Start a project of your own: a driver, an attack, a manifest and their tests.
 
-    For a device that capio does not ship, it has a map in place of the C, and needs no compiler.
+    With --device it has a map in place of the C, and needs no compiler.
     """
-    is_shipped = device is None or device.lower() in packs_in(paths.DEVICES)
-    files, advice = (_files(), "") if device is None or is_shipped else _for_device(device)
+    files, advice = (_files(), "") if device is None else _for_device(device)
     try:
         if taken := sorted(name for name in files if os.path.lexists(folder / name)):
             raise InputError(f"{folder} has {', '.join(taken)} already, so nothing was written")
@@ -47,12 +48,16 @@ def new(
     place = f"./{folder}" if str(folder).startswith("-") else str(folder)
     terminal.say(f"Wrote {', '.join(files)}. To run the tests:")
     terminal.say(f"    capio pytest {shlex.quote(place)}")
-    if not is_shipped:
+    if device is not None:
         terminal.say("For the verdict on its policy:")
         terminal.say(f"    capio run --manifest {shlex.quote(f'{place}/policy.toml')}")
         terminal.say(advice or "Its registers are placeholders, whose hazards nobody has reviewed.")
-    elif device and device.lower() != manifest.DEFAULT:
-        terminal.say(f"That project is for the {manifest.DEFAULT}, as the {device} has a pack.")
+    if run:
+        from capio import machine  # `new` alone is not to wait for the harness
+        from capio.cli import scenarios
+
+        policy, out = f"{place}/policy.toml", folder / scenarios.DEFAULT_OUT
+        scenarios.run(policy=policy, qemu=machine.from_environment(), out=out)
 
 
 def _for_device(name: str) -> tuple[dict[str, str], str]:

@@ -164,3 +164,12 @@ def test_the_example_passes_its_own_tests_outside_the_checkout(home, packed, tmp
     assert (int(suite.get("tests")) > 30, suite.get("skipped")) == (True, "0")
     built = {path.parent.name for path in (tmp_path / "cache").glob("*/products")}
     assert built == {"bundle", "kernel-headers", "pack-virtio-net"}
+
+
+def test_an_empty_folder_gets_its_verdict_in_one_command_with_no_compiler(home, packed):
+    assert capio(home, "build", "--from", packed).returncode == 0
+    done = capio(home, "new", "card", "--device", "e1000", "--run")
+    assert done.returncode == 0, done.stdout + done.stderr
+    results = json.loads((home / "card/capio-results/results.json").read_text())
+    held = [entry["name"] for entry in results["scenarios"] if entry["passed"]]
+    assert sum(name.startswith("attack/") for name in held) >= 70

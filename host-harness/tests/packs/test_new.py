@@ -63,9 +63,10 @@ def test_a_device_with_no_plain_register_still_gets_a_project(capio, tmp_path):
     assert not manifest.review(manifest.load(tmp_path / "mine/policy.toml")).unaccepted
 
 
-def test_a_shipped_device_gets_the_usual_project(capio, tmp_path):
-    assert capio("new", "mine", "--device", "E1000E").returncode == 0
-    assert (tmp_path / "mine/driver.c").exists()
+def test_a_shipped_device_gets_a_pack_of_the_users_own(capio, tmp_path):
+    assert capio("new", "mine", "--device", "EDU").returncode == 0
+    device = manifest.load(tmp_path / "mine/policy.toml").device
+    assert (device.folder, device.pci) == (tmp_path / "mine/devices/edu", "1234:11e8")
 
 
 @pytest.mark.parametrize(
