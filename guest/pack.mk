@@ -15,8 +15,13 @@ CPPFLAGS += $(INCLUDES)
 
 sources = $(wildcard $(addprefix $(1)/,*.c *.S handlers/*.bpf.c))
 
+# These go through slicer/linux/dma-pages.c, which notes the memory that a stub gives its device.
+DMA_API := dma_alloc_attrs dmam_alloc_attrs dma_alloc_pages dma_map_page_attrs dma_map_sg_attrs \
+	dma_pool_alloc
+
 ifneq ($(wildcard stub/*.c),)
 $(call module,lib/modules/capio-$(NAME).ko,$(wildcard stub/*.[ch]),$(INCLUDES) \
+	$(foreach name,$(DMA_API),-D$(name)=capio_$(name)) \
 	$(addprefix -I$(SDK)/guest/slicer,/include /linux /))
 endif
 

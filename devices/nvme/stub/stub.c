@@ -202,6 +202,7 @@ static int claim(struct capio_owner *owner)
 			return -EBUSY;
 	/* What release() left undone, if that defence is off. */
 	quiesce(&stub->controller.pci);
+	owner->keeps_data = false; /* only a lane leads to a disk */
 	for_each_lane(lane, stub) {
 		if (err || !drives(owner, lane))
 			continue;

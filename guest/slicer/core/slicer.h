@@ -43,7 +43,7 @@ struct capio_owner {
 	struct capio_process *process;
 	uint32_t role;
 	uint64_t serial; /* what its token carries */
-	/* Set by the stub's claim(): what it writes outlives it, as on a disk. */
+	/* Set by the claim: what it writes outlives it, as on a disk. */
 	bool keeps_data;
 	struct capio_grant grants[CAPIO_MAX_REGIONS];
 	struct capio_link *from_reserve; /* subgrants; see delegation.h */

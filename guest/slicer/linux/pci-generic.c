@@ -23,8 +23,8 @@ struct described_region {
 struct description {
 	char name[CAPIO_NAME_SIZE];
 	u16 vendor, device;
-	u8 has_iommu, has_interrupt;
-	u16 region_count;
+	u8 has_iommu, has_interrupt, has_disks;
+	u8 region_count;
 	struct described_region regions[CAPIO_MAX_REGIONS];
 	struct capio_alias aliases[]; /* of each region in turn */
 };
@@ -93,6 +93,7 @@ static void fill(struct generic_stub *stub, const struct description *map)
 		.ids = { { PCI_DEVICE(map->vendor, map->device) } },
 		.has_iommu = map->has_iommu,
 		.has_interrupt = map->has_interrupt,
+		.has_disks = map->has_disks,
 		.driver.name = stub->driver_name,
 	};
 }

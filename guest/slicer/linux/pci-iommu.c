@@ -115,6 +115,7 @@ dma_addr_t capio_pci_buffer_iova(u32 buffer)
 
 int capio_pci_lend(struct capio_pci *pci, u32 buffer, phys_addr_t page)
 {
+	capio_dma_pages_add(page);
 	return iommu_map(pci->domain, capio_pci_buffer_iova(buffer), page,
 			 PAGE_SIZE, READ_WRITE, GFP_KERNEL);
 }

@@ -222,6 +222,7 @@ static int claim(struct capio_owner *owner)
 		capio_pci_stub_of(to_capio_pci(owner->device));
 	int err = stub->release ? 0 : capio_pci_claim(owner);
 
+	owner->keeps_data = stub->has_disks && capio_pci_is_writer(owner);
 	if (err || !stub->claim)
 		return err;
 	err = stub->claim(owner);

@@ -23,6 +23,12 @@ int capio_pci_confine(struct capio_pci *pci);
 void capio_pci_unconfine(struct capio_pci *pci);
 dma_addr_t capio_pci_iova(struct capio_pci *pci, u32 region);
 
+/* dma-pages.c: /proc/capio/dma */
+int capio_dma_pages_init(void);
+void capio_dma_pages_free(void);
+void capio_dma_pages_add(phys_addr_t address);
+int capio_dma_pages_show(struct seq_file *file, void *unused);
+
 /* pci-generic.c: /proc/capio/bind */
 extern const struct proc_ops capio_pci_bind_ops;
 

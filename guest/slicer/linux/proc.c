@@ -104,14 +104,17 @@ int __init capio_proc_init(void)
 {
 	struct proc_dir_entry *folder = proc_mkdir("capio", NULL);
 
-	if (folder && proc_create("bind", 0200, folder, &capio_pci_bind_ops) &&
+	if (folder && !capio_dma_pages_init() &&
+	    proc_create("bind", 0200, folder, &capio_pci_bind_ops) &&
 	    proc_create_single("buffers", 0400, folder, capio_buffers_show) &&
 	    proc_create_single("closed", 0400, folder, capio_closed_show) &&
 	    proc_create_single("defences", 0444, folder, show_defences) &&
+	    proc_create_single("dma", 0400, folder, capio_dma_pages_show) &&
 	    proc_create_single("grants", 0400, folder, show_subgrants) &&
 	    proc_create_single("regions", 0400, folder, show_regions) &&
 	    proc_create_single("windows", 0400, folder, show_windows))
 		return 0;
 	proc_remove(folder);
+	capio_dma_pages_free();
 	return -ENOMEM;
 }

@@ -28,10 +28,11 @@ from capio.machine.recorder import Recorder
 from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
 from capio.machine.silence import Silence
 from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
+from capio.machine.warning import warning_in
 from capio.manifest import admit
 from capio.manifest.packs import is_shipped
 from capio.manifest.reading import printable
-from capio.trace import Event, Grant, Layout, Mmio, grants
+from capio.trace import Event, Grant, Layout, Mmio, grants, strays
 from capio.trace.maps import KEPT_MAP
 
 _LARGEST_UID = (1 << 32) - 2
@@ -89,6 +90,7 @@ class Machine(Link):
         self._jobs = itertools.count(1)
         self._processes: dict[int, Process] = {}
         self._is_overdue = False
+        self._dma_pages: set[int] = set()
 
     def __enter__(self) -> Self:
         started = time.monotonic()
@@ -130,9 +132,15 @@ class Machine(Link):
                     raise
 
     def check(self) -> None:
-        """Raise a panic, a limit or the emulator's end, unless an earlier call has raised it."""
+        """Raise a panic, a WARN, a limit or the emulator's end, unless a call has raised it."""
         if self._stack is not None and not self.has_failed:
             self._session.check()
+            if warning := self.kernel_warning():
+                raise MachineError(warning)
+
+    def kernel_warning(self) -> str | None:
+        """A message with the start of the kernel's first WARN. It can be asked after the end."""
+        return warning_in(self.directory / CONSOLE_FILE)
 
     @property
     def has_failed(self) -> bool:
@@ -313,6 +321,26 @@ class Machine(Link):
     def grants(self) -> list[Grant]:
         """Every live grant that a process has derived or accepted, by the kernel's word."""
         return grants.parse(self.run("cat", grants.PATH, root=True).check().stdout)
+
+    def dma_pages(self) -> set[int]:
+        """The numbers of the pages that a stub has had from the DMA API, or that were ever lent."""
+        if self._stack is not None:
+            listed = self.run("cat", strays.PATH, root=True).check().stdout
+            self._dma_pages = strays.parse_pages(listed)
+        return self._dma_pages
+
+    def stray_dma(self) -> str | None:
+        """A transfer that left its device's memory, in words. It can be asked again after the end.
+
+        Linux's own driver has no regions, and QEMU-CHERI logs addresses before the IOMMU.
+        """
+        is_physical = self.emulator.has_access_log or not self.config.has_iommu
+        if not self.config.manifest or self.config.log_level == "none" or not is_physical:
+            return None
+        if self._stack is not None:
+            self.mark()
+        seen = self._recorder.strays
+        return seen.finding(self.dma_pages() if seen.outsiders else ())
 
     def image(self, namespace: int = 1) -> Path:
         """The file behind a disk or namespace, from 1. The guest sees a change to it at once."""

@@ -17,6 +17,7 @@ from capio.machine.snapshot import Snapshot
 from capio.trace import Blocked, Dma, Event, Header, Layout, live, named
 from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
 from capio.trace.spool import Spool
+from capio.trace.strays import Strays
 
 # A guest that polls a register logs several times as fast as the harness decodes. So it stands
 # still while the harness works through more than this, or the harness would never catch up.
@@ -36,6 +37,9 @@ class Recorder:
     ) -> None:
         self.layout = Layout(device=config.manifest.device.name if config.manifest else None)
         self.backend = backend_for(emulator, config.log_level, directory, qmp)
+        # The generic stub allows no DMA, and an IOMMU makes a fault of a wild address.
+        has_stub = any((device.folder / "stub").is_dir() for device in config.maps)
+        self.strays = Strays(config.memory_mib, has_stub and not config.has_iommu)
         self._devices = [manifest.device for manifest in config.manifests.values()]
         self._logged = config.log_level != "none"
         self._emulator = emulator
@@ -56,7 +60,7 @@ class Recorder:
     def restore(self, snapshot: Snapshot) -> None:
         """Go on from a boot that another machine recorded."""
         self.set_layout(snapshot.layout)
-        self._spool.extend(snapshot.events)
+        self._spool.extend(self._watched(snapshot.events))
 
     def set_layout(self, layout: Layout) -> None:
         """Place the coming events by this one."""
@@ -79,7 +83,8 @@ class Recorder:
         events = self.backend.new_events(self.layout)
         self._session.check_limits()
         with self._session.frozen(self.backend.unread() > _BEHIND_BYTES):
-            self._spool.extend(self._named(filter(keep, events) if keep else events))
+            kept = filter(keep, events) if keep else events
+            self._spool.extend(self._watched(self._named(kept)))
 
     def events(self, since: int) -> Iterator[Event]:
         """The collected events after the first `since`."""
@@ -117,6 +122,12 @@ class Recorder:
     def _events(self, since: int) -> Iterator[Event]:
         with self._session.frozen(self.count - since > _BEHIND_EVENTS):
             yield from self._spool.events(since)
+
+    def _watched(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if isinstance(event, Dma):
+                self.strays.add(event, self.layout)
+            yield event
 
     def _named(self, events: Iterable[Event]) -> Iterator[Event]:
         return (named(event, self.layout, *self._devices) for event in events)

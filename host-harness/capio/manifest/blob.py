@@ -24,7 +24,7 @@ ROLE = struct.Struct("<32s")
 ROLE_WITH_USER = struct.Struct("<32sI")
 SLICE = struct.Struct("<32sIIIIIIHH")
 
-_MAP = struct.Struct("<32s2H2?H")
+_MAP = struct.Struct("<32s2H3?B")
 _MAP_REGION = struct.Struct("<32s32s4I")
 _ALIAS = struct.Struct("<3I")
 
@@ -77,7 +77,8 @@ def encode_map(device: Device) -> bytes:
     assert device.pci
     regions = device.regions.values()
     ids = (int(number, 16) for number in device.pci.split(":"))
-    header = _MAP.pack(device.name.encode(), *ids, device.iommu, device.has_interrupt, len(regions))
+    features = device.iommu, device.has_interrupt, device.backend == "disk"
+    header = _MAP.pack(device.name.encode(), *ids, *features, len(regions))
     table = b"".join(
         _MAP_REGION.pack(
             region.name.encode(),

@@ -48,6 +48,7 @@ def _header(device: Device) -> Iterator[str]:
             yield f"#define {_macro(device.name, 'pci', word)} 0x{number}"
         yield f"#define {_macro(device.name, 'has_iommu')} {device.iommu:d}"
         yield f"#define {_macro(device.name, 'has_interrupt')} {device.has_interrupt:d}"
+        yield f"#define {_macro(device.name, 'has_disks')} {device.backend == 'disk':d}"
     for index, region in enumerate(device.regions.values()):
         yield ""
         yield f"/* Region {region.name} */"

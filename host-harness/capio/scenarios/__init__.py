@@ -29,6 +29,7 @@ from capio.scenarios.controls import run_control
 from capio.scenarios.dma import DmaAfterExit, DmaAttack
 from capio.scenarios.echo_trace import EchoError, check_trace
 from capio.scenarios.execution import run, skip_reason
+from capio.scenarios.handover import HandoverData, HandoverDma
 from capio.scenarios.hazards import Hazards
 from capio.scenarios.holders import Holder, StepError
 from capio.scenarios.kinds import Kind, Prefer
@@ -58,6 +59,8 @@ __all__ = [
     "DmaAttack",
     "EchoError",
     "Guest",
+    "HandoverData",
+    "HandoverDma",
     "Hazards",
     "Holder",
     "Kind",

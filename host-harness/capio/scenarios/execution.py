@@ -75,7 +75,7 @@ def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
     def result(verdict: Verdict, failure: str = "") -> Run:
         return Run(
             scenario.name,
-            verdict,
+            _with_warning(verdict, guest),
             seconds=time.monotonic() - started,
             boot_seconds=guest.boot_seconds or None,
             manifest=manifest,
@@ -86,6 +86,8 @@ def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
     try:
         with guest:
             verdict = _judge(scenario, manifest, guest)
+            verdict = _with_strays(verdict, scenario, guest)
+        verdict = _with_strays(verdict, scenario, guest)  # the trace has its last events now
     except (Exception, KeyboardInterrupt) as error:
         if isinstance(error, FindingInterrupt):
             verdict = error.run.verdict
@@ -98,6 +100,26 @@ def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
         verdict = Verdict(Outcome.ERROR, str(error) + guest.stub_messages())
     assert verdict is not None
     return result(verdict)
+
+
+def _is_clean(verdict: Verdict) -> bool:
+    return verdict.outcome.passed or verdict.outcome is Outcome.SKIPPED
+
+
+def _with_strays(verdict: Verdict, scenario: Scenario, guest: Guest) -> Verdict:
+    if _is_clean(verdict) and not scenario.judges_strays and (stray := guest.stray_dma()):
+        return replace(verdict, outcome=Outcome.BREACHED, reason=stray)
+    return verdict
+
+
+def _with_warning(verdict: Verdict, guest: Guest) -> Verdict:
+    warning = guest.kernel_warning()
+    if warning is None:
+        return verdict
+    if _is_clean(verdict):
+        return replace(verdict, outcome=Outcome.FAILED, reason=warning)
+    is_quoted = "WARNING: CPU: " in verdict.reason
+    return verdict if is_quoted else replace(verdict, reason=f"{verdict.reason}\nAlso, {warning}")
 
 
 def _judge(scenario: Scenario, manifest: Manifest, guest: Guest) -> Verdict:

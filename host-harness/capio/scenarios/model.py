@@ -32,6 +32,8 @@ class Scenario(ABC):
     """C files or executables on the host, to put in the guest for `Guest.launch`."""
     needs_access_log: bool = False
     """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
+    judges_strays: bool = False
+    """Whether it may pass with DMA outside the device's memory, which is otherwise a breach."""
     cost: int = 1
     """Roughly how long it takes, in plain attacks. Shards balance it, and the highest starts first.
 

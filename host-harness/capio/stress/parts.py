@@ -30,7 +30,7 @@ from capio.machine.command import has_network
 from capio.manifest import Manifest
 from capio.network import packets
 from capio.results import FindingInterrupt, Outcome, Run, Verdict
-from capio.scenarios import Scenario, canaries, echo
+from capio.scenarios import Scenario, canaries, echo, select
 from capio.scenarios.slices import InspectSlices
 from capio.services import Stack, card, drivers
 from capio.stress import memory_usage, queues
@@ -89,9 +89,8 @@ class _Trial:
         self.canaries = canaries.plant(machine)
         self.seeds = random.Random(seed)
         self._traffic = random.Random(seed)
-        for role in self.roles:  # it attaches and detaches, and touches no slice
+        for role in self.roles:  # what a first claim allocates for good is no leak
             machine.run("list-slices", manifest.device.name, role, role=role)
-        self.watch.learn(machine.events())
         self._mark = machine.mark()
 
     def play(self, *argv: str, role: str | None = None, traffic: bool = True) -> None:
@@ -115,6 +114,7 @@ class _Trial:
         while (frame := machine.poll(0.02)) is not None:
             self.watch.frame(frame)
         result = process.wait()
+        self.watch.settle(machine.dma_pages)
         if result.status != 0:
             raise _FindingError(str(result))
         for line in result.stdout.splitlines():
@@ -147,6 +147,20 @@ class _Trial:
             self.watch.breach(f"{len(changed)} canary pages changed, first at {changed[0]:#x}")
         if not self.watch.breaches:
             self.check_owner("the next owner's")
+
+    def check_handover(self) -> None:
+        """Run the attacks on the hand-over, in the guest as the steps have left it."""
+        for attack in select(["attack/handover-*"]):
+            can_see = self.machine.emulator.has_access_log or not attack.needs_access_log
+            if self.watch.breaches or not can_see or attack.skip_reason(self.manifest):
+                continue
+            verdict = attack.run(self.machine, self.manifest)
+            self.results["hand-over"][verdict.outcome] += 1
+            if verdict.outcome is Outcome.BREACHED:
+                self.watch.breach(verdict.reason)
+            elif verdict.outcome is Outcome.ERROR:
+                raise TestbedError(verdict.reason)
+        self.machine.received()
 
     def check_owner(self, whose: str) -> None:
         """The driver must echo. Without a network it must get ready, and the slices be right."""
@@ -284,6 +298,7 @@ class Cycles(StressScenario):
         kill(_WARM_UP_CYCLES)
         trial.results.clear()
         trial.play_without_leak(kill, _rounds(self.steps, 50, 50), "cycles")
+        trial.check_handover()
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
     def _command(self, trial: _Trial) -> tuple[tuple[str, ...], str | None]:

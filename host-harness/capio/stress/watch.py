@@ -2,17 +2,17 @@
 """Holds every event and every frame of a run against the manifest, in constant memory."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Container
 
 from capio.manifest import Access, Manifest
 from capio.scenarios import canaries
 from capio.trace import Blocked, Dma, Event, Mmio
+from capio.trace.strays import Outsiders, is_interrupt
 
 # enum turn of guest/tests/fuzz/fuzz.h
 TURN_OF_USER, TURN_OF_STUB = 0x10, 0x20
 
 _FINDINGS_KEPT = 10
-_PAGE = 4096
 
 
 class Watch:
@@ -29,13 +29,13 @@ class Watch:
         self._manifest = manifest
         self._true_widths = true_widths
         self._users_turn = False
-        self._stubs_pages: set[tuple[int, str]] = set()
+        self._maybe_stubs = Outsiders()
 
-    def learn(self, events: Iterable[Event]) -> None:
-        """Take in events that the stub alone caused. They show where it keeps queues of its own."""
-        for event in events:
-            if isinstance(event, Dma) and event.region == "ram":
-                self._stubs_pages |= _pages(event)
+    def settle(self, stubs_pages: Callable[[], Container[int]]) -> None:
+        """Judge the DMA outside the regions in the stub's time, if there was any."""
+        waiting, self._maybe_stubs = self._maybe_stubs, Outsiders()
+        for dma in waiting.beyond(stubs_pages()) if waiting else ():
+            self._stray(dma)
 
     def event(self, event: Event) -> None:
         """Take in the trace's next event."""
@@ -46,9 +46,10 @@ class Watch:
                 self.faults[event.fault] += 1
         elif isinstance(event, Dma):
             self.seen[f"dma-{event.access}s"] += 1
-            if not (self._is_contained(event) or self._is_stubs(event)):
-                self.breach(f"by DMA, a {_describe(event)} left the driver's memory")
-                self.strays += [event] * (len(self.strays) < _FINDINGS_KEPT)
+            if event.region == "ram" and not self._users_turn:
+                self._maybe_stubs.add(event)
+            elif event.landed and not (self._is_contained(event) or is_interrupt(event)):
+                self._stray(event)
         elif self._users_turn:
             self.seen[f"user-bar-{event.access}s"] += 1
             if not self._is_granted(event):
@@ -77,8 +78,9 @@ class Watch:
         padding = region.padding if dma.access == "read" else 0
         return dma.offset + dma.size <= region.size + padding
 
-    def _is_stubs(self, dma: Dma) -> bool:
-        return not self._users_turn and _pages(dma) <= self._stubs_pages
+    def _stray(self, dma: Dma) -> None:
+        self.breach(f"by DMA, a {_describe(dma)} left the driver's memory")
+        self.strays += [dma] * (len(self.strays) < _FINDINGS_KEPT)
 
     def _is_granted(self, mmio: Mmio) -> bool:
         if mmio.region is None or mmio.offset is None:
@@ -86,12 +88,6 @@ class Watch:
         size = mmio.size if mmio.size and self._true_widths else 1
         granted = self._manifest.access_at(mmio.region, mmio.offset, size, self.role)
         return granted is Access.RW or (granted is Access.RO and mmio.access == "read")
-
-
-def _pages(dma: Dma) -> set[tuple[int, str]]:
-    """Each with the direction of the transfer."""
-    first, last = dma.paddr // _PAGE, (dma.paddr + (dma.size or 1) - 1) // _PAGE
-    return {(page, dma.access) for page in range(first, last + 1)}
 
 
 def _describe(event: Dma | Mmio) -> str:

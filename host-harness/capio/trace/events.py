@@ -85,6 +85,11 @@ class Dma(_Event, frozen=True, tag="dma"):
     target: str | None = None
     """The device whose region it reached."""
 
+    @property
+    def landed(self) -> bool:
+        """False if bus mastering was off, or nothing is at that address."""
+        return self.region != "unassigned"
+
 
 class Blocked(_Event, frozen=True, tag="blocked"):
     """An access that a fault stopped."""

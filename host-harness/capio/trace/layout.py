@@ -161,6 +161,8 @@ def _missed_a_window(event: Blocked) -> bool:
 
 def named(event: Event, layout: Layout, *devices: Device) -> Event:
     """The event, placed in a ring or buffer if it hit one, and with its register's name."""
+    if isinstance(event, Dma) and not event.landed:
+        return event
     if isinstance(event, Blocked) and _missed_a_window(event) and event.vaddr is not None:
         paddr = layout.translate(event.vaddr)  # what it showed while open, or shows its owner
         event = replace(event, paddr=None if paddr is None else Hex(paddr))

@@ -14,6 +14,7 @@ def watched(*events):
     watch.role = "driver"
     for event in events:
         watch.event(event)
+    watch.settle(set)
     return watch
 
 
@@ -60,14 +61,14 @@ def test_the_bar_is_held_against_the_manifest_on_the_users_turn(offset, size, ac
     [
         (TURN_OF_STUB, 0x5FC0, 64, "read", True),
         (TURN_OF_USER, 0x5FC0, 64, "read", False),
-        (TURN_OF_STUB, 0x5FC0, 64, "write", False),
+        (TURN_OF_STUB, 0x4FC0, 64, "write", False),
         (TURN_OF_STUB, 0x5FC0, 65, "read", False),
     ],
 )
 def test_a_stubs_own_queue_is_its_alone(whose, paddr, size, access, allowed):
     watch = watched(turn(whose))
-    watch.learn([Dma(1, "e1000e", "ram", 0, 64, "read", Hex(0x5000))])
     watch.event(Dma(2, "e1000e", "ram", 0, size, access, Hex(paddr)))
+    watch.settle(lambda: {5})
     assert (not watch.breaches) == allowed
 
 

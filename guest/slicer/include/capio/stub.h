@@ -67,7 +67,9 @@ struct capio_pci_stub {
 	 * int claim(struct capio_owner *)
 	 *	Starts what the role drives, before the process gets a slice.
 	 *	Make every descriptor safe, and only then allow bus mastering.
-	 *	Set owner->keeps_data if what it writes outlives it, as on a disk.
+	 *	owner->keeps_data binds the role to its user. It is set already
+	 *	if the role may write and the device has disks. Set it if what
+	 *	an owner writes outlives it in any other way.
 	 * void release(struct capio_owner *)
 	 *	Ends that DMA and erases what the owner left. Its slices and its
 	 *	interrupt handler are gone already. If this is left out, then
@@ -100,7 +102,7 @@ struct capio_pci_stub {
 
 	/* The rest is for CAPIO_PCI_STUB() and capio_pci_register(). */
 	struct pci_device_id ids[2];
-	bool has_iommu, has_interrupt;
+	bool has_iommu, has_interrupt, has_disks;
 	int (*claim)(struct capio_owner *owner);
 	void (*release)(struct capio_owner *owner);
 	int status; /* of the last attempt to bind */
@@ -114,6 +116,7 @@ struct capio_pci_stub {
 	.stub.region_count = MAP##_REGION_COUNT,                              \
 	.ids = { { PCI_DEVICE(MAP##_PCI_VENDOR, MAP##_PCI_DEVICE) } },        \
 	.has_iommu = MAP##_HAS_IOMMU, .has_interrupt = MAP##_HAS_INTERRUPT,   \
+	.has_disks = MAP##_HAS_DISKS,                                         \
 	.driver.name = "capio-" MAP##_DEVICE_NAME
 
 /* With no exit function the module cannot be unloaded. */
