@@ -64,7 +64,7 @@ def test_a_device_with_no_plain_register_still_gets_a_project(capio, tmp_path):
 
 
 def test_a_shipped_device_gets_a_pack_of_the_users_own(capio, tmp_path):
-    assert capio("new", "mine", "--device", "EDU").returncode == 0
+    assert capio("new", "mine", "--device", "edu").returncode == 0
     device = manifest.load(tmp_path / "mine/policy.toml").device
     assert (device.folder, device.pci) == (tmp_path / "mine/devices/edu", "1234:11e8")
 
