@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import warnings
 import weakref
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -58,18 +59,21 @@ class Driver:
     @property
     def digest(self) -> str:
         """Of the file and of the user's headers and handlers that it includes."""
-        return hashlib.sha256(b"\0".join([self._data, *self._included])).hexdigest()[
-            :_DIGEST_LENGTH
-        ]
+        texts = [self._data, *self._included]
+        if self.path.suffix in SOURCE_SUFFIXES:  # however an editor or git saved them
+            texts = [text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n") for text in texts]
+        return hashlib.sha256(b"\0".join(texts)).hexdigest()[:_DIGEST_LENGTH]
 
     @property
     def copy(self) -> tuple[str, bytes] | None:
         """A file's name and contents that serve as well as the original, if one file can."""
         if self.path.suffix not in SOURCE_SUFFIXES:
             return EXECUTABLE_COPY, self._data
-        return (
-            (SOURCE_COPY, self._data) if self.path.suffix == ".c" and not self._included else None
-        )
+        if self.path.suffix == ".c" and not self._included:
+            return SOURCE_COPY, self._data
+        if self.program and self.lack_of_servers:
+            return EXECUTABLE_COPY, self.program.read_bytes()
+        return None
 
     @property
     def lack_of_servers(self) -> str | None:

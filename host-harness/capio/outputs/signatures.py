@@ -30,7 +30,7 @@ _PROOFS = {
     "junit.xml": rb'<\?xml[^>]*>\s*<testsuites name="capio".*(</testsuites>|/>)\s*\Z',
     "unfinished.txt": rb"it was (killed, or is still going|interrupted)\n\Z",
     "replay.sh": rb"#!/bin/sh\n# Runs this scenario again, [^\n]*\n(exec [^\n]* -P -m capio "
-    rb"|PATH=[^\n]*\n(\[ -d [^\n]*\n)?exec capio )"
+    rb"|PATH=[^\n]*\n((\[ -d|echo) [^\n]*\n)*exec capio )"
     rb'[^\n]* --out "\$\{1:-\$\(mktemp -d\)\}"\n\Z',
     "attach-gdb.py": rb'# SPDX[^\n]*\n"""Runs inside gdb, not in capio.*\nattach\([^\n]*\)\n\Z',
     "console.log": rb"Booting Linux on physical CPU [^\n]*\nLinux version \S+ \(capio@capio\)",

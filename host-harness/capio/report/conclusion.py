@@ -110,7 +110,7 @@ def conclude(summary: Summary) -> Conclusion:
     words += [f"{counted(len(hazards), 'hazard')} accepted"] * bool(hazards)
     title = ", ".join(words)
     title = f"Only shard {shard}: {title}" if shard else title[0].upper() + title[1:]
-    covers = list(_covers(summary, shard))
+    covers = list(dict.fromkeys(_covers(summary, shard)))
     return Conclusion(status, grade, title, hazards, covers, gaps, refusals)
 
 

@@ -52,19 +52,21 @@ class Folder:
         command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
         if manifest:
             command += f' --manifest "$(dirname -- "$0")/{MANIFEST_FILE}"'
+        before = _finding_pack(manifest)
         if driver and driver.copy:
             name, data = driver.copy
             outputs.write(self.path / logs / name, data, 0o444)
             command += f' --driver "$(dirname -- "$0")/{name}"'
         elif driver:
             command += f" --driver {shlex.quote(str(driver.path))}"
+            note = f"The driver is as it is now. In the first run its digest was {driver.digest}."
+            before += f"echo '{note}' >&2\n"
         script = (
             "#!/bin/sh\n"
             "# Runs this scenario again, into the folder given, or else a new temporary one.\n"
             f'PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}'
             "  # where the run's own capio was, should there be no other\n"
-            f"{_finding_pack(manifest)}"
-            f'exec {command} --out "${{1:-$(mktemp -d)}}"\n'
+            f'{before}exec {command} --out "${{1:-$(mktemp -d)}}"\n'
         )
         outputs.write(self.path / logs / REPLAY_FILE, os.fsencode(script), 0o777)
         if manifest:

@@ -26,6 +26,7 @@ class SuiteKey(NamedTuple):
     shards: int
     selected: tuple[str, ...]
     cpus: int
+    options: tuple[str, ...]
 
 
 def suite_of(part: Part) -> SuiteKey | None:
@@ -47,6 +48,7 @@ def suite_of(part: Part) -> SuiteKey | None:
         shards=document.shard.count,
         selected=document.selected,
         cpus=document.cpus,
+        options=document.options,
     )
 
 
@@ -92,5 +94,8 @@ def _differences(a: SuiteKey, b: SuiteKey) -> Iterator[str]:
         yield f"the build {both(a.build, b.build)}"
     if a.shards != b.shards:
         yield f"the number of shards {both(a.shards, b.shards)}"
+    if a.selected == b.selected and a.options != b.options:
+        ours, theirs = set(a.options), set(b.options)
+        yield f"options {both(' '.join(sorted(ours - theirs)), ' '.join(sorted(theirs - ours)))}"
     if a.cpus != b.cpus:
         yield f"--cpus {both(a.cpus, b.cpus)}"

@@ -89,4 +89,6 @@ class Document(Struct, frozen=True, kw_only=True):
     """That of --driver."""
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """Of a stress or a soak, which all its shards share."""
     scenarios: list[Entry]

@@ -101,7 +101,7 @@ class Recorder:
         summary = Summary(part.path, [part], {part.source: unfinished} if unfinished else {})
         content = msgspec.to_builtins(part.document)
         if not part.document.shard:
-            del content["shard"], content["selected"]
+            del content["shard"], content["selected"], content["options"]
         if not part.document.driver:
             del content["driver"]
         if not part.is_audit:
@@ -138,3 +138,19 @@ def protect_other_shard(recorder: Recorder, shard: Shard, manifests: Iterable[Ma
         name = AUDIT_FILE if last.audit else RESULTS_FILE
         raise InputError(f"this run would replace {what}: {advice}, or delete {name}")
     warnings.warn(f"this run replaces {what}: {advice}", stacklevel=1)
+
+
+def protect_other_command(recorder: Recorder, command: str) -> None:
+    """A command replaces its own last results, but not a finding that another has made."""
+    try:
+        last = recorder.last()
+    except InputError:
+        return
+    for entry in filter(is_finding, [] if last.audit else last.scenarios):
+        theirs = entry.replay[0] if entry.replay else "controls" if entry.control else "run"
+        if theirs != command:
+            raise InputError(
+                f"{command} would replace the results of {theirs} in {recorder.folder.path}, in "
+                f"which {entry.name} ended {entry.outcome}: give another --out, or delete "
+                f"{RESULTS_FILE}"
+            )

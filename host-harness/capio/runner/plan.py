@@ -68,6 +68,18 @@ class Plan:
         return [task.scenario.logs for task in self.ours]
 
     @property
+    def command(self) -> str:
+        """The subcommand of `capio` that it is for."""
+        first = self.selected[0]
+        return (first.replay or first.scenario.replay)[0]
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """Those that shape its scenarios, such as a seed. Every shard must have the same."""
+        words = (word for task in self.selected for word in task.scenario.replay)
+        return tuple(sorted({word for word in words if word.startswith("--")}))
+
+    @property
     def manifests(self) -> list[Manifest]:
         """That of each task selected."""
         return [task.manifest for task in self.selected]

@@ -17,7 +17,7 @@ from capio import build, machine, outputs, report, scenarios
 from capio.build.progress import Progress
 from capio.report import describing
 from capio.report.folder import CONTROL_FILE
-from capio.report.recorder import protect_other_shard
+from capio.report.recorder import protect_other_command, protect_other_shard
 from capio.results import FindingInterrupt, Run
 from capio.runner.plan import Plan, Task
 
@@ -56,6 +56,7 @@ class Suite:
             driver=describing.named_driver(plan.driver) if plan.driver else None,
             cpus=plan.cpus,
             shard=plan.shard,
+            options=plan.options,
             selected=tuple(task.scenario.name for task in plan.selected),
         )
         self._close_bars = workers.close_bars
@@ -173,6 +174,7 @@ def run_suite(
     The folder's last results are removed before the build, so a failed build cannot leave them.
     """
     recorder = recorder or report.Recorder(report.Folder(out))
+    protect_other_command(recorder, plan.command)
     if plan.shard:
         protect_other_shard(recorder, plan.shard, plan.manifests)
     known = scenarios.find_scenarios(*plan.manifests)

@@ -132,3 +132,22 @@ def test_ctrl_c_stops_guests_that_would_run_for_hours(tmp_path):
         finally:
             soak.kill()
     assert (tmp_path / "unfinished.txt").read_text() == "it was interrupted\n"
+
+
+SOAK = "soak", "--packets=10"
+
+
+def test_one_command_never_replaces_anothers_finding(capio, tmp_path):
+    breach = "run", "attack/ctrl-to-ims", "--manifest=e1000e-page", "--out", tmp_path
+    assert capio(*breach)[0] == 1
+    status, said = capio(*SOAK, "--stack=raw", "--out", tmp_path)
+    assert (status, "attack/ctrl-to-ims ended breached" in said) == (2, True)
+    assert capio("report", tmp_path)[0] == 1
+
+
+def test_shards_of_different_sizes_or_seeds_are_not_merged(capio, tmp_path):
+    for number in 1, 2:
+        out = tmp_path / str(number)
+        assert not capio(*SOAK, f"--seed={number}", f"--shard={number}/2", "--out", out)[0]
+    status, said = capio("report", tmp_path)
+    assert (status, "--seed=1 against --seed=2" in said) == (2, True)
