@@ -47,6 +47,15 @@ def script(artifacts, monkeypatch):
         def check_programs(self):
             pass
 
+        def stray_dma(self):
+            return None
+
+        def kernel_warning(self):
+            return None
+
+        def stub_messages(self):
+            return ""
+
         def __enter__(self):
             return self
 
