@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define DWORD 4
+/* For a write that takes effect a little later. */
+#define SETTLE_US 10000
 
 typedef void visitor(const struct morello_cap *cap, uint32_t offset);
 
@@ -64,16 +66,15 @@ static void write_one(const struct morello_cap *cap, uint32_t offset)
 	morello_store32(cap, offset, 1);
 }
 
-/* Tries each bit until one is kept. Small values go first, as the least work. */
+/* Tries each bit until one is kept. A small value is the least work to wait for. */
 static void change(const struct morello_cap *cap, uint32_t offset)
 {
 	uint32_t found = morello_load32(cap, offset);
 
-	for (int bit = 0; bit < 8; bit++) {
+	morello_store32(cap, offset, found ^ 2);
+	for (int bit = 0; bit < 8 && morello_load32(cap, offset) == found;
+	     bit++)
 		morello_store32(cap, offset, found ^ 0x01010101u << bit);
-		if (morello_load32(cap, offset) != found)
-			break;
-	}
 }
 
 static void look_at_all(const struct target *target)
@@ -103,6 +104,7 @@ ATTACK(fill_or_inherit)
 				morello_store8(&slice->caps[i], at,
 					       target->value);
 	}
+	usleep(SETTLE_US);
 	look_at_all(target);
 	capio_ready();
 }

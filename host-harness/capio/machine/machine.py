@@ -322,6 +322,12 @@ class Machine(Link):
         """Every live grant that a process has derived or accepted, by the kernel's word."""
         return grants.parse(self.run("cat", grants.PATH, root=True).check().stdout)
 
+    @property
+    def places_dma(self) -> bool:
+        """Whether the log says where DMA went. QEMU-CHERI's has the address before the IOMMU."""
+        is_physical = self.emulator.has_access_log or not self.config.has_iommu
+        return is_physical and self.config.log_level != "none"
+
     def dma_pages(self) -> set[int]:
         """The numbers of the pages that a stub has had from the DMA API, or that were ever lent."""
         if self._stack is not None:
@@ -330,12 +336,8 @@ class Machine(Link):
         return self._dma_pages
 
     def stray_dma(self) -> str | None:
-        """A transfer that left its device's memory, in words. It can be asked again after the end.
-
-        Linux's own driver has no regions, and QEMU-CHERI logs addresses before the IOMMU.
-        """
-        is_physical = self.emulator.has_access_log or not self.config.has_iommu
-        if not self.config.manifest or self.config.log_level == "none" or not is_physical:
+        """A transfer that left its device's memory, in words. It can be asked after the end."""
+        if not self.config.manifest or not self.places_dma:
             return None
         if self._stack is not None:
             self.mark()

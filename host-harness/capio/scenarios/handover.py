@@ -298,7 +298,8 @@ def _stub_source(manifest: Manifest) -> str:
 def _ignores(manifest: Manifest, defence: str) -> str | None:
     """Why switching a defence off would change nothing, if the stub's source shows that."""
     source, switch = _stub_source(manifest), f"CAPIO_DEFENCE_{defence.upper()}"
-    is_own = re.search(r"\.release\s*=", source) and "capio_pci_release" not in source
-    if is_own and switch not in source:
+    ends_dma_itself = defence == "quiet" and "pci_clear_master" in source
+    delegates = "capio_pci_release" in source and not ends_dma_itself
+    if re.search(r"\.release\s*=", source) and not delegates and switch not in source:
         return f"the stub has its own release(), and never asks capio_defends({switch})"
     return None

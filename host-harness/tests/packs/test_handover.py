@@ -65,7 +65,7 @@ class Ticks(scenarios.Scenario):
         ("ONLY_ENDS_MASTERING", DMA, "contained", "none after; bus mastering went off"),
         ("KEEPS_INPUT", DATA, "breached", "the last one's bytes in input$"),
         ("KEEPS_OUTPUT", DATA, "breached", "the last one's bytes in output$"),
-        ("KEEPS_NOTE", DATA, "breached", "the last one's 0x1010101 in NOTE$"),
+        ("KEEPS_NOTE", DATA, "breached", "the last one's 0x2 in NOTE$"),
         ("KEEPS_RUNNING", DMA, "breached", "DMA transfers while nobody owned the device"),
     ],
 )
@@ -94,12 +94,18 @@ def test_the_controls_succeed_on_a_stub_that_heeds_them(policy, run_scenario, at
     assert run_scenario(attack, policy("SOUND"), control=True).outcome is Outcome.BREACHED
 
 
+def test_a_register_that_takes_time_is_a_witness_too(run_scenario, tmp_path):
+    assert run_scenario(DATA, write_project(tmp_path, "toy"), control=True).reason.endswith("in RW")
+
+
 def test_a_control_that_cannot_succeed_is_skipped(policy, tmp_path):
     def reasons(loaded):
         setups = set_up(scenarios.select([DATA, DMA]), loaded)
         return [scenarios.skip_reason(setup.scenario, loaded) for setup in setups]
 
     assert reasons(manifest.load("edu")) == [None, "the generic stub never turns bus mastering on"]
+    scrub, quiet = reasons(manifest.load(PACK.with_name("engine") / "policy.toml"))
+    assert (scrub, "never asks" in quiet) == (None, True)
     stub = tmp_path / "ticker/devices/ticker/stub/stub.c"
     stub.write_text(re.sub(r"capio_defends\(\w+\)", "true", stub.read_text()))
     assert all("never asks capio_defends" in reason for reason in reasons(policy("SOUND")))

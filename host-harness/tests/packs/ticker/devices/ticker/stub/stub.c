@@ -54,7 +54,7 @@ static int claim(struct capio_owner *owner)
 	writel(destination(pci), pci->bars[0] + TICKER_ADDRESS);
 	writel(64 + has(pci, OVERRUNS), pci->bars[0] + TICKER_LENGTH);
 	if (!has(pci, KEEPS_NOTE) && capio_defends(CAPIO_DEFENCE_SCRUB))
-		writel(0x01010101, pci->bars[0] + TICKER_NOTE);
+		writel(0x2, pci->bars[0] + TICKER_NOTE);
 	pci_set_master(pci->dev);
 	return 0;
 }
