@@ -17,10 +17,9 @@ from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest
 from capio.network import host, packets
 from capio.results import Outcome, Verdict
-from capio.scenarios.echo_trace import EchoError, check_trace
+from capio.scenarios.echo_trace import EchoError, check_trace, placed_events
 from capio.scenarios.model import Scenario
 from capio.services import Service, Stack, card, drivers
-from capio.trace import Dma
 
 GUEST, HOST = host.GUEST, host.HOST
 GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
@@ -76,7 +75,7 @@ class RawEcho(Scenario):
             mark, client = machine.mark(), Client.of(machine, server, Stack.RAW, self.driver)
             client.resolve()
             echoed = client.exchange(self.payloads(), card.window(manifest, role))
-            events = [e for e in machine.events(mark) if machine.places_dma or type(e) is not Dma]
+            events = placed_events(machine, mark)
             wraps = check_trace(events, manifest, self.count, role, bool(self.driver))
             client.finish()
         except (EchoError, ProgramError) as error:

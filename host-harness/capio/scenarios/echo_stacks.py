@@ -15,7 +15,7 @@ from capio.manifest import DEFAULT, Manifest
 from capio.network import packets, tcp
 from capio.results import Outcome, Verdict
 from capio.scenarios import echo
-from capio.scenarios.echo_trace import EchoError, check_trace
+from capio.scenarios.echo_trace import EchoError, check_trace, placed_events
 from capio.scenarios.model import Scenario
 from capio.services import Peer, Service, Stack, card
 
@@ -84,7 +84,7 @@ class StackEcho(Scenario):
                 messages, echoed = self._stream(machine, server)
                 frames = echoed // tcp.MSS
             if ours:
-                events = machine.trace(since=mark)
+                events = placed_events(machine, mark)
                 wraps = check_trace(events, manifest, frames, is_users=bool(self.driver))
             if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))

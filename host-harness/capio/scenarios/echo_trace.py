@@ -6,6 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from capio.machine import Machine
 from capio.manifest import Access, Manifest
 from capio.manifest.device import Queue
 from capio.services import card
@@ -14,6 +15,12 @@ from capio.trace import Dma, Event, Mmio, Trace
 
 class EchoError(Exception):
     """The server gave a wrong result."""
+
+
+def placed_events(machine: Machine, since: int) -> list[Event]:
+    """The trace after a mark, without its DMA if the log cannot say where that went."""
+    events = machine.trace(since)
+    return events if machine.places_dma else [e for e in events if not isinstance(e, Dma)]
 
 
 def check_trace(

@@ -16,7 +16,7 @@ from capio.manifest.device import Register
 from capio.network import packets
 from capio.results import Outcome, Verdict
 from capio.scenarios.echo import Client, RawEcho
-from capio.scenarios.echo_trace import EchoError, check_trace
+from capio.scenarios.echo_trace import EchoError, check_trace, placed_events
 from capio.services import Service, Stack, card, drivers
 from capio.trace import Event, Mmio, Trace
 
@@ -76,7 +76,7 @@ def record_echo(
     client.resolve()
     client.exchange(itertools.islice(payloads, _ONE_AT_A_TIME), 1)
     client.exchange(payloads, card.window(manifest))
-    events = machine.trace(since=mark)
+    events = placed_events(machine, mark)
     client.finish()
     return client.frames, events
 
