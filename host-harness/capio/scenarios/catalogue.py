@@ -54,7 +54,8 @@ def _in_order(scenarios: list[Scenario]) -> list[Scenario]:
 
     attacks = [one for one in scenarios if isinstance(one, AttackScenario)]
     sections = [*_FIRST_SECTIONS, *map(section, attacks), *map(section, scenarios)]
-    return sorted(scenarios, key=lambda scenario: sections.index(section(scenario)))
+    attacks_first = sorted(scenarios, key=lambda one: not isinstance(one, AttackScenario))
+    return sorted(attacks_first, key=lambda scenario: sections.index(section(scenario)))
 
 
 def find_attacks(*manifests: Manifest) -> list[AttackScenario]:
