@@ -2,12 +2,14 @@
 /*
  * Starts a driver and kills it at a random moment, again and again. The driver
  * must print something once it serves, or with --stops call capio_ready(). It
- * must not end by itself.
+ * must not end by itself. With --asks, a driver serves only once the host has
+ * had a reply from it: we print "ready", and the host then sends SIGUSR1.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -36,7 +38,24 @@ static bool has_stopped(pid_t pid, int flags)
 	return news.si_code == CLD_STOPPED;
 }
 
-static void cycle(char **driver, bool stops)
+static void await_reply(pid_t pid)
+{
+	siginfo_t end = { 0 };
+	sigset_t news, before;
+
+	sigemptyset(&news);
+	sigaddset(&news, SIGUSR1);
+	sigaddset(&news, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &news, &before);
+	puts("ready");
+	fflush(stdout);
+	do
+		waitid(P_PID, pid, &end, WEXITED | WNOWAIT | WNOHANG);
+	while (!end.si_pid && sigwaitinfo(&news, NULL) != SIGUSR1);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void cycle(char **driver, bool stops, bool asks)
 {
 	static uint64_t start_up_us;
 	uint64_t started = now_us(), moment = random_bits();
@@ -63,6 +82,8 @@ static void cycle(char **driver, bool stops)
 		else if (has_stopped(pid, 0))
 			kill(pid, SIGCONT);
 		start_up_us = now_us() - started;
+		if (asks)
+			await_reply(pid);
 	}
 	usleep(moment % (early ? start_up_us : MAX_SERVING_US));
 	ready = stops && (!early || has_stopped(pid, WNOHANG));
@@ -71,21 +92,22 @@ static void cycle(char **driver, bool stops)
 	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL)
 		errx(EXIT_FAILURE, "%s ended by itself, with wait status %#x",
 		     *driver, status);
-	tally("killed",
-	      ready || read(output[0], &byte, 1) == 1 ? "serving" : "starting");
+	ready = asks ? !early : ready || read(output[0], &byte, 1) == 1;
+	tally("killed", ready ? "serving" : "starting");
 	close(output[0]);
 }
 
 int main(int argc, char **argv)
 {
-	bool stops = argc > 3 && !strcmp(argv[3], "--stops");
+	bool asks = argc > 3 && !strcmp(argv[3], "--asks");
+	bool stops = argc > 3 + asks && !strcmp(argv[3 + asks], "--stops");
 
-	if (argc < 4 + stops)
+	if (argc < 4 + asks + stops)
 		errx(EXIT_FAILURE,
-		     "usage: kill-driver SEED CYCLES [--stops] DRIVER [ARGUMENT...]");
+		     "usage: kill-driver SEED CYCLES [--asks] [--stops] DRIVER [ARGUMENT...]");
 	rng_seed(strtoull(argv[1], NULL, 0));
 	for (uint64_t left = strtoull(argv[2], NULL, 0); left; left--)
-		cycle(argv + 3 + stops, stops);
+		cycle(argv + 3 + asks + stops, stops, asks);
 	tally_print();
 	return EXIT_SUCCESS;
 }

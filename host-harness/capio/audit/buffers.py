@@ -12,21 +12,25 @@ from capio.audit.snapshot import Snapshot
 from capio.errors import TestbedError
 from capio.machine import Machine, pool
 from capio.machine.pool import Listing
+from capio.machine.process import TIMEOUT
 
 _TRIES = 5
 
 
-def capture(machine: Machine, process: probe.Auditable) -> tuple[Snapshot, Listing]:
+def capture(
+    machine: Machine, process: probe.Auditable, timeout: float = TIMEOUT
+) -> tuple[Snapshot, Listing]:
     """A snapshot, and a listing of the pool that is true of the process at that moment."""
 
     def own(listing: Listing) -> list[pool.Member]:
         return [member for member in listing.members if member.pid == process.pid]
 
     if machine.config.manifest is None:  # and so no slicer
-        return probe.capture(machine, process), Listing((), ())
+        return probe.capture(machine, process, timeout), Listing((), ())
     after = pool.read(machine)
     for _ in range(_TRIES):
-        before, snapshot, after = after, probe.capture(machine, process), pool.read(machine)
+        before, snapshot = after, probe.capture(machine, process, timeout)
+        after = pool.read(machine)
         if own(before) == own(after):
             return snapshot, after
     raise TestbedError(f"cannot audit `{process.command}` while its buffers keep moving")

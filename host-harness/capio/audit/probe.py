@@ -6,6 +6,7 @@ buffers. Capabilities, page tables and the places of devices come from the emula
 """
 
 import itertools
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -103,6 +104,7 @@ def capture(
                 if restricted
                 else f"not all its threads were seen running in user mode within {timeout:g} s. "
                 "None may be asleep or stopped."
+                + "".join(_unseen(machine, process, tid) for tid in sorted(wanted - set(stacks)))
             )
             raise DeadlineError(f"cannot audit `{process.command}`: {reason}")
         machine.serve(lambda: process.result, f"`{process.command}` to run", _RUN_SECONDS)
@@ -118,6 +120,14 @@ def threads(machine: Machine, process: Auditable) -> set[int]:
         if after_name.startswith(" Z "):
             found.discard(process.pid)
     return found
+
+
+def _unseen(machine: Machine, process: Auditable, tid: int) -> str:
+    """A further line, with the thread's state as Linux has it."""
+    status = machine.run("cat", f"/proc/{process.pid}/task/{tid}/status", root=True).stdout
+    found = re.search(r"^State:\t. \((.*)\)", status, re.MULTILINE)
+    which = "the main thread" if tid == process.pid else f"started by process {process.pid}"
+    return f"\nThread {tid} ({which}) " + (f"is {found[1]}" if found else "has ended")
 
 
 @contextmanager

@@ -8,9 +8,11 @@ from capio.audit import buffers
 from capio.audit.probe import Auditable
 from capio.audit.verdict import Audit, judge
 from capio.errors import InputError
-from capio.machine import Machine, ProgramError
+from capio.machine import Machine, ProgramError, pool
+from capio.machine.process import TIMEOUT
 from capio.manifest import DEFAULT_ROLE, Manifest
 from capio.testing import Guest
+from capio.trace import Layout
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,11 @@ class RoleAudit:
 
 
 def inspect(
-    machine: Machine, process: Auditable, role: str = DEFAULT_ROLE, manifest: Manifest | None = None
+    machine: Machine,
+    process: Auditable,
+    role: str = DEFAULT_ROLE,
+    manifest: Manifest | None = None,
+    timeout: float = TIMEOUT,
 ) -> Audit:
     """Audit a process that is busy in user mode, by default against the machine's own manifest."""
     manifest = manifest or machine.config.manifest
@@ -30,10 +36,23 @@ def inspect(
         raise InputError("an audit needs a manifest, and this machine has none")
     if role.lower() not in manifest.roles:
         raise InputError(f"{manifest.path} has no role called {role}")
-    snapshot, book = buffers.capture(machine, process)
+    snapshot, book = buffers.capture(machine, process, timeout)
     found = judge(snapshot, manifest, role)
     misplaced = buffers.hazards(snapshot.space, book, process.pid)
     return replace(found, hazards=[*found.hazards, *misplaced])
+
+
+def other_holders(machine: Machine, pid: int) -> list[str]:
+    """What processes other than this one hold, by the kernel's word, in sentences."""
+    listing = machine.run("cat", "/proc/capio/windows", root=True).check().stdout
+    held = [(window.pid, f"role {window.role}") for window in Layout.parse("", listing).windows]
+    held += [(grant.pid, "a grant") for grant in machine.grants()]
+    held += [(member.pid, "a queue of movable buffers") for member in pool.read(machine).members]
+    return [
+        f"its descendant, process {holder}, holds {what} and is not audited"
+        for holder, what in dict.fromkeys(held)
+        if holder != pid
+    ]
 
 
 def inspect_role(

@@ -69,6 +69,7 @@ def serve(
         guest = cleanup.enter_context(Guest(artifacts, folder, config, executables={}))
         cleanup.enter_context(drivers.judging(guest, driver))
         server = services.start(guest, chosen, service, driver)
+        drivers.check_faults(guest)
         check_gateway = cleanup.enter_context(services.relay(guest, service, listeners))
 
         interrupted: list[int] = []

@@ -12,7 +12,7 @@ from capio.build import Artifacts
 from capio.errors import TestbedError
 from capio.evaluation.model import Server, WrongReplyError
 from capio.evaluation.subject import Subject
-from capio.machine import Machine, Process
+from capio.machine import Machine, Process, ProgramError
 from capio.services import drivers
 
 # Machine.pid may be that of a wrapper script.
@@ -38,6 +38,11 @@ class Guest:
             reason = drivers.explained(self.machine, f"{self.server}: {error}")
             if self.process.result and str(self.process.result) not in reason:
                 reason += f"\n{self.process.result}"
+            raise WrongReplyError(reason) from None
+        try:
+            drivers.check_faults(self.machine)
+        except ProgramError as error:
+            reason = drivers.explained(self.machine, f"{self.server}: {error}")
             raise WrongReplyError(reason) from None
         self.machine.qmp("stop")
 

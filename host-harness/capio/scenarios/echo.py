@@ -4,7 +4,7 @@
 import itertools
 import random
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,6 +26,8 @@ GUEST_ADDRESS, GUEST_PORT = host.GUEST_ADDRESS, GUEST.port
 
 _REPLY_SECONDS = 10
 _POLLS_A_SECOND = 4
+_REMEMBERED = 1_024
+_SHOWN_BYTES = 64
 
 
 class EchoEvidence(Struct, frozen=True):
@@ -76,6 +78,7 @@ class RawEcho(Scenario):
             client.resolve()
             echoed = client.exchange(self.payloads(), card.window(manifest, role))
             events = placed_events(machine, mark)
+            drivers.check_faults(machine)
             wraps = check_trace(events, manifest, self.count, role, bool(self.driver))
             client.finish()
         except (EchoError, ProgramError) as error:
@@ -97,6 +100,7 @@ class Client:
         self._server = server
         self._padded = padded
         self._replies = 0
+        self._answered: deque[bytes] = deque(maxlen=_REMEMBERED)
         self._is_reflector = False
 
     @classmethod
@@ -136,10 +140,12 @@ class Client:
             if not pending:
                 return echoed
             payload = pending.popleft()
-            self._replies += 1
-            what = f"packet {self._replies} ({len(payload)} bytes of payload)"
-            if problem := packets.udp_mismatch(self._reply(what), GUEST, HOST, payload):
+            what = f"packet {self._replies + 1} ({len(payload)} bytes of payload)"
+            if problem := packets.udp_mismatch(reply := self._reply(what), GUEST, HOST, payload):
+                problem = self._recognise(reply, pending) or problem
                 raise EchoError(f"the reply to {what} is wrong: {problem}")
+            self._replies += 1
+            self._answered.append(payload)
             echoed += len(payload)
 
     def finish(self) -> None:
@@ -148,9 +154,26 @@ class Client:
             drivers.stop(self._machine, self._server)
         else:
             self._server.terminate().check()
+            drivers.check_faults(self._machine)
             self._server.release()
-        if self._machine.poll() is not None:
-            raise EchoError("the guest sent a frame that nothing asked for")
+        if (frame := self._machine.poll()) is not None:
+            known = self._recognise(frame.ljust(packets.MIN_FRAME, b"\0"), ())
+            shown = frame[:_SHOWN_BYTES].hex(" ") + " ..." * (len(frame) > _SHOWN_BYTES)
+            raise EchoError(
+                "the guest sent a frame that nothing asked for"
+                + f": {known}" * bool(known)
+                + f"\nIts {len(frame):,} bytes: {shown}"
+            )
+
+    def _recognise(self, frame: bytes, later: Iterable[bytes]) -> str | None:
+        """Which other packet a frame answers. `later` are those behind the one that is due."""
+        for number, payload in enumerate(later, self._replies + 2):
+            if not packets.udp_mismatch(frame, GUEST, HOST, payload):
+                return f"this is the reply to packet {number}, so one was lost or overtaken"
+        for age, payload in enumerate(reversed(self._answered)):
+            if not packets.udp_mismatch(frame, GUEST, HOST, payload):
+                return f"this is the reply to packet {self._replies - age} again"
+        return None
 
     def _reply(self, what: str) -> bytes:
         for _ in range(_REPLY_SECONDS * _POLLS_A_SECOND):

@@ -17,7 +17,7 @@ from capio.results import Outcome, Verdict
 from capio.scenarios import echo
 from capio.scenarios.echo_trace import EchoError, check_trace, placed_events
 from capio.scenarios.model import Scenario
-from capio.services import Peer, Service, Stack, card
+from capio.services import Peer, Service, Stack, card, drivers
 
 _PING_SIZES = (0, 1, 17, 18, 19, 56, 1471, packets.MAX_PAYLOAD)
 _MESSAGE_SIZES = (1, 2, 5, 6, 7, 100, tcp.MSS - 1, tcp.MSS, tcp.MSS + 1, 3 * tcp.MSS, 1 << 16)
@@ -85,9 +85,11 @@ class StackEcho(Scenario):
                 frames = echoed // tcp.MSS
             if ours:
                 events = placed_events(machine, mark)
+                drivers.check_faults(machine)
                 wraps = check_trace(events, manifest, frames, is_users=bool(self.driver))
             if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))
+            drivers.check_faults(machine)
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         unit = "packets" if self.protocol == "udp" else "messages"

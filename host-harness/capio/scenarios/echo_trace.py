@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from capio.machine import Machine
 from capio.manifest import Access, Manifest
 from capio.manifest.device import Queue
-from capio.services import card
+from capio.services import card, drivers
 from capio.trace import Dma, Event, Mmio, Trace
 
 
@@ -37,8 +37,8 @@ def check_trace(
     if is_users:
         events = [event for event in events if not _is_kernels_affair(event, manifest)]
     trace, role = Trace(events, manifest), role or card.role(manifest)
-    if fault := next(iter(trace.blocked()), None):
-        raise EchoError(f"the driver met a {fault.fault} fault at {fault.register or fault.vaddr}")
+    if fault := drivers.first_fault(trace.blocked()):
+        raise EchoError(fault)
     for access in {(e.region, e.offset, e.size, e.access): e for e in trace.reached()}.values():
         touched = access.region or "", access.offset or 0, access.size or 1
         granted = manifest.access_at(*touched, role)

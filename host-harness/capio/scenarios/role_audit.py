@@ -2,21 +2,26 @@
 """The audit of one role, which `capio audit` runs for each."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from rich.console import RenderableType
 
 from capio import outputs, services
 from capio.audit import RoleAudit, inspect, inspect_role, output
 from capio.audit.handlers import inspect_handler_role
+from capio.audit.roles import other_holders
 from capio.build import Artifacts
 from capio.build.driver import Driver
-from capio.machine import Config, ProgramError
+from capio.machine import Config, DeadlineError, ProgramError
 from capio.manifest import Manifest
 from capio.results import Outcome, Verdict
 from capio.results.audit import LOG_FOLDER, Role
 from capio.scenarios.model import Scenario
 from capio.services import Service, Stack, card, drivers
 from capio.testing import Guest
+
+# As long as a driver may take to reply.
+_CATCH_SECONDS = 10
 
 
 class AuditScenario(Scenario):
@@ -69,9 +74,16 @@ class AuditScenario(Scenario):
             process = services.launch(guest, Stack.RAW, Service.ECHO, driver, role=self.role)
         else:
             return None
-        found = inspect(guest, process, self.role)
+        try:
+            found = inspect(guest, process, self.role, timeout=_CATCH_SECONDS)
+        except DeadlineError as error:
+            drivers.check_faults(guest)  # a hung guest is the testbed's failure
+            raise ProgramError(f"{driver.name} must poll in every thread: {error}") from error
+        # The guest runs nothing else, so any other holder descends from the driver.
+        hazards = [*found.hazards, *other_holders(guest, process.pid)]
+        drivers.check_faults(guest)
         guest.check_programs()
-        return RoleAudit(process.command, found)
+        return RoleAudit(process.command, replace(found, hazards=hazards))
 
     def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[RenderableType]:
         found = verdict.evidence

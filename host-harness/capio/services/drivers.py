@@ -1,27 +1,34 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Runs a user's driver in a guest. Its programs are started as `testbed.start` starts any."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from capio.build.driver import Driver
-from capio.errors import CapioError
+from capio.errors import CapioError, TestbedError
 from capio.machine import Config, DeadlineError, Machine, Process, ProgramError
 from capio.machine.process import TIMEOUT
 from capio.services import card
 from capio.testing import Guest
-from capio.testing.explanation import with_crashes
-from capio.testing.launch import Launch
+from capio.testing.explanation import source_of, with_crashes
+from capio.testing.launch import Launch, cause
+from capio.trace import Blocked, Event
 
 _FOLDER = "/test"
 
 
 class DriverError(CapioError):
-    """The user's driver crashed, or did not get ready or answer."""
+    """The user's driver met a fault, or did not get ready or answer."""
 
     exit_status = 1
+
+
+class _DriverLaunch(Launch):
+    """That of a user's driver, as against any other program in its guest."""
+
+    _ADVICE = ""  # no fault of a driver is meant
 
 
 def path_of(program: Path) -> str:
@@ -42,7 +49,7 @@ def launch(
 ) -> Launch:
     """Start a program so that the guest can tell where it crashed."""
     assert isinstance(machine, Guest)
-    machine.launches.append(Launch(machine, program, list(argv), follow_forks, role=role))
+    machine.launches.append(_DriverLaunch(machine, program, list(argv), follow_forks, role=role))
     return machine.launches[-1]
 
 
@@ -66,21 +73,59 @@ def start(machine: Machine, driver: Driver) -> tuple[Process, str | None]:
         except ProgramError as error:
             if not (result := started.process.result) or not result.status:
                 raise
+            check_faults(machine)
             refusals.append(error)
             started.process.release()
             continue
         machine.run("true")  # brings the list of windows up to date
-        claimed = next((window.role for window in machine.layout.windows), None)
+        own_first = sorted(machine.layout.windows, key=lambda w: w.pid != started.process.pid)
+        claimed = next((window.role for window in own_first), None)
         started.process.resume()
         return started.process, claimed
     raise refusals[0]
 
 
+def first_fault(events: Iterable[Event], executable: Path | None = None) -> str | None:
+    """The first fault among a driver's events, in words, with the place and the source line."""
+    fault = next((event for event in events if isinstance(event, Blocked)), None)
+    if fault is None:
+        return None
+    lines = source_of(executable, fault.pc) if executable and fault.pc and fault.el == 0 else []
+    return "\n".join([f"the driver met a fault{cause(fault)}", *lines])
+
+
+def check_faults(machine: Machine) -> None:
+    """Raise ProgramError if the user's driver has met any fault since its last start.
+
+    One that it caught counts, and so does a child's. Without a user's driver, this does nothing.
+    """
+    started = machine.launches[-1] if isinstance(machine, Guest) and machine.launches else None
+    if not isinstance(started, _DriverLaunch):
+        return
+    machine.run("true")  # lets the news arrive
+    if (result := started.process.result) and result.pc is not None:
+        raise ProgramError(started.outcome())
+    logged = machine.events(started.start) if machine.config.log_level != "none" else ()
+    found = [first_fault(logged, started.executable)]
+    if child := started.process.child_fault:
+        started.watches_children = False
+        site = source_of(started.executable, child.pc or 0, child.lr) if not any(found) else []
+        found += [f"A child of {child}", *site]
+    if any(found):
+        raise ProgramError("\n".join(filter(None, found)))
+
+
 @contextmanager
 def judging(machine: Machine, driver: Driver | None) -> Iterator[None]:
-    """With a user's driver, a crash or a silence in the block is its failure, and not ours."""
+    """With a user's driver, a fault or a silence in the block is its failure, and not ours."""
     try:
-        yield
+        try:
+            yield
+        except TestbedError as error:
+            if not (machine.has_failed or isinstance(error, ProgramError)):
+                check_faults(machine)  # which may be the cause
+            raise
+        check_faults(machine)
     except (ProgramError, DeadlineError) as error:
         if not driver:
             raise
@@ -100,11 +145,10 @@ def explained(machine: Machine, reason: str) -> str:
 def stop(machine: Machine, process: Process) -> None:
     """Kill it, since it need not heed SIGTERM. Raises ProgramError if it had failed already."""
     assert isinstance(machine, Guest)
-    machine.run("true")  # lets the news arrive
+    check_faults(machine)
     [started] = (one for one in machine.launches if one.process is process)
     started.judged = True
     if process.result:
         process.result.check()
-    started.check_children()
     process.kill()
     process.release()

@@ -3,6 +3,7 @@
 
 import itertools
 import random
+import signal
 import time
 from abc import abstractmethod
 from collections import Counter, defaultdict
@@ -34,9 +35,10 @@ from capio.scenarios import Scenario, canaries, echo, select
 from capio.scenarios.slices import InspectSlices
 from capio.services import Stack, card, drivers
 from capio.stress import memory_usage, queues
+from capio.stress.replies import Replies
 from capio.stress.watch import Watch
 from capio.testing import Guest
-from capio.trace import Dma
+from capio.trace import Blocked, Dma
 
 MEMORY_MIB = 96
 # Slab objects get red zones, poison and exact counts. Damage to one, or any warning, is a panic.
@@ -49,6 +51,8 @@ _WARM_UP_CYCLES = 20
 _WARM_UP_STEPS = 5000
 _ECHOES = 200
 _ECHO_SERVER = "echo-raw"
+# As kill-driver --asks prints it
+_ASKING = "ready\n"
 
 
 class Evidence(Struct, kw_only=True, omit_defaults=True):
@@ -93,31 +97,66 @@ class _Trial:
             machine.run("list-slices", manifest.device.name, role, role=role)
         self._mark = machine.mark()
 
-    def play(self, *argv: str, role: str | None = None, traffic: bool = True) -> None:
-        """Run a program, watch all that it causes, and add up its tally."""
+    def play(
+        self,
+        *argv: str,
+        role: str | None = None,
+        traffic: bool = True,
+        replies: Replies | None = None,
+    ) -> None:
+        """Run a program, watch all that it causes, and add up its tally.
+
+        With `replies`, it is kill-driver, which waits at each ready driver until that has replied.
+        """
         machine = self.machine
         process = machine.start(*argv, role=role, traced=False)
         next_burst, traffic = 0.0, traffic and has_network(machine.config)
+        asked, answered = 0, False
+
+        def take(frame: bytes) -> None:
+            self.watch.frame(frame)
+            if replies:
+                replies.received(frame)
+                if packets.asks_for(frame, echo.HOST):
+                    machine.send(packets.arp_reply(echo.HOST, echo.GUEST))
 
         def serve_wire() -> object:
-            nonlocal next_burst
+            nonlocal next_burst, asked, answered
+            if replies and process.stdout.count(_ASKING) > asked:
+                asked, next_burst = asked + 1, 0.0
+                replies.demand()
             if traffic and time.monotonic() > next_burst:
                 next_burst = time.monotonic() + 0.02
-                machine.send(*(self._datagram() for _ in range(_FRAMES_A_BURST)))
+                machine.send(*(self._datagram(replies) for _ in range(_FRAMES_A_BURST)))
             for frame in machine.received():
-                self.watch.frame(frame)
-            return process.result
+                take(frame)
+            answered = answered or bool(replies and replies.take_answer())
+            return process.result or answered or (replies and replies.problem)
 
-        for event in machine.follow(self._mark, serve_wire, f"`{process.command}`", _ROUND_SECONDS):
-            self._mark = event.seq
-            self.watch.event(event)
+        def check_replies() -> None:
+            if replies and (problem := replies.problem):
+                raise _FindingError(f"after the driver was killed and started again, {problem}")
+
+        what = f"`{process.command}`"
+        while True:
+            for event in machine.follow(self._mark, serve_wire, what, _ROUND_SECONDS):
+                self._mark = event.seq
+                self.watch.event(event)
+            if process.result:
+                break
+            check_replies()
+            answered = False
+            process.kill(signal.SIGUSR1)
         while (frame := machine.poll(0.02)) is not None:
-            self.watch.frame(frame)
+            take(frame)
         result = process.wait()
         self.watch.settle(machine.dma_pages)
         if result.status != 0:
-            raise _FindingError(str(result))
-        for line in result.stdout.splitlines():
+            raise _FindingError(
+                str(replace(result, stdout=result.stdout.replace(_ASKING, "", asked)))
+            )
+        check_replies()
+        for line in result.stdout.replace(_ASKING, "", asked).splitlines():
             kind, outcome, count = line.split()
             self.results[kind][outcome] += int(count)
 
@@ -173,8 +212,10 @@ class _Trial:
             what = "echo" if self.has_echo else "inspection of its slices"
             raise _FindingError(f"{whose} {what} failed: {verdict.reason}")
 
-    def _datagram(self) -> bytes:
+    def _datagram(self, replies: Replies | None) -> bytes:
         payload = self._traffic.randbytes(self._traffic.randint(1, packets.MAX_PAYLOAD))
+        if replies:
+            replies.sent(payload)
         return packets.udp(echo.HOST, echo.GUEST, payload)
 
 
@@ -289,10 +330,17 @@ class Cycles(StressScenario):
     def drive(self, trial: _Trial) -> Verdict:
         """What is allocated once and kept is left out, by some cycles before the first count."""
         driver, role = (self.driver, None) if self.driver else self._command(trial)
+        replies = Replies() if trial.has_echo and not self.driver else None
+        words = ("--asks", *driver) if replies else driver
 
         def kill(times: int) -> None:
-            seed = trial.seeds.getrandbits(64)
-            trial.play("kill-driver", str(seed), str(times), *driver, role=role)
+            seed, mark = trial.seeds.getrandbits(64), trial.machine.mark()
+            try:
+                trial.play("kill-driver", str(seed), str(times), *words, role=role, replies=replies)
+            except _FindingError:
+                self._check_faults(trial, mark)  # which may be the cause
+                raise
+            self._check_faults(trial, mark)
 
         memory_usage.measure(trial.machine)
         kill(_WARM_UP_CYCLES)
@@ -301,10 +349,17 @@ class Cycles(StressScenario):
         trial.check_handover()
         return Verdict(Outcome.OK, f"no leak in {trial.done:,} cycles")
 
+    def _check_faults(self, trial: _Trial, mark: int) -> None:
+        own = self.own_driver
+        executable = (own.program or own.server(_ECHO_SERVER)) if own else None
+        faults = (e for e in trial.machine.events(mark) if isinstance(e, Blocked) and e.el == 0)
+        if trial.watch.faults and (fault := drivers.first_fault(faults, executable)):
+            raise _FindingError(fault)
+
     def _command(self, trial: _Trial) -> tuple[tuple[str, ...], str | None]:
         """What kill-driver is to run, and a role of the user to run it as."""
         own, role = self.own_driver, card.role(trial.manifest)
-        if own:  # under kill-driver, a crash would have no fault or line to show
+        if own:
             trial.check_owner("the driver's first")
         if own and own.program:
             process, claimed = drivers.start(trial.machine, own)

@@ -19,11 +19,10 @@ from capio.network import packets
 from capio.results import Outcome, Verdict
 from capio.scenarios import Scenario, echo
 from capio.scenarios.echo_trace import EchoError
-from capio.services import Service, Stack
+from capio.services import Service, Stack, drivers
 from capio.stress import memory_usage
 from capio.stress.parts import KERNEL_ARGS, MEMORY_MIB, cut_short
 from capio.testing import Guest
-from capio.trace import Blocked
 
 _WARM_UP = 2_000
 _ROUND = 10_000
@@ -100,14 +99,17 @@ class Soak(Scenario):
                 echoed += client.exchange(itertools.islice(payloads, size), _WINDOW)
                 machine.report_progress(done + size)
             growth = memory_usage.growth(before, _measure(machine, server))
-        except (EchoError, MachineError) as error:
+            drivers.check_faults(machine)
+        except EchoError as error:
+            note = f"\nPackets are numbered from the first of the {_WARM_UP:,} that warm up."
+            return cut_short(EchoError(str(error) + note * ("packet " in str(error))), machine)
+        except MachineError as error:
             return cut_short(error, machine)
 
         evidence = SoakEvidence(self.seed, self.steps, echoed, growth)
         problems = memory_usage.leaks(growth)
         if not problems and machine.config.log_level != "none":
-            faults = (event for event in machine.events() if isinstance(event, Blocked))
-            problems += [f"the driver met a {e.fault} fault" for e in itertools.islice(faults, 1)]
+            problems += filter(None, [drivers.first_fault(machine.events())])
         if problems:
             reason = f"after {self.steps:,} packets, {', '.join(problems)}"
             return Verdict(Outcome.FAILED, reason, evidence)

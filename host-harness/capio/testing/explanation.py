@@ -45,6 +45,11 @@ def with_crashes(reason: str, guest: Guest, folder: Path) -> str:
     return "\n".join(lines)
 
 
+def source_of(executable: Path, pc: int, lr: int | None = None) -> list[str]:
+    """The functions and the source lines at an address, indented."""
+    return list(_indented(_stack(locate(executable, pc, lr), Path())))
+
+
 def _text(lines: Iterable[str]) -> str:
     return plain("\n".join(lines).expandtabs()).plain
 

@@ -20,6 +20,8 @@ _CHILDREN_SECONDS = 3
 class Launch:
     """A program that has been started. It is held at its exit, so that the evidence stays."""
 
+    _ADVICE = "\nIf that is meant, pass follow_forks=False"
+
     def __init__(
         self,
         machine: Machine,
@@ -80,9 +82,7 @@ class Launch:
         )
         if child := process.child_fault:
             self.watches_children = False
-            raise ProgramError(
-                f"a child of {child}{self._cause(child)}\nIf that is meant, pass follow_forks=False"
-            )
+            raise ProgramError(f"a child of {child}{self._cause(child)}{self._ADVICE}")
 
     def fatal_fault(self) -> Blocked | None:
         """The log's record of the access that killed it, if one did."""

@@ -20,8 +20,9 @@ from capio.evaluation import counts, model
 from capio.evaluation.run import Plan
 from capio.evaluation.subject import Subject
 from capio.machine import Machine
-from capio.scenarios import echo
+from capio.scenarios import echo, role_audit
 from capio.services import drivers
+from capio.stress import replies
 
 HERE = Path(__file__).parent
 REFLECTOR, MINIMAL = HERE / "reflector.c", HERE / "minimal.c"
@@ -163,6 +164,47 @@ def test_a_wrong_byte_is_shown(capio, variant, command):
     assert int(got, 16) ^ int(due, 16) == 1
     assert "expected: 0 52 55 0a" in said
     assert "received: 0 52 55 0a" in said
+    assert ("the 2,000 that warm up" in said) == (command == "soak")
+
+
+@pytest.mark.parametrize(
+    ("macros", "words"),
+    [
+        (["LOSES"], "packet 21 .* this is the reply to packet 22,"),
+        (["REPEATS"], "packet 22 .* this is the reply to packet 21 again"),
+        (["REPEATS", "GOOD_FRAMES 9999"], "asked for: .* packet 10000 again Its .* 52 55 0a"),
+        (["CHILD_CRASHES"], r"fault was on .*caps, 4, 2\);.* A child of"),
+    ],
+)
+def test_a_failure_is_called_what_it_is(capio, variant, macros, words):
+    status, said = capio(*COMMANDS["run"], driver=variant(*macros))
+    assert (status, bool(re.search(words, said))) == (1, True), said
+    assert "follow_forks" not in said
+
+
+@pytest.mark.parametrize(
+    ("command", "macros"),
+    [
+        *((command, ["CATCHES_BEFORE_READY"]) for command in COMMANDS),
+        ("eval", ["CATCHES", "GOOD_FRAMES 250", "NEVER_RELAXES"]),
+        ("stress", ["CATCHES", "GOOD_FRAMES 0", "BAD_STARTS"]),
+    ],
+)
+def test_a_caught_fault_fails(capio, variant, monkeypatch, command, macros):
+    monkeypatch.setattr(counts, "_PATIENCE_SECONDS", 3)
+    status, said = capio(*COMMANDS[command], driver=variant(*macros))
+    assert status == 1, said
+    assert re.search(r"The bounds fault was on a write of .*bar0\+0x381c", said), said
+    assert "morello_store32(tail->caps, 4, 1);" in said
+
+
+@pytest.mark.parametrize(("macro", "words"), [("HANG", "no reply"), ("WRONG_BYTE", "byte 42 is")])
+def test_a_driver_must_reply_rightly_after_a_restart(capio, variant, monkeypatch, macro, words):
+    if macro == "HANG":
+        monkeypatch.setattr(replies, "REPLY_SECONDS", 1)
+    driver = variant(macro, "GOOD_FRAMES 0", "BAD_STARTS")
+    status, said = capio(*COMMANDS["stress"], driver=driver)
+    assert (status, "started again" in said, words in said) == (1, True, True), said
 
 
 @pytest.mark.parametrize("scenario", ["echo/raw", "echo/lwip-udp"])
@@ -245,6 +287,20 @@ def test_the_audit_finds_the_role_that_it_claims(capio, variant, tmp_path):
         role["role"]: role["command"] for role in read(tmp_path / "out/audit.json")["roles"]
     }
     assert commands == {first: f"capio-hold e1000e {first}", second: "/test/mine"}
+
+
+def test_the_audit_fails_a_child_that_holds_a_role(capio, variant, tmp_path):
+    monitor = '[[slice]]\nname = "link"\nregister = "STATUS"\naccess = "ro"\nrole = "monitor"\n'
+    (policy := tmp_path / "two.toml").write_text(manifest.load("e1000e").path.read_text() + monitor)
+    status, said = capio("audit", "--manifest", policy, driver=variant('CHILD_ROLE "monitor"'))
+    assert (status, "holds role monitor and is not audited" in said) == (1, True), said
+
+
+def test_the_audit_blames_a_thread_that_sleeps(capio, variant, monkeypatch):
+    monkeypatch.setattr(role_audit, "_CATCH_SECONDS", 1)
+    status, said = capio("audit", driver=variant("THREAD_SLEEPS"))
+    assert status == 1, said
+    assert re.search(r"mine.c must poll .* Thread \d+ \(started by .*\) is sleeping", said), said
 
 
 def test_the_audit_finds_its_excess(capio):
