@@ -174,7 +174,8 @@ def run_suite(
     The folder's last results are removed before the build, so a failed build cannot leave them.
     """
     recorder = recorder or report.Recorder(report.Folder(out))
-    protect_other_command(recorder, plan.command)
+    if plan.selected:
+        protect_other_command(recorder, plan.command)
     if plan.shard:
         protect_other_shard(recorder, plan.shard, plan.manifests)
     known = scenarios.find_scenarios(*plan.manifests)

@@ -69,5 +69,5 @@ def write_project(folder, name, card=None, more="", slices=None):
 
 def values(guest, commands, role="driver"):
     """What one owner reads."""
-    lines = guest.run("slice", "-r", role, commands, root=True).check().stdout.splitlines()
+    lines = guest.run("slice", "-r", role, commands).check().stdout.splitlines()
     return [int(line.split()[-1], 16) for line in lines if not line.startswith("wrote")]
