@@ -121,7 +121,8 @@ def test_a_soaks_script_runs_only_that_soak_again(capio, tmp_path):
 
 def test_ctrl_c_stops_guests_that_would_run_for_hours(tmp_path):
     command = [sys.executable, "-m", "capio", "soak", "--packets=1000000000", "--out", tmp_path]
-    with subprocess.Popen(command) as soak:
+    # A shell that starts the tests in the background has them ignore SIGINT.
+    with subprocess.Popen(["env", "--default-signal=INT", *command]) as soak:
         try:
             console, deadline = tmp_path / "raw/console.log", time.monotonic() + 120
             while not (console.exists() and "echo-raw" in console.read_text(errors="replace")):
