@@ -40,6 +40,7 @@ SOURCES = (
     "host-harness",
     "manifests",
     "qemu-patches",
+    "toolchain",
 )
 # Prose, recordings, formats that have no comments, and what tools leave behind.
 NOT_SOURCE = ("*.md", "*/recorded/*", "*.json", "*/py.typed", "*.pyc", "*/.*/*")
@@ -73,7 +74,7 @@ def main(root: Path) -> int:
     for problem in problems:
         print(problem, file=sys.stderr)
 
-    c_files = [name for name in texts if name.endswith((".c", ".h", ".c.inc", ".h.inc"))]
+    c_files = [name for name in texts if name.endswith((".c", ".cpp", ".h", ".c.inc", ".h.inc"))]
     scripts = [name for name, text in texts.items() if re.match(r"#!/bin/(ba)?sh\b", text)]
     clang_format = str(Path(sys.executable).with_name("clang-format"))
     checks = [([clang_format, "--dry-run", "--Werror"], c_files), (["shellcheck"], scripts)]

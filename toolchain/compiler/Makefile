@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# Builds $(O)/bin/morello-cc against Debian's LLVM libraries: make -j2 O=FOLDER
+
+O ?= build
+LLVM := /usr/lib/llvm-19
+CXX := $(LLVM)/bin/clang++
+
+# Debian builds LLVM with NDEBUG, which changes the layout of its classes.
+CXXFLAGS := -std=c++17 -O1 -DNDEBUG -fno-exceptions -fvisibility-inlines-hidden \
+	-Wall -Wextra -Wno-unused-parameter -MMD -MP -I. -isystem $(O) -isystem $(LLVM)/include
+LDFLAGS := -fuse-ld=lld -L$(LLVM)/lib
+LDLIBS := -llldELF -llldCommon -lclang-cpp -lLLVM -lz -lzstd
+
+SOURCES := $(wildcard */*.cpp)
+OBJECTS := $(SOURCES:%.cpp=$(O)/%.o)
+
+$(O)/bin/morello-cc: $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CXX) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(O)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) $(addprefix -include-pch ,$(filter %.pch,$^)) -c $< -o $@
+
+# LLVM's headers take longer to parse than our files, so a folder may precompile its share.
+$(O)/%/Precompiled.pch: %/Precompiled.h
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -x c++-header $< -o $@
+
+PRECOMPILED := $(patsubst %/Precompiled.h,%,$(wildcard */Precompiled.h))
+$(foreach folder,$(PRECOMPILED),\
+	$(eval $(filter $(O)/$(folder)/%,$(OBJECTS)): $(O)/$(folder)/Precompiled.pch))
+
+-include Target/tables.mk
+-include $(wildcard $(O)/*/*.d)
+
+.DELETE_ON_ERROR:
