@@ -2,7 +2,8 @@
 /*
  * Arm Morello for a toolchain that does not know it: the instructions as
  * .inst words, and C functions on top of them. Serves user programs, the
- * kernel and its modules, in C and in assembly. All of it assumes A64 state.
+ * kernel and its modules, in C and in assembly. All of it assumes A64 state,
+ * so pure-capability code gets the functions of <capio/morello-purecap.h>.
  */
 #ifndef CAPIO_MORELLO_H
 #define CAPIO_MORELLO_H
@@ -41,6 +42,10 @@
 #define SEGV_CAPBOUNDSERR 13
 #define SEGV_CAPPERMERR	  14
 #define SEGV_CAPACCESSERR 15
+
+#ifdef __CHERI_PURE_CAPABILITY__
+#include <capio/morello-purecap.h>
+#else
 
 /* clang-format off */
 
@@ -395,4 +400,5 @@ static inline void morello_write(const struct morello_cap *slot, uint64_t offset
 /* clang-format on */
 
 #endif /* !__ASSEMBLER__ */
+#endif /* !__CHERI_PURE_CAPABILITY__ */
 #endif /* CAPIO_MORELLO_H */
