@@ -74,6 +74,15 @@ void record_address(const char *key, unsigned long long value)
 	put_format(",\"%s\":\"0x%llx\"", key, value);
 }
 
+void record_addresses(const char *key, const unsigned long long *values,
+		      size_t count)
+{
+	put_format(",\"%s\":[", key);
+	for (size_t i = 0; i < count; i++)
+		put_format("%s\"0x%llx\"", i ? "," : "", values[i]);
+	put(']');
+}
+
 void record_bytes(const char *key, const char *data, size_t size)
 {
 	put_format(",\"%s\":", key);

@@ -20,6 +20,8 @@
 void record_begin(const char *kind);
 void record_number(const char *key, long long value);
 void record_address(const char *key, unsigned long long value);
+void record_addresses(const char *key, const unsigned long long *values,
+		      size_t count);
 /* Each byte becomes one code point, so any bytes can travel. */
 void record_bytes(const char *key, const char *data, size_t size);
 void record_string(const char *key, const char *text);

@@ -24,6 +24,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backtrace.h"
 #include "record.h"
 #include "threads.h"
 
@@ -41,7 +42,8 @@ enum {
 struct delivery {
 	bool seen;
 	siginfo_t info;
-	unsigned long pc, lr;
+	unsigned long pc, lr, frame;
+	struct backtrace callers; /* once it has proved fatal */
 };
 
 struct job {
@@ -114,6 +116,8 @@ static void record_signal(int signo, const struct delivery *fatal)
 	record_number("si_code", fatal->info.si_code);
 	record_address("pc", fatal->pc);
 	record_address("lr", fatal->lr);
+	record_addresses("callers", fatal->callers.returns,
+			 fatal->callers.depth);
 	if (is_fault(&fatal->info))
 		record_address("si_addr", (unsigned long)fatal->info.si_addr);
 }
@@ -159,11 +163,18 @@ static void note_signal(const struct job *job, pid_t thread,
 		!ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &set);
 	delivery->pc = regs.pc;
 	delivery->lr = regs.regs[30];
+	delivery->frame = regs.regs[29];
 	/* It may live on, and close more windows than the slicer remembers. */
 	if (job->follow && delivery->info.si_signo == SIGSEGV &&
 	    delivery->info.si_code == SEGV_MAPERR &&
 	    (unsigned long)delivery->info.si_addr >= FIRST_WINDOW)
 		record_layout();
+}
+
+static void note_death(pid_t thread, struct delivery *fatal)
+{
+	if (fatal->seen)
+		backtrace_take(&fatal->callers, thread, fatal->frame);
 }
 
 /* Only the first fault that kills a child is reported. */
@@ -176,6 +187,7 @@ static void at_child_exit(struct job *job, pid_t thread)
 	    !WIFSIGNALED(status) || WTERMSIG(status) != SIGSEGV)
 		return;
 	job->child_faulted = true;
+	note_death(thread, &job->last_to_child);
 	relay_output(job);
 	record_layout();
 	begin(job, "childfaulted");
@@ -196,6 +208,8 @@ static void at_exit(struct job *job, pid_t thread)
 	    !threads_exit(&job->threads, thread, status))
 		return;
 	job->ending = true;
+	if (WIFSIGNALED(status))
+		note_death(thread, &job->last[WTERMSIG(status)]);
 	record_layout();
 	job->held = job->hold;
 	if (job->held)

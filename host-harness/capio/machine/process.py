@@ -25,6 +25,8 @@ class Result:
     si_addr: int | None = None
     pc: int | None = None
     lr: int | None = None
+    callers: tuple[int, ...] = ()
+    """Of a pure-capability program: the return addresses on its stack, the innermost first."""
     stdout: str = ""
     stderr: str = ""
 
@@ -168,6 +170,7 @@ class Process:
             si_addr=record.si_addr,
             pc=record.pc,
             lr=record.lr,
+            callers=record.callers,
             stdout=self.stdout,
             stderr=self.stderr,
         )

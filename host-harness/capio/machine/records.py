@@ -89,6 +89,7 @@ class Ended(JobRecord, frozen=True):
     si_addr: Hex | None = None
     pc: Hex | None = None
     lr: Hex | None = None
+    callers: tuple[Hex, ...] = ()
 
 
 class Held(Ended, frozen=True):

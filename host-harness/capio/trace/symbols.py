@@ -3,6 +3,7 @@
 
 import re
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,16 +32,23 @@ class Frame:
             return None
 
 
-def locate(program: Path, pc: int, lr: int | None = None) -> list[Frame]:
-    """The function at `pc`, then those that it was inlined into, then its caller if `lr` tells.
+def locate(
+    program: Path, pc: int, lr: int | None = None, callers: Sequence[int] = ()
+) -> list[Frame]:
+    """The function at `pc`, then those that it was inlined into, then its callers up to main().
 
+    `callers` are the return addresses in the frame records, and `lr` tells of a leaf's caller.
     The list is empty for an address that no symbol covers, and without the cross binutils.
     """
     frames = _frames(program, pc)
-    callers = _frames(program, lr - _INSTRUCTION) if lr else []
+    linked = _frames(program, lr - _INSTRUCTION) if lr and lr not in callers[:1] else []
     # Once a function has made a call of its own, the link register points back into it.
-    if frames and callers and callers[-1].function != frames[-1].function:
-        return frames + callers
+    if linked and (linked[-1].function != frames[-1].function if frames else callers):
+        frames += linked
+    for address in callers:
+        if frames and frames[-1].function == "main":
+            break
+        frames += _frames(program, address - _INSTRUCTION)
     return frames
 
 

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The callers of a traced thread of a pure-capability program. */
+#ifndef CAPIO_INIT_BACKTRACE_H
+#define CAPIO_INIT_BACKTRACE_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#define BACKTRACE_MAX 16
+
+struct backtrace {
+	size_t depth;
+	unsigned long long returns[BACKTRACE_MAX]; /* the innermost first */
+};
+
+/*
+ * Follows the frame records from @frame, through any stopped thread of the same
+ * process. For a hybrid program the trace is empty.
+ */
+void backtrace_take(struct backtrace *trace, pid_t stopped,
+		    unsigned long frame);
+
+#endif
