@@ -3,17 +3,22 @@
 
 VENV := build/venv/bin
 
-.PHONY: build demo test lowest manual lint lock mutants clean setup setup-dev
+.PHONY: build toolchain demo test lowest manual lint lock mutants csmith clean setup setup-dev
 
 build: setup
 	build/bin/capio build
 	$(VENV)/python ci/install_emulator.py build/bin
 
+# For pure-capability C.
+toolchain: build
+	@ci/setup --toolchain
+	build/bin/capio build --toolchain
+
 demo: build
 	build/bin/capio demo
 
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.
-test: setup-dev build lint
+test: setup-dev toolchain lint
 	$(if $(QEMU),CAPIO_QEMU="$$QEMU" )$(VENV)/pytest --numprocesses=auto --dist=loadfile
 
 # A share of the tests that uses every dependency, on the oldest that pyproject.toml allows.
@@ -28,12 +33,17 @@ lowest: build
 		-k 'not test_the_shipped_schema_is_current' $(addprefix host-harness/tests/,$(LOWEST_TESTS))
 
 # PAGES="FILE ..." picks some.
-manual: setup-dev build
+manual: setup-dev toolchain
 	$(VENV)/python -m ci.manual $(PAGES)
 
 # MUTANTS="NAME ..." picks some.
-mutants: build
+mutants: toolchain
 	$(VENV)/python ci/mutants.py $(MUTANTS)
+
+# SEEDS="FIRST LAST" picks others.
+SEEDS := 1 1000
+csmith: setup-dev toolchain
+	$(VENV)/python ci/csmith.py $(SEEDS)
 
 lint: setup-dev
 	ci/lint

@@ -135,7 +135,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: /var/cache/capio/*/products
-          key: capio-products-${{ hashFiles('qemu-patches/**', 'guest/**', 'devices/**', 'host-harness/capio/build/*.py') }}
+          key: capio-products-${{ hashFiles('qemu-patches/**', 'guest/**', 'devices/**', 'toolchain/**', 'host-harness/capio/build/*.py') }}
           restore-keys: capio-products-
       - name: make test, make lowest, then make manual
         run: .ci/run

@@ -1,6 +1,18 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""`python -m capio`."""
+"""The `capio` command, and `python -m capio`."""
 
-from capio.cli import main
+import sys
 
-main()
+
+def main() -> None:
+    if sys.argv[1:2] == ["cc"]:
+        from capio import quick_cc
+
+        quick_cc.attempt(sys.argv[2:])
+    from capio import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -12,6 +12,7 @@ DEVICES = ROOT / "devices"
 GUEST = ROOT / "guest"
 MANIFESTS = ROOT / "manifests"
 QEMU_PATCHES = ROOT / "qemu-patches"
+TOOLCHAIN = ROOT / "toolchain"
 
 
 def cache_dir() -> Path:

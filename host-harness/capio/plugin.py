@@ -9,14 +9,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pytest
 
 if TYPE_CHECKING:
-    from capio.build import Artifacts
+    from capio.build import Artifacts, Progress
+    from capio.build.toolchain import Toolchain
     from capio.machine import Emulator, Machine, Snapshots
     from capio.manifest import Manifest
     from capio.scenarios.in_tests import RunScenario
@@ -88,21 +90,42 @@ def _is_testbeds(error: BaseException) -> bool:
     return isinstance(error, TestbedError) and not isinstance(error, PROGRAMS_OWN)
 
 
-@pytest.fixture(scope="session")
-def _capio_artifacts(pytestconfig: pytest.Config) -> Artifacts:
-    from capio import build, machine
+@contextmanager
+def _building(config: pytest.Config) -> Iterator[Progress]:
+    from capio import build
     from capio.errors import CapioError
 
     try:
         with ExitStack() as stack:
             # A first build takes minutes, and must not look like a hang.
-            if capture := pytestconfig.pluginmanager.get_plugin("capturemanager"):
+            if capture := config.pluginmanager.get_plugin("capturemanager"):
                 stack.enter_context(capture.global_and_fixture_disabled())
-            progress = stack.enter_context(build.display())
-            qemu = machine.from_environment()
-            return build.ensure(qemu=machine.probe(qemu).path if qemu else None, progress=progress)
+            yield stack.enter_context(build.display())
     except CapioError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
+
+
+@pytest.fixture(scope="session")
+def _capio_artifacts(pytestconfig: pytest.Config) -> Artifacts:
+    from capio import build, machine
+
+    with _building(pytestconfig) as progress:
+        qemu = machine.from_environment()
+        return build.ensure(qemu=machine.probe(qemu).path if qemu else None, progress=progress)
+
+
+@pytest.fixture(scope="session")
+def _capio_toolchain(pytestconfig: pytest.Config) -> Toolchain:
+    from capio.build import toolchain
+
+    with _building(pytestconfig) as progress:
+        return toolchain.ensure(progress)
+
+
+@pytest.fixture(scope="session")
+def toolchain(_capio_toolchain: Toolchain) -> Toolchain:
+    """The toolchain for pure-capability C, built if need be. `compiler` is its native program."""
+    return _capio_toolchain
 
 
 @pytest.fixture(scope="session")
@@ -137,6 +160,7 @@ def _capio_guests(
     from capio.testing.guest import Guests
 
     with Guests(_capio_artifacts, tmp_path, _capio_snapshots) as guests:
+        guests.find_toolchain = partial(request.getfixturevalue, "_capio_toolchain")
         request.node.stash[_GUESTS] = guests
         yield guests
         del request.node.stash[_GUESTS]

@@ -10,22 +10,23 @@ from pathlib import Path
 from capio.build import net
 from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
 from capio.errors import InputError, TestbedError
+from capio.quick_cc import Command
+from capio.tether import ending
 
 COMPILER = f"{CROSS_COMPILE}gcc"
 _C_LIBRARY = "libc.a"
 _SOCKETS = "-lcapio-sockets"
 _TWO_DRIVERS = re.compile(r"multiple definition of .capio_nic_")
-_NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 
 
 class CompilerWarning(UserWarning):
     """The C compiler had something to say."""
 
 
-def compile_flags(sdk: Sequence[Path]) -> list[str]:
+def compile_flags(sdk: Sequence[Path], march: str = "armv8.2-a") -> list[str]:
     """What every file is compiled with. `sdk` is from `Artifacts.sdk`."""
     return [
-        *("-O2", "-g", "-march=armv8.2-a", "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE="),
+        *("-O2", "-g", f"-march={march}", "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE="),
         *_includes(sdk),
     ]
 
@@ -76,14 +77,9 @@ def find() -> str:
 
 def command(sdk: Sequence[Path], arguments: Sequence[str], own_driver: bool = False) -> list[str]:
     """The compiler's command line. `arguments` come after our flags, and so override them."""
-    # gcc takes a library for an input, so `-v` alone would try to link.
-    links = _NO_LINK.isdisjoint(arguments) and any(
-        word == "-" or not word.startswith("-") for word in arguments
-    )
     own = [word for word in arguments if word != _SOCKETS]
     layer = _socket_layer(sdk) if _SOCKETS in arguments else []
-    libraries = [*layer, *link_flags(sdk, own_driver)] if links else []
-    return [find(), *compile_flags(sdk), *own, *libraries]
+    return Command([find(), *compile_flags(sdk)], [*layer, *link_flags(sdk, own_driver)]).line(own)
 
 
 def find_for_handlers() -> str:
@@ -114,16 +110,20 @@ def compile_program(
     own_driver: bool = False,
 ) -> str:
     """Compile and link, in `folder`. Returns the warnings. Errors raise InputError."""
+    try:
+        return run(command(sdk, [*arguments, "-o", str(output)], own_driver), folder, output)
+    except InputError as error:
+        if own_driver or not _TWO_DRIVERS.search(str(error)):
+            raise InputError(net.explained(str(error))) from None
+    return compile_program(sdk, arguments, folder, output, own_driver=True)
+
+
+def run(line: Sequence[str | Path], folder: Path, output: Path) -> str:
+    """Run a compiler that makes `output`. Returns the warnings. Errors raise InputError."""
     done = subprocess.run(
-        command(sdk, [*arguments, "-o", str(output)], own_driver),
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
+        line, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )
-    if not done.returncode:
-        return done.stderr
-    if not own_driver and _TWO_DRIVERS.search(done.stderr):
-        return compile_program(sdk, arguments, folder, output, own_driver=True)
-    raise InputError(f"cannot compile {output.name}:\n{net.explained(done.stderr.rstrip())}")
+    if done.returncode:
+        said = done.stderr.rstrip() or f"{Path(line[0]).name} {ending(done.returncode)}"
+        raise InputError(f"cannot compile {output.name}:\n{said}")
+    return done.stderr

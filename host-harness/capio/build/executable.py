@@ -7,8 +7,12 @@ import struct
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from pathlib import PurePath
+from typing import Literal, TypeAlias
 
 from capio.errors import InputError
+
+Abi: TypeAlias = Literal["hybrid", "purecap"]
+"""With "purecap" every pointer is a capability."""
 
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 """Of the files that capio compiles for the guest."""
@@ -16,8 +20,10 @@ SOURCE_SUFFIXES = (".c", ".S", ".s")
 ELF_MAGIC = b"\x7fELF"
 # By the System V ABI: e_ident's class and data, e_type, e_machine, e_entry, e_phoff and e_phnum.
 _HEADER = struct.Struct("<4xBB10xHH4xQQ16xH6x")
-# p_type, p_offset and p_filesz
-_SEGMENT = struct.Struct("<I4xQ16xQ16x")
+_E_FLAGS = slice(48, 52)
+_EF_AARCH64_CHERI_PURECAP = 0x10000
+# p_type, p_offset, p_vaddr and p_filesz
+_SEGMENT = struct.Struct("<I4xQQ8xQ16x")
 _64_BIT, _LITTLE_ENDIAN = 2, 1
 _ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
 _PT_INTERP = 3
@@ -45,6 +51,26 @@ def check_program(path: PurePath, data: bytes) -> None:
         raise InputError(f"{path} is {problem}: {_NEEDED}")
     if not data.startswith(ELF_MAGIC):
         raise InputError(f"{path} is neither a C file nor an AArch64 executable: see `capio cc`")
+
+
+def abi_of(data: bytes) -> Abi:
+    """Of an executable, by its e_flags, as the guest's kernel tells."""
+    flags = int.from_bytes(data[_E_FLAGS], "little") if data.startswith(ELF_MAGIC) else 0
+    return "purecap" if flags & _EF_AARCH64_CHERI_PURECAP else "hybrid"
+
+
+def loaded_part(data: bytes) -> bytes:
+    """An executable without its symbols and debug information, which follow its segments."""
+    return data[: max(offset + size for _, offset, _, size in _segments(data))]
+
+
+def holds(data: bytes, address: int, contents: bytes) -> bool:
+    """Whether an executable loads these bytes at this address, as far as its segment goes."""
+    return any(
+        contents.startswith(data[offset + address - start : offset + size][: len(contents)])
+        for _, offset, start, size in _segments(data)
+        if start <= address < start + size
+    )
 
 
 def as_command(path: PurePath, data: bytes, others: Collection[str] = ()) -> bytes:
@@ -83,17 +109,22 @@ def _problem(path: PurePath, data: bytes) -> str | None:
     return None
 
 
+def _segments(data: bytes) -> list[tuple[int, ...]]:
+    *_, table, count = _HEADER.unpack_from(data)
+    return [_SEGMENT.unpack_from(data, table + n * _SEGMENT.size) for n in range(count)]
+
+
 def _elf_problem(data: bytes) -> str | None:
-    bits, order, kind, machine, entry, table, count = _HEADER.unpack_from(data)
+    bits, order, kind, machine, entry, *_ = _HEADER.unpack_from(data)
     if (bits, order, machine) != (_64_BIT, _LITTLE_ENDIAN, _AARCH64):
         return f"a program for {_MACHINES.get(machine, 'another architecture')}"
     if kind == _ET_REL:
         return "an object file that has not been linked"
-    segments = [_SEGMENT.unpack_from(data, table + n * _SEGMENT.size) for n in range(count)]
+    segments = _segments(data)
     if kind not in (_ET_EXEC, _ET_DYN) or not entry:
         return "a library or a core dump"
-    if any(segment == _PT_INTERP for segment, _, _ in segments):
+    if any(segment == _PT_INTERP for segment, *_ in segments):
         return "dynamically linked"
-    if any(size and offset + size > len(data) for _, offset, size in segments):
+    if any(size and offset + size > len(data) for _, offset, _, size in segments):
         return "cut short"
     return None

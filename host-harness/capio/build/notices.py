@@ -8,12 +8,18 @@ from fnmatch import fnmatch
 from importlib.metadata import distribution
 from pathlib import Path
 
-from capio.build import guest, linux, network, qemu
+from capio.build import guest, linux, musl, network, qemu
 from capio.build.apt import SUITE, Archive, only_file
 from capio.build.cache import Versions
 from capio.build.inputs import File, Files, read_file
 from capio.build.job import environment
 from capio.errors import TestbedError
+
+IN_THE_TOOLCHAIN = (
+    Path("/usr/lib/llvm-19/lib/liblldELF.a"),
+    Path("/usr/aarch64-linux-gnu/include/linux/types.h"),
+)
+"""A file of each of the build machine's packages that the toolchain has a part of."""
 
 _DEBIAN = ("*.deb", ["./usr/share/doc/*/copyright"])
 _TARBALL = "*.orig.tar.?z"
@@ -44,6 +50,11 @@ With libraries from these packages of the Debian machine that built it:
 The notices of each are in licences/. QEMU, Linux and BusyBox are under the GPL, and glibc and GLib
 under the LGPL: whoever passes this bundle on must also offer their source, at these versions.
 """
+_TOOLCHAIN = """
+toolchain/ has musl {musl} of Debian {suite}, and parts of these packages of the building machine:
+
+{libraries}
+"""
 
 
 def collect(archive: Archive, versions: Versions, libraries: Versions) -> Files:
@@ -52,8 +63,7 @@ def collect(archive: Archive, versions: Versions, libraries: Versions) -> Files:
     for package, (pattern, names) in _NOTICES.items():
         for name, file in _extract(only_file(archive.fetch(package), pattern), names).items():
             found[f"{package.label}/{name}"] = file
-    for name in libraries:
-        found[f"{name}/copyright"] = read_file(Path("/usr/share/doc", name, "copyright"))
+    found |= _copyrights(libraries)
     for name in _COMMON:
         found[f"common/{name}"] = read_file(Path("/usr/share/common-licenses", name))
     if (ours := distribution("capio").read_text("licenses/LICENSE")) is None:
@@ -62,7 +72,24 @@ def collect(archive: Archive, versions: Versions, libraries: Versions) -> Files:
 
     built = {package.name: versions[package.label] for package in _NOTICES}
     readme = _README.format(suite=SUITE, built=_table(built), libraries=_table(libraries))
-    return {"NOTICE": File(readme.encode())} | {f"licences/{n}": f for n, f in found.items()}
+    return _laid_out(readme.encode(), found)
+
+
+def of_toolchain(others: Files, prefix: Path, versions: Versions, libraries: Versions) -> Files:
+    """The NOTICE of `others` with the toolchain added, and its files for licences/."""
+    label = musl.PACKAGE.label
+    found = _copyrights(libraries) | {f"{label}/COPYRIGHT": read_file(prefix / musl.LICENCE)}
+    more = _TOOLCHAIN.format(musl=versions[label], suite=SUITE, libraries=_table(libraries))
+    return _laid_out(others["NOTICE"].data + more.encode(), found)
+
+
+def _copyrights(packages: Versions) -> Files:
+    docs = Path("/usr/share/doc")
+    return {f"{name}/copyright": read_file(docs / name / "copyright") for name in packages}
+
+
+def _laid_out(notice: bytes, licences: Files) -> Files:
+    return {"NOTICE": File(notice)} | {f"licences/{n}": file for n, file in licences.items()}
 
 
 def owners(files: Iterable[Path]) -> Versions:

@@ -5,9 +5,20 @@ import re
 import subprocess
 from pathlib import Path
 
+from msgspec.structs import replace
+
 import capio
 from capio import manifest, paths
-from capio.build import bundle, ensure, inputs, kernel_headers, model_headers, notices, prebuilt
+from capio.build import (
+    bundle,
+    ensure,
+    inputs,
+    kernel_headers,
+    model_headers,
+    notices,
+    prebuilt,
+    toolchain,
+)
 from capio.build.apt import Archive
 from capio.build.bundle import Bundle, Label
 from capio.build.cache import VERSIONS_FILE
@@ -22,15 +33,33 @@ from capio.errors import TestbedError
 _GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|util)\.so\.\d+")
 
 
-def gather(progress: Progress | None = None) -> Bundle:
+def gather(progress: Progress | None = None, *, with_toolchain: bool = False) -> Bundle:
     """Build what the cache lacks, and return it as a bundle."""
-    if installed := prebuilt.find():
-        return prebuilt.contents(installed)
-    sources = prebuilt.sources()
-    artifacts = ensure(progress=progress)
+    sources, installed = prebuilt.sources(), prebuilt.find()
+    found = prebuilt.contents(installed) if installed else _build(sources, progress)
+    if with_toolchain and not (installed and (installed.path / prebuilt.TOOLCHAIN).is_dir()):
+        found = _with_toolchain(found, progress)
     if prebuilt.sources() != sources:
         raise TestbedError("the sources changed during the build: run `capio bundle` again")
+    return found
 
+
+def _with_toolchain(given: Bundle, progress: Progress | None) -> Bundle:
+    """Without LLVM's shared libraries, which would treble the bundle's size."""
+    tools = toolchain.build(progress)
+    libraries = notices.owners(notices.IN_THE_TOOLCHAIN)
+    label = replace(
+        given.label,
+        versions=given.label.versions | tools.versions,
+        libraries=given.label.libraries | libraries,
+    )
+    files = _under(prebuilt.TOOLCHAIN, inputs.read_tree(tools.prefix, skip=[VERSIONS_FILE]))
+    files |= notices.of_toolchain(given.files, tools.prefix, tools.versions, libraries)
+    return Bundle(label, given.files | files)
+
+
+def _build(sources: dict[str, Files], progress: Progress | None) -> Bundle:
+    artifacts = ensure(progress=progress)
     shared = _shared_libraries(artifacts.qemu)
     libraries = notices.owners([*shared.values(), *map(_guest_library, ("libc.a", "libgcc.a"))])
     archive = Archive(Session(paths.cache_dir(), (), progress))

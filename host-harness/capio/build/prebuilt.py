@@ -23,6 +23,7 @@ from capio.errors import InputError, TestbedError
 
 GUEST = "guest"
 PACKS = "packs"
+TOOLCHAIN = "toolchain"
 EMULATOR = f"bin/{BINARY}"
 EXECUTABLE = f"libexec/{BINARY}"
 MODEL_HEADERS = f"libexec/{model_headers.ARCHIVE}"
@@ -42,12 +43,13 @@ _ANSWER_SECONDS = 60
 
 
 def sources() -> dict[str, Files]:
-    """All of capio that shapes the emulator or the guest."""
+    """All of capio that shapes the emulator, the guest or the toolchain."""
     modules = (path.stem for path in Path(__file__).parent.glob("*.py"))
     return {
         "qemu-patches": inputs.read_tree(paths.QEMU_PATCHES),
         "guest": guest.read_sources(paths.GUEST),
         "devices": image.read_sources(paths.DEVICES),
+        "toolchain": inputs.read_tree(paths.TOOLCHAIN, skip=["tests"]),
         "recipes": {f"{name}.py": file for name, file in inputs.read_code(*modules).items()},
     }
 

@@ -40,9 +40,10 @@ class Changes:
 
 
 def unpack(job: Job, tarball: Path, into: Path, exclude: Sequence[str] = ()) -> None:
-    """Unpack a .tar.xz without its top folder, leaving out what matches the patterns."""
+    """Unpack a tarball without its top folder, leaving out what matches the patterns."""
     into.mkdir(parents=True, exist_ok=True)
-    command = ["tar", "-x", "-I", "xz -T0", "--no-same-owner", "--strip-components=1", "--anchored"]
+    command = ["tar", "-x", "--no-same-owner", "--strip-components=1", "--anchored"]
+    command += ["-I", "xz -T0"] if tarball.suffix == ".xz" else []
     with tarfile.open(tarball) as archive:
         top = PurePosixPath(next(iter(archive)).name).parts[0]
     excluded = [f"--exclude={top}/{pattern}" for pattern in exclude]

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from capio import build, manifest
-from capio.build import prebuilt
-from capio.cli.options import QemuOption, checked
+from capio.build import prebuilt, toolchain
+from capio.cli.options import QemuOption, ToolchainOption, checked
 from capio.text import PlainConsole
 
 
@@ -22,6 +22,7 @@ def build_all(
             help="Take them from a file of `capio bundle`, with no network or compiler.",
         ),
     ] = None,
+    with_toolchain: ToolchainOption = False,
 ) -> None:
     """Build the emulator, the guest and the device packs, unless they are cached."""
     qemu = checked(qemu)
@@ -31,7 +32,10 @@ def build_all(
         artifacts = build.ensure(qemu=qemu, progress=progress)
         for folder in manifest.find_packs().values():
             artifacts.pack(folder, progress)
+        tools = toolchain.ensure(progress) if with_toolchain else None
     terminal = PlainConsole()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")
     terminal.say(f"initramfs  {artifacts.base.initramfs}")
+    if tools:
+        terminal.say(f"compiler   {tools.compiler}")

@@ -10,6 +10,7 @@ import typer
 
 from capio import build, outputs
 from capio.build import bundle, packing, prebuilt
+from capio.cli.options import ToolchainOption
 from capio.errors import InputError
 from capio.text import PlainConsole
 
@@ -22,11 +23,12 @@ def pack(
             "--key", help="Only print the digest of capio's sources, to key a CI cache with."
         ),
     ] = False,
+    with_toolchain: ToolchainOption = False,
 ) -> None:
     """Pack the emulator and the guest, for `capio build --from` on another machine."""
     terminal = PlainConsole()
     if key:
-        terminal.say(prebuilt.key())
+        terminal.say(prebuilt.key() + "-toolchain" * with_toolchain)
         return
     outputs.check_bundle(file)
     if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
@@ -34,7 +36,7 @@ def pack(
             f"cannot write the bundle: {file.parent} is not a folder that you can write"
         )
     with build.display() as progress:
-        contents = packing.gather(progress)
+        contents = packing.gather(progress, with_toolchain=with_toolchain)
     outputs.check_bundle(file)  # the build may have taken minutes
     with terminal.working():
         bundle.write(contents, file)

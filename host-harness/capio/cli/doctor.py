@@ -8,16 +8,18 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import typer
 
 import capio
 from capio import build, machine, paths
-from capio.build import mirrors, prebuilt, prerequisites, session
-from capio.cli.options import QemuOption
+from capio.build import mirrors, prebuilt, prerequisites, session, toolchain
+from capio.cli.options import QemuOption, ToolchainOption
 from capio.errors import CapioError, TestbedError
 from capio.text import PlainConsole
+
+State: TypeAlias = Literal["ok", "note", "missing"]
 
 _BUILD_BYTES = 3 * 10**9
 _RUN_BYTES = 500 * 10**6
@@ -33,7 +35,7 @@ _STYLES = {"ok": "green", "note": "yellow", "missing": "red"}
 class Finding(NamedTuple):
     """Only what is `missing` stands in the way of `capio run`."""
 
-    state: Literal["ok", "note", "missing"]
+    state: State
     subject: str
     text: str
     remedy: str = ""
@@ -44,18 +46,20 @@ def doctor(
     packages: Annotated[
         bool, typer.Option("--packages", help="Only print the Debian packages that a build lacks.")
     ] = False,
+    with_toolchain: ToolchainOption = False,
 ) -> None:
     """Say what this machine lacks, and how to get it. Exit with 3 if `capio run` cannot work."""
     terminal = PlainConsole()
     if packages:
-        terminal.say(" ".join(prerequisites.missing(build.parts(qemu))))
+        parts = build.parts(qemu) + toolchain.PARTS * with_toolchain
+        terminal.say(" ".join(prerequisites.missing(parts)))
         return
     artifacts, findings = None, []
     try:
         artifacts = build.cached(qemu=qemu)
     except TestbedError as error:
         findings.append(Finding("missing", "guest", str(error)))
-    findings += _examine(artifacts, qemu)
+    findings += [*_examine(artifacts, qemu), _toolchain("missing" if with_toolchain else "note")]
     for state, subject, text, remedy in findings:
         terminal.say(f"{state:8} {subject:10} {text}", _STYLES[state])
         for line in remedy.splitlines():
@@ -98,6 +102,19 @@ def _examine_for_build(qemu: Path | None) -> Iterator[Finding]:
         yield Finding("ok", "tools", "all that a build needs")
     if "apt" not in absent:
         yield _attempt("mirror", _mirror)
+
+
+def _toolchain(if_lacking: State) -> Finding:
+    purpose = "for pure-capability C"
+    try:
+        found = toolchain.cached()
+    except CapioError as error:
+        return Finding(if_lacking, "toolchain", str(error))
+    if absent := prerequisites.missing([toolchain.TO_RUN] if found else toolchain.PARTS):
+        return Finding(if_lacking, "toolchain", f"lacking, {purpose}", prerequisites.remedy(absent))
+    if not found:
+        return Finding("note", "toolchain", f"not built, {purpose}", "capio build --toolchain")
+    return Finding("ok", "toolchain", f"{found.compiler}, from {found.origin}")
 
 
 def _attempt(subject: str, check: Callable[[], str]) -> Finding:

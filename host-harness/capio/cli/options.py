@@ -7,10 +7,15 @@ from typing import Annotated
 import typer
 
 from capio import build, machine
+from capio.build import toolchain
 from capio.build.driver import Driver
+from capio.build.toolchain import Toolchain
 from capio.machine.emulator import ENVIRONMENT_VARIABLE
 from capio.manifest import Manifest
 
+ToolchainOption = Annotated[
+    bool, typer.Option("--toolchain", help="Include the toolchain for pure-capability C.")
+]
 PackOption = Annotated[
     str | None,
     typer.Option("--manifest", metavar="NAME|FILE", help="Add the scenarios of its device's pack."),
@@ -56,6 +61,12 @@ def artifacts_for(qemu: Path | None) -> build.Artifacts:
     """Build what the cache lacks, showing progress."""
     with build.display() as progress:
         return build.ensure(qemu=qemu, progress=progress)
+
+
+def find_toolchain() -> Toolchain:
+    """Build it if the cache lacks it, showing progress."""
+    with build.display() as progress:
+        return toolchain.ensure(progress)
 
 
 def driver_for(path: Path | None, manifest: Manifest, qemu: Path | None) -> Driver | None:

@@ -12,11 +12,13 @@ from typing import Annotated
 import typer
 
 from capio import machine, manifest, outputs
+from capio.build.executable import Abi
 from capio.cli import streams
-from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked
+from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked, find_toolchain
 from capio.errors import InputError, TestbedError
 from capio.machine import folder
 from capio.teaching import guests
+from capio.teaching.backtraces import Backtraces
 from capio.teaching.debugger import Debugger, require_gdb
 from capio.teaching.keyboards import Keyboard, Script
 from capio.teaching.programs import Programs
@@ -35,6 +37,7 @@ def shell(
         list[Path] | None,
         typer.Option("--file", metavar="FILE", help="Put this in /bin. A C file is compiled."),
     ] = None,
+    abi: Annotated[Abi, typer.Option(help="What those C files are compiled for.")] = "hybrid",
     allowed: Annotated[
         bool, typer.Option("--allowed", help="Show the accesses that reach the device too.")
     ] = False,
@@ -72,16 +75,20 @@ def shell(
             cleanup.enter_context(outputs.lock(out))
             folder.check(out)
         artifacts = artifacts_for(qemu)
-        cleanup.enter_context(added.compiled(artifacts.sdk(loaded.device)))
+        cleanup.enter_context(added.compiled(artifacts.sdk(loaded.device), abi, find_toolchain))
         guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added.contents))
-        debugger = None
+        debugger = backtraces = None
         if gdb:
             ours = [p for image in guest.images for p in image.programs.rglob("*") if p.is_file()]
             debugger = Debugger(guest, [*added.paths.values(), *ours], gdb_commands or [], cleanup)
+        elif added.purecap and guest.emulator.has_access_log:
+            backtraces = Backtraces(guest, added.purecap)
         if isinstance(source, Keyboard):
             _greet(loaded, debugger)
         try:
-            status = Shell(guest, source, _screen(), debugger, show_allowed=allowed).run()
+            status = Shell(
+                guest, source, _screen(), debugger, show_allowed=allowed, backtraces=backtraces
+            ).run()
         except _OutputLostError as lost:
             raise typer.Exit(lost.status) from None
     if isinstance(source, Script):

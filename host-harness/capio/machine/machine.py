@@ -350,6 +350,16 @@ class Machine(Link):
             raise InputError(f"this machine has no disk or namespace {namespace}")
         return self._disks[namespace - 1]
 
+    def stop_at_faults(self, stop: bool = True) -> None:
+        """From now on each capability fault stops the guest, once it is logged, until "cont"."""
+        for cpu in self.qmp("query-cpus-fast"):
+            self.qmp("qom-set", path=cpu["qom-path"], property="stop-at-fault", value=stop)
+
+    @property
+    def is_at_fault(self) -> bool:
+        """Whether it has stopped so."""
+        return bool(self.qmp("query-status")["status"] == "debug")
+
     def qmp(self, command: str, /, **arguments: Any) -> Any:
         """Run a QMP command and return its result."""
         return self._session.qmp(command, arguments)

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from capio.build import Artifacts
+from capio.build import Artifacts, toolchain
 from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
 from capio.manifest import Manifest
@@ -51,6 +51,8 @@ def run(
     reason = skip_reason(scenario, manifest)
     if not reason and scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
         reason = "needs events that only capio's emulator logs"
+    if not reason and scenario.abi == "purecap":
+        reason = toolchain.absence()
     if reason:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
@@ -62,7 +64,7 @@ def run(
         if scenario.programs:
             builds = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
         guests = Guests(artifacts, builds, snapshots, interrupt)
-        guest = guests.make(config, scenario.programs, directory)
+        guest = guests.make(config, scenario.programs, directory, scenario.abi)
         guest.report_progress = progress or guest.report_progress
         with blaming(manifest.device.folder):
             return _execute(scenario, manifest, guest)

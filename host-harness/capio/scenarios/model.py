@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.console import RenderableType
 
 from capio.build import Artifacts
+from capio.build.executable import Abi
 from capio.machine import Config
 from capio.manifest import DEFAULT, Manifest
 from capio.results import Verdict
@@ -30,6 +31,8 @@ class Scenario(ABC):
     """The one that it runs under, unless the user gives another."""
     programs: Sequence[Path] = ()
     """C files or executables on the host, to put in the guest for `Guest.launch`."""
+    abi: Abi = "hybrid"
+    """What those C files are compiled for. "purecap" is skipped until the toolchain is built."""
     needs_access_log: bool = False
     """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
     judges_strays: bool = False

@@ -12,9 +12,10 @@ from capio.machine import Config, DeadlineError, Machine, Process, ProgramError
 from capio.machine.process import TIMEOUT
 from capio.services import card
 from capio.testing import Guest
-from capio.testing.explanation import source_of, with_crashes
+from capio.testing.explanation import describe_stack, source_of, with_crashes
 from capio.testing.launch import Launch, cause
 from capio.trace import Blocked, Event
+from capio.trace.symbols import locate
 
 _FOLDER = "/test"
 
@@ -90,7 +91,8 @@ def first_fault(events: Iterable[Event], executable: Path | None = None) -> str 
     fault = next((event for event in events if isinstance(event, Blocked)), None)
     if fault is None:
         return None
-    lines = source_of(executable, fault.pc) if executable and fault.pc and fault.el == 0 else []
+    frames = locate(executable, fault.pc) if executable and fault.pc and fault.el == 0 else []
+    lines = describe_stack(frames)
     return "\n".join([f"the driver met a fault{cause(fault)}", *lines])
 
 
@@ -109,7 +111,7 @@ def check_faults(machine: Machine) -> None:
     found = [first_fault(logged, started.executable)]
     if child := started.process.child_fault:
         started.watches_children = False
-        site = source_of(started.executable, child.pc or 0, child.lr) if not any(found) else []
+        site = source_of(started.executable, child) if not any(found) else []
         found += [f"A child of {child}", *site]
     if any(found):
         raise ProgramError("\n".join(filter(None, found)))

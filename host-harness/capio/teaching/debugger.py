@@ -55,8 +55,7 @@ class Debugger:
         answer = guest.qmp("human-monitor-command", **{"command-line": listen})
         if self._stub() is None:
             raise TestbedError(f"the emulator's gdb stub did not start: {answer.strip()}")
-        for cpu in guest.qmp("query-cpus-fast"):
-            guest.qmp("qom-set", path=cpu["qom-path"], property="stop-at-fault", value=True)
+        guest.stop_at_faults()
 
     @property
     def command(self) -> str:
@@ -65,9 +64,7 @@ class Debugger:
 
     def is_wanted(self) -> bool:
         """Whether the guest is at a fault, with no debugger of the user's to take it."""
-        if self._guest.qmp("query-status")["status"] != "debug":
-            return False
-        return (self._stub() or "").startswith("disconnected:")
+        return self._guest.is_at_fault and (self._stub() or "").startswith("disconnected:")
 
     def run(self, *, interactive: bool) -> None:
         """Give gdb the terminal until it leaves. The guest then takes its fault, and goes on."""

@@ -3,12 +3,13 @@
 
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from capio.build import compiler
-from capio.build.executable import SOURCE_SUFFIXES, as_command
+from capio.build import compiler, purecap
+from capio.build.executable import SOURCE_SUFFIXES, Abi, abi_of, as_command
+from capio.build.toolchain import Toolchain
 from capio.errors import InputError
 
 _ROOM = 16 << 20
@@ -30,17 +31,25 @@ class Programs:
                 self._read(name)
 
     @contextmanager
-    def compiled(self, sdk: Sequence[Path]) -> Iterator[None]:
+    def compiled(
+        self, sdk: Sequence[Path], abi: Abi, find_toolchain: Callable[[], Toolchain]
+    ) -> Iterator[None]:
         """Compile each source. The executables last for the block, so that gdb can read them."""
         with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
             for name, path in self.paths.items():
                 if _is_source(path):
                     output = self.paths[name] = Path(scratch, path.stem)
-                    source = str(path.absolute())
-                    if said := compiler.compile_program(sdk, [source], Path(), output):
+                    words = [str(path.absolute())]
+                    if said := purecap.compile_for(abi, sdk, words, Path(), output, find_toolchain):
                         warnings.warn(said.rstrip(), compiler.CompilerWarning, stacklevel=1)
                     self._read(name)
             yield
+
+    @property
+    def purecap(self) -> dict[Path, bytes]:
+        """The pure-capability executables among them, once they are compiled."""
+        files = {self.paths[name]: data for name, data in self.contents.items()}
+        return {path: data for path, data in files.items() if abi_of(data) == "purecap"}
 
     def _read(self, name: str) -> None:
         path, room = self.paths[name], _ROOM - sum(map(len, self.contents.values()))

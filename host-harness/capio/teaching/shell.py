@@ -9,10 +9,11 @@ from contextlib import nullcontext, suppress
 from capio.machine import Machine
 from capio.machine.console import MAX_LINE
 from capio.teaching import guests
+from capio.teaching.backtraces import Backtraces
 from capio.teaching.debugger import Debugger
 from capio.teaching.keyboards import Keyboard, Script
 from capio.teaching.screen import CYAN, EXIT_TRAP, RED, Note, Screen
-from capio.trace import Blocked
+from capio.trace import Blocked, Event
 
 _KEY_SECONDS = 0.02
 _LOG_SECONDS = 0.1
@@ -34,12 +35,14 @@ class Shell:
         debugger: Debugger | None = None,
         *,
         show_allowed: bool = False,
+        backtraces: Backtraces | None = None,
     ) -> None:
         self._guest = guest
         self._source = source
         self._screen = screen
         self._debugger = debugger
         self._show_allowed = show_allowed
+        self._backtraces = backtraces
         self._output = bytearray()
         self._mark = guest.mark()
         self._log_due = 0.0
@@ -101,18 +104,26 @@ class Shell:
             self._debug()
 
     def _notes(self) -> list[Note]:
-        notes: list[Note] = []
+        shown: list[Event] = []
         more = 0
         for event in self._guest.events(self._mark):
             self._mark = event.seq
             blocked = isinstance(event, Blocked)
             if not blocked and not (self._show_allowed and guests.by_a_process(event)):
                 continue
-            if len(notes) < _NOTES_AT_ONCE:
-                notes.append((guests.describe(event), RED if blocked else CYAN))
+            if len(shown) < _NOTES_AT_ONCE:
+                shown.append(event)
             else:
                 more += 1
+        if self._backtraces:
+            self._backtraces.collect()
+        notes = list(map(self._note, shown))
         return notes + [(f"and {more:,} more: --out DIR keeps them all", RED)] * bool(more)
+
+    def _note(self, event: Event) -> Note:
+        stack = self._backtraces.lines(event) if self._backtraces else []
+        text = "\n".join([guests.describe(event), *stack]).expandtabs()
+        return text, RED if isinstance(event, Blocked) else CYAN
 
     def _debug(self) -> None:
         assert self._debugger is not None

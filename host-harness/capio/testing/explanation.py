@@ -7,7 +7,7 @@ from pathlib import Path
 
 from capio import paths
 from capio.errors import CapioError
-from capio.machine import Machine
+from capio.machine import Machine, Result
 from capio.machine.excerpt import tail
 from capio.testing.guest import Guest, Guests
 from capio.testing.launch import Launch
@@ -45,9 +45,16 @@ def with_crashes(reason: str, guest: Guest, folder: Path) -> str:
     return "\n".join(lines)
 
 
-def source_of(executable: Path, pc: int, lr: int | None = None) -> list[str]:
-    """The functions and the source lines at an address, indented."""
-    return list(_indented(_stack(locate(executable, pc, lr), Path())))
+def source_of(executable: Path, ending: Result, folder: Path = Path()) -> list[str]:
+    """The functions and the source lines in which a signal killed a program, indented."""
+    if ending.pc is None:
+        return []
+    return describe_stack(locate(executable, ending.pc, ending.lr, ending.callers), folder)
+
+
+def describe_stack(frames: Sequence[Frame], folder: Path = Path()) -> list[str]:
+    """Indented lines. Files under `folder` go by their relative names."""
+    return list(_indented(_stack(frames, folder)))
 
 
 def _text(lines: Iterable[str]) -> str:
@@ -65,8 +72,8 @@ def _lines(launch: Launch, folder: Path) -> Iterator[str]:
 
 
 def _crash_site(launch: Launch, folder: Path) -> Iterator[str]:
-    if (result := launch.process.result) and result.pc is not None:
-        yield from _indented(_stack(locate(launch.executable, result.pc, result.lr), folder))
+    if result := launch.process.result:
+        yield from source_of(launch.executable, result, folder)
 
 
 def _last_words(machine: Machine) -> Iterator[str]:
@@ -119,7 +126,7 @@ def _records(shown: Sequence[Event], last: int, launch: Launch, folder: Path) ->
             if attempt := listing.attempt(event):
                 yield from _indented([attempt])
             if event.el == 0 and event.pc not in (None, fatal):
-                yield from _indented(_stack(locate(launch.executable, event.pc or 0), folder))
+                yield from describe_stack(locate(launch.executable, event.pc or 0), folder)
 
 
 def _describe(event: Event) -> str:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from capio import outputs
-from capio.build import Artifacts, compiler
-from capio.build.executable import SOURCE_SUFFIXES, check_program
+from capio.build import Artifacts, compiler, purecap, toolchain
+from capio.build.executable import SOURCE_SUFFIXES, Abi, check_program
+from capio.build.toolchain import Toolchain
 from capio.errors import InputError
 from capio.machine import Config, Machine, ProgramError, Snapshots
 from capio.machine.process import TIMEOUT
@@ -103,6 +104,8 @@ class Guests(ExitStack):
     ) -> None:
         super().__init__()
         self.machines: list[Guest] = []
+        self.find_toolchain: Callable[[], Toolchain] = toolchain.ensure
+        """Is called only for pure-capability C."""
         self._artifacts = artifacts
         self._logs = logs
         self._snapshots = snapshots
@@ -110,28 +113,34 @@ class Guests(ExitStack):
         self._numbers = itertools.count(1)
         self._builds = itertools.count(1)
 
-    def compile(self, words: Sequence[str], folder: Path, device: Device | None = None) -> Path:
+    def compile(
+        self, words: Sequence[str], folder: Path, device: Device | None = None, abi: Abi = "hybrid"
+    ) -> Path:
         """Link a program from sources and flags, in `folder`. The first source names it."""
         output = self._logs / f"build-{next(self._builds)}" / Path(words[0]).stem
         with outputs.filling(output.parent, [output.name]):
             sdk = self._artifacts.sdk(device, folder)
-            said = compiler.compile_program(sdk, words, folder, output)
+            said = purecap.compile_for(abi, sdk, words, folder, output, self.find_toolchain)
         if said:
             warnings.warn(said, compiler.CompilerWarning, stacklevel=4)
         return output
 
     def make(
-        self, config: Config, programs: Iterable[Path] = (), directory: Path | None = None
+        self,
+        config: Config,
+        programs: Iterable[Path] = (),
+        directory: Path | None = None,
+        abi: Abi = "hybrid",
     ) -> Guest:
         """A guest that has yet to boot, with these C files or executables in it."""
         executables, files = {}, dict(config.files)
         device = config.manifest.device if config.manifest else None
         for program in programs:
             is_source = program.suffix in SOURCE_SUFFIXES
-            executable = self.compile([str(program)], Path(), device) if is_source else program
+            executable = self.compile([str(program)], Path(), device, abi) if is_source else program
             if (path := _in_guest(executable)) in files:
                 raise InputError(f"`files` cannot have {path}: the program itself goes there")
-            executables[program], files[path] = executable, _read_program(executable)
+            executables[program], files[path] = executable, read_program(executable)
         return Guest(
             self._artifacts,
             directory or self._logs / f"machine-{next(self._numbers)}",
@@ -165,7 +174,8 @@ def _in_guest(executable: Path) -> str:
     return f"{_PROGRAMS_FOLDER}/{executable.name}"
 
 
-def _read_program(path: Path) -> bytes:
+def read_program(path: Path) -> bytes:
+    """The contents of an executable for the guest, or InputError."""
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from capio.build.executable import abi_of
 from capio.errors import InputError
 from capio.machine import DeadlineError, Machine, ProgramError, Result
 from capio.trace import Blocked, Event, listing
@@ -33,6 +34,7 @@ class Launch:
         """`who` is the `root`, `role` or `user` of `Machine.start`."""
         self.machine = machine
         self.executable = executable
+        self.abi = abi_of(executable.read_bytes())
         self.start = self._now()
         """The number of events before it started."""
         self.mark = self.start
@@ -87,15 +89,15 @@ class Launch:
     def fatal_fault(self) -> Blocked | None:
         """The log's record of the access that killed it, if one did."""
         machine, result = self.machine, self.process.result
-        quick = _fatal_among(machine.last_events(), result) if machine.flooded else None
-        return quick or _fatal_among(machine.events(self.mark), result)
+        quick = fatal_among(machine.last_events(), result) if machine.flooded else None
+        return quick or fatal_among(machine.events(self.mark), result)
 
     def outcome(self) -> str:
         """How it ended, with the access that killed it. This works on a failed machine too."""
         return f"{self.process.result}{self._cause(self.process.result)}"
 
     def _cause(self, result: Result | None) -> str:
-        if not result or not (fault := _fatal_among(self.machine.last_events(), result)):
+        if not result or not (fault := fatal_among(self.machine.last_events(), result)):
             return ""
         if result.si_addr is None:  # which the kernel gives with every fault
             return (
@@ -103,18 +105,22 @@ class Launch:
                 f"on {listing.tried(fault)}. To die of the fault itself, a handler must restore "
                 "SIG_DFL and return, without raise()"
             )
-        return cause(fault)
+        return cause(fault, with_capability=self.abi == "purecap")
 
     def _now(self) -> int:
         return 0 if self.machine.config.log_level == "none" else self.machine.mark()
 
 
-def cause(fault: Blocked | None) -> str:
-    """A further line for a failure's message."""
-    return f"\nThe {fault.fault} fault was on {listing.tried(fault)}" if fault else ""
+def cause(fault: Blocked | None, *, with_capability: bool = False) -> str:
+    """A further line for a failure's message, and perhaps one with the bounds that were broken."""
+    if fault is None:
+        return ""
+    through = f"\n  {listing.attempt(fault)}" if with_capability and fault.capability else ""
+    return f"\nThe {fault.fault} fault was on {listing.tried(fault)}{through}"
 
 
-def _fatal_among(events: Iterable[Event], result: Result | None) -> Blocked | None:
+def fatal_among(events: Iterable[Event], result: Result | None) -> Blocked | None:
+    """The last of these events that is the fault of which a program died."""
     found = None
     if result and result.signal == signal.SIGSEGV:
         for event in events:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from capio import manifest as manifests
-from capio.build.executable import SOURCE_SUFFIXES
+from capio.build.executable import SOURCE_SUFFIXES, Abi, abi_of
 from capio.errors import InputError
 from capio.machine import Config, Limits
 from capio.machine.config import LogLevel
@@ -19,12 +19,13 @@ from capio.testing import files
 from capio.testing import target as targets
 from capio.testing.ending import ExpectedEnding
 from capio.testing.errors import public
-from capio.testing.guest import Guests
+from capio.testing.guest import Guests, read_program
 from capio.testing.launch import Launch, check_timeout
 from capio.testing.program import Program
 from capio.testing.target import Expectation
 from capio.testing.witness import witness
 from capio.trace import Access, Fault, Span
+from capio.trace.query import check_choice
 
 __tracebackhide__ = True
 
@@ -37,6 +38,8 @@ class Options(TypedDict, total=False):
 
     manifest: Manifest | Path | str
     """A file, or the name of a shipped one. The default is `manifest.DEFAULT`."""
+    abi: Abi
+    """What a source file is compiled for. The default is "hybrid". An executable says itself."""
     root: bool
     role: str
     """It runs as the user that the manifest gives this role to."""
@@ -74,14 +77,16 @@ class Testbed:
         source: Path | str,
         *more: Path | str,
         manifest: Manifest | Path | str = manifests.DEFAULT,
+        abi: Abi = "hybrid",
     ) -> Path:
         """Link a program, as `capio cc` does. `more` is further sources, and flags.
 
         The driver of the manifest's device serves <capio/net.h>.
         """
+        check_choice("abi", abi, Abi)
         words = [_as_text(word) for word in (source, *more)]
         device = self._manifest({"manifest": manifest}).device
-        return self._guests.compile(words, self._folder, device)
+        return self._guests.compile(words, self._folder, device, abi)
 
     @public
     def start(
@@ -162,12 +167,13 @@ class Testbed:
         check_arguments(args)
         if not isinstance(ready, str | None):
             raise InputError(f"ready is the text that the program prints, not {ready!r}")
-        is_source = Path(_as_text(program)).suffix in SOURCE_SUFFIXES
-        executable = (
-            self._guests.compile([_as_text(program)], self._folder, manifest.device)
-            if is_source
-            else self._folder / program
-        )
+        check_choice("abi", abi := options.get("abi"), Abi)
+        executable = self._folder / _as_text(program)
+        if executable.suffix in SOURCE_SUFFIXES:
+            words = [_as_text(program)]
+            executable = self._guests.compile(words, self._folder, manifest.device, abi or "hybrid")
+        elif abi and (found := abi_of(read_program(executable))) != abi:
+            raise InputError(f"{program} is a {found} executable, so it cannot have abi={abi!r}")
         config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
         config.user_of(options.get("role"))  # refuses a wrong one before the boot
         guest = self._guests.boot(files.loaded(config, self._folder.joinpath), [executable])
