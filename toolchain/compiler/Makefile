@@ -9,7 +9,7 @@ CXX := $(LLVM)/bin/clang++
 CXXFLAGS := -std=c++17 -O1 -DNDEBUG -fno-exceptions -fvisibility-inlines-hidden \
 	-Wall -Wextra -Wno-unused-parameter -MMD -MP -I. -isystem $(O) -isystem $(LLVM)/include
 LDFLAGS := -fuse-ld=lld -L$(LLVM)/lib
-LDLIBS := -llldELF -llldCommon -lclang-cpp -lLLVM -lz -lzstd
+LDLIBS := -llldELF -llldCommon -lLLVM -lz -lzstd
 
 SOURCES := $(wildcard */*.cpp)
 OBJECTS := $(SOURCES:%.cpp=$(O)/%.o)
@@ -31,6 +31,7 @@ PRECOMPILED := $(patsubst %/Precompiled.h,%,$(wildcard */Precompiled.h))
 $(foreach folder,$(PRECOMPILED),\
 	$(eval $(filter $(O)/$(folder)/%,$(OBJECTS)): $(O)/$(folder)/Precompiled.pch))
 
+include Frontend/link.mk
 -include Target/tables.mk
 -include $(wildcard $(O)/*/*.d)
 

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: BSD-2-Clause
+
+#include "Frontend/Checks.h"
+#include "Frontend/Diagnostics.h"
+#include "Frontend/Hooks.h"
+#include "Frontend/Intcap.h"
+
+#include "clang/AST/RecordLayout.h"
+
+using namespace morello;
+
+static bool holdsCapability(const FieldDecl *Field) {
+  QualType T = Field->getASTContext().getBaseElementType(Field->getType());
+  if (const RecordDecl *Record = T->getAsRecordDecl())
+    return llvm::any_of(Record->fields(), holdsCapability);
+  return !Field->isBitField() && isCapability(T.getAtomicUnqualifiedType());
+}
+
+static bool isMeantToBeUnderaligned(const Decl &D) {
+  return llvm::any_of(D.specific_attrs<AnnotateAttr>(), [](AnnotateAttr *A) {
+    return A->getAnnotation() == "underaligned_capability";
+  });
+}
+
+void morello::checkCapabilityAlignment(const RecordDecl &Record) {
+  if (Record.isInvalidDecl() || isMeantToBeUnderaligned(Record))
+    return;
+  ASTContext &Context = Record.getASTContext();
+  for (const FieldDecl *Field : Record.fields()) {
+    if (!holdsCapability(Field) || isMeantToBeUnderaligned(*Field))
+      continue;
+    CharUnits Alignment =
+        Context.getASTRecordLayout(&Record).getAlignment().alignmentAtOffset(
+            Context.toCharUnitsFromBits(Context.getFieldOffset(Field)));
+    if (Context.toBits(Alignment) < CapabilityWidth)
+      Context.getDiagnostics().Report(Field->getLocation(),
+                                      UnderalignedCapability)
+          << Field << Context.getRecordType(&Record)
+          << unsigned(Alignment.getQuantity());
+  }
+}
+
+/// Warns of a cast that makes a pointer from a plain integer. Clang would say
+/// that `long` is too small for a pointer, though it holds any address, so a
+/// cast between the two is made to go through __intcap.
+ExprResult hook::buildCast(Sema &S, SourceLocation LParen, TypeSourceInfo *Info,
+                           SourceLocation RParen, Expr *E) {
+  ASTContext &Context = S.Context;
+  QualType From = E->getType().getAtomicUnqualifiedType(), To = Info->getType();
+  if (E->containsErrors() || E->isTypeDependent())
+    return real::buildCast(S, LParen, Info, RParen, E);
+
+  auto IsPlainInteger = [](QualType T) {
+    return T->isIntegerType() && !isIntcap(T);
+  };
+  auto ConvertToIntcap = [&](CastKind Kind) {
+    ExprResult Value = S.DefaultFunctionArrayLvalueConversion(E);
+    if (Value.isUsable())
+      E = ImplicitCastExpr::Create(Context, Context.UnsignedInt128Ty, Kind,
+                                   Value.get(), nullptr, VK_PRValue, {});
+  };
+  if (To->isPointerType() && IsPlainInteger(From) &&
+      !E->isEvaluatable(Context)) {
+    S.Diag(LParen, LostProvenance) << From << To << E->getSourceRange();
+    ConvertToIntcap(CK_IntegralCast);
+  } else if ((From->isPointerType() || From->canDecayToPointerType()) &&
+             IsPlainInteger(To) && Context.getIntWidth(To) == AddressWidth) {
+    ConvertToIntcap(CK_PointerToIntegral);
+  }
+  return real::buildCast(S, LParen, Info, RParen, E);
+}
+
+/// PRIxPTR is "lx", which prints the address of an __intcap.
+analyze_format_string::ArgType::MatchKind
+hook::matchesFormat(const analyze_format_string::ArgType &Expected,
+                    ASTContext &Context, QualType T) {
+  return real::matchesFormat(Expected, Context,
+                             isIntcap(T) ? getAddressType(Context, T) : T);
+}
+
+/// "%#p" prints a whole capability.
+bool hook::hasValidAlternativeForm(const analyze_printf::PrintfSpecifier &FS) {
+  return FS.getConversionSpecifier().getKind() ==
+             analyze_format_string::ConversionSpecifier::pArg ||
+         real::hasValidAlternativeForm(FS);
+}
