@@ -53,19 +53,32 @@ ExprResult hook::buildCast(Sema &S, SourceLocation LParen, TypeSourceInfo *Info,
   auto IsPlainInteger = [](QualType T) {
     return T->isIntegerType() && !isIntcap(T);
   };
-  auto ConvertToIntcap = [&](CastKind Kind) {
+  auto BuildThroughIntcap = [&](CastKind Kind) {
     ExprResult Value = S.DefaultFunctionArrayLvalueConversion(E);
-    if (Value.isUsable())
-      E = ImplicitCastExpr::Create(Context, Context.UnsignedInt128Ty, Kind,
-                                   Value.get(), nullptr, VK_PRValue, {});
+    if (Value.isInvalid())
+      return Value;
+    QualType T = To->isSignedIntegerOrEnumerationType()
+                     ? Context.Int128Ty
+                     : Context.UnsignedInt128Ty;
+    return real::buildCast(S, LParen, Info, RParen,
+                           ImplicitCastExpr::Create(Context, T, Kind,
+                                                    Value.get(), nullptr,
+                                                    VK_PRValue, {}));
   };
+
+  Expr::EvalResult Constant;
   if (To->isPointerType() && IsPlainInteger(From) &&
-      !E->isEvaluatable(Context)) {
+      !E->EvaluateAsInt(Constant, Context)) {
     S.Diag(LParen, LostProvenance) << From << To << E->getSourceRange();
-    ConvertToIntcap(CK_IntegralCast);
-  } else if ((From->isPointerType() || From->canDecayToPointerType()) &&
-             IsPlainInteger(To) && Context.getIntWidth(To) == AddressWidth) {
-    ConvertToIntcap(CK_PointerToIntegral);
+    return BuildThroughIntcap(CK_IntegralCast);
+  }
+  if ((From->isPointerType() || From->canDecayToPointerType()) &&
+      IsPlainInteger(To) && Context.getIntWidth(To) == AddressWidth) {
+    ExprResult Cast = BuildThroughIntcap(CK_PointerToIntegral);
+    // With this kind, the address of an object is still a constant.
+    if (Cast.isUsable())
+      Cast.getAs<CastExpr>()->setCastKind(CK_NoOp);
+    return Cast;
   }
   return real::buildCast(S, LParen, Info, RParen, E);
 }

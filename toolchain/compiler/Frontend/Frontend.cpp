@@ -175,6 +175,9 @@ const char *findUnsupportedOption(CompilerInstance &CI) {
       {Lang.OpenMP, "-fopenmp"},
       {Lang.EnableNewConstInterp, "-fexperimental-new-constant-interpreter"},
       {!Lang.Sanitize.empty(), "-fsanitize"},
+      {Lang.getTrivialAutoVarInit() ==
+           LangOptions::TrivialAutoVarInitKind::Pattern,
+       "-ftrivial-auto-var-init=pattern"},
       {CodeGen.hasProfileClangInstr() || CodeGen.hasProfileIRInstr() ||
            !CodeGen.CoverageDataFile.empty() || CodeGen.InstrumentForProfiling,
        "profiling or coverage"},

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // va_arg, and those of clang's builtins that accept a capability.
 
+#include "Frontend/Diagnostics.h"
 #include "Frontend/Lowering.h"
 
 #include "clang/Basic/Builtins.h"
@@ -37,6 +38,20 @@ Expr *Lowering::lowerCall(CallExpr *E) {
     E->setType(getAddressType(Context, T));
     return fromInteger(E, T);
   }
+#define SYNC_ARITHMETIC(OP)                                                    \
+  case Builtin::BI__sync_fetch_and_##OP##_16:                                  \
+  case Builtin::BI__sync_##OP##_and_fetch_16:
+    SYNC_ARITHMETIC(add)
+    SYNC_ARITHMETIC(and)
+    SYNC_ARITHMETIC(nand)
+    SYNC_ARITHMETIC(or)
+    SYNC_ARITHMETIC(sub)
+    SYNC_ARITHMETIC(xor)
+    // The passes would take the operand for a capability.
+    if (!isCapability(E->getType()))
+      reportError(B.S.Diags, B.Loc,
+                  "atomic arithmetic on a 128-bit integer is not supported");
+    return E;
   default:
     return E;
   }

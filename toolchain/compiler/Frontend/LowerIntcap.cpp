@@ -87,7 +87,7 @@ Expr *Lowering::lowerCast(CastExpr *E) {
   case CK_IntegralToPointer:
     // Clang would extend the sign into the bounds and permissions.
     if (!isIntcap(From))
-      E->setSubExpr(B.cast(Operand, Context.UnsignedLongTy));
+      E->setSubExpr(fromInteger(Operand, Context.UnsignedInt128Ty));
     return E;
   case CK_PointerToIntegral:
     // RepairIR.h relies on a pointer becoming an integer only by way of i128.
@@ -96,6 +96,11 @@ Expr *Lowering::lowerCast(CastExpr *E) {
     if (Operand->isNullPointerConstant(Context, Expr::NPC_NeverValueDependent))
       NoProvenance.insert(E);
     return E;
+  case CK_NoOp:
+    // The address of an object, as a plain integer: see hook::buildCast.
+    if (InStaticInitializer && isIntcap(From) && !isIntcap(To))
+      return E;
+    [[fallthrough]];
   default:
     if (E->isPRValue() && Operand->isPRValue() && From->isArithmeticType() &&
         To->isArithmeticType() && (isIntcap(From) || isIntcap(To)))
@@ -207,6 +212,9 @@ Expr *Lowering::update(Expr *Original, Expr *LValue, BinaryOperatorKind Op,
                                 Operand,
                                 /*FromRHS=*/false),
                      T);
+    // `i += pointer` is an error, unless -Wno-int-conversion allows it.
+    if (Computation->isPointerType())
+      return B.cast(B.binary(Op, Operand, toInteger(Old)), T);
     return derive(Original, Old, [&](Expr *Address) {
       return B.cast(B.binary(Op, B.cast(Address, Computation), Operand),
                     Address->getType());

@@ -37,7 +37,11 @@ void Lowering::lowerDecl(Decl *D) {
     llvm::SaveAndRestore Static(InStaticInitializer,
                                 Variable->hasGlobalStorage());
     Stmt *&Init = *Variable->getInitAddress();
-    Init = lower(Init);
+    // Constant expressions may use a const variable, so it must stay constant.
+    Expr *Value = Variable->getType().isConstQualified()
+                      ? fold(cast<Expr>(Init))
+                      : nullptr;
+    Init = Value ? Value : lower(Init);
     Initialized.push_back(Variable);
   }
 }
@@ -60,13 +64,17 @@ Stmt *Lowering::lower(Stmt *S) {
   if (Stmt *Known = Lowered.lookup(S))
     return Known;
 
-  auto *E = dyn_cast<Expr>(S);
-  Stmt *Result = E && InStaticInitializer ? fold(E) : nullptr;
   if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
     for (Decl *D : Declarations->decls())
       lowerDecl(D);
     return S;
   }
+
+  // Case labels and enumerators have stored their values, in 64 bits.
+  auto *E = dyn_cast<Expr>(S);
+  Stmt *Result = E && (InStaticInitializer || isa<ConstantExpr, DeclRefExpr>(E))
+                     ? fold(E)
+                     : nullptr;
   if (!Result) {
     for (Stmt *&Child : S->children())
       Child = lower(Child);
@@ -94,14 +102,19 @@ Expr *Lowering::fold(Expr *E) {
   Expr::EvalResult Result;
   if (!(HasIntcapType(E) || llvm::any_of(E->children(), HasIntcapType)) ||
       !T->isIntegerType() || Context.getIntWidth(T) > AddressWidth ||
-      !E->isPRValue() || !E->EvaluateAsRValue(Result, Context, true))
+      !E->isPRValue() ||
+      !E->EvaluateAsRValue(Result, Context, InStaticInitializer) ||
+      Result.HasSideEffects)
     return nullptr;
   B.Loc = E->getExprLoc();
-  if (Result.Val.isAddrLabelDiff() && isIntcap(T))
-    reportError(B.S.Diags, B.Loc,
-                "the difference of two labels is not a constant of type %0; "
-                "subtract them as pointers")
-        << T;
+  if (Result.Val.isAddrLabelDiff() && InStaticInitializer) {
+    if (isIntcap(T))
+      reportError(B.S.Diags, B.Loc,
+                  "the difference of two labels is not a constant of type %0; "
+                  "store it in a 'ptrdiff_t'")
+          << T;
+    return E;
+  }
   if (!Result.Val.isInt())
     return nullptr;
   return convert(B.integer(Result.Val.getInt().getExtValue(), Context.LongTy),
@@ -175,10 +188,12 @@ Expr *Lowering::lowerExpr(Expr *E) {
   } else if (E->isPRValue() && isIntcap(T)) {
     if (auto *Paren = dyn_cast<ParenExpr>(E))
       return Paren->getSubExpr();
-    // A case label or an enumerator, whose value is stored in 64 bits.
-    if (isa<ConstantExpr, DeclRefExpr>(E))
-      if (Expr *Value = fold(E))
-        return Value;
+    if (auto *Generic = dyn_cast<GenericSelectionExpr>(E))
+      return Generic->getResultExpr();
+    if (auto *Choose = dyn_cast<ChooseExpr>(E))
+      return Choose->getChosenSubExpr();
+    if (auto *Constant = dyn_cast<ConstantExpr>(E))
+      return Constant->getSubExpr();
   }
   return E;
 }
