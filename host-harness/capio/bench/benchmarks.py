@@ -4,7 +4,7 @@
 from dataclasses import replace
 from functools import partial
 
-from capio.bench import measures
+from capio.bench import compilers, measures
 from capio.bench.measures import Measure
 from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.bench.sharing import buffers, compartments, grants, interrupts
@@ -45,6 +45,7 @@ def catalogue(quick: bool) -> list[Benchmark]:
         _memory(4096),
         _tags(scaled(4096), scaled(32768)),
         *(benchmark for way in _SHARING for benchmark in way.benchmarks(quick)),
+        *compilers.benchmarks(quick),
     ]
 
 

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A benchmark, its variants, and the ratios that are asked of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from pathlib import Path
+from typing import Literal, TypeAlias
 
 from capio import manifest
 from capio.bench.measures import Measure
+from capio.build import Artifacts
 from capio.machine import Config
+
+Sampler: TypeAlias = Callable[[Artifacts, int, Path], dict[str, list[float]]]
+"""Takes our build, the number of rounds and a folder for logs. Gives the figures by name."""
 
 
 class Build(StrEnum):
@@ -51,6 +56,8 @@ class Benchmark:
     summary: str
     variants: Mapping[str, Variant]
     comparisons: list[Comparison] = field(default_factory=list)
-    unit: Literal["s", "MiB", "% of a core"] = "s"
+    unit: Literal["s", "MiB", "% of a core", "millions"] = "s"
     fresh: bool = False
     """Whether each sample needs a guest that has just booted."""
+    sampler: Sampler | None = None
+    """In place of variants, for a benchmark of the toolchain."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The command that benchmarks the emulator."""
+"""The command that benchmarks the emulator and the compiler."""
 
 import datetime
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ import typer
 from capio import build, machine, outputs
 from capio.bench import benchmarks, result, run
 from capio.bench.model import Benchmark, Build
-from capio.build import plain
-from capio.cli.options import artifacts_for, checked
+from capio.build import plain, toolchain
+from capio.cli.options import artifacts_for, checked, find_toolchain
 from capio.errors import InputError
 from capio.evaluation import host
 from capio.machine import folder
@@ -49,13 +49,16 @@ def bench(
         "capio-results/bench"
     ),
 ) -> None:
-    """Measure the emulator's speed and memory, side by side with others."""
+    """Measure the emulator and the pure-capability compiler, side by side with others."""
     chosen, against = _select(benchmarks.catalogue(quick), names or []), checked(against)
     if against and not any(_has(benchmark, Build.OTHER) for benchmark in chosen):
         raise InputError(
             "--against would compare nothing: these benchmarks run on our emulator alone"
         )
     terminal, logs = PlainConsole(), out / "logs"
+    if not names and (absence := toolchain.absence()):
+        terminal.say(f"The compiler is left out. It {absence}")
+        chosen = [benchmark for benchmark in chosen if not benchmark.sampler]
     with outputs.lock(out):
         outputs.check(out / result.FILE)
         folder.check(
@@ -70,6 +73,8 @@ def bench(
             terminal.say(f"Other programs keep {busy:g} cores busy: expect noise.", "yellow")
         terminal.say("Host time and memory: the median, and then the lowest and the highest.")
         versions = dict(builds[Build.OURS].versions)
+        if any(benchmark.sampler for benchmark in chosen):
+            versions |= find_toolchain().versions
         if against:
             versions[Build.OTHER.value] = machine.probe(against).version
         found = result.BenchResult(
@@ -87,8 +92,10 @@ def bench(
                 samples = run.sample(benchmark, builds, due, logs)
             found.benchmarks.append(result.summarise(benchmark, samples))
             _save(found, out / result.FILE)
-            for what, figure, target in result.rows(found.benchmarks[-1]):
-                line = f"  {what:{_COLUMNS[0]}}{figure:{_COLUMNS[1]}}{target}".rstrip()
+            rows = result.rows(found.benchmarks[-1])
+            width = max(_COLUMNS[0], *(len(what) + 2 for what, _, _ in rows))
+            for what, figure, target in rows:
+                line = f"  {what:{width}}{figure:{_COLUMNS[1]}}{target}".rstrip()
                 terminal.say(line, "yellow" if target.endswith("missed") else "")
     terminal.say(f"\n{result.tally(chosen, found)}")
     terminal.say(f"Results: {out / result.FILE}")

@@ -97,7 +97,7 @@ def count(machine: Machine, request: bytes, check: Callable[[bytes], str | None]
     require_counters(machine)
     for _ in range(_WARM_UP):
         _exchange(machine, request, check, Machine.receive)
-    with _counting(machine):
+    with counting(machine):
         return typical([_sample(machine, request, check) for _ in range(_SAMPLES)])
 
 
@@ -125,7 +125,8 @@ def _summary(samples: list[Counts]) -> Counts:
 
 
 @contextmanager
-def _counting(machine: Machine) -> Iterator[None]:
+def counting(machine: Machine) -> Iterator[None]:
+    """Count, and hold the guest's clock."""
     machine.qmp("counters-start")
     try:
         yield
@@ -134,10 +135,10 @@ def _counting(machine: Machine) -> Iterator[None]:
 
 
 def _sample(machine: Machine, request: bytes, check: Callable[[bytes], str | None]) -> Counts:
-    before = _idle_after(machine, _PAUSE_NS)
+    before = idle_after(machine, _PAUSE_NS)
     _exchange(machine, request, check, _receive_while_held)
     _idle(machine)
-    after = _idle_after(machine, _SETTLE_NS)
+    after = idle_after(machine, _SETTLE_NS)
     pairs = zip(structs.astuple(after), structs.astuple(before), strict=True)
     return Counts(*(end - start for end, start in pairs))
 
@@ -168,7 +169,8 @@ def _receive_while_held(machine: Machine, timeout: float) -> bytes:
     return frame
 
 
-def _idle_after(machine: Machine, nanoseconds: int) -> Counts:
+def idle_after(machine: Machine, nanoseconds: int) -> Counts:
+    """Move the held clock, and read the counters once the guest has nothing more to do."""
     machine.qmp("counters-advance-clock", nanoseconds=nanoseconds)
     return _idle(machine)
 

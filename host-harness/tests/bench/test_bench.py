@@ -40,9 +40,11 @@ def test_a_ratio_pairs_the_figures_of_each_round():
 
 def test_every_comparison_names_sides_of_its_work():
     for benchmark in benchmarks.catalogue(quick=False):
-        assert {
-            name for c in benchmark.comparisons for name in (c.variant, c.to)
-        } <= benchmark.variants.keys()
+        assert (
+            benchmark.sampler
+            or {name for c in benchmark.comparisons for name in (c.variant, c.to)}
+            <= benchmark.variants.keys()
+        )
 
 
 def test_the_sides_take_turns_and_must_agree(artifacts, tmp_path):
