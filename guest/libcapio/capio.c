@@ -105,6 +105,7 @@ static int lay_out_slots(struct capio *capio,
 		uint32_t region = infos[i].region;
 
 		capio->slices[i].info = infos[i];
+		capio->slices[i].region = &capio->regions[region];
 		capio->slices[i].caps =
 			capio->regions[region].caps + used[region];
 		used[region] += infos[i].count;
@@ -239,9 +240,14 @@ int capio_map(struct capio *capio, const char *name)
 		.count = region->info.capabilities,
 		.region = index,
 	};
+#ifdef __CHERI_PURE_CAPABILITY__
+	request.address = (uintptr_t)&region->address;
+#endif
 	if (ioctl(capio->fd, CAPIO_IOC_MAP, &request))
 		return refused(capio, "map", name);
+#ifndef __CHERI_PURE_CAPABILITY__
 	region->address = request.address;
+#endif
 	region->mapped = true;
 	return 0;
 }

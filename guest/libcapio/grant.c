@@ -164,14 +164,14 @@ int capio_grant_withdraw(uint64_t ticket)
 
 int capio_grant_revoke(const struct capio_grant *grant)
 {
-	uint64_t slot = (uintptr_t)&grant->handle;
+	uintptr_t slot = (uintptr_t)&grant->handle;
 
 	return ask("end a grant", CAPIO_IOC_GRANT_REVOKE, &slot);
 }
 
 int capio_grant_check(const struct capio_grant *grant)
 {
-	uint64_t slot = (uintptr_t)&grant->handle;
+	uintptr_t slot = (uintptr_t)&grant->handle;
 
 	return ask("use a grant", CAPIO_IOC_GRANT_CHECK, &slot);
 }

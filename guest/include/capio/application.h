@@ -10,6 +10,10 @@
 #ifndef CAPIO_APPLICATION_H
 #define CAPIO_APPLICATION_H
 
+#ifdef __CHERI_PURE_CAPABILITY__
+#error "compartments are for hybrid code: compile without -mabi=purecap"
+#endif
+
 #include <capio/capio.h>
 #include <capio/packet.h>
 

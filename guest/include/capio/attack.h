@@ -7,6 +7,10 @@
 #ifndef CAPIO_ATTACK_H
 #define CAPIO_ATTACK_H
 
+#ifdef __CHERI_PURE_CAPABILITY__
+#error "a pack's ATTACK functions are for hybrid code: compile without -mabi=purecap"
+#endif
+
 #include <capio/capio.h>
 #include <capio/ioctl.h>
 #include <capio/test.h>

@@ -27,6 +27,7 @@ extern "C" {
 struct capio_slice {
 	struct capio_slice_info info;
 	struct morello_cap *caps; /* info.count slots; null until mapped */
+	const struct capio_region *region;
 };
 
 struct capio_region {
@@ -104,6 +105,26 @@ void *capio_alloc_slots(size_t size);
 int capio_load_manifest(const char *path);
 int capio_check_manifest(const char *path);
 int capio_lock(void);
+
+/*
+ * Repetition @index of a slice as a C pointer, with the slice's bounds and
+ * permissions. With CAPIO_MAPPING_PAGES it has those of the whole mapping.
+ */
+#ifdef __CHERI_PURE_CAPABILITY__
+static inline void *capio_pointer(const struct capio_slice *slice, size_t index)
+{
+	const struct morello_cap *cap = &slice->caps[index];
+	void *mapping = (void *)slice->region->address;
+
+	if (!__builtin_cheri_tag_get(mapping))
+		return cap->pointer;
+	return __builtin_cheri_address_set(mapping, morello_address(cap));
+}
+#else
+void *capio_pointer(const struct capio_slice *slice, size_t index)
+	__attribute__((unavailable("a hybrid pointer cannot hold a capability: "
+				   "compile with -mabi=purecap")));
+#endif
 
 /*
  * Read or write the start of repetition @index of a slice. For an offset within

@@ -10,6 +10,10 @@
 #ifndef CAPIO_COMPARTMENT_H
 #define CAPIO_COMPARTMENT_H
 
+#ifdef __CHERI_PURE_CAPABILITY__
+#error "compartments are for hybrid code: compile without -mabi=purecap"
+#endif
+
 #include <capio/capio.h>
 #include <capio/packet.h>
 #include <signal.h>

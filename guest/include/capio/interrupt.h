@@ -29,12 +29,13 @@ struct capio_object {
 };
 
 /* Defines the struct capio_object @name, from the file at @path. */
-#define CAPIO_EMBED_HANDLER(name, path)                                      \
-	__asm__(".pushsection .rodata." #name ", \"a\"\n" #name              \
-		"_start: .incbin \"" path "\"\n" #name "_end: .popsection"); \
-	CAPIO_EXTERN __attribute__((visibility("hidden")))                   \
-	const char name##_start[],                                           \
-		name##_end[];                                                \
+#define CAPIO_EMBED_HANDLER(name, path)                                     \
+	__asm__(".pushsection .rodata." #name ", \"a\"\n" #name             \
+		"_start: .incbin \"" path "\"\n" #name "_end:\n"            \
+		".size " #name "_start, . - " #name "_start\n.popsection"); \
+	CAPIO_EXTERN __attribute__((visibility("hidden")))                  \
+	const char name##_start[],                                          \
+		name##_end[];                                               \
 	static const struct capio_object name = { name##_start, name##_end }
 
 /* Programs may read every field. */

@@ -19,7 +19,11 @@
 static inline bool capio_packet(struct morello_cap *packet, const void *memory,
 				size_t size, uint32_t rights)
 {
+#ifdef __CHERI_PURE_CAPABILITY__
+	packet->pointer = (void *)memory;
+#else
 	morello_get_ddc(packet);
+#endif
 	return morello_derive(packet, packet, (uintptr_t)memory, size,
 			      rights | MORELLO_PERM_GLOBAL);
 }

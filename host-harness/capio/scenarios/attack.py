@@ -142,15 +142,7 @@ class Attack(AttackScenario):
         assert aim is not None, "see skip_reason()"
         register = manifest.device.registers.get(aim.register.partition("[")[0])
         region, start = aim.region, aim.start
-        attacker = start_attack(
-            machine,
-            self.function,
-            start.role,
-            aim,
-            other=self.other(manifest),
-            root=self.root,
-            hold=True,
-        )
+        attacker = self.start_attacker(machine, manifest, aim)
         self.await_attacker(machine, manifest, attacker)
         attempt = Attempt(
             register=manifest.device.name_at(region, aim.offset) or aim.register,
@@ -174,6 +166,13 @@ class Attack(AttackScenario):
 
         verdict = blame(judge(witness(machine, attacker, attempt)), manifest, guilty)
         return replace(verdict, plain_store=_STAND_IN in attacker.stderr), attacker
+
+    def start_attacker(self, machine: Machine, manifest: Manifest, aim: Target) -> Process:
+        """Start the program that makes the attempt, so that it is held at its exit."""
+        role, other = aim.start.role, self.other(manifest)
+        return start_attack(
+            machine, self.function, role, aim, other=other, root=self.root, hold=True
+        )
 
     def other(self, manifest: Manifest) -> str | None:
         """What the function finds in `target->other`."""

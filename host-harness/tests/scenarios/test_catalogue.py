@@ -36,7 +36,9 @@ def both_ways(artifacts, tmp_path, snapshots):
 
 
 @each_attack
-def test_it_is_stopped_and_its_control_is_breached(attack, both_ways, emulator):
+def test_it_is_stopped_and_its_control_is_breached(attack, both_ways, emulator, request):
+    if attack.abi == "purecap":
+        request.getfixturevalue("toolchain")
     defended, control = both_ways(attack)
     if attack.needs_access_log and not emulator.has_access_log:
         assert defended.outcome is control.outcome is Outcome.SKIPPED
@@ -59,7 +61,7 @@ def test_the_guest_has_no_attack_that_is_never_run():
         for path in [*paths.GUEST.glob("attacks/*.c"), *paths.DEVICES.glob("*/attacks/*.c")]
     )
     defined = re.findall(r"^(?:C64_ATTACK|ATTACK|FORGERY|OVERWRITE)\((\w+)", source, re.MULTILINE)
-    declared = {attack.function for attack in ATTACKS if hasattr(attack, "function")}
+    declared = {attack.function for attack in ATTACKS if getattr(attack, "function", "")}
     declared |= {one.victims_function for one in scenarios.select(["attack/last-owners-packets"])}
     assert set(defined) - {"function"} == declared
 

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <stdint.h>
+
+uint64_t acknowledge(volatile uint32_t *icr)
+{
+	return *icr;
+}

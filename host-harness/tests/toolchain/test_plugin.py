@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: BSD-2-Clause
+"""abi="purecap", libcapio for that ABI, and what a user is told of a fault."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from capio import manifest, paths
+from capio.build import compiler
+from capio.build.executable import abi_of
+from capio.errors import InputError
+from capio.manifest.weakening import weaken
+from capio.testing.explanation import explain
+
+PROGRAMS = Path(__file__).with_name("programs")
+OVERFLOW = PROGRAMS / "overflow.c"
+ATTACK = paths.DEVICES / "e1000e/attacks/purecap/ctrl-to-ims.c"
+WAYS = {"loop": "*at++ =", "strcpy": "strcpy(to", "memcpy": "memcpy(to", "sprintf": "sprintf(to"}
+
+
+def place(text):
+    """As a fault in the line of overflow.c with that text is named."""
+    [number] = [n for n, line in enumerate(OVERFLOW.read_text().split("\n"), 1) if text in line]
+    return f"overflow.c:{number}"
+
+
+def capio(*arguments):
+    command = [sys.executable, "-m", "capio", *arguments]
+    return subprocess.run(command, cwd=PROGRAMS, capture_output=True, text=True)
+
+
+def test_the_abi_is_chosen_for_a_source_and_read_from_an_executable(testbed):
+    hybrid, purecap = testbed.compile(OVERFLOW), testbed.compile(OVERFLOW, abi="purecap")
+    by_flag = testbed.compile(OVERFLOW, "-mabi=purecap")
+    kinds = [abi_of(path.read_bytes()) for path in (hybrid, purecap, by_flag)]
+    assert kinds == ["hybrid", "purecap", "purecap"]
+
+    assert testbed.run(purecap, "strcpy", "1234567", ready="").stdout == "1234567\n"
+    testbed.run(purecap, "strcpy", "12345678", ready="", fault="bounds", access="write")
+    with pytest.raises(InputError, match="is a hybrid executable"):
+        testbed.run(hybrid, abi="purecap")
+    with pytest.raises(InputError, match="purecap"):
+        testbed.run(OVERFLOW, abi="purcap")
+    with pytest.raises(InputError, match="purecap"):
+        testbed.compile(OVERFLOW, abi="purcap")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_fault_names_the_users_line_and_the_bounds(testbed, emulator, way):
+    program = testbed.start(OVERFLOW, way, "far too long a name", abi="purecap", ready="")
+    with pytest.raises(AssertionError, match="The bounds fault was on a write") as failure:
+        program.wait()
+
+    told = explain(program._launch, PROGRAMS)
+    own = re.findall(r"in (\w+), (overflow.c:\d+)", told)
+    assert own == [("fill", place(WAYS[way])), ("main", place("fill(name"))], told
+    if emulator.has_access_log:
+        base, top = re.findall(r"through c\d+: (\w+) to (\w+),", str(failure.value))[0]
+        assert int(top, 16) - int(base, 16) == 8
+
+
+@pytest.mark.access_log
+def test_the_shell_names_the_line_in_the_right_program(toolchain, testbed, tmp_path):
+    (other := tmp_path / "other.c").write_text(
+        'int main(void)\n{\n\t*(volatile char *)"" = 0;\n}\n'
+    )
+    lines = ["-cother", "-c/bin/overflow strcpy 123456789", "-coverflow strcpy done"]
+    done = capio("shell", "--abi=purecap", f"--file={other}", "--file=overflow.c", *lines)
+
+    assert (done.returncode, "\ndone\n" in done.stdout) == (0, True), done.stdout + done.stderr
+    own = re.findall(r"\[emulator\] +in (\w+), \S*?(other.c:\d+|overflow.c:\d+)", done.stdout)
+    assert own == [
+        ("main", "other.c:3"),
+        ("fill", place("strcpy(to")),
+        ("main", place("fill(name")),
+    ]
+
+
+def test_the_papers_attack_is_its_own_control(testbed):
+    paper = manifest.load("e1000e-paper")
+    for policy, expect in (paper, "bounds"), (weaken(paper, pages=True), "breach"):
+        options = {"abi": "purecap", "manifest": policy, "target": "IMS", "expect": expect}
+        testbed.attack(ATTACK, "driver", "CTRL", **options)
+
+
+def test_capio_pointer_is_refused_in_hybrid_code(testbed):
+    with pytest.raises(InputError, match=r"capio_pointer.*compile with -mabi=purecap"):
+        testbed.compile(ATTACK)
+
+
+@pytest.fixture(scope="module")
+def libcapio(artifacts, toolchain, tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("libcapio"), PROGRAMS / "acknowledge.bpf.c"
+    handler = compiler.handler_command(artifacts.sdk(), [source, "-o", "acknowledge.o"])
+    subprocess.run(handler, cwd=folder, check=True)
+    flags = ["-mabi=purecap", "-Werror", "-Wno-unused-parameter", f"-I{paths.TOOLCHAIN}/tests"]
+    command = [sys.executable, "-m", "capio", "cc", *flags, PROGRAMS / "libcapio.c"]
+    subprocess.run(command, cwd=folder, check=True)
+    return folder / "a.out"
+
+
+@pytest.mark.parametrize(
+    ("case", "policy"),
+    [
+        *((case, "e1000e") for case in ("pointers", "copies", "grants", "buffers")),
+        ("pages", "e1000e-page"),
+        ("interrupts", "e1000e-interrupt"),
+    ],
+)
+def test_libcapio(testbed, libcapio, case, policy):
+    testbed.run(libcapio, case, manifest=policy)
