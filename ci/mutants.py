@@ -19,10 +19,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capio import build, paths
+from capio.build import morello_cc, toolchain
+from capio.build.session import Session
+from capio.errors import TestbedError
 from capio.report import Terminal
 
-_SOURCES = ("host-harness/capio", "devices", "guest", "manifests", "qemu-patches")
+_SOURCES = ("host-harness/capio", "devices", "guest", "manifests", "qemu-patches", "toolchain")
+_COMPILER = "toolchain/compiler"
 _TESTS = "host-harness/tests"
+_PREFIX = "prefix"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,10 @@ class Mutant:
     @property
     def witnesses(self) -> tuple[str, ...]:
         return self.caught_by + self.breaches
+
+    @property
+    def is_of_the_compiler(self) -> bool:
+        return self.file.startswith(_COMPILER)
 
     def source(self) -> str:
         """The broken file."""
@@ -76,12 +85,26 @@ def _changed_copy(changes: dict[str, str]) -> Iterator[Path]:
             shutil.copytree(paths.ROOT / name, copy / name)
         for name, text in changes.items():
             (copy / name).write_text(text)
+        if any(name.startswith(_COMPILER) for name in changes):
+            _build_compiler(copy)
         yield copy
+
+
+def _build_compiler(copy: Path) -> None:
+    """Beside the sound C library, which is slow to rebuild, and might fail before any test."""
+    session = Session(paths.cache_dir(), toolchain.PARTS, None)
+    built = morello_cc.Compiler(copy / _COMPILER).obtain(session)
+    shutil.copytree(built.path, copy / _PREFIX)
+    sound = toolchain.ensure().prefix
+    for name in "include", "lib":
+        (copy / _PREFIX / name).symlink_to(sound / name)
 
 
 def _python(copy: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     environment = os.environ | {"PYTHONPATH": str(copy / "host-harness")}
     environment.pop("CAPIO_QEMU", None)
+    if (copy / _PREFIX).exists():
+        environment["CAPIO_TOOLCHAIN"] = str(copy / _PREFIX)
     command = [sys.executable, "-P", "-m", *arguments]
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
@@ -90,7 +113,9 @@ def _run_test(copy: Path, test: str) -> Seen:
     """An error, such as a failed build, is not a failed test."""
     done = _python(copy, "pytest", "--import-mode=importlib", "-rfE", f"{_TESTS}/{test}")
     if done.returncode == 1 and "\nERROR " not in done.stdout:
-        return Seen("failed", re.findall(r"^E +(.*)", done.stdout, re.MULTILINE)[0])
+        reasons = re.findall(r"^(?:E +|\S+\.c: )(.*)", done.stdout, re.MULTILINE)
+        # A program that does not compile has not noticed anything.
+        return Seen("failed", reasons[0]) if reasons else Seen("error", done.stdout)
     return Seen("error", done.stdout) if done.returncode else Seen("passed")
 
 
@@ -141,6 +166,8 @@ def main(names: list[str]) -> int:
     chosen = {known[name]: known[name].source() for name in names or known}
     with build.display() as progress:
         build.ensure(progress=progress)  # and so keep the sound products from being pruned
+        if any(mutant.is_of_the_compiler for mutant in chosen):
+            toolchain.ensure(progress)
 
     sound = _run((name for mutant in chosen for name in mutant.witnesses), {})
     if wrong := {name: one for name, one in sound.items() if one.outcome != "passed"}:
@@ -149,7 +176,10 @@ def main(names: list[str]) -> int:
 
     caught = 0
     for mutant, source in chosen.items():
-        seen = _run(mutant.witnesses, {mutant.file: source})
+        try:
+            seen = _run(mutant.witnesses, {mutant.file: source})
+        except TestbedError as error:
+            seen = dict.fromkeys(mutant.witnesses, Seen("error", str(error)))
         word = judge(mutant, seen)
         caught += word == "caught"
         terminal.say(f"{word:9} {mutant.name}: {_describe(seen)}", "red" * (word != "caught"))

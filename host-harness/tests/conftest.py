@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -12,12 +13,14 @@ def pytest_configure(config):
     # `pytest_plugins` is refused in this folder when pytest is given the checkout's root.
     config.pluginmanager.import_plugin("capio.plugin")
 
-    # Settle what CAPIO_QEMU means now, since tests change the folder and the home.
+    # Settle what CAPIO_QEMU and CAPIO_TOOLCHAIN mean now: tests change the folder and the home.
     try:
         if qemu := machine.from_environment():
             os.environ["CAPIO_QEMU"] = str(qemu.absolute())
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    if prefix := os.environ.get("CAPIO_TOOLCHAIN"):
+        os.environ["CAPIO_TOOLCHAIN"] = str(Path(prefix).expanduser().absolute())
 
 
 @pytest.fixture(scope="session")

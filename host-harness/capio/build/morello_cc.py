@@ -17,15 +17,14 @@ STOCK_CLANG = "/usr/lib/llvm-19/bin/clang"
 
 class Compiler:
     def __init__(self, folder: Path) -> None:
-        self._sources = inputs.read_tree(folder, skip=["build", "include"])
+        self._sources = inputs.read_tree(folder, skip=["build", "include", "test"])
         self._llvm = inputs.compiler_version(STOCK_CLANG)
 
     def obtain(self, session: Session) -> Product:
         key = inputs.key(self._sources, self._llvm, inputs.read_code("morello_cc"))
         return session.obtain(COMPONENT, key, self._build)
 
-    def update(self, job: Job) -> tuple[Path, Path]:
-        """Bring the work tree up to date. Returns its folders of sources and of objects."""
+    def _build(self, job: Job, out: Path) -> Versions:
         src, obj = job.work / "src", job.work / "obj"
         # make cannot see other flags, other libraries, or that a source has gone.
         rules = {n: file for n, file in self._sources.items() if n.endswith((".mk", "Makefile"))}
@@ -38,10 +37,6 @@ class Compiler:
         mirror(self._sources, src)
         job.step("compiling")
         job.run(["make", f"-j{CPUS}", f"O={obj}"], cwd=src)
-        return src, obj
-
-    def _build(self, job: Job, out: Path) -> Versions:
-        _, obj = self.update(job)
         (out / BINARY).parent.mkdir()
         shutil.copy(obj / BINARY, out / BINARY)
         return {"llvm": self._llvm}

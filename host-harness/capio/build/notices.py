@@ -16,6 +16,7 @@ from capio.build.job import environment
 from capio.errors import TestbedError
 
 IN_THE_TOOLCHAIN = (
+    Path("/usr/lib/llvm-19/lib/libclangAST.a"),
     Path("/usr/lib/llvm-19/lib/liblldELF.a"),
     Path("/usr/aarch64-linux-gnu/include/linux/types.h"),
 )

@@ -45,7 +45,7 @@ def gather(progress: Progress | None = None, *, with_toolchain: bool = False) ->
 
 
 def _with_toolchain(given: Bundle, progress: Progress | None) -> Bundle:
-    """Without LLVM's shared libraries, which would treble the bundle's size."""
+    """Without libLLVM, which is larger than all the rest, and which Debian has."""
     tools = toolchain.build(progress)
     libraries = notices.owners(notices.IN_THE_TOOLCHAIN)
     label = replace(

@@ -95,6 +95,22 @@ def test_a_wheel_and_a_bundle_are_all_that_a_run_needs(home, packed):
     assert set(borrowed) == {"libc.so.6", "libm.so.6"}
 
 
+def test_a_bundle_can_carry_the_toolchain(home, tmp_path, monkeypatch):
+    """Running it takes LLVM's library and the cross binutils, but neither make nor apt."""
+    monkeypatch.setitem(bundle.COMPRESSION, "preset", 0)
+    bundle.write(contents := packing.gather(with_toolchain=True), tmp_path / "bundle")
+    assert {"licences/musl/COPYRIGHT", "licences/liblld-19/copyright"} < contents.files.keys()
+    assert contents.label.versions["musl"].encode() in contents.files["NOTICE"].data
+    for tool in "aarch64-linux-gnu-ar", "aarch64-linux-gnu-addr2line", "sh", "setpriv", "env":
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "PATH": str(tmp_path)}
+
+    assert capio(home, "build", "--from", tmp_path / "bundle", **settings).returncode == 0
+    assert "morello-cc, from a bundle" in capio(home, "doctor", **settings).stdout
+    ran = capio(home, "run", "purecap/*", f"--out={tmp_path}/results", **settings)
+    assert (ran.returncode, "1 blocked" in ran.stdout) == (0, True), ran.stdout + ran.stderr
+
+
 def test_a_device_model_builds_against_a_bundle(packed, tmp_path, monkeypatch):
     monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "cache"))
     qemu = prebuilt.install(packed).path / prebuilt.EMULATOR

@@ -19,7 +19,10 @@ def test_it_still_applies_and_its_witnesses_exist(mutant):
     for witness in mutant.witnesses:
         if TOOL["is_test"](witness):
             file, _, test = witness.partition("::")
-            assert f"\ndef {test}" in (paths.ROOT / "host-harness/tests" / file).read_text()
+            assert (
+                f"\ndef {test.partition('[')[0]}"
+                in (paths.ROOT / "host-harness/tests" / file).read_text()
+            )
         else:
             assert [one.name for one in scenarios.select([witness])] == [witness]
 
