@@ -109,7 +109,7 @@ def test_a_users_manifest_is_judged_and_its_run_replays_from_anywhere(artifacts,
     )
     (tmp_path / "it's, $mine.toml").write_text(text.replace(denied, granted))
 
-    done = capio("run", "*-to-ims", "--manifest", "it's, $mine.toml", cwd=tmp_path)
+    done = capio("run", "a*-to-ims", "--manifest", "it's, $mine.toml", cwd=tmp_path)
     assert done.returncode == 1, done.stdout + done.stderr
     breached = {"attack/ctrl-to-ims": ("breached", False)}
     assert outcomes(tmp_path / "capio-results") == breached
