@@ -166,11 +166,16 @@ void receive(MachineIRBuilder &B, const Layout &L,
     }
     if (IsPlain)
       continue;
+    if (Pieces.size() > 1 &&
+        B.getMRI()->getType(S.Value) == S.getPaddedType()) {
+      B.buildMergeValues(S.Value, Pieces);
+      continue;
+    }
     Register Whole =
         Pieces.size() == 1
             ? Pieces[0]
             : B.buildMergeValues(S.getPaddedType(), Pieces).getReg(0);
-    B.buildAnyExtOrTrunc(S.Value, Whole);
+    B.buildTrunc(S.Value, Whole);
   }
 }
 

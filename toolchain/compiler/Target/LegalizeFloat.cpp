@@ -34,6 +34,9 @@ public:
     case G_FABS:
       B.buildAnd(Dst, MI.getOperand(1), B.buildConstant(Ty, ~Sign));
       break;
+    case G_FCANONICALIZE:
+      B.buildFMinNum(Dst, MI.getOperand(1), MI.getOperand(1));
+      break;
     case G_FCMP:
       if (!compare(cast<GFCmp>(MI)))
         return true;

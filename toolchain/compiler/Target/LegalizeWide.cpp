@@ -43,9 +43,11 @@ static Register join(MachineIRBuilder &B, const DstOp &Dst, Words Parts,
                 : B.buildConstant(s64, 0))
                .getReg(0);
   Parts.resize(Count, Fill);
+  LLT Padded = LLT::scalar(64 * Count);
+  if (Count > 1 && Ty == Padded)
+    return B.buildMergeValues(Dst, Parts).getReg(0);
   Register Whole =
-      Count == 1 ? Parts[0]
-                 : B.buildMergeValues(LLT::scalar(64 * Count), Parts).getReg(0);
+      Count == 1 ? Parts[0] : B.buildMergeValues(Padded, Parts).getReg(0);
   return B.buildAnyExtOrTrunc(Dst, Whole).getReg(0);
 }
 
@@ -89,17 +91,21 @@ void Morello::legalizeAccess(MachineIRBuilder &B, GLoadStore &MI) {
       Parts.push_back(Load.getReg(0));
   }
 
-  if (!IsStore)
-    B.buildExtOrTrunc(
-        isa<GSExtLoad>(MI) ? G_SEXT : G_ZEXT, Value,
-        join(B, LLT::scalar(MemoryTy.getSizeInBits()), Parts, G_ZEXT));
+  if (IsStore)
+    return;
+  unsigned Extend = isa<GSExtLoad>(MI) ? G_SEXT : G_ZEXT;
+  if (unsigned Bits = MemoryTy.getSizeInBits() % 64; Bits && Extend == G_SEXT)
+    Parts.back() = B.buildSExtInReg(s64, Parts.back(), Bits).getReg(0);
+  join(B, Value, Parts, Extend);
 }
 
-// LLVM checks the index of a jump table at the size of a pointer, so this looks
-// for operands that are only doublewords.
-bool Morello::legalizeWideCompare(LegalizerHelper &Helper, MachineInstr &MI) {
-  MachineIRBuilder &B = Helper.MIRBuilder;
+// One value is less than another if their subtraction borrows.
+void Morello::legalizeOrdering(MachineIRBuilder &B, GICmp &MI) {
   const MachineRegisterInfo &MRI = *B.getMRI();
+  CmpInst::Predicate Pred = MI.getCond();
+  Register Dst = MI.getReg(0), L = MI.getLHSReg(), R = MI.getRHSReg();
+
+  // LLVM checks the index of a jump table at the size of a pointer.
   auto IsNarrow = [&](Register Reg) {
     if (auto Constant = getIConstantVRegValWithLookThrough(Reg, MRI))
       return Constant->Value.isIntN(64);
@@ -107,13 +113,21 @@ bool Morello::legalizeWideCompare(LegalizerHelper &Helper, MachineInstr &MI) {
     return Ext &&
            MRI.getType(Ext->getOperand(1).getReg()).getSizeInBits() <= 64;
   };
-  auto &Compare = cast<GICmp>(MI);
-  if (CmpInst::isSigned(Compare.getCond()) || !IsNarrow(Compare.getLHSReg()) ||
-      !IsNarrow(Compare.getRHSReg()))
-    return Helper.narrowScalar(MI, 1, s64) == LegalizerHelper::Legalized;
-  B.buildICmp(Compare.getCond(), Compare.getReg(0),
-              B.buildTrunc(s64, Compare.getLHSReg()),
-              B.buildTrunc(s64, Compare.getRHSReg()));
-  MI.eraseFromParent();
-  return true;
+  if (CmpInst::isUnsigned(Pred) && IsNarrow(L) && IsNarrow(R)) {
+    B.buildICmp(Pred, Dst, B.buildTrunc(s64, L), B.buildTrunc(s64, R));
+    return;
+  }
+
+  if (ICmpInst::isGT(Pred) || ICmpInst::isLE(Pred))
+    std::swap(L, R);
+  Words Left = split(B, L, G_ANYEXT), Right = split(B, R, G_ANYEXT);
+  if (CmpInst::isSigned(Pred))
+    for (Register *Top : {&Left.back(), &Right.back()})
+      *Top = B.buildXor(s64, *Top, B.buildConstant(s64, INT64_MIN)).getReg(0);
+  Register Less = B.buildUSubo(s64, s32, Left[0], Right[0]).getReg(1);
+  for (auto [A, C] : drop_begin(zip(Left, Right)))
+    Less = B.buildUSube(s64, s32, A, C, Less).getReg(1);
+  if (CmpInst::isNonStrictPredicate(Pred))
+    Less = B.buildXor(s32, Less, B.buildConstant(s32, 1)).getReg(0);
+  B.buildZExtOrTrunc(Dst, Less);
 }

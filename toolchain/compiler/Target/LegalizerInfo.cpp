@@ -105,32 +105,49 @@ void MorelloLegalizerInfo::defineIntegers() {
                                G_INSERT})
       .lower();
 
-  fit(getActionDefinitionsBuilder({G_CTLZ, G_CTTZ})
-          .legalFor({{s32, s32}, {s64, s64}}),
-      1)
-      .scalarSameSizeAs(0, 1);
-  fit(getActionDefinitionsBuilder(G_CTPOP).lowerFor({{s32, s32}, {s64, s64}}),
-      1)
-      .scalarSameSizeAs(0, 1);
+  auto Count = [](LegalizeRuleSet &Rules) {
+    Rules.widenScalarToNextPow2(1, 32)
+        .minScalar(1, s32)
+        .narrowScalarIf(scalarWiderThan(1, 64),
+                        [](const LegalityQuery &Query) {
+                          return std::pair(1, Query.Types[1].divide(2));
+                        })
+        .scalarSameSizeAs(0, 1);
+  };
+  Count(getActionDefinitionsBuilder({G_CTLZ, G_CTTZ})
+            .legalFor({{s32, s32}, {s64, s64}}));
+  Count(
+      getActionDefinitionsBuilder(G_CTPOP).lowerFor({{s32, s32}, {s64, s64}}));
 
   fit(getActionDefinitionsBuilder({G_UADDO, G_USUBO, G_SADDO, G_SSUBO, G_UADDE,
                                    G_USUBE, G_SADDE, G_SSUBE})
           .legalFor({{s32, s32}, {s64, s32}}),
       0)
       .minScalar(1, s32);
-  fit(getActionDefinitionsBuilder(G_ICMP)
-          .legalForCartesianProduct({s32}, {s32, s64, p0})
-          .customIf(typeIs(1, s128)),
-      1)
+  getActionDefinitionsBuilder(G_ICMP)
+      .legalForCartesianProduct({s32}, {s32, s64, p0})
+      .widenScalarToNextPow2(1, 32)
+      .minScalar(1, s32)
+      .customIf(scalarWiderThan(1, 64))
       .minScalar(0, s32);
 
-  // These mostly cancel each other. One with a wide and odd result waits for
-  // its users to be widened.
+  // These mostly cancel each other. A wide integer of an odd size is always a
+  // truncation of the next power of two, which waits to cancel with its users.
+  auto IsOdd = [](unsigned Type) -> LegalityPredicate {
+    return all(scalarWiderThan(Type, 64), sizeNotPow2(Type));
+  };
+  auto DropsPadding = [](const LegalityQuery &Query) {
+    return PowerOf2Ceil(Query.Types[0].getSizeInBits()) ==
+           Query.Types[1].getSizeInBits();
+  };
   getActionDefinitionsBuilder({G_TRUNC, G_ANYEXT, G_ZEXT, G_SEXT})
       .legalIf(all(scalarNarrowerThan(0, 65), scalarNarrowerThan(1, 65)))
-      .legalIf(all(scalarWiderThan(0, 64), sizeNotPow2(0)))
+      .legalIf(IsOdd(1))
+      .legalIf(DropsPadding)
       .custom();
-  getActionDefinitionsBuilder({G_MERGE_VALUES, G_UNMERGE_VALUES}).alwaysLegal();
+  getActionDefinitionsBuilder({G_MERGE_VALUES, G_UNMERGE_VALUES})
+      .unsupportedIf(LegalityPredicates::any(IsOdd(0), IsOdd(1)))
+      .alwaysLegal();
   fit(getActionDefinitionsBuilder(G_SEXT_INREG).legalFor({s32, s64}), 0);
 }
 
@@ -157,8 +174,9 @@ void MorelloLegalizerInfo::defineFloats() {
   getActionDefinitionsBuilder({G_FCONSTANT, G_FNEG, G_FABS})
       .legalFor({s32, s64})
       .custom();
-  getActionDefinitionsBuilder({G_FCMP, G_FFREXP, G_LROUND, G_LLROUND,
-                               G_INTRINSIC_LRINT, G_INTRINSIC_LLRINT})
+  getActionDefinitionsBuilder({G_FCMP, G_FFREXP, G_FCANONICALIZE, G_LROUND,
+                               G_LLROUND, G_INTRINSIC_LRINT,
+                               G_INTRINSIC_LLRINT})
       .custom();
   getActionDefinitionsBuilder({G_FCOPYSIGN, G_IS_FPCLASS}).lower();
 
@@ -182,6 +200,9 @@ void MorelloLegalizerInfo::defineMemory() {
   };
   getActionDefinitionsBuilder({G_LOAD, G_ZEXTLOAD, G_SEXTLOAD, G_STORE})
       .legalIf(all(IsOneAccess, typeInSet(0, {s32, s64, p0})))
+      .customIf([=](const LegalityQuery &Query) {
+        return Query.Opcode == G_LOAD && IsOneAccess(Query);
+      })
       .widenScalarIf(IsOneAccess,
                      LegalizeMutations::widenScalarOrEltToNextPow2(0, 32))
       .customIf(isScalar(0));
@@ -225,7 +246,10 @@ bool MorelloLegalizerInfo::legalizeCustom(
   MachineIRBuilder &B = Helper.MIRBuilder;
   switch (MI.getOpcode()) {
   case G_ICMP:
-    return legalizeWideCompare(Helper, MI);
+    if (CmpInst::isEquality(cast<GICmp>(MI).getCond()))
+      return Helper.narrowScalar(MI, 1, s64) == LegalizerHelper::Legalized;
+    legalizeOrdering(B, cast<GICmp>(MI));
+    break;
   case G_BRJT:
     B.buildBrJT(MI.getOperand(0).getReg(), MI.getOperand(1).getIndex(),
                 B.buildTrunc(s64, MI.getOperand(2)).getReg(0));
@@ -237,6 +261,15 @@ bool MorelloLegalizerInfo::legalizeCustom(
     legalizeResize(B, MI);
     break;
   case G_LOAD:
+    // The instruction clears the rest of the register, so say that it does.
+    if (LLT Ty = cast<GLoad>(MI).getMMO().getMemoryType();
+        Ty == LLT::scalar(8) || Ty == s16) {
+      B.buildAnyExtOrTrunc(MI.getOperand(0),
+                           B.buildLoadInstr(G_ZEXTLOAD, s32, MI.getOperand(1),
+                                            cast<GLoad>(MI).getMMO()));
+      break;
+    }
+    [[fallthrough]];
   case G_ZEXTLOAD:
   case G_SEXTLOAD:
   case G_STORE:

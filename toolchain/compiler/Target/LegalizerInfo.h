@@ -7,6 +7,7 @@
 
 namespace llvm {
 
+class GICmp;
 class GLoadStore;
 
 class MorelloLegalizerInfo final : public LegalizerInfo {
@@ -27,7 +28,7 @@ namespace Morello {
 // LegalizeWide.cpp: integers that are no register's size.
 void legalizeResize(MachineIRBuilder &B, MachineInstr &MI);
 void legalizeAccess(MachineIRBuilder &B, GLoadStore &MI);
-bool legalizeWideCompare(LegalizerHelper &Helper, MachineInstr &MI);
+void legalizeOrdering(MachineIRBuilder &B, GICmp &MI);
 
 // LegalizeFloat.cpp: what has no instruction, and no lowering in LLVM.
 bool legalizeFloat(LegalizerHelper &Helper, MachineInstr &MI,

@@ -17,6 +17,8 @@ namespace Morello {
 bool prepare(Module &M);
 
 MachineFunctionPass *createCombiner();
+MachineFunctionPass *createSinkIncrements();
+MachineFunctionPass *createMergeAccesses();
 
 /// Registers the descriptions and printers of the MC layer.
 void registerMC(Target &T);

@@ -132,6 +132,9 @@ Error prepareInstruction(Instruction &I) {
       (IsBFloat(&I) || any_of(I.operand_values(), IsBFloat)))
     return createStringError("__bf16 is not supported");
 
+  // LLVM expands a division this wide, unless it sees a power of two.
+  if (I.isIntDivRem() && I.getType()->getScalarSizeInBits() > 128)
+    I.setOperand(1, new FreezeInst(I.getOperand(1), "", I.getIterator()));
   if (auto *Switch = dyn_cast<SwitchInst>(&I))
     widenSwitch(*Switch);
   auto *Call = dyn_cast<CallBase>(&I);

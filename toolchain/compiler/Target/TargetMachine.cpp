@@ -93,6 +93,14 @@ public:
     addPass(new ReplaceFailed);
     return false;
   }
+  void addPreRegAlloc() override {
+    if (isOptimizing())
+      addPass(createSinkIncrements());
+  }
+  void addPreSched2() override {
+    if (isOptimizing())
+      addPass(createMergeAccesses());
+  }
   void addPreEmitPass() override { addPass(&BranchRelaxationPassID); }
 
   std::unique_ptr<CSEConfigBase> getCSEConfig() const override {
