@@ -21,8 +21,8 @@
  */
 struct capio_join_request {
 	char name[CAPIO_NAME_SIZE]; /* may be empty */
-	uint64_t pool;		    /* slot, out: covers every buffer */
-	uint64_t queue;		    /* slot, out: a struct capio_queue */
+	capio_address_t pool;	    /* slot, out: covers every buffer */
+	capio_address_t queue;	    /* slot, out: a struct capio_queue */
 	uint32_t self;		    /* out */
 	uint32_t reserved;	    /* zero */
 };
@@ -38,7 +38,8 @@ struct capio_join_request {
  * ENOMEM: the pool is used up. ENXIO: the caller is bound to no device.
  */
 struct capio_batch_request {
-	uint64_t messages; /* array of struct capio_message; out to allocate */
+	capio_address_t
+		messages; /* array of struct capio_message; out to allocate */
 	uint32_t count;
 	uint32_t self;
 	uint32_t receiver; /* to send; otherwise zero */
@@ -59,7 +60,7 @@ struct capio_wait_request {
  * EOPNOTSUPP: no IOMMU confines the device. EACCES: the role drives no queue.
  */
 struct capio_bind_request {
-	uint64_t token;	  /* slot */
+	capio_address_t token; /* slot */
 	uint64_t address; /* out: of buffer 0, to the device; the rest follow */
 	uint32_t self;
 	uint32_t reserved; /* zero */

@@ -31,9 +31,9 @@ struct capio_grant_info {
 
 /* Where the caller wants a new grant. */
 struct capio_grant_places {
-	uint64_t cap;	 /* slot, out */
-	uint64_t handle; /* slot, out: sealed */
-	uint64_t info;	 /* struct capio_grant_info, out */
+	capio_address_t cap;	/* slot, out */
+	capio_address_t handle; /* slot, out: sealed */
+	capio_address_t info;	/* struct capio_grant_info, out */
 };
 
 /* Makes zeroed memory. EFBIG: more than CAPIO_MAX_MEMORY_PIECE. */
@@ -49,7 +49,8 @@ struct capio_create_request {
  */
 struct capio_derive_request {
 	struct capio_grant_places grant;
-	uint64_t parent; /* slot: a grant's handle, or a mapped region's */
+	capio_address_t
+		parent;	 /* slot: a grant's handle, or a mapped region's */
 	uint32_t offset; /* from the first byte of that */
 	uint32_t size;
 	uint32_t access;   /* enum capio_access */
@@ -58,9 +59,9 @@ struct capio_derive_request {
 
 /* Offers a child with the same scope. ESRCH: no process has that identity. */
 struct capio_transfer_request {
-	uint64_t handle; /* slot */
+	capio_address_t handle; /* slot */
 	uint64_t receiver;
-	uint64_t ticket; /* uint64_t, out */
+	capio_address_t ticket; /* uint64_t, out */
 };
 
 struct capio_accept_request {
@@ -81,7 +82,7 @@ struct capio_accept_request {
 /* Takes a ticket. */
 #define CAPIO_IOC_GRANT_WITHDRAW _IOW(CAPIO_IOC_TYPE, 0x15, uint64_t)
 /* These two take the address of a handle's slot. The first changes nothing. */
-#define CAPIO_IOC_GRANT_CHECK  _IOW(CAPIO_IOC_TYPE, 0x16, uint64_t)
-#define CAPIO_IOC_GRANT_REVOKE _IOW(CAPIO_IOC_TYPE, 0x17, uint64_t)
+#define CAPIO_IOC_GRANT_CHECK  _IOW(CAPIO_IOC_TYPE, 0x16, capio_address_t)
+#define CAPIO_IOC_GRANT_REVOKE _IOW(CAPIO_IOC_TYPE, 0x17, capio_address_t)
 
 #endif

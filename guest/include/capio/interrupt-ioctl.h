@@ -20,9 +20,9 @@
  * EACCES: the role may not have this one. EOPNOTSUPP: the stub cannot.
  */
 struct capio_handler_request {
-	uint64_t token;	  /* slot */
-	uint64_t program; /* eBPF instructions, of 8 bytes each */
-	uint32_t length;  /* in instructions */
+	capio_address_t token;	 /* slot */
+	capio_address_t program; /* eBPF instructions, of 8 bytes each */
+	uint32_t length;	 /* in instructions */
 	uint32_t slice_count;
 	char slices[CAPIO_HANDLER_SLICES][CAPIO_NAME_SIZE]; /* its arguments */
 	char error[CAPIO_ERROR_SIZE];			    /* out */

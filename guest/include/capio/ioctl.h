@@ -13,6 +13,13 @@
 
 #define CAPIO_DEVICE_PATH "/dev/capio"
 
+/* A place in the caller's memory. As a capability, it bounds the access. */
+#ifdef __CHERI_PURE_CAPABILITY__
+typedef uintptr_t capio_address_t;
+#else
+typedef uint64_t capio_address_t;
+#endif
+
 /*
  * Claims a role.
  *
@@ -24,15 +31,16 @@
 struct capio_attach_request {
 	char device[CAPIO_NAME_SIZE];
 	char role[CAPIO_NAME_SIZE];
-	uint64_t token; /* slot, out */
+	capio_address_t token; /* slot, out */
 };
 
 /* The next five fail with EPERM unless @token is the caller's live token. */
 
 /* Lists what the role is granted. ENOSPC: @slice_count was too small. */
 struct capio_describe_request {
-	uint64_t token;	       /* slot */
-	uint64_t slices;       /* array of struct capio_slice_info, out; or 0 */
+	capio_address_t token; /* slot */
+	capio_address_t
+		slices;	       /* array of struct capio_slice_info, out; or 0 */
 	uint32_t slice_count;  /* in: room in @slices; out: how many exist */
 	uint32_t mapping;      /* out: enum capio_mapping */
 	uint32_t region_count; /* out */
@@ -48,29 +56,34 @@ struct capio_describe_request {
  * ENOSPC: @count is too small.
  */
 struct capio_map_request {
-	uint64_t token;	 /* slot */
-	uint64_t handle; /* slot, out: sealed, names the grant */
-	uint64_t slices; /* @count slots, out */
+	capio_address_t token;	/* slot */
+	capio_address_t handle; /* slot, out: sealed, names the grant */
+	capio_address_t slices; /* @count slots, out */
 	uint32_t count;
 	uint32_t region;
-	uint64_t address; /* out: where the region's first byte is mapped */
+	/*
+	 * Out: where the region's first byte is mapped. A pure-capability caller
+	 * gives a slot for it. Under mapping = "pages" that gets a capability
+	 * for the whole mapping, which is what DDC gives other callers.
+	 */
+	capio_address_t address;
 };
 
 /* Revokes a grant. EINVAL: @handle is not a live grant of this token. */
 struct capio_unmap_request {
-	uint64_t token;	 /* slot */
-	uint64_t handle; /* slot */
+	capio_address_t token;	/* slot */
+	capio_address_t handle; /* slot */
 };
 
 /* Revokes every grant, quiets and scrubs the device, and frees the role. */
 struct capio_detach_request {
-	uint64_t token; /* slot */
+	capio_address_t token; /* slot */
 };
 
 /* Asks the device's stub for a privileged operation: see its own header. */
 struct capio_call_request {
-	uint64_t token;	 /* slot */
-	uint64_t buffer; /* slot, or 0 */
+	capio_address_t token;	/* slot */
+	capio_address_t buffer; /* slot, or 0 */
 	uint32_t operation;
 	uint32_t argument;
 	uint64_t result; /* out */
@@ -85,7 +98,7 @@ struct capio_call_request {
  * EINVAL, ENODEV: @error says why. EEXIST: it has one. EPERM: locked.
  */
 struct capio_load_request {
-	uint64_t blob;
+	capio_address_t blob;
 	uint32_t size;
 	uint32_t flags;
 	char error[CAPIO_ERROR_SIZE]; /* out */

@@ -7,6 +7,7 @@
 #include <linux/mutex.h>
 #include <linux/seq_file.h>
 
+#include "request.h"
 #include "stub.h"
 
 /* Guards the slicer and the list of processes. Taken before any mmap lock. */
@@ -43,6 +44,9 @@ struct capio_owner *capio_calling_owner(u64 token_slot);
 long capio_ioctl(struct file *file, unsigned int command, unsigned long arg);
 int capio_port_init(void);
 int capio_proc_init(void);
+/* All of a window's pages if they are mapped plainly, else just its address. */
+void capio_window_pointer(struct morello_cap *pointer,
+			  const struct capio_window *window);
 /* Lists the windows that closed last, oldest first. */
 int capio_closed_show(struct seq_file *file, void *unused);
 

@@ -171,14 +171,15 @@ static int join(struct capio_join_request __user *user)
 	struct capio_process *process;
 	int err;
 
-	if (copy_from_user(&request, user, sizeof(request)))
+	if (capio_get_request(&request, user, CAPIO_IOC_JOIN))
 		return -EFAULT;
 	if (request.reserved || !is_name(request.name))
 		return -EINVAL;
 	process = capio_process_get();
 	if (IS_ERR(process))
 		return PTR_ERR(process);
-	err = take_seat(process, &request, &user->self);
+	err = take_seat(process, &request,
+			capio_user_field(user, CAPIO_IOC_JOIN, self));
 	capio_process_put(process);
 	return err;
 }
@@ -226,7 +227,7 @@ static int bind(struct capio_bind_request __user *user)
 	struct capio_pci *device;
 	struct capio_seat *seat;
 
-	if (copy_from_user(&request, user, sizeof(request)))
+	if (capio_get_request(&request, user, CAPIO_IOC_BIND))
 		return -EFAULT;
 	if (request.reserved)
 		return -EINVAL;
@@ -243,7 +244,8 @@ static int bind(struct capio_bind_request __user *user)
 		return PTR_ERR(device);
 	if (seat->device && seat->device != device)
 		return -EBUSY;
-	if (put_user(capio_pci_buffer_iova(0), &user->address))
+	if (put_user(capio_pci_buffer_iova(0),
+		     capio_user_field(user, CAPIO_IOC_BIND, address)))
 		return -EFAULT;
 
 	guard(mutex)(&seat->lock);
@@ -318,7 +320,7 @@ static int serve_batch(unsigned int command, const void __user *user)
 	size_t size;
 	int err;
 
-	if (copy_from_user(&request, user, sizeof(request)))
+	if (capio_get_request(&request, user, command))
 		return -EFAULT;
 	if (request.reserved || request.count > CAPIO_BUFFER_BATCH)
 		return -EINVAL;

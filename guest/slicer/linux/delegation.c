@@ -149,7 +149,7 @@ static long serve(unsigned int command, void __user *arg)
 
 	if (_IOC_SIZE(command) > sizeof(request))
 		return -ENOTTY;
-	if (copy_from_user(&request, arg, _IOC_SIZE(command)))
+	if (capio_get_request(&request, arg, command))
 		return -EFAULT;
 
 	if (mutex_lock_killable(&capio_mutex))

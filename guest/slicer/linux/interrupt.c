@@ -239,15 +239,15 @@ static long serve(unsigned int command, void __user *arg)
 
 	if (command != CAPIO_IOC_HANDLER)
 		return -ENOTTY;
-	if (copy_from_user(&request, user, sizeof(request)))
+	if (capio_get_request(&request, user, command))
 		return -EFAULT;
 	if (mutex_lock_killable(&capio_mutex))
 		return -EINTR;
 	result = install(&request, &error);
 	mutex_unlock(&capio_mutex);
 
-	if (result < 0 &&
-	    copy_to_user(user->error, error.text, sizeof(error.text)))
+	if (result < 0 && copy_to_user(capio_user_field(user, command, error),
+				       error.text, sizeof(error.text)))
 		return -EFAULT;
 	return result;
 }

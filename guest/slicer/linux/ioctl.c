@@ -122,6 +122,19 @@ static void leave_root_in_register(void)
 	morello_set_address(saved, saved, current_pt_regs()->regs[9]);
 }
 
+static int put_address(struct capio_map_request *request,
+		       const struct capio_grant *grant)
+{
+	struct morello_cap pointer;
+
+	if (!is_purecap_task()) {
+		request->address = grant->address;
+		return 0;
+	}
+	capio_window_pointer(&pointer, grant->window);
+	return put_slot(request->address, &pointer);
+}
+
 static int map(struct capio_owner *owner, struct capio_map_request *request)
 {
 	u64 next_slot = request->slices;
@@ -136,8 +149,8 @@ static int map(struct capio_owner *owner, struct capio_map_request *request)
 		return err;
 	if (!capio_defends(CAPIO_DEFENCE_REGISTERS))
 		leave_root_in_register();
-	request->address = owner->grants[request->region].address;
-	err = put_slot(request->handle, &handle);
+	err = put_address(request, &owner->grants[request->region]) ?:
+		      put_slot(request->handle, &handle);
 	if (err)
 		capio_unmap(owner, &handle);
 	return err;
@@ -259,18 +272,18 @@ static int serve(unsigned int command, union request *request)
 long capio_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	void __user *user = (void __user *)arg;
-	size_t size = _IOC_SIZE(command);
 	union request request;
 	int err;
 
+	command = capio_own_command(command);
 	if (_IOC_TYPE(command) != CAPIO_IOC_TYPE)
 		return -ENOTTY;
 	capio_for_each_service(service)
 		if (round_down(_IOC_NR(command), 16) == service->first_request)
 			return service->ioctl(command, user);
-	if (size > sizeof(request))
+	if (_IOC_SIZE(command) > sizeof(request))
 		return -ENOTTY;
-	if (copy_from_user(&request, user, size))
+	if (capio_get_request(&request, user, command))
 		return -EFAULT;
 
 	if (mutex_lock_killable(&capio_mutex))
@@ -280,7 +293,7 @@ long capio_ioctl(struct file *file, unsigned int command, unsigned long arg)
 
 	/* A refusal has an answer too: the reason, or the room that it needs. */
 	if (err != -ENOTTY && (_IOC_DIR(command) & _IOC_READ) &&
-	    copy_to_user(user, &request, size))
+	    capio_put_request(user, &request, command))
 		return -EFAULT;
 	return err;
 }

@@ -206,6 +206,20 @@ void capio_port_window_close(struct capio_window *window)
 	cond_resched();
 }
 
+void capio_window_pointer(struct morello_cap *pointer,
+			  const struct capio_window *window)
+{
+	const struct extent *extent = &window->extent;
+
+	if (window->pages)
+		morello_derive(pointer, &window->root, extent->address,
+			       extent->size,
+			       MORELLO_PERM_GLOBAL | MORELLO_PERM_LOAD |
+				       MORELLO_PERM_STORE);
+	else
+		*pointer = (struct morello_cap){ { extent->address } };
+}
+
 int capio_closed_show(struct seq_file *file, void *unused)
 {
 	guard(mutex)(&capio_mutex);

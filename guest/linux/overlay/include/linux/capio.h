@@ -40,8 +40,9 @@ int capio_locked_down(void);
 
 /*
  * Whether the caller may trace @task, and reach its memory and its descriptors.
- * After capio_lock_down() it must be of that process, or of an ancestor, which
- * could have started any program in its place. Linux's own checks apply too.
+ * After capio_lock_down(), or if @task is pure-capability, it must be of that
+ * process, or of an ancestor, which could have started any program in its place.
+ * Linux's own checks apply too.
  */
 bool capio_may_enter(struct task_struct *task);
 

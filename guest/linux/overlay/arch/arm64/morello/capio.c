@@ -51,7 +51,8 @@ int capio_locked_down(void)
 
 bool capio_may_enter(struct task_struct *task)
 {
-	if (!capio_locked_down())
+	/* A pure-capability process could have a hybrid child act for it. */
+	if (!capio_locked_down() && !test_tsk_thread_flag(task, TIF_PURECAP))
 		return true;
 
 	guard(rcu)();

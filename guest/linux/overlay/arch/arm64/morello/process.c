@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Capability registers across exec, fork and context switch. */
 #include <linux/capio.h>
+#include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 
 #include <asm/morello-hooks.h>
 #include <asm/morello-state.h>
@@ -42,6 +44,8 @@ void morello_start_thread(void)
 	morello_write_sysreg(MORELLO_RDDC_EL0, &null);
 	morello_write_sysreg(MORELLO_RCSP_EL0, &null);
 	morello_write_sysreg(MORELLO_RCTPIDR_EL0, &null);
+	morello_clear(&task_morello_state(current)->altstack);
+	morello_clear(&task_morello_state(current)->robust_list);
 	morello_clear_user_regs();
 	morello_reset_user_roots();
 	if (unlikely(capio_off.registers))
@@ -61,10 +65,19 @@ void morello_thread_save(struct task_struct *task)
 	morello_read_sysreg(&state->ctpidr, MORELLO_CTPIDR_EL0);
 }
 
+void morello_seal_links(bool seal)
+{
+	write_sysreg_s(CCTLR_PERMVCT | (seal ? CCTLR_SBL : 0), SYS_CCTLR_EL0);
+}
+
 /* Follows tls_thread_switch(), which writes both thread pointers as integers. */
 void morello_thread_restore(struct task_struct *task)
 {
 	struct morello_state *state = task_morello_state(task);
+	bool purecap = test_tsk_thread_flag(task, TIF_PURECAP);
+
+	if (purecap != is_purecap_task())
+		morello_seal_links(purecap);
 
 	morello_write_sysreg(MORELLO_DDC_EL0, &state->ddc);
 	morello_write_sysreg(MORELLO_CID_EL0, &state->cid);
@@ -86,6 +99,17 @@ void morello_copy_thread(struct task_struct *child)
 		morello_copy(&to->cregs[i], &from->cregs[i]);
 	morello_copy(&to->csp, &from->csp);
 	morello_copy(&to->pcc, &from->pcc);
+	morello_copy(&to->altstack, &from->altstack);
 
 	morello_thread_save(child);
+
+	/* The caller is in clone(flags, stack, parent_tid, tls, child_tid). */
+	if (is_purecap_task()) {
+		const u64 *arguments = current_pt_regs()->regs;
+
+		if (arguments[1])
+			morello_copy(&to->csp, &from->cregs[1]);
+		if (arguments[0] & CLONE_SETTLS)
+			morello_copy(&to->ctpidr, &from->cregs[3]);
+	}
 }

@@ -14,13 +14,6 @@
 
 #include "roots.h"
 
-#define LOAD_PERMS                                                         \
-	(MORELLO_PERM_GLOBAL | MORELLO_PERM_LOAD | MORELLO_PERM_LOAD_CAP | \
-	 MORELLO_PERM_MUTABLE_LOAD)
-#define DDC_PERMS                                                   \
-	(LOAD_PERMS | MORELLO_PERM_STORE | MORELLO_PERM_STORE_CAP | \
-	 MORELLO_PERM_STORE_LOCAL_CAP)
-#define PCC_PERMS (LOAD_PERMS | MORELLO_PERM_EXECUTE | MORELLO_PERM_EXECUTIVE)
 #define WINDOW_PERMS \
 	(MORELLO_PERM_GLOBAL | MORELLO_PERM_LOAD | MORELLO_PERM_STORE)
 #define SEALER_PERMS \
@@ -28,13 +21,18 @@
 
 struct morello_cap morello_user_ddc __ro_after_init;
 struct morello_cap morello_user_pcc __ro_after_init;
+struct morello_cap morello_purecap_root __ro_after_init;
 struct morello_cap morello_window_root __ro_after_init;
 static struct morello_cap sealing_root __ro_after_init;
 
+bool morello_any_sealer(struct morello_cap *sealer, u32 otype)
+{
+	return morello_derive(sealer, &sealing_root, otype, 1, SEALER_PERMS);
+}
+
 int morello_get_sealer(struct morello_cap *sealer, u32 otype)
 {
-	if (otype < MORELLO_OTYPE_FIRST ||
-	    !morello_derive(sealer, &sealing_root, otype, 1, SEALER_PERMS))
+	if (otype < MORELLO_OTYPE_FIRST || !morello_any_sealer(sealer, otype))
 		return -EINVAL;
 
 	return 0;
@@ -53,10 +51,13 @@ static void __init make_root(struct morello_cap *root, u64 base, u64 end,
 
 static int __init morello_roots_init(void)
 {
-	u32 ddc_perms = DDC_PERMS | (capio_off.key ? MORELLO_PERM_UNSEAL : 0);
+	u32 ddc_perms =
+		MORELLO_DATA_PERMS | (capio_off.key ? MORELLO_PERM_UNSEAL : 0);
 
 	make_root(&morello_user_ddc, 0, TASK_SIZE_MAX, ddc_perms);
-	make_root(&morello_user_pcc, 0, TASK_SIZE_MAX, PCC_PERMS);
+	make_root(&morello_user_pcc, 0, TASK_SIZE_MAX, MORELLO_CODE_PERMS);
+	make_root(&morello_purecap_root, 0, TASK_SIZE_MAX,
+		  MORELLO_DATA_PERMS | MORELLO_CODE_PERMS | MORELLO_PERM_VMEM);
 	make_root(&morello_window_root, TASK_SIZE_MAX, BIT(VA_BITS),
 		  WINDOW_PERMS);
 	make_root(&sealing_root, 0, MORELLO_OTYPE_LAST + 1, SEALER_PERMS);

@@ -21,10 +21,10 @@
 static int put_merged(struct morello_cap __user *dst,
 		      const struct morello_cap *saved, u64 value)
 {
-	const struct morello_cap integer = { { value } };
+	struct morello_cap cap;
 
-	return morello_put_user(
-		dst, morello_address(saved) == value ? saved : &integer);
+	morello_merge(&cap, saved, value);
+	return morello_put_user(dst, &cap);
 }
 
 #define put_sysreg(field, sysreg)                         \

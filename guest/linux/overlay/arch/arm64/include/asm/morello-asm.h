@@ -16,9 +16,7 @@
 
 #define CPACR_EL1_CEN		(3 << 18)	/* capabilities at EL0 and EL1 */
 
-#define SYS_CCTLR_EL0		sys_reg(3, 3, 1, 2, 2)
 #define SYS_CCTLR_EL1		sys_reg(3, 0, 1, 2, 2)
-#define CCTLR_PERMVCT		(1 << 6)	/* read CNTVCT without System */
 
 /* The frame of an exception from EL0, from the lowest address of the stack */
 #define USER_FRAME		(THREAD_SIZE - PT_REGS_SIZE)

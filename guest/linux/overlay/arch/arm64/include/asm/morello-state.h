@@ -3,6 +3,10 @@
 #ifndef __ASM_MORELLO_STATE_H
 #define __ASM_MORELLO_STATE_H
 
+#define SYS_CCTLR_EL0 sys_reg(3, 3, 1, 2, 2)
+#define CCTLR_PERMVCT (1 << 6) /* read CNTVCT without System */
+#define CCTLR_SBL     (1 << 7) /* seal the link of a branch */
+
 /* Offsets from the lowest address of the task's stack, past STACK_END_MAGIC. */
 #define MORELLO_STATE_CREGS 16
 #define MORELLO_STATE_CSP   (MORELLO_STATE_CREGS + 31 * 16)
@@ -39,6 +43,14 @@ struct morello_state {
 	struct morello_cap rcsp;
 	struct morello_cap rctpidr;
 	struct morello_cap ctpidr;
+
+	/* Of a pure-capability process: they go with task_struct's integers */
+	struct morello_cap altstack;
+	struct morello_cap robust_list;
+
+	/* Gives a new pure-capability program its argc */
+	struct callback_head start_work;
+	u64 argc;
 };
 
 static_assert(MORELLO_STATE_CREGS + offsetof(struct morello_state, csp) ==
@@ -50,6 +62,26 @@ static inline struct morello_state *task_morello_state(struct task_struct *task)
 {
 	return task_stack_page(task) + MORELLO_STATE_CREGS;
 }
+
+/* 128 bits with no tag. */
+static inline void morello_set_bits(struct morello_cap *cap, u64 low, u64 high)
+{
+	WRITE_ONCE(cap->bits[0], low);
+	WRITE_ONCE(cap->bits[1], high);
+}
+
+/* @saved if @value is still its address, and otherwise that plain integer. */
+static inline void morello_merge(struct morello_cap *cap,
+				 const struct morello_cap *saved, u64 value)
+{
+	if (saved->bits[0] == value)
+		morello_copy(cap, saved);
+	else
+		morello_set_bits(cap, value, 0);
+}
+
+/* Whether BL and BLR at EL0 seal the link, from now on and on this CPU. */
+void morello_seal_links(bool seal);
 
 /* Make the general registers of the current task plain integers. */
 void morello_clear_user_regs(void);
