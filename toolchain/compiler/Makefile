@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 # Builds $(O)/bin/morello-cc against Debian's LLVM libraries: make -j2 O=FOLDER
+# `make install PREFIX=FOLDER` then puts it and its headers beside the C library.
 
 O ?= build
+PREFIX ?= /usr/local/morello
 LLVM := /usr/lib/llvm-19
 CXX := $(LLVM)/bin/clang++
 
@@ -17,6 +19,13 @@ OBJECTS := $(SOURCES:%.cpp=$(O)/%.o)
 $(O)/bin/morello-cc: $(OBJECTS)
 	@mkdir -p $(@D)
 	$(CXX) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+.PHONY: install
+install: $(O)/bin/morello-cc
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $<
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(wildcard include/*.h)
+
+$(O)/Driver/Main.o: private CXXFLAGS += -DCLANG_RESOURCES='"$(LLVM)/lib/clang/19"'
 
 $(O)/%.o: %.cpp
 	@mkdir -p $(@D)

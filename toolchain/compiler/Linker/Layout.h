@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Where everything goes in an executable.
+
+#ifndef MORELLO_LINKER_LAYOUT_H
+#define MORELLO_LINKER_LAYOUT_H
+
+namespace morello {
+
+/// The table lies below the text since C64's ADRP is A64's with bit 23 set,
+/// which lld gives it for every negative offset. PCC is narrowed to the two, so
+/// they are aligned as their bounds need.
+inline constexpr char LinkerScript[] = R"(
+SECTIONS {
+  . = 0x200000 + SIZEOF_HEADERS;
+  .note.gnu.build-id : { *(.note.gnu.build-id) }
+  .rodata : { *(.rodata .rodata.*) }
+  .eh_frame_hdr : { *(.eh_frame_hdr) }
+  .eh_frame : { KEEP(*(.eh_frame)) }
+  __cap_relocs : ALIGN(8) {
+    __cap_relocs_start = .;
+    *(__cap_relocs)
+    __cap_relocs_end = .;
+  }
+
+  . = ALIGN(SIZEOF(.captable) + SIZEOF(.text) < 15M ? 4K : 32K);
+  .captable : {
+    __captable_start = .;
+    *(.captable)
+    __captable_end = .;
+  }
+
+  . = ALIGN(4K);
+  .text : {
+    *(.text.unlikely .text.unlikely.*)
+    *(.text .text.*)
+  }
+  PROVIDE(etext = .);
+  PROVIDE(_etext = .);
+  . = ALIGN(SIZEOF(.captable) + SIZEOF(.text) < 15M ? 4K : 32K);
+  __text_end = .;
+
+  . = DATA_SEGMENT_ALIGN(4K, 4K);
+  __relro_start = .;
+  .tdata : { *(.tdata .tdata.*) }
+  .tbss : { *(.tbss .tbss.*) }
+  .preinit_array : ALIGN(16) {
+    __preinit_array_start = .;
+    KEEP(*(.preinit_array))
+    __preinit_array_end = .;
+  }
+  .init_array : ALIGN(16) {
+    __init_array_start = .;
+    KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
+    KEEP(*(.init_array))
+    __init_array_end = .;
+  }
+  .fini_array : ALIGN(16) {
+    __fini_array_start = .;
+    KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*)))
+    KEEP(*(.fini_array))
+    __fini_array_end = .;
+  }
+  .data.rel.ro : { *(.data.rel.ro .data.rel.ro.* .bss.rel.ro .bss.rel.ro.*) }
+  . = DATA_SEGMENT_RELRO_END(0, .);
+  __relro_end = .;
+
+  .data : { *(.data .data.*) }
+  .bss : { *(.bss .bss.* COMMON) }
+}
+)";
+
+/// lld puts a section that the script does not name beside the most similar one
+/// that has an input. These see to it that that is never the table.
+inline constexpr char AnchorSections[] = R"(
+.section .rodata.anchor,"aR"
+.section .text.anchor,"axR"
+.section .data.rel.ro.anchor,"awR"
+.section .data.anchor,"awR"
+.section .bss.anchor,"awR",@nobits
+)";
+
+} // namespace morello
+
+#endif
