@@ -83,6 +83,23 @@ ExprResult hook::buildCast(Sema &S, SourceLocation LParen, TypeSourceInfo *Info,
   return real::buildCast(S, LParen, Info, RParen, E);
 }
 
+/// Warns of a shift by more than an address has bits. Clang goes by the size of
+/// the type, as does code that shifts by `sizeof(uintptr_t) * CHAR_BIT - 1`.
+ExprResult hook::buildBinary(Sema &S, Scope *Where, SourceLocation Loc,
+                             tok::TokenKind Operator, Expr *LHS, Expr *RHS) {
+  ExprResult Result = real::buildBinary(S, Where, Loc, Operator, LHS, RHS);
+  auto *E = dyn_cast_or_null<BinaryOperator>(Result.get());
+  Expr::EvalResult Count;
+  if (E && (E->isShiftOp() || E->isShiftAssignOp()) && !E->containsErrors() &&
+      isIntcap(E->getType()) && RHS->EvaluateAsInt(Count, S.Context) &&
+      Count.Val.getInt() >= AddressWidth &&
+      Count.Val.getInt() < CapabilityWidth)
+    S.DiagRuntimeBehavior(Loc, RHS,
+                          S.PDiag(diag::warn_shift_gt_typewidth)
+                              << RHS->getSourceRange());
+  return Result;
+}
+
 /// PRIxPTR is "lx", which prints the address of an __intcap.
 analyze_format_string::ArgType::MatchKind
 hook::matchesFormat(const analyze_format_string::ArgType &Expected,

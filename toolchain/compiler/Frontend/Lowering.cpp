@@ -70,6 +70,11 @@ Stmt *Lowering::lower(Stmt *S) {
     return S;
   }
 
+  if (auto *Case = dyn_cast<CaseStmt>(S)) {
+    lowerCases(Case);
+    return S;
+  }
+
   // Case labels and enumerators have stored their values, in 64 bits.
   auto *E = dyn_cast<Expr>(S);
   Stmt *Result = E && (InStaticInitializer || isa<ConstantExpr, DeclRefExpr>(E))
@@ -121,6 +126,17 @@ Expr *Lowering::fold(Expr *E) {
                  T);
 }
 
+/// Each label of a run contains the next, and there may be too many to recurse.
+void Lowering::lowerCases(CaseStmt *Case) {
+  for (;; Case = cast<CaseStmt>(Case->getSubStmt())) {
+    Case->setLHS(toInteger(cast<Expr>(lower(Case->getLHS()))));
+    if (Case->caseStmtIsGNURange())
+      Case->setRHS(toInteger(cast<Expr>(lower(Case->getRHS()))));
+    if (!isa<CaseStmt>(Case->getSubStmt()))
+      return Case->setSubStmt(lower(Case->getSubStmt()));
+  }
+}
+
 void Lowering::lowerStatement(Stmt *S) {
   if (auto *If = dyn_cast<IfStmt>(S)) {
     If->setCond(toInteger(If->getCond()));
@@ -132,10 +148,7 @@ void Lowering::lowerStatement(Stmt *S) {
     For->setCond(toInteger(For->getCond()));
   } else if (auto *Switch = dyn_cast<SwitchStmt>(S)) {
     Switch->setCond(toInteger(Switch->getCond()));
-  } else if (auto *Case = dyn_cast<CaseStmt>(S)) {
-    Case->setLHS(toInteger(Case->getLHS()));
-    if (Case->caseStmtIsGNURange())
-      Case->setRHS(toInteger(Case->getRHS()));
+
   } else if (auto *Asm = dyn_cast<GCCAsmStmt>(S)) {
     for (unsigned I = 0; I != Asm->getNumInputs(); ++I)
       if (Asm->getInputConstraint(I).find_first_not_of("inIJKLMN") ==

@@ -25,6 +25,7 @@ private:
   void lowerDecl(Decl *D);
   void lowerType(const Type *T);
   Stmt *lower(Stmt *S);
+  void lowerCases(CaseStmt *Case);
   void lowerStatement(Stmt *S);
   Expr *lowerExpr(Expr *E);
   Expr *fold(Expr *E);

@@ -16,7 +16,7 @@ long Plain __attribute__((cheri_no_provenance)); // parse-error {{applies only t
 void builtins(void *P, long L, struct Wide *W) {
   __builtin_cheri_tag_get(L); // parse-error {{operand of type 'long' is not a capability}}
   __builtin_cheri_tag_get(); // parse-error {{too few arguments}}
-  __builtin_cheri_bounds_set(P, P); // parse-error {{incompatible pointer to integer conversion}}
+  P = __builtin_cheri_bounds_set(P, P); // parse-error {{incompatible pointer to integer conversion}}
   (void)&__builtin_cheri_tag_get; // parse-error {{builtin functions must be directly called}}
 }
 #else
