@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The steps that Pipeline.cpp puts in order. Those that return a bool say
+// whether they changed anything, and none of those changes the CFG.
+
+#ifndef MORELLO_TRANSFORMS_PASSES_H
+#define MORELLO_TRANSFORMS_PASSES_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class AllocaInst;
+class LoopInfo;
+} // namespace llvm
+
+namespace morello {
+
+// Addresses.cpp
+void expandConstantCasts(llvm::Function &F);
+void hideAddresses(llvm::Function &F);
+void lowerAddresses(llvm::Function &F);
+
+// Atomics.cpp
+void expandAtomics(llvm::Function &F);
+
+// Integers.cpp
+void retypeCapabilities(llvm::Module &M);
+
+// Copies.cpp
+void hideCopies(llvm::Function &F);
+bool simplifyCopies(llvm::Function &F);
+void lowerCopies(llvm::Function &F);
+
+// Bounds.cpp
+void alignForCapabilities(llvm::Module &M);
+void boundObjects(llvm::Function &F);
+bool removeProvenBounds(llvm::Function &F);
+bool removeGuards(llvm::Function &F);
+void lowerBounds(llvm::Function &F);
+
+// Slots.cpp
+bool exposeLocal(llvm::AllocaInst &Local, llvm::Value &Pointer);
+
+// Padding.cpp
+void boundDynamicLocal(llvm::AllocaInst &Local);
+void padLocals(llvm::Function &F);
+void padGlobals(llvm::Module &M);
+
+// Combine.cpp
+bool combineCapabilities(llvm::Function &F);
+
+// Offsets.cpp
+bool keepOffsetsWhole(llvm::Function &F);
+
+// VarArgs.cpp
+void simplifyVarArgs(llvm::Function &F);
+void lowerVarArgs(llvm::Function &F);
+
+// Vectors.cpp
+void lowerVectors(llvm::Module &M);
+
+// AddressModes.cpp
+bool splitOffsets(llvm::Function &F, llvm::LoopInfo &Loops);
+bool sinkIntoUsers(llvm::Function &F, llvm::LoopInfo &Loops);
+
+// Analyses.cpp
+void describeMemory(llvm::Function &F);
+void registerAnalyses(llvm::FunctionAnalysisManager &FAM);
+
+} // namespace morello
+
+#endif

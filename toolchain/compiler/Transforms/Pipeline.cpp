@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// The order of all passes. Only those of LLVM's that are listed here ever run:
+// docs/internals/optimiser.md says why each is safe, and why others are not.
+
+#include "Transforms/Capabilities.h"
+#include "Transforms/Passes.h"
+#include "Transforms/Transforms.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace morello;
+
+namespace {
+
+/// One of our steps, as a pass.
+struct Step : PassInfoMixin<Step> {
+  using Body = bool (*)(Function &, FunctionAnalysisManager &);
+  explicit Step(Body Run) : Run(Run) {}
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    return Run(F, FAM) ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                       : PreservedAnalyses::all();
+  }
+
+  Body Run;
+};
+
+template <bool (*...Steps)(Function &)>
+bool inOrder(Function &F, FunctionAnalysisManager &) {
+  bool Changed = false;
+  ((Changed |= Steps(F)), ...);
+  return Changed;
+}
+
+template <bool (*Run)(Function &, LoopInfo &)>
+bool withLoops(Function &F, FunctionAnalysisManager &FAM) {
+  return Run(F, FAM.getResult<LoopAnalysis>(F));
+}
+
+bool addStep(StringRef Name, FunctionPassManager &FPM,
+             ArrayRef<PassBuilder::PipelineElement>) {
+  static constexpr std::pair<StringLiteral, Step::Body> Steps[] = {
+      {"cap-combine", inOrder<combineCapabilities>},
+      {"cap-expose", inOrder<simplifyCopies, removeProvenBounds>},
+      {"cap-offsets", inOrder<keepOffsetsWhole>},
+      {"cap-unguard", inOrder<removeGuards>},
+      {"cap-split", withLoops<splitOffsets>},
+      {"cap-sink", withLoops<sinkIntoUsers>}};
+  for (auto [Known, Run] : Steps)
+    if (Name == Known) {
+      FPM.addPass(Step(Run));
+      return true;
+    }
+  return false;
+}
+
+} // namespace
+
+/// Runs \p Pipeline, which is in the syntax of opt's -passes. Unless it is
+/// \p Required, it skips the functions that are not to be optimised.
+static void run(Module &M, const Twine &Pipeline, bool Required = false) {
+  LoopAnalysisManager LAM;
+  FunctionAnalysisManager FAM;
+  CGSCCAnalysisManager CGAM;
+  ModuleAnalysisManager MAM;
+  // These honour optnone, and options such as -mllvm -print-after-all.
+  PassInstrumentationCallbacks Callbacks;
+  StandardInstrumentations Instrumentation(M.getContext(), false);
+  if (!Required)
+    Instrumentation.registerCallbacks(Callbacks, &MAM);
+
+  PassBuilder PB(nullptr, PipelineTuningOptions(), std::nullopt, &Callbacks);
+  PB.registerPipelineParsingCallback(addStep);
+  registerAnalyses(FAM);
+  PB.registerModuleAnalyses(MAM);
+  PB.registerCGSCCAnalyses(CGAM);
+  PB.registerFunctionAnalyses(FAM);
+  PB.registerLoopAnalyses(LAM);
+  PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
+  ModulePassManager MPM;
+  cantFail(PB.parsePassPipeline(MPM, Pipeline.str()));
+  MPM.run(M, MAM);
+}
+
+#define COMBINE "cap-combine,instcombine<no-verify-fixpoint>,"
+#define PROMOTE "cap-expose,sroa<modify-cfg>,"
+#define SIMPLIFY_CFG "simplifycfg<switch-range-to-icmp>,"
+#define LICM "loop-mssa(licm<allowspeculation>),cap-offsets,"
+
+/// What is done to each function once its callees are inlined.
+static std::string simplification(const Options &Opts) {
+  std::string Rotate = Opts.SizeLevel == 2
+                           ? "loop-rotate<no-header-duplication>"
+                           : "loop-rotate<header-duplication>";
+  std::string Unroll = Opts.UnrollLoops ? ",loop-unroll-full" : "";
+  // Promoting a pointer to a local can expose that local in turn.
+  return PROMOTE PROMOTE "cap-combine,early-cse<memssa>,jump-threading,"
+                         "correlated-propagation," SIMPLIFY_CFG COMBINE
+                         "aggressive-instcombine,tailcallelim," SIMPLIFY_CFG
+                         "reassociate,constraint-elimination,"
+                         "loop-mssa(loop-instsimplify,loop-simplifycfg,"
+                         "licm<no-allowspeculation>),cap-offsets,loop-mssa(" +
+         Rotate +
+         ",licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
+         "cap-offsets," SIMPLIFY_CFG COMBINE
+         "loop(loop-idiom,indvars,loop-deletion" +
+         Unroll +
+         "),cap-offsets," PROMOTE "mldst-motion,gvn,sccp,bdce," COMBINE
+         "cap-expose,jump-threading,correlated-propagation,adce,dse," LICM
+         "simplifycfg<switch-range-to-icmp;hoist-common-insts;"
+         "sink-common-insts>," PROMOTE COMBINE "cap-offsets";
+}
+
+static std::string optimization(const Options &Opts) {
+  return "inferattrs,function<eager-inv>(lower-expect,cap-offsets,"
+         "simplifycfg," PROMOTE PROMOTE "cap-combine,early-cse),"
+         "ipsccp<no-func-spec>,called-value-propagation,globalopt,"
+         "function<eager-inv>(mem2reg," COMBINE SIMPLIFY_CFG "cap-expose),"
+         "always-inline,require<globals-aa>,function(invalidate<aa>),"
+         "require<profile-summary>,"
+         "cgscc(devirt<4>(inline,function-attrs<skip-non-recursive-function-"
+         "attrs>,function<eager-inv;no-rerun>(" +
+         simplification(Opts) +
+         "),function-attrs,function(require<should-not-run-function-passes>))),"
+         "function(invalidate<should-not-run-function-passes>),"
+         "deadargelim,globalopt,elim-avail-extern,globaldce,"
+         "rpo-function-attrs,recompute-globalsaa,"
+         "function<eager-inv>(float2int,lower-constant-intrinsics,"
+         "loop(loop-deletion),infer-alignment," PROMOTE COMBINE LICM
+         "cap-unguard,simplifycfg<forward-switch-cond;switch-range-to-icmp;"
+         "switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>,"
+         "loop-sink,instsimplify,div-rem-pairs,tailcallelim,"
+         "simplifycfg<switch-range-to-icmp>,partially-inline-libcalls),"
+         "globaldce,constmerge";
+}
+
+/// After this, no pass of the pipeline can harm a capability.
+static void makeSafe(Module &M) {
+  for (Function &F : M) {
+    describeMemory(F);
+    expandConstantCasts(F);
+    expandAtomics(F);
+    hideAddresses(F);
+    simplifyVarArgs(F);
+  }
+  retypeCapabilities(M);
+  alignForCapabilities(M);
+  for (Function &F : M) {
+    hideCopies(F);
+    boundObjects(F);
+  }
+}
+
+void morello::optimize(Module &M, TargetMachine &, const Options &Opts) {
+  makeSafe(M);
+  if (Opts.SpeedLevel)
+    run(M, optimization(Opts));
+  else
+    run(M, "always-inline,elim-avail-extern");
+  for (Function &F : M) {
+    removeGuards(F);
+    lowerCopies(F);
+  }
+}
+
+/// Drops what only the optimiser had a use for.
+static void dropHints(Function &F) {
+  SmallVector<WeakTrackingVH> Unused;
+  for (Instruction *I : collect(F))
+    if (isa<AssumeInst, NoAliasScopeDeclInst>(I)) {
+      append_range(Unused, I->operand_values());
+      I->eraseFromParent();
+    }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
+}
+
+static bool hasVectors(Module &M) {
+  std::function<bool(Type *)> IsIn = [&](Type *Ty) {
+    return Ty->isVectorTy() || any_of(Ty->subtypes(), IsIn);
+  };
+  for (Function &F : M) {
+    if (IsIn(F.getFunctionType()))
+      return true;
+    for (Instruction &I : instructions(F))
+      if (IsIn(I.getType()) || any_of(I.operand_values(), [&](Value *V) {
+            return isa<Constant>(V) && IsIn(V->getType());
+          }))
+        return true;
+  }
+  return false;
+}
+
+void morello::lowerForTarget(Module &M) {
+  run(M, "function(lower-expect,lower-constant-intrinsics)", true);
+  if (hasVectors(M))
+    lowerVectors(M);
+  padGlobals(M);
+  for (Function &F : M) {
+    dropHints(F);
+    lowerVarArgs(F);
+    lowerBounds(F);
+    padLocals(F);
+    lowerAddresses(F);
+  }
+  run(M, "function(mem2reg,cap-split,early-cse,cap-sink)");
+}
