@@ -184,7 +184,37 @@ void Capabilities::emitRequest(const Slot &S, const MCSectionELF &Holder) {
   Out.emitInt64(R->Kind | (InImage ? CapReloc::InThreadLocal : 0));
 }
 
+/// LLVM would give "alias = object + 4" the size of the whole object, and so
+/// bounds that reach past its end.
+static void sizeAliases(MCContext &Ctx) {
+  for (const auto &Entry : Ctx.getSymbols()) {
+    auto *Alias = cast_or_null<MCSymbolELF>(Entry.second.Symbol);
+    if (!Alias || !Alias->isVariable() || Alias->getSize() || !isGlobal(*Alias))
+      continue;
+    const MCSymbolELF *Object = Alias;
+    int64_t Offset = 0;
+    while (Object->isVariable() && !Object->getSize()) {
+      MCValue Value;
+      if (!Object->getVariableValue()->evaluateAsRelocatable(Value, nullptr,
+                                                             nullptr) ||
+          !Value.getSymA() || Value.getSymB())
+        break;
+      Object = cast<MCSymbolELF>(&Value.getSymA()->getSymbol());
+      Offset += Value.getConstant();
+    }
+    if (!Offset || !Object->getSize())
+      continue;
+    // What is left of the object, if the alias is inside it. True is -1 here.
+    const MCExpr *Zero = MCConstantExpr::create(0, Ctx);
+    auto *Left = MCBinaryExpr::createSub(
+        Object->getSize(), MCConstantExpr::create(Offset, Ctx), Ctx);
+    auto *Inside = Offset < 0 ? Zero : MCBinaryExpr::createGT(Left, Zero, Ctx);
+    Alias->setSize(MCBinaryExpr::createAnd(Left, Inside, Ctx));
+  }
+}
+
 void Capabilities::finish() {
+  sizeAliases(Parser.getContext());
   Parser.getStreamer().pushSection();
   for (auto &[Holder, S] : Sections) {
     if (!S.Slots.empty()) {

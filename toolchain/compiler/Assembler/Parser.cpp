@@ -141,13 +141,15 @@ bool C64Parser::isMorello(StringRef Name, ArrayRef<AsmToken> Tokens) const {
     });
   if (Name == "ret")
     return Tokens.size() == 1;
-  return is_contained({"adrp", "bx", "ldct", "stct", "rrlen", "rrmask"}, Name);
+  if (Name == "br" || Name == "blr")
+    return Tokens.front().is(AsmToken::LBrac);
+  return is_contained({"bx", "ldct", "stct", "rrlen", "rrmask"}, Name);
 }
 
 /// Checks a statement that C64 shares with A64.
 bool C64Parser::checkShared(StringRef Name, ArrayRef<AsmToken> Tokens) {
   const AsmToken *Capability = findCapabilityOperand(Tokens);
-  bool NeedsCapability = Name == "adr";
+  bool NeedsCapability = Name == "adr" || Name == "adrp";
   if (Name == "dc" || Name == "ic") // All but those by set and way, or of all.
     NeedsCapability = Tokens.front().getString().contains_insensitive("va");
   if (NeedsCapability && !Capability)

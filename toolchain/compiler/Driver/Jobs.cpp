@@ -4,6 +4,7 @@
 #include "Driver/Driver.h"
 #include "Frontend/Frontend.h"
 #include "Linker/Linker.h"
+#include "Support/Output.h"
 
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/InputInfo.h"
@@ -28,36 +29,13 @@ static bool report(DiagnosticsEngine &Diags, Error E) {
   return false;
 }
 
-/// Writes all of a file, or leaves it as it was.
-static bool writeFile(DiagnosticsEngine &Diags, StringRef Path,
-                      StringRef Contents) {
-  // Renaming would replace a pipe or a device.
-  sys::fs::file_status Status;
-  if (!sys::fs::status(Path, Status, /*Follow=*/false) &&
-      !sys::fs::is_regular_file(Status)) {
-    std::error_code EC;
-    raw_fd_ostream OS(Path, EC);
-    if (!EC) {
-      OS << Contents;
-      OS.close();
-      EC = OS.error();
-      OS.clear_error();
-    }
-    return !EC || report(Diags, createFileError(Path, EC));
-  }
-  return report(Diags, writeToOutput(Path, [&](raw_ostream &OS) {
-                  OS << Contents;
-                  return Error::success();
-                }));
-}
-
 static bool assembleTo(DiagnosticsEngine &Diags, StringRef Path,
                        std::unique_ptr<MemoryBuffer> Source,
                        const AssemblerOptions &Opts) {
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
   return assemble(std::move(Source), Opts, OS) &&
-         writeFile(Diags, Path, Object);
+         report(Diags, writeOutput(Path, Object));
 }
 
 static void setLLVMOptions(ArrayRef<std::string> Options) {
@@ -114,7 +92,7 @@ static bool runCompiler(ArrayRef<const char *> Args, DiagnosticsEngine &Diags) {
   if (!compile(CI, &OS))
     return false;
   if (Action == frontend::EmitAssembly)
-    return writeFile(Diags, Output, Assembly);
+    return report(Diags, writeOutput(Output, Assembly));
   return assembleTo(Diags, Output,
                     MemoryBuffer::getMemBuffer(Assembly.c_str(), Name),
                     getAssemblerOptions(CI));
@@ -192,11 +170,11 @@ bool morello::runJobs(const Compilation &C, DiagnosticsEngine &Diags) {
     if (Ready && run(Job, Diags))
       continue;
     Success = false;
-    Missing.insert(Job.getOutputFilenames().begin(),
-                   Job.getOutputFilenames().end());
-    // make must not take an older output for this one.
-    if (Ready)
-      C.CleanupFileMap(C.getResultFiles(), cast<JobAction>(&Job.getSource()));
+    for (const std::string &Output : Job.getOutputFilenames()) {
+      Missing.insert(Output);
+      if (Ready) // make must not take an older output for this one.
+        removeOutput(Output);
+    }
   }
   return Success;
 }

@@ -33,6 +33,7 @@ static bool isRedundant(const Arg &A) {
   case OPT_mcmodel_EQ:
     return Value == "small";
   case OPT_mtune_EQ:
+  case OPT_no_pie:
   case OPT_mlittle_endian:
   case OPT_mno_outline_atomics:
   case OPT_fstack_protector:
@@ -118,7 +119,8 @@ static void addQuietly(ArgStringList &Line, ArrayRef<const char *> Ours) {
 }
 
 static bool willLink(const ArgList &Args) {
-  return Args.hasArg(OPT_INPUT, OPT_l, OPT_Wl_COMMA, OPT_Xlinker) &&
+  return Args.hasArg(OPT_INPUT, OPT__DASH_DASH, OPT_l, OPT_Wl_COMMA,
+                     OPT_Xlinker) &&
          !Args.hasArg(OPT_Action_Group, OPT_M, OPT_MM);
 }
 
@@ -140,11 +142,12 @@ ArgStringList morello::translateOptions(const InputArgList &Args,
     if (const char *Reason = whyUnsupported(*A))
       error(Diags,
             "'" + A->getAsString(Args) + "' is not supported: " + Reason);
-    else if (A->getOption().matches(OPT_nostartfiles) ||
-             A->getOption().matches(OPT_nodefaultlibs) ||
-             A->getOption().matches(OPT_nolibc))
-      continue;
-    else
+    else if (A->getOption().matches(OPT__DASH_DASH)) // Ours must follow it.
+      for (StringRef Input : A->getValues())
+        Line.push_back(
+            Args.MakeArgString((Input.starts_with("-") ? "./" : "") + Input));
+    else if (!is_contained({OPT_nostartfiles, OPT_nodefaultlibs, OPT_nolibc},
+                           A->getOption().getID()))
       (A->getAlias() ? A->getAlias() : A)->render(Args, Line);
   }
 

@@ -42,14 +42,16 @@ Error unrepresentable(const Twine &Name, uint64_t Size) {
 
 class Finisher {
   Image &Exe;
+  ArrayRef<StringRef> Aliases;
   Span Code, RelRO; ///< Code is the table and the text.
   Image::ELFT::Phdr TLS;
   DenseSet<uint64_t> Slots; ///< Where the capabilities in data are.
   DenseSet<const Image::Symbol *> Warned;
 
 public:
-  explicit Finisher(Image &Exe)
-      : Exe(Exe), Code(between("__captable_start", "__text_end")),
+  Finisher(Image &Exe, ArrayRef<StringRef> Aliases)
+      : Exe(Exe), Aliases(Aliases),
+        Code(between("__captable_start", "__text_end")),
         RelRO(between("__relro_start", "__relro_end")),
         TLS(Exe.segment(ELF::PT_TLS)) {}
 
@@ -129,10 +131,15 @@ std::optional<uint64_t> Finisher::getSizeOfLinkerSymbol(StringRef Name) {
 Error Finisher::lookUp(CapReloc &R, unsigned &Want) {
   const Image::Symbol *S = Exe.findSymbol(R.Length, R.Base);
   R.Length = 0;
+  // The name may have changed, as with --wrap or objcopy's --redefine-sym.
+  if (!S || is_contained(Aliases, S->Name))
+    if (auto *Sized =
+            Exe.findSizedSymbol(R.Base, Want == CapReloc::WantThreadLocal))
+      S = Sized;
   if (!S && R.Base)
-    return fail(
-        "the symbol of the capability at {0} is not in the symbol table",
-        Exe.describe(R.Location));
+    return fail("the capability at {0} has no bounds: its symbol has been "
+                "renamed or removed",
+                Exe.describe(R.Location));
   if (!S || S->Entry->isUndefined()) {
     Want = CapReloc::WantInteger;
     return Error::success();
@@ -245,10 +252,11 @@ Error Finisher::run() {
 
 } // namespace
 
-Error morello::finishImage(MutableArrayRef<char> Bytes) {
+Error morello::finishImage(MutableArrayRef<char> Bytes,
+                           ArrayRef<StringRef> Aliases) {
   Image Exe(Bytes);
   Exe.header().e_flags = Exe.header().e_flags | EF_AARCH64_CHERI_PURECAP;
   if (Exe.header().e_type == ELF::ET_REL)
     return Error::success();
-  return Finisher(Exe).run();
+  return Finisher(Exe, Aliases).run();
 }

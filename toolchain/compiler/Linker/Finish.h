@@ -9,8 +9,10 @@
 namespace morello {
 
 /// Does to lld's output what needs a knowledge of capabilities: checks it, and
-/// answers the requests in __cap_relocs.
-llvm::Error finishImage(llvm::MutableArrayRef<char> Bytes);
+/// answers the requests in __cap_relocs. \p Aliases are the symbols that
+/// --defsym made, to which lld gives no size.
+llvm::Error finishImage(llvm::MutableArrayRef<char> Bytes,
+                        llvm::ArrayRef<llvm::StringRef> Aliases);
 
 } // namespace morello
 

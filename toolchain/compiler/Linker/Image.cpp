@@ -21,20 +21,9 @@ Image::Image(MutableArrayRef<char> Bytes)
     for (const ELFT::Sym &Entry : cantFail(File.symbols(&Header)))
       Symbols.push_back({cantFail(Entry.getName(Names)), &Entry});
   }
-  for (const Symbol &S : Symbols) {
-    // Hidden symbols have become local. No request names any other local.
-    if (S.Entry->getBinding() == ELF::STB_LOCAL &&
-        S.Entry->getVisibility() == ELF::STV_DEFAULT)
-      continue;
-    auto AddName = [&](StringRef Name) {
-      ByHash[{CapReloc::hash(Name), S.Entry->st_value}] = &S;
-    };
-    AddName(S.Name);
-    // --wrap sends references to "f" to "__wrap_f", and "__real_f" to "f".
-    if (StringRef Wrapped = S.Name; Wrapped.consume_front("__wrap_"))
-      AddName(Wrapped);
-    AddName(("__real_" + S.Name).str());
-  }
+  // Global symbols come last, and so win.
+  for (const Symbol &S : Symbols)
+    ByHash[{CapReloc::hash(S.Name), S.Entry->st_value}] = &S;
 }
 
 Image::ELFT::Phdr Image::segment(unsigned Type) const {
@@ -70,6 +59,20 @@ char *Image::at(uint64_t Address) {
 
 const Image::Symbol *Image::findSymbol(uint64_t Hash, uint64_t Value) const {
   return ByHash.lookup({Hash, Value});
+}
+
+const Image::Symbol *Image::findSizedSymbol(uint64_t Value,
+                                            bool IsThreadLocal) const {
+  const Symbol *Found = nullptr;
+  for (const Symbol &S : Symbols) {
+    if (S.Entry->st_value != Value || !S.Entry->st_size ||
+        (S.Entry->getType() == ELF::STT_TLS) != IsThreadLocal)
+      continue;
+    if (Found && Found->Entry->st_size != S.Entry->st_size)
+      return nullptr;
+    Found = &S;
+  }
+  return Found;
 }
 
 uint64_t Image::valueOf(StringRef Name) const {

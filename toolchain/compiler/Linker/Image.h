@@ -41,6 +41,8 @@ public:
 
   /// The symbol whose name has this CapReloc::hash, and which has this value.
   const Symbol *findSymbol(uint64_t Hash, uint64_t Value) const;
+  /// A symbol with this value and a size, if all such agree on the size.
+  const Symbol *findSizedSymbol(uint64_t Value, bool IsThreadLocal) const;
   /// The value of a symbol that the linker script defines.
   uint64_t valueOf(llvm::StringRef Name) const;
   /// An address as a message gives it, such as "'table'+0x10".

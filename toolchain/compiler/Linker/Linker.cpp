@@ -6,13 +6,14 @@
 #include "Linker/Finish.h"
 #include "Linker/Inputs.h"
 #include "Linker/Layout.h"
+#include "Support/Output.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Binary.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/FileOutputBuffer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Signals.h"
 #include <list>
@@ -28,6 +29,7 @@ namespace {
 struct Command {
   std::vector<const char *> Args = {"ld.lld"};
   StringRef Output = "a.out";
+  SmallVector<StringRef> Aliases; ///< The names that --defsym defines.
   bool Relocatable = false, Strip = false, Trace = false;
 };
 
@@ -36,7 +38,8 @@ bool isUnsupported(StringRef Name) {
          is_contained({"shared", "Bshareable", "pie", "pic-executable",
                        "script", "section-start", "image-base", "oformat", "N",
                        "omagic", "n", "nmagic", "retain-symbols-file",
-                       "no-rosegment", "noinhibit-exec"},
+                       "no-rosegment", "noinhibit-exec",
+                       "fix-cortex-a53-843419"},
                       Name);
 }
 
@@ -53,11 +56,16 @@ Expected<Command> parseCommand(ArrayRef<const char *> Args) {
                                "executable is static, with a fixed layout");
     Cmd.Relocatable |= Name == "r" || Name == "relocatable";
     Cmd.Trace |= Name == "t" || Name == "trace";
-    if (Arg == "-o" && I + 1 < Args.size())
-      Cmd.Output = Args[++I];
+    StringRef Next = I + 1 < Args.size() ? Args[I + 1] : "";
+    if (Name == "defsym") {
+      StringRef Definition = Arg.contains('=') ? Arg.split('=').second : Next;
+      Cmd.Aliases.push_back(Definition.split('=').first.trim());
+    }
+    if (Arg == "-o")
+      Cmd.Output = Next, ++I;
     else if (Name == "s" || Name == "strip-all") // We need the symbols.
       Cmd.Strip = true;
-    else
+    else if (Name != "E" && Name != "export-dynamic") // Nothing can import.
       Cmd.Args.push_back(Args[I]);
   }
   // An object cannot do without its symbols.
@@ -82,16 +90,15 @@ public:
   /// Makes a file, and adds \p Option and its name to \p Cmd.
   Error add(Command &Cmd, const char *Option, StringRef Contents) {
     SmallString<64> Path;
-    int FD;
     if (std::error_code EC =
-            sys::fs::createTemporaryFile("morello-ld", "", FD, Path))
+            sys::fs::createTemporaryFile("morello-ld", "", Path))
       return createStringError("cannot make a temporary file: " + EC.message());
     sys::RemoveFileOnSignal(Path);
-    raw_fd_ostream(FD, /*shouldClose=*/true) << Contents;
+
     if (Option)
       Cmd.Args.push_back(Option);
     Cmd.Args.push_back(Paths.emplace_back(Path).c_str());
-    return Error::success();
+    return writeOutput(Path, Contents);
   }
 };
 
@@ -102,7 +109,8 @@ Error addLayout(Command &Cmd, Scratch &Files) {
                                                 "-zcommon-page-size=4096"});
   SmallString<0> Anchors;
   raw_svector_ostream OS(Anchors);
-  assemble(MemoryBuffer::getMemBuffer(AnchorSections), {}, OS);
+  if (!assemble(MemoryBuffer::getMemBuffer(AnchorSections), {}, OS))
+    return createStringError("cannot make the linker's own sections");
   if (Error E = Files.add(Cmd, nullptr, Anchors))
     return E;
   return Files.add(Cmd, "-T", LinkerScript);
@@ -136,22 +144,14 @@ Error strip(MemoryBufferRef Linked, raw_ostream &OS) {
   return objcopy::executeObjcopyOnBinary(Config, **Binary, OS);
 }
 
-Error write(const Command &Cmd, StringRef Contents) {
-  auto File = FileOutputBuffer::create(
-      Cmd.Output, Contents.size(),
-      FileOutputBuffer::F_no_mmap |
-          (Cmd.Relocatable ? 0 : FileOutputBuffer::F_executable));
-  if (!File)
-    return createFileError(Cmd.Output, File.takeError());
-  copy(Contents, (*File)->getBufferStart());
-  if (Error E = (*File)->commit())
-    return createFileError(Cmd.Output, std::move(E));
-  return Error::success();
-}
-
 } // namespace
 
-Error morello::link(ArrayRef<const char *> Args) {
+Error morello::link(ArrayRef<const char *> Line) {
+  BumpPtrAllocator Strings;
+  SmallVector<const char *> Args(Line);
+  if (Error E = cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
+                    .expandResponseFiles(Args))
+    return E;
   Command Cmd;
   Scratch Files;
   if (Error E = parseCommand(Args).moveInto(Cmd))
@@ -170,13 +170,14 @@ Error morello::link(ArrayRef<const char *> Args) {
     return createFileError(Path, Linked.getError());
   if (!(*Linked)->getBufferSize()) // lld only printed its version, or its help.
     return Error::success();
-  if (Error E = finishImage((*Linked)->getBuffer()))
+  if (Error E = finishImage((*Linked)->getBuffer(), Cmd.Aliases))
     return E;
   if (!Cmd.Strip)
-    return write(Cmd, (*Linked)->MemoryBuffer::getBuffer());
+    return writeOutput(Cmd.Output, (*Linked)->MemoryBuffer::getBuffer(),
+                       !Cmd.Relocatable);
   SmallString<0> Stripped;
   raw_svector_ostream OS(Stripped);
   if (Error E = strip(**Linked, OS))
     return E;
-  return write(Cmd, Stripped);
+  return writeOutput(Cmd.Output, Stripped, /*Executable=*/true);
 }

@@ -9,10 +9,10 @@
 
 namespace morello {
 
-/// Links a static pure-capability executable, or with -r an object. \p Args are
-/// those of ld, less the program's name. After an error nothing is written, and
-/// the process must not link again.
-llvm::Error link(llvm::ArrayRef<const char *> Args);
+/// Links a static pure-capability executable, or with -r an object. \p Line has
+/// the arguments of ld, less the program's name. After an error nothing is
+/// written, and the process must not link again.
+llvm::Error link(llvm::ArrayRef<const char *> Line);
 
 } // namespace morello
 
