@@ -40,6 +40,7 @@ SECTIONS {
   __text_end = .;
 
   . = DATA_SEGMENT_ALIGN(4K, 4K);
+  . = ALIGN(MAX(ALIGNOF(.tdata), ALIGNOF(.tbss)));
   __relro_start = .;
   .tdata : { *(.tdata .tdata.*) }
   .tbss : { *(.tbss .tbss.*) }
