@@ -34,6 +34,8 @@ static bool isRedundant(const Arg &A) {
     return Value == "small";
   case OPT_mtune_EQ:
   case OPT_no_pie:
+  case OPT_rdynamic:
+  case OPT_static_libgcc:
   case OPT_mlittle_endian:
   case OPT_mno_outline_atomics:
   case OPT_fstack_protector:
@@ -74,6 +76,7 @@ static const char *whyUnsupported(const Arg &A) {
   case OPT_fprofile_use_EQ:
   case OPT_fprofile_instr_use_EQ:
   case OPT_fxray_instrument:
+  case OPT_fpatchable_function_entry_EQ:
     return "there is no profiling";
   case OPT_fopenmp:
   case OPT_fopenmp_EQ:
@@ -84,6 +87,10 @@ static const char *whyUnsupported(const Arg &A) {
   case OPT_gsplit_dwarf:
   case OPT_gsplit_dwarf_EQ:
     return "debug information stays in the object";
+  case OPT_fstack_usage:
+  case OPT_ftime_trace:
+  case OPT_ftime_trace_EQ:
+    return "that report is not written";
   case OPT_save_temps_EQ:
     return "use -E or -S to see a stage";
   case OPT_fplugin_EQ:

@@ -27,7 +27,8 @@ namespace {
 
 /// What we must know of ld's arguments, and those that lld gets.
 struct Command {
-  std::vector<const char *> Args = {"ld.lld"};
+  /// As with GNU ld, __start_X keeps section X from --gc-sections.
+  std::vector<const char *> Args = {"ld.lld", "-znostart-stop-gc"};
   StringRef Output = "a.out";
   SmallVector<StringRef> Aliases; ///< The names that --defsym defines.
   bool Relocatable = false, Strip = false, Trace = false;

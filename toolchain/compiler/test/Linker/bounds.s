@@ -108,7 +108,6 @@ label:	nop
 	pointer constructor, static_function
 	.text
 	.reloc ., R_AARCH64_NONE, p1
-	.reloc ., R_AARCH64_NONE, member
 
 //--- other.s
 	.include "macros.s"
