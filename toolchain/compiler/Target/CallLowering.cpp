@@ -206,7 +206,7 @@ void lowerIntrinsic(MachineIRBuilder &B, CapIntrinsic ID,
   for (const ArgInfo &Arg : Info.OrigArgs)
     Op.addUse(Arg.Regs[0]);
   if (IsTest)
-    B.buildTrunc(Result, Op);
+    B.buildTrunc(Result, B.buildAssertZExt(s32, Op, 1));
 }
 
 class MorelloCallLowering final : public CallLowering {

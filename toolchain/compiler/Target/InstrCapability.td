@@ -51,6 +51,8 @@ def ADDCrw : Inst<(outs Capsp:$d), (ins Capsp:$n, GPR32z:$m, extension:$e),
 // Never a copy: that could be merged with the capability that the integer came
 // from, which would give the integer its tag back.
 def INTTOCAP : Inst<(outs Cap:$d), (ins GPR64z:$n), "mov\t${d:x}, $n">;
+let isReMaterializable = true, isAsCheapAsAMove = true in
+def MOVCi : Inst<(outs Cap:$d), (ins number:$value), "mov\t${d:x}, #$value">;
 
 let hasSideEffects = true in {
   def GETDDC : Inst<(outs Cap:$d), (ins), "mrs\t$d, ddc">;

@@ -39,11 +39,18 @@ MorelloInstructionSelector::Index MorelloInstructionSelector::matchIndex(
           (Opcode == G_ZEXT || Opcode == G_AND ? UXTW32 : SXTW32) | Shift};
 }
 
+void MorelloInstructionSelector::selectUntagged(Register Dst, Register Address) {
+  if (std::optional<int64_t> Constant = getConstant(Address))
+    selectConstant(Dst, *Constant);
+  else
+    emit(INTTOCAP, {Dst, Address});
+}
+
 void MorelloInstructionSelector::selectPointerAdd(Register Dst, Register Base,
                                                   Register Offset) {
   std::optional<int64_t> Constant = getConstant(Offset);
   if (getConstant(Base) == 0) {
-    emit(INTTOCAP, {Dst, Offset});
+    selectUntagged(Dst, Offset);
   } else if (Constant && isArithImmediate(*Constant)) {
     MachineInstr *Slot = getDef(Base, G_FRAME_INDEX);
     emit(ADDCri, {Dst, Slot ? Slot->getOperand(1) : Operand(Base), *Constant});
@@ -61,10 +68,8 @@ void MorelloInstructionSelector::selectCapabilityOp(MachineInstr &MI) {
 
   SmallVector<Operand, 3> Operands{Dst};
   append_range(Operands, drop_begin(MI.operands(), 2));
-  if (Opcode == SCVALUE && getConstant(Operands[1].getReg()) == 0) {
-    emit(INTTOCAP, {Dst, Operands[2]});
-    return;
-  }
+  if (Opcode == SCVALUE && getConstant(Operands[1].getReg()) == 0)
+    return selectUntagged(Dst, Operands[2].getReg());
   // A length that is short enough for an immediate is always exact.
   if (Opcode == SCBNDS || Opcode == SCBNDSE) {
     int64_t Length = getConstant(Operands[2].getReg()).value_or(-1);

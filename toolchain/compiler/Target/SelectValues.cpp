@@ -10,6 +10,8 @@ void MorelloInstructionSelector::selectConstant(Register Dst, int64_t Value) {
   bool IsPointer = getBits(Dst) == 128;
   if (!Value)
     copy(Dst, IsPointer ? CZR : pick(Dst, WZR, XZR));
+  else if (IsPointer && getFirstMove(Value, 64) == uint64_t(Value))
+    emit(MOVCi, {Dst, Value});
   else if (IsPointer)
     emit(INTTOCAP, {Dst, make(MOVXimm, {Value})});
   else

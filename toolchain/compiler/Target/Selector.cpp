@@ -127,7 +127,7 @@ bool MorelloInstructionSelector::replace(MachineInstr &MI) {
     emit(LABEL, {Reg(0), Op(1)});
     return true;
   case G_INTTOPTR:
-    emit(INTTOCAP, {Reg(0), Reg(1)});
+    selectUntagged(Reg(0), Reg(1));
     return true;
   case G_PTR_ADD:
     selectPointerAdd(Reg(0), Reg(1), Reg(2));

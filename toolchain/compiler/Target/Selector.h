@@ -72,6 +72,7 @@ private:
 
   // SelectCapabilities.cpp
   Index matchIndex(Register Reg, function_ref<bool(uint64_t)> AllowsShift);
+  void selectUntagged(Register Dst, Register Address);
   void selectPointerAdd(Register Dst, Register Base, Register Offset);
   void selectCapabilityOp(MachineInstr &MI);
   void selectGlobal(Register Dst, const GlobalValue &GV);

@@ -6,7 +6,7 @@
 
 #define BINARY(T, a, op, b)                              \
 	{                                                \
-		static const T expected = (T)(a)op(T)(b); \
+		static const T expected = (T)((T)(a)op(T)(b)); \
 		volatile T x = (T)(a), y = (T)(b);       \
 		CHECK((T)(x op y) == expected);          \
 		CHECK((T)(x op(T)(b)) == expected);      \

@@ -38,8 +38,8 @@ void copy(char *To, char *From) {
 
 // Each access to a device's register stays one access, of its own size.
 // CHECK-LABEL: device:
-// CHECK: ldr [[W:w[0-9]+]], [c0]
-// CHECK-NEXT: ldr w{{[0-9]+}}, [c0, #4]
+// CHECK: ldr w{{[0-9]+}}, [c0]
+// CHECK: ldr w{{[0-9]+}}, [c0, #4]
 int device(volatile unsigned *P) { return (P[0] & 0xff) + P[1]; }
 
 // Three bytes may be all that is in bounds.

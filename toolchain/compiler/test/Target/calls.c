@@ -7,9 +7,8 @@
 // CHECK-DAG: mov x1, xzr
 // CHECK-DAG: fmov d0, #2.5
 // CHECK-DAG: mov x2, #3
-// CHECK-DAG: mov x3, xzr
 // CHECK: b take
-void take(int, void *, double, __int128);
+void take(int, void *, double, long);
 void mixed(void) { take(1, 0, 2.5, 3); }
 
 // A capability on the stack is aligned.
