@@ -39,7 +39,8 @@ MorelloInstructionSelector::Index MorelloInstructionSelector::matchIndex(
           (Opcode == G_ZEXT || Opcode == G_AND ? UXTW32 : SXTW32) | Shift};
 }
 
-void MorelloInstructionSelector::selectUntagged(Register Dst, Register Address) {
+void MorelloInstructionSelector::selectUntagged(Register Dst,
+                                                Register Address) {
   if (std::optional<int64_t> Constant = getConstant(Address))
     selectConstant(Dst, *Constant);
   else

@@ -3,29 +3,29 @@
 // gives, for NaN too.
 #include "check.h"
 
-#define SAME(T, R, a, b, expression)                              \
-	{                                                         \
-		const T x = a, y = b;                             \
-		static const R expected = expression;             \
-		{                                                 \
-			volatile T x = a, y = b;                  \
-			R actual = ((void)y, expression);         \
-			CHECK(actual == expected);                \
-		}                                                 \
-		(void)y;                                          \
+#define SAME(T, R, a, b, expression)                      \
+	{                                                 \
+		const T x = a, y = b;                     \
+		static const R expected = expression;     \
+		{                                         \
+			volatile T x = a, y = b;          \
+			R actual = ((void)y, expression); \
+			CHECK(actual == expected);        \
+		}                                         \
+		(void)y;                                  \
 	}
 
-#define COMPARISONS(T, a, b)                                 \
-	SAME(T, int, a, b, x == y)                           \
-	SAME(T, int, a, b, x != y)                           \
-	SAME(T, int, a, b, x < y)                            \
-	SAME(T, int, a, b, !(x < y))                         \
-	SAME(T, int, a, b, x <= y)                           \
-	SAME(T, int, a, b, !(x <= y))                        \
-	SAME(T, int, a, b, x > y)                            \
-	SAME(T, int, a, b, !(x >= y))                        \
-	SAME(T, int, a, b, (x < y) | (x > y))                \
-	SAME(T, int, a, b, !((x < y) | (x > y)))             \
+#define COMPARISONS(T, a, b)                     \
+	SAME(T, int, a, b, x == y)               \
+	SAME(T, int, a, b, x != y)               \
+	SAME(T, int, a, b, x < y)                \
+	SAME(T, int, a, b, !(x < y))             \
+	SAME(T, int, a, b, x <= y)               \
+	SAME(T, int, a, b, !(x <= y))            \
+	SAME(T, int, a, b, x > y)                \
+	SAME(T, int, a, b, !(x >= y))            \
+	SAME(T, int, a, b, (x < y) | (x > y))    \
+	SAME(T, int, a, b, !((x < y) | (x > y))) \
 	SAME(T, int, a, b, (x != x) | (y != y))
 
 #define TEST(name, T)                                        \
@@ -47,7 +47,7 @@
 		SAME(T, long double, 0.1L, 0, x)             \
 		CHECK((T)OPAQUE(-1001) == -1001);            \
 		CHECK((T)OPAQUE((__int128)-1001) == -1001);  \
-		CHECK(__builtin_signbit(OPAQUE((T)-0.0)));   \
+		CHECK(__builtin_signbit(OPAQUE((T) - 0.0))); \
 		CHECK(__builtin_isinf(1 / OPAQUE((T)0)));    \
 		CHECK(!__builtin_isnormal(OPAQUE((T)0)));    \
 	}
@@ -57,24 +57,24 @@ TEST(floats, float)
 TEST(doubles, double)
 TEST(long_doubles, long double)
 
-#define ROUNDING(T, s)                                            \
-	{                                                         \
-		T x = OPAQUE((T)-2.5);                            \
-		int exponent;                                     \
-		CHECK(__builtin_trunc##s(x) == -2);               \
-		CHECK(__builtin_round##s(x) == -3);               \
-		CHECK(__builtin_floor##s(x) == -3);               \
-		CHECK(__builtin_ceil##s(x) == -2);                \
-		CHECK(__builtin_rint##s(x) == -2);                \
-		CHECK(__builtin_fabs##s(x) == 2.5);               \
-		CHECK(__builtin_copysign##s(3, x) == -3);         \
+#define ROUNDING(T, s)                                               \
+	{                                                            \
+		T x = OPAQUE((T) - 2.5);                             \
+		int exponent;                                        \
+		CHECK(__builtin_trunc##s(x) == -2);                  \
+		CHECK(__builtin_round##s(x) == -3);                  \
+		CHECK(__builtin_floor##s(x) == -3);                  \
+		CHECK(__builtin_ceil##s(x) == -2);                   \
+		CHECK(__builtin_rint##s(x) == -2);                   \
+		CHECK(__builtin_fabs##s(x) == 2.5);                  \
+		CHECK(__builtin_copysign##s(3, x) == -3);            \
 		CHECK(__builtin_fmax##s(x, __builtin_nan("")) == x); \
-		CHECK(__builtin_fma##s(x, x, -x) == 8.75);        \
-		CHECK(__builtin_sqrt##s(x * x) == 2.5);           \
-		CHECK(__builtin_frexp##s(x, &exponent) == -0.625); \
-		CHECK_EQUAL(exponent, 2);                         \
-		CHECK_EQUAL(__builtin_lround##s(x), -3);          \
-		CHECK_EQUAL(__builtin_lrint##s(x), -2);           \
+		CHECK(__builtin_fma##s(x, x, -x) == 8.75);           \
+		CHECK(__builtin_sqrt##s(x * x) == 2.5);              \
+		CHECK(__builtin_frexp##s(x, &exponent) == -0.625);   \
+		CHECK_EQUAL(exponent, 2);                            \
+		CHECK_EQUAL(__builtin_lround##s(x), -3);             \
+		CHECK_EQUAL(__builtin_lrint##s(x), -2);              \
 	}
 
 int main(void)

@@ -4,12 +4,12 @@
 // FLAGS: -fwrapv -Wno-integer-overflow -Wno-shift-overflow -Wno-shift-negative-value
 #include "check.h"
 
-#define BINARY(T, a, op, b)                              \
-	{                                                \
+#define BINARY(T, a, op, b)                                    \
+	{                                                      \
 		static const T expected = (T)((T)(a)op(T)(b)); \
-		volatile T x = (T)(a), y = (T)(b);       \
-		CHECK((T)(x op y) == expected);          \
-		CHECK((T)(x op(T)(b)) == expected);      \
+		volatile T x = (T)(a), y = (T)(b);             \
+		CHECK((T)(x op y) == expected);                \
+		CHECK((T)(x op(T)(b)) == expected);            \
 	}
 
 #define OPERATORS(T, a, b, shift) \
@@ -30,12 +30,12 @@
 #define WIDE(high, low) ((unsigned __int128)(high) << 64 | (low))
 #define MIXED		WIDE(0xfedcba9876543210, 0x8f1e2d3c4bdae9f8)
 
-#define TEST(name, T, bits)                                          \
-	static void name(void)                                       \
-	{                                                            \
-		OPERATORS(T, MIXED, WIDE(1, 0x10001235), bits - 1)   \
-		OPERATORS(T, WIDE(0, ~0UL), -7, bits / 2 + 1)        \
-		OPERATORS(T, -4096, 64, 3)                           \
+#define TEST(name, T, bits)                                        \
+	static void name(void)                                     \
+	{                                                          \
+		OPERATORS(T, MIXED, WIDE(1, 0x10001235), bits - 1) \
+		OPERATORS(T, WIDE(0, ~0UL), -7, bits / 2 + 1)      \
+		OPERATORS(T, -4096, 64, 3)                         \
 	}
 
 TEST(s8, signed char, 8)
@@ -51,13 +51,13 @@ TEST(u96, unsigned _BitInt(96), 96)
 TEST(s128, __int128, 128)
 TEST(u128, unsigned __int128, 128)
 
-#define OVERFLOW(op, T, a, b, overflows, value)                             \
-	{                                                                   \
-		T result;                                                   \
-		CHECK_EQUAL(__builtin_##op##_overflow(OPAQUE((T)(a)),       \
-						      OPAQUE((T)(b)), &result), \
-			    overflows);                                     \
-		CHECK(result == (T)(value));                                \
+#define OVERFLOW(op, T, a, b, overflows, value)                               \
+	{                                                                     \
+		T result;                                                     \
+		CHECK_EQUAL(__builtin_##op##_overflow(                        \
+				    OPAQUE((T)(a)), OPAQUE((T)(b)), &result), \
+			    overflows);                                       \
+		CHECK(result == (T)(value));                                  \
 	}
 
 static void overflow(void)
@@ -99,10 +99,10 @@ static void bits(void)
 // Each is made by another sequence of MOV and MOVK.
 static void constants(void)
 {
-#define CONSTANT(value)                                   \
-	{                                                 \
-		static const volatile long stored = value; \
-		CHECK_EQUAL(OPAQUE((long)value), stored); \
+#define CONSTANT(value)                                       \
+	{                                                     \
+		static const volatile long stored = value;    \
+		CHECK_EQUAL(OPAQUE((long)value), stored);     \
 		CHECK_EQUAL(OPAQUE((int)value), (int)stored); \
 	}
 	CONSTANT(-1)
