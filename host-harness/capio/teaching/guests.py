@@ -13,6 +13,7 @@ from capio.machine.limits import MIB
 from capio.machine.saved import SavedSnapshots
 from capio.manifest import Manifest
 from capio.trace import Blocked, Capability, Dma, Event, Mmio
+from capio.trace.listing import is_in_own_memory
 
 # A small guest has a small snapshot.
 _MEMORY_MIB = 80
@@ -63,7 +64,7 @@ def describe(event: Event) -> str:
 
 
 def _place(event: Event) -> str:
-    if event.region is not None and event.offset is not None:
+    if event.region is not None and event.offset is not None and not is_in_own_memory(event):
         at = f"{event.region}+{event.offset:#x}"
         return f"{event.register} ({at})" if event.register else at
     address = (event.vaddr or event.iova) if isinstance(event, Blocked) else None
@@ -81,9 +82,10 @@ def _authority(event: Blocked, capability: Capability) -> str:
         return f"{name} is sealed"
     rights = " and ".join(one for one in ("load", "store") if one in capability.permissions)
     where = f"[{capability.base:#x}, {capability.base + capability.length:#x})"
-    if event.vaddr is not None and event.offset is not None:
-        start = capability.base - (event.vaddr - event.offset)
-        if start >= 0 and capability.length < _LARGEST_DECIMAL:
-            size = f"{capability.length:d} byte{'s' * (capability.length != 1)}"
+    if event.vaddr is not None and capability.length < _LARGEST_DECIMAL:
+        size = f"{capability.length:d} byte{'s' * (capability.length != 1)}"
+        if event.offset is None or is_in_own_memory(event):
+            where = f"the {size} at {capability.base:#x}"
+        elif (start := capability.base - (event.vaddr - event.offset)) >= 0:
             where = f"the {size} at {event.region}+{start:#x}"
     return f"{name} allows {rights or 'no access'} in {where}"

@@ -41,11 +41,17 @@ def place(region: str | None, offset: int | None) -> str | None:
 
 def tried(event: Blocked) -> str:
     """For example "a write of IMS (bar0+0xd0), through an integer pointer"."""
-    where = place(event.region, event.offset) or f"address {event.vaddr or 0:#x}"
+    where = None if is_in_own_memory(event) else place(event.region, event.offset)
+    where = where or f"address {event.vaddr or 0:#x}"
     if event.register:
         where = f"{event.register} ({where})"
     means = non_capability(event)
     return f"a {event.access} of {where}" + f", through {means}" * bool(means)
+
+
+def is_in_own_memory(event: Event) -> bool:
+    """Whether a program faulted on memory of no device, whose physical place tells it nothing."""
+    return isinstance(event, Blocked) and event.region == "ram" and event.vaddr is not None
 
 
 def non_capability(event: Blocked) -> str | None:
