@@ -27,8 +27,9 @@ OURS, STOCK = "purecap", "stock"
 # No loop may become a call of the C library, since the two have different ones.
 FLAGS = ("-O2", "-fno-builtin")
 
-_STOCK_COMMAND = (
-    *(STOCK_CLANG, "--target=aarch64-linux-gnu", "-march=armv8.2-a", "-fno-pie"),
+# These follow -O2, which would turn vectorising on again.
+_STOCK_FLAGS = (
+    *("--target=aarch64-linux-gnu", "-march=armv8.2-a", "-fno-pie"),
     *("-fno-vectorize", "-fno-slp-vectorize"),
 )
 _STOCK_LINK = ("-static", "-fuse-ld=lld")
@@ -70,7 +71,7 @@ def commands() -> dict[str, Sequence[str | Path]]:
     """How each compiler is run."""
     ours = toolchain.ensure().compiler
     prerequisites.check([*toolchain.PARTS, "cc"])
-    return {OURS: [ours, *FLAGS], STOCK: [*_STOCK_COMMAND, *FLAGS]}
+    return {OURS: [ours, *FLAGS], STOCK: [STOCK_CLANG, *FLAGS, *_STOCK_FLAGS]}
 
 
 def _instructions(ours: Artifacts, rounds: int, logs: Path) -> dict[str, list[float]]:

@@ -34,3 +34,13 @@ def test_the_counted_work_calls_no_c_library(toolchain, tmp_path):
     listed = subprocess.check_output(["aarch64-linux-gnu-nm", "-uj", *lines], text=True).split()
     wanted = {name for name in listed if not name.endswith(":")}
     assert wanted == {"allocate", "random_below", "random_text"}
+
+
+def test_the_stock_compiler_does_not_vectorise(toolchain):
+    def remarks(*more):
+        stock = compilers.commands()[compilers.STOCK]
+        line = [*stock, *more, "-Rpass=vectorize", "-S", "-o-", compilers.FOLDER / "packets.c"]
+        return subprocess.run(line, capture_output=True, check=True).stderr
+
+    assert remarks("-fvectorize")
+    assert not remarks()
