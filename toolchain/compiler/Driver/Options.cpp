@@ -149,6 +149,8 @@ ArgStringList morello::translateOptions(const InputArgList &Args,
     if (const char *Reason = whyUnsupported(*A))
       error(Diags,
             "'" + A->getAsString(Args) + "' is not supported: " + Reason);
+    else if (A->getOption().matches(OPT_pthread)) // Our -nostdlib ignores it.
+      addQuietly(Line, {"-pthread"});
     else if (A->getOption().matches(OPT__DASH_DASH)) // Ours must follow it.
       for (StringRef Input : A->getValues())
         Line.push_back(
