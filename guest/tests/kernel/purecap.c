@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -59,6 +60,28 @@ TEST(purecap_and_hybrid_programs_exec_each_other)
 
 	close(input);
 	CHECK_EQUAL(wait_for(child), 0);
+}
+
+TEST(purecap_program_gets_its_arguments_under_a_tracer)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		CHECK_EQUAL(ptrace(PTRACE_TRACEME, 0, 0, 0), 0);
+		raise(SIGSTOP);
+		dup2(open("/dev/null", O_RDWR), 0);
+		dup2(0, 1);
+		CHECK_EQUAL(fexecve(image_of_type(ET_EXEC), arguments, environ),
+			    0);
+	}
+	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
+		long signal = WSTOPSIG(status) == SIGUSR1 ? SIGUSR1 : 0;
+
+		ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACEEXEC);
+		ptrace(PTRACE_SYSCALL, child, 0, signal);
+	}
+	CHECK_EQUAL(status, 0);
 }
 
 TEST(purecap_executable_must_be_static)

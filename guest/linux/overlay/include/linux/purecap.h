@@ -56,7 +56,8 @@ struct purecap_mmsghdr {
 };
 
 /* Its pointers replace those of the previous message. */
-int purecap_get_msghdr(struct user_msghdr *msg, const void __user *from);
+int purecap_get_msghdr(struct user_msghdr *msg, const void __user *from,
+		       bool receiving);
 
 /* &ptr->member and ptr + 1, in the caller's layout of struct @type. */
 #define user_member(type, ptr, member)                              \

@@ -47,10 +47,6 @@ struct morello_state {
 	/* Of a pure-capability process: they go with task_struct's integers */
 	struct morello_cap altstack;
 	struct morello_cap robust_list;
-
-	/* Gives a new pure-capability program its argc */
-	struct callback_head start_work;
-	u64 argc;
 };
 
 static_assert(MORELLO_STATE_CREGS + offsetof(struct morello_state, csp) ==

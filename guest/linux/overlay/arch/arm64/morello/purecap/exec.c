@@ -10,7 +10,6 @@
 #include <linux/preempt.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
-#include <linux/task_work.h>
 
 #include "bounds.h"
 #include "internal.h"
@@ -174,6 +173,10 @@ static int bound_auxv(struct morello_cap *vector, unsigned long *sp,
 			err |= bound_string(&value, sp, from[1],
 					    MORELLO_READ_PERMS);
 			break;
+		case AT_HWCAP:
+			/* To emulate it, Linux would have to read the code. */
+			morello_set_bits(&value, from[1] & ~HWCAP_CPUID, 0);
+			break;
 		case AT_SYSINFO_EHDR:
 			type = AT_IGNORE;
 			morello_clear(&value);
@@ -206,49 +209,44 @@ static void bound_image(struct morello_cap *image)
 		       MORELLO_PERM_ALL);
 }
 
-/* Linux maps nothing else within the limit of the stack. */
+/*
+ * The stack gets all its addresses now, or as many as Linux will commit to.
+ * Otherwise mmap() could give out a capability for frames that are yet to come.
+ */
 static void bound_stack(struct morello_cap *stack, unsigned long sp)
 {
-	unsigned long size = clamp(rlimit(RLIMIT_STACK), PAGE_SIZE,
-				   (unsigned long)MAX_STACK_SIZE);
+	unsigned long size = min_t(u64, rlimit(RLIMIT_STACK), MAX_STACK_SIZE);
 	unsigned long alignment = max(bounds_alignment(size), PAGE_SIZE);
-	unsigned long top = ALIGN_DOWN(sp, alignment);
+	unsigned long top = ALIGN_DOWN(sp, alignment), base;
+	struct vm_area_struct *vma;
 
-	size = ALIGN_DOWN(size, alignment);
-	morello_derive(stack, &morello_purecap_root, top - size, size,
+	mmap_write_lock(current->mm);
+	vma = find_vma(current->mm, sp);
+	do {
+		base = ALIGN(vma->vm_end - size, alignment);
+		size /= 2;
+	} while (base < vma->vm_start && expand_stack_locked(vma, base));
+	mmap_write_unlock(current->mm);
+
+	morello_derive(stack, &morello_purecap_root, base, top - base,
 		       MORELLO_DATA_PERMS);
 	morello_set_address(stack, stack, top);
-}
-
-static void set_argc(struct callback_head *work)
-{
-	current_pt_regs()->regs[0] = task_morello_state(current)->argc;
-}
-
-/* Not before the return to EL0, since x0 has yet to take execve()'s result. */
-static void pass_argc(u64 argc)
-{
-	struct morello_state *state = task_morello_state(current);
-
-	state->argc = argc;
-	init_task_work(&state->start_work, set_argc);
-	task_work_add(current, &state->start_work, TWA_RESUME);
 }
 
 /* Until its end the task is hybrid, so that bare addresses serve. */
 void purecap_start_thread(const struct elf64_hdr *header, struct pt_regs *regs)
 {
-	const u64 __user *from = (const u64 __user *)regs->sp;
+	const u64 __user *from =
+		(const u64 __user *)regs->sp + 1; /* past argc */
 	struct morello_cap argv, envp, auxv, image, stack;
 	static const struct morello_cap null;
 	unsigned long sp = regs->sp;
-	u64 argc;
 
 	if (!is_purecap(header))
 		return;
 
 	bound_image(&image);
-	if (get_user(argc, from++) || bound_strings(&argv, &sp, &from) ||
+	if (bound_strings(&argv, &sp, &from) ||
 	    bound_strings(&envp, &sp, &from) ||
 	    bound_auxv(&auxv, &sp, header, &image)) {
 		force_fatal_sig(SIGSEGV);
@@ -257,7 +255,6 @@ void purecap_start_thread(const struct elf64_hdr *header, struct pt_regs *regs)
 	purecap_set_register(regs, 1, &argv);
 	purecap_set_register(regs, 2, &envp);
 	purecap_set_register(regs, 3, &auxv);
-	pass_argc(argc);
 
 	morello_clear_perms(&image, &image, ~MORELLO_CODE_PERMS);
 	morello_set_address(&image, &image, regs->pc);

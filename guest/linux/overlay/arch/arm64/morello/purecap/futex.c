@@ -25,6 +25,11 @@ static u32 __user *checked_word(const struct morello_cap *cap, long offset,
 	return (u32 __user *)address;
 }
 
+static void allow_word(const void __user *word)
+{
+	purecap_allow_bare((unsigned long)word, sizeof(u32), READ_WRITE);
+}
+
 static u32 __user *word_argument(int n, u32 perms)
 {
 	struct morello_cap cap;
@@ -38,7 +43,7 @@ static bool allow_argument(int n, u32 perms)
 	u32 __user *word = word_argument(n, perms);
 
 	if (word)
-		purecap_allow_futex((unsigned long)word);
+		allow_word(word);
 	return word;
 }
 
@@ -145,7 +150,7 @@ static int release(const struct morello_cap *entry, long offset, bool pending,
 	if (!futex)
 		return -EFAULT;
 	purecap_reset_pointers();
-	purecap_allow_futex((unsigned long)futex);
+	allow_word(futex);
 	return handle_death(futex, current, pi, pending);
 }
 
@@ -199,5 +204,5 @@ void purecap_futex_exit(death_handler *handle_death)
 
 	purecap_reset_pointers();
 	if (current->clear_child_tid)
-		purecap_allow_futex((unsigned long)current->clear_child_tid);
+		allow_word(current->clear_child_tid);
 }

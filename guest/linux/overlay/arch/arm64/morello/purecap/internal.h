@@ -29,10 +29,11 @@ static inline unsigned long purecap_address(const void __user *ptr)
 }
 
 /*
- * Lets bare addresses in the page of a futex through until the next call. The
- * futex code needs them for its keys, and the caller has checked the word.
+ * Until the next call, lets bare addresses in these pages through, and in those
+ * between them and earlier ones. It is for Linux's code that takes an address
+ * apart, as for the key of a futex, once the caller has checked the bytes.
  */
-void purecap_allow_futex(unsigned long address);
+void purecap_allow_bare(unsigned long address, size_t size, u32 perms);
 
 /* End every pointer, or those made since purecap_keep_pointers(). */
 void purecap_reset_pointers(void);

@@ -38,6 +38,18 @@ static int install_padding(unsigned long start, unsigned long size)
 		current->mm, start, size, VM_DONTDUMP, &padding));
 }
 
+/* Unless another mapping has taken its place. */
+static void remove_padding(unsigned long start)
+{
+	struct vm_area_struct *vma;
+
+	mmap_write_lock(current->mm);
+	vma = vma_lookup(current->mm, start);
+	if (vma && vma_is_special_mapping(vma, &padding))
+		remove_special_mapping(vma);
+	mmap_write_unlock(current->mm);
+}
+
 /* The size of the padding at @end, if that is @cap's own. */
 static unsigned long padding_at(const struct morello_cap *cap,
 				unsigned long end)
@@ -96,8 +108,11 @@ static long fill_reservation(struct pt_regs *args, int n, unsigned long size)
 		return start;
 	args->regs[n] = start;
 	result = purecap_native(args);
-	if (IS_ERR_VALUE(result))
-		vm_munmap(start, bounds_length(size));
+	if (IS_ERR_VALUE(result)) {
+		remove_padding(start);
+		if (bounds_length(size) > size)
+			remove_padding(start + size);
+	}
 	return result;
 }
 
@@ -246,8 +261,7 @@ long purecap_sys_mremap(struct pt_regs *args)
 	}
 
 	if (old_padding && !IS_ERR_VALUE(start) && !(flags & MREMAP_DONTUNMAP))
-		vm_munmap(old_start + old_size,
-			  padding_at(&old, old_start + old_size));
+		remove_padding(old_start + old_size);
 	return return_mapping(authority, start, size, morello_perms(&old));
 }
 
@@ -279,7 +293,9 @@ long purecap_sys_inspect_pages(struct pt_regs *args)
 	struct morello_cap cap;
 
 	purecap_argument(&cap, 0);
-	return purecap_allows(&cap, args->regs[0], args->regs[1], 0) ?
-		       purecap_native(args) :
-		       -EFAULT;
+	if (!purecap_allows(&cap, args->regs[0], args->regs[1], 0))
+		return -EFAULT;
+	/* mincore() asks access_ok() about them. */
+	purecap_allow_bare(args->regs[0], args->regs[1], 0);
+	return purecap_native(args);
 }

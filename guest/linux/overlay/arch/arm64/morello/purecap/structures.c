@@ -48,7 +48,8 @@ int purecap_get_sigset_argpack(sigset_t __user **set, size_t *size,
 	return get_buffer((void __user **)set, size, from);
 }
 
-int purecap_get_msghdr(struct user_msghdr *msg, const void __user *from)
+int purecap_get_msghdr(struct user_msghdr *msg, const void __user *from,
+		       bool receiving)
 {
 	const struct purecap_user_msghdr __user *user = from;
 
@@ -62,8 +63,12 @@ int purecap_get_msghdr(struct user_msghdr *msg, const void __user *from)
 	    get_user(msg->msg_flags, &user->msg_flags))
 		return -EFAULT;
 
-	/* Linux would find out only once it has taken the message. */
-	return access_ok(msg->msg_control, msg->msg_controllen) ? 0 : -EFAULT;
+	/* Linux would take the message, and just drop what it cannot write. */
+	if (receiving && msg->msg_control && msg->msg_controllen &&
+	    !purecap_permits(msg->msg_control, msg->msg_controllen,
+			     MORELLO_PERM_STORE))
+		return -EFAULT;
+	return 0;
 }
 
 const char __user *purecap_get_arg(const void __user *vector, int nr)

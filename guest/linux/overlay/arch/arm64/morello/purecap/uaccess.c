@@ -8,7 +8,7 @@
 
 #include "internal.h"
 
-/* The range of a bare address, which is empty outside the futex code. */
+/* The range of a bare address, which is empty in all but a few calls. */
 #define BARE 0
 /* Beyond any table. A pointer with this index also faults if it is used. */
 #define NO_RANGE 0x7f00
@@ -99,14 +99,14 @@ int purecap_get_pointer(void __user **ptr, const purecap_ptr_t __user *slot)
 }
 EXPORT_SYMBOL_GPL(purecap_get_pointer);
 
-void purecap_allow_futex(unsigned long address)
+void purecap_allow_bare(unsigned long address, size_t size, u32 perms)
 {
 	struct purecap_range *bare = range_at(BARE);
 	unsigned long page = address & PAGE_MASK;
 
 	bare->base = bare->end ? min(bare->base, page) : page;
-	bare->end = max(bare->end, page + PAGE_SIZE);
-	bare->perms = MORELLO_PERM_LOAD | MORELLO_PERM_STORE;
+	bare->end = max(bare->end, PAGE_ALIGN(address + size));
+	bare->perms = perms;
 }
 
 void purecap_reset_pointers(void)
