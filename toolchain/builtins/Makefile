@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: BSD-2-Clause */
+# SPDX-License-Identifier: BSD-2-Clause
 # Builds $(PREFIX)/lib/libbuiltins.a, the functions that compiled code calls:
 #
 #   make CC=morello-cc O=OBJECTS PREFIX=SYSROOT
