@@ -75,8 +75,12 @@ Stmt *Lowering::lower(Stmt *S) {
     return S;
   }
 
-  // Case labels and enumerators have stored their values, in 64 bits.
   auto *E = dyn_cast<Expr>(S);
+  // This stands for many elements of an array, none of which is negative.
+  if (isa_and_nonnull<ImplicitCastExpr>(E) &&
+      isa<EmbedExpr>(E->IgnoreImpCasts()))
+    return E;
+  // Case labels and enumerators have stored their values, in 64 bits.
   Stmt *Result = E && (InStaticInitializer || isa<ConstantExpr, DeclRefExpr>(E))
                      ? fold(E)
                      : nullptr;
@@ -192,7 +196,8 @@ Expr *Lowering::lowerExpr(Expr *E) {
     // In `a ?: b`, the first child is `a` and the second tests its value.
     Stmt *&Condition =
         *std::next(E->child_begin(), isa<BinaryConditionalOperator>(E));
-    Condition = toInteger(cast<Expr>(Condition));
+    if (!InStaticInitializer)
+      Condition = toInteger(cast<Expr>(Condition));
     if (NoProvenance.contains(Conditional->getTrueExpr()) &&
         NoProvenance.contains(Conditional->getFalseExpr()))
       NoProvenance.insert(E);

@@ -40,6 +40,7 @@ void morello::repairIR(llvm::Module &M) {
   for (llvm::Function &F : M) {
     if (std::optional<CapIntrinsic> ID = getCapIntrinsic(&F))
       getDeclaration(M, *ID);
+    lowerStrictFP(F);
     for (llvm::Instruction &I : make_early_inc_range(instructions(F)))
       if (llvm::Value *Replacement = repair(I)) {
         auto *Inner = dyn_cast<llvm::CastInst>(I.getOperand(0));

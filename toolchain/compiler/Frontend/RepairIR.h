@@ -5,6 +5,7 @@
 #define MORELLO_FRONTEND_REPAIRIR_H
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -12,6 +13,9 @@ namespace morello {
 
 /// Finishes the IR that clang made from a lowered translation unit.
 void repairIR(llvm::Module &M);
+
+/// The part of that which is in StrictFP.cpp.
+void lowerStrictFP(llvm::Function &F);
 
 } // namespace morello
 

@@ -20,8 +20,7 @@ public:
   explicit MorelloTargetInfo(TargetInfo *Base)
       : TargetInfo(*Base), AArch64(Base) {
     PointerWidth = PointerAlign = CapabilityWidth;
-    HasAArch64SVETypes = HasBuiltinMSVaList = false;
-    HasBFloat16 = HasStrictFP = false;
+    HasAArch64SVETypes = HasBuiltinMSVaList = HasBFloat16 = false;
     resetDataLayout(LayoutString);
   }
 

@@ -28,6 +28,8 @@ static void standard(void)
 	CHECK_IS(--pointer, numbers + 1);
 	CHECK(!atomic_compare_exchange_strong(&pointer, &expected, &other));
 	CHECK_IS(expected, numbers + 1);
+	expected = cheri_bounds_set(expected, 4);
+	CHECK(!atomic_compare_exchange_strong(&pointer, &expected, &other));
 	CHECK(atomic_compare_exchange_strong(&pointer, &expected, &other));
 	CHECK_IS(atomic_exchange(&pointer, numbers), &other);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Each builtin of <cheriintrin.h> that needs no sealing key.
+// Each builtin of <cheriintrin.h>.
 #include "check.h"
 #include <cheriintrin.h>
 #include <stdint.h>
@@ -46,6 +46,13 @@ int main(void)
 	CHECK(cheri_is_sealed(sentry) && cheri_is_sentry(sentry));
 	CHECK(cheri_is_sentry(main));
 	CHECK_FAULT(SEAL, *(volatile int *)sentry = 1);
+	CHECK(cheri_is_invalid(cheri_bounds_set(sentry, 4)));
+
+	// No process has a key, and an ordinary pointer is not one.
+	CHECK(cheri_is_invalid(cheri_seal(part, all)));
+	CHECK(cheri_is_invalid(cheri_unseal(sentry, all)));
+	CHECK(cheri_is_equal_exact(cheri_seal_conditionally(part, 0), part));
+	CHECK(cheri_type_copy(all, sentry) == (int *)CHERI_OTYPE_SENTRY);
 
 	size_t length = OPAQUE(0x123457),
 	       rounded = cheri_representable_length(length);

@@ -30,6 +30,7 @@ static struct {
 
 static char *indexed = &(object + 8)[(intptr_t)-1];
 static int is_set = !!(uintptr_t)object;
+static char *chosen = (uintptr_t)object ? object + 1 : 0;
 static double real = (double)(uintptr_t)-1;
 static _Thread_local intptr_t per_thread = (intptr_t)object + 1;
 static ptraddr_t code = (ptraddr_t)_exit;
@@ -53,6 +54,7 @@ int main(void)
 	CHECK_EQUAL(OPAQUE(&record)->bits, -3);
 	CHECK_EQUAL(OPAQUE(&record)->address, cheri_address_get(object + 5));
 	CHECK_IS(indexed, object + 7);
+	CHECK_IS(chosen, object + 1);
 	CHECK_IS(per_thread, object + 1);
 	CHECK_EQUAL(*OPAQUE(&is_set), 1);
 	CHECK(*OPAQUE(&real) == 0x1p64);

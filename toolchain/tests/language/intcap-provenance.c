@@ -50,7 +50,12 @@ int main(void)
 	CHECK_EQUAL(cheri_low_bits_get(r, 7), 4);
 	CHECK_IS(cheri_low_bits_clear(r, 7), left);
 
-	// Nothing brings back what a plain integer has lost.
+	// An address may leave its bounds by 8 KiB, but not by much more.
+	CHECK_IS(OPAQUE(p - 8192) + 8192, left);
+	CHECK_IS(OPAQUE(p + 64 + 8192) - 8192, left + 64);
+	CHECK(!cheri_tag_get(OPAQUE(p + 65536) - 65536));
+
+// Nothing brings back what a plain integer has lost.
 #pragma clang diagnostic ignored "-Wcheri-capability-misuse"
 #pragma clang diagnostic ignored "-Wnull-pointer-arithmetic"
 	char *lost = (char *)(long)OPAQUE(&left[0]);
