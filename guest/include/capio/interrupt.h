@@ -28,15 +28,22 @@ struct capio_object {
 	const char *start, *end;
 };
 
-/* Defines the struct capio_object @name, from the file at @path. */
-#define CAPIO_EMBED_HANDLER(name, path)                                     \
-	__asm__(".pushsection .rodata." #name ", \"a\"\n" #name             \
-		"_start: .incbin \"" path "\"\n" #name "_end:\n"            \
-		".size " #name "_start, . - " #name "_start\n.popsection"); \
-	CAPIO_EXTERN __attribute__((visibility("hidden")))                  \
-	const char name##_start[],                                          \
-		name##_end[];                                               \
+/*
+ * Defines the struct capio_object @name, from the file at @path. In
+ * pure-capability code a symbol's size gives its bounds, so each needs one.
+ */
+/* clang-format off */
+#define CAPIO_EMBED_HANDLER(name, path)                                  \
+	__asm__(".pushsection .rodata." #name ", \"a\"\n"                \
+		#name "_start: .incbin \"" path "\"\n"                   \
+		".size " #name "_start, . - " #name "_start\n"           \
+		#name "_end: .byte 0\n"                                  \
+		".size " #name "_end, 1\n"                               \
+		".popsection");                                          \
+	CAPIO_EXTERN __attribute__((visibility("hidden")))               \
+	const char name##_start[], name##_end[];                         \
 	static const struct capio_object name = { name##_start, name##_end }
+/* clang-format on */
 
 /* Programs may read every field. */
 struct capio_handler {

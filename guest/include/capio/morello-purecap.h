@@ -5,7 +5,7 @@
  */
 #ifndef CAPIO_MORELLO_PURECAP_H
 #define CAPIO_MORELLO_PURECAP_H
-#ifndef __ASSEMBLER__
+#if defined(__CHERI_PURE_CAPABILITY__) && !defined(__ASSEMBLER__)
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -154,5 +154,5 @@ static inline void morello_write(const struct morello_cap *slot,
 		morello_store8(slot, offset++, *from++);
 }
 
-#endif /* !__ASSEMBLER__ */
+#endif
 #endif
