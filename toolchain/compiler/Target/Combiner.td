@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The generic combines that are safe for capabilities. Left out are those that
 // turn pointers into integers or back, those that reassociate an address, which
-// can take it so far out of bounds that it loses its tag, and those that change
-// the size of an access.
+// can take it so far out of bounds that it loses its tag, and those that make
+// an access narrower than its source's.
 
 include "llvm/Target/GlobalISel/Combine.td"
 
@@ -12,5 +12,6 @@ def MorelloCombiner : GICombiner<"MorelloCombinerImpl", [
   binop_right_to_zero, constant_fold_binop, commute_int_constant_to_rhs,
   select_constant_cmp, select_same_val, redundant_and, redundant_sext_inreg,
   overlapping_and, zext_trunc_fold, anyext_trunc_fold,
-  shl_ashr_to_sext_inreg, funnel_shift_to_rotate, unmerge_merge, merge_unmerge
+  shl_ashr_to_sext_inreg, funnel_shift_to_rotate, unmerge_merge, merge_unmerge,
+  load_or_combine
 ]>;

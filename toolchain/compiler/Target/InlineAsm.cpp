@@ -5,10 +5,12 @@
 #include "Target/InlineAsm.h"
 #include "Target/Subtarget.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/CodeGen/GlobalISel/MachineIRBuilder.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
@@ -38,17 +40,17 @@ std::optional<NamedRegister> parseRegister(StringRef Code) {
 
 bool isSymbol(const Value *V) { return isa<GlobalValue>(V); }
 
+bool allows(const InlineAsm::ConstraintInfo &Operand, StringRef Letters) {
+  return any_of(Operand.Codes, [&](StringRef Code) {
+    return Code.size() == 1 && Letters.contains(Code[0]);
+  });
+}
+
 /// The first of an operand's constraints that can hold it, immediates before
 /// registers. \p V is null for an output.
 std::string chooseConstraint(const InlineAsm::ConstraintInfo &Operand, Type *Ty,
                              const Value *V) {
-  auto Allows = [&](StringRef Letters) {
-    return any_of(Operand.Codes, [&](StringRef Code) {
-      return Code.size() == 1 && Letters.contains(Code[0]);
-    });
-  };
-  if (Operand.isIndirect)
-    return Allows("mQoX") ? "m" : "";
+  auto Allows = [&](StringRef Letters) { return allows(Operand, Letters); };
   if (const auto *Int = dyn_cast_or_null<ConstantInt>(V)) {
     if (Int->getBitWidth() > 64)
       return "";
@@ -91,6 +93,137 @@ std::string withLineMarker(StringRef Text, const DILocation *Where) {
       .str();
 }
 
+/// Builds the call that takes the place of one with choices in its constraints.
+class Resolver {
+public:
+  explicit Resolver(CallBase &Call) : Call(Call), B(&Call) {}
+
+  Error add(InlineAsm::ConstraintInfo &Operand) {
+    if (Operand.isMultipleAlternative)
+      Operand.selectAlternative(0);
+    if (Operand.Type == InlineAsm::isClobber) {
+      Constraints.push_back("~" + Operand.Codes[0]);
+      return Error::success();
+    }
+    bool IsOutput = Operand.Type == InlineAsm::isOutput;
+    std::string Code = IsOutput ? addOutput(Operand) : addInput(Operand);
+    if (Code.empty())
+      return createStringError("operand " + Twine(Constraints.size()) +
+                               " of this 'asm' does not fit its constraint '" +
+                               join(Operand.Codes, "") + "'");
+    Constraints.push_back((Twine(IsOutput ? "=" : "") +
+                           (Code == "m" ? "*" : "") +
+                           (Operand.isEarlyClobber ? "&" : "") + Code)
+                              .str());
+    return Error::success();
+  }
+
+  void replaceCall() {
+    SmallVector<Type *> Types;
+    for (const Output &O : Outputs)
+      if (O.Ty)
+        Types.push_back(O.Ty);
+    Type *ResultTy = Types.empty() ? B.getVoidTy()
+                     : Types.size() == 1
+                         ? Types[0]
+                         : StructType::get(B.getContext(), Types);
+    auto *Old = cast<InlineAsm>(Call.getCalledOperand());
+    CallInst *New = B.CreateCall(
+        InlineAsm::get(
+            FunctionType::get(
+                ResultTy,
+                map_to_vector(Args, [](Value *V) { return V->getType(); }),
+                /*isVarArg=*/false),
+            withLineMarker(Old->getAsmString(), Call.getDebugLoc()),
+            join(Constraints, ","), Old->hasSideEffects(), Old->isAlignStack()),
+        Args);
+    New->copyMetadata(Call);
+    New->setAttributes(AttributeList::get(
+        B.getContext(), Call.getAttributes().getFnAttrs(), {}, ArgAttributes));
+
+    Value *Result = Call.getType()->isStructTy()
+                        ? PoisonValue::get(Call.getType())
+                        : nullptr;
+    unsigned From = 0, To = 0;
+    for (const Output &O : Outputs) {
+      if (!O.Ty)
+        continue;
+      Value *V = Types.size() == 1 ? New : B.CreateExtractValue(New, From++);
+      if (O.Address)
+        B.CreateStore(V, O.Address);
+      else
+        Result = Result ? B.CreateInsertValue(Result, V, To++) : V;
+    }
+    if (Result)
+      Call.replaceAllUsesWith(Result);
+    Call.eraseFromParent();
+  }
+
+private:
+  struct Output {
+    std::string Code;
+    Type *Ty;       ///< Null if it is in memory.
+    Value *Address; ///< Where its register is then stored, if anywhere.
+  };
+
+  CallBase &Call;
+  IRBuilder<> B;
+  unsigned NextArg = 0, NextResult = 0;
+  SmallVector<Output> Outputs;
+  SmallVector<std::string> Constraints;
+  SmallVector<Value *> Args;
+  SmallVector<AttributeSet> ArgAttributes;
+
+  void pass(Value *V, AttributeSet Attributes = {}) {
+    Args.push_back(V);
+    ArgAttributes.push_back(Attributes);
+  }
+
+  std::string addMemory(const InlineAsm::ConstraintInfo &Operand) {
+    pass(Call.getArgOperand(NextArg),
+         Call.getAttributes().getParamAttrs(NextArg));
+    ++NextArg;
+    return allows(Operand, "mQoX") ? "m" : "";
+  }
+
+  // clang gives an output that may be in memory as its address. A register
+  // suits it better, and only a register can be tied to an input.
+  std::string addOutput(const InlineAsm::ConstraintInfo &Operand) {
+    Type *Ty = Call.getType();
+    if (Operand.isIndirect)
+      Ty = Call.getParamElementType(NextArg);
+    else if (Ty->isStructTy())
+      Ty = Ty->getStructElementType(NextResult++);
+    std::string Code = chooseConstraint(Operand, Ty, nullptr);
+    if (Operand.isIndirect && Code.empty())
+      Outputs.push_back({addMemory(Operand), nullptr, nullptr});
+    else
+      Outputs.push_back(
+          {Code, Ty,
+           Operand.isIndirect ? Call.getArgOperand(NextArg++) : nullptr});
+    return Outputs.back().Code;
+  }
+
+  std::string addInput(const InlineAsm::ConstraintInfo &Operand) {
+    if (Operand.isIndirect)
+      return addMemory(Operand);
+    Value *V = Call.getArgOperand(NextArg++);
+    unsigned Tied;
+    if (StringRef(Operand.Codes[0]).getAsInteger(10, Tied)) {
+      pass(V);
+      return chooseConstraint(Operand, V->getType(), V);
+    }
+    const Output &O = Outputs[Tied];
+    if (!O.Ty)
+      return "";
+    pass(O.Ty->isPointerTy() == V->getType()->isPointerTy()
+             ? V
+             : B.CreateBitOrPointerCast(V, O.Ty));
+    // A named register needs no tie, and GlobalISel cannot make one.
+    return O.Code[0] == '{' ? O.Code : Operand.Codes[0];
+  }
+};
+
 class MorelloInlineAsmLowering final : public InlineAsmLowering {
 public:
   explicit MorelloInlineAsmLowering(const TargetLowering &TLI)
@@ -109,51 +242,14 @@ public:
 } // namespace
 
 Error Morello::resolveConstraints(CallBase &Call) {
-  auto *Asm = cast<InlineAsm>(Call.getCalledOperand());
   if (isa<CallBrInst>(Call))
     return createStringError("'asm goto' is not supported");
-
-  auto *Struct = dyn_cast<StructType>(Call.getType());
-  SmallVector<std::string> Chosen, Constraints;
-  unsigned NextArg = 0, NextResult = 0;
-  for (InlineAsm::ConstraintInfo &Operand : Asm->ParseConstraints()) {
-    if (Operand.isMultipleAlternative)
-      Operand.selectAlternative(0);
-    if (Operand.Type == InlineAsm::isClobber) {
-      Constraints.push_back("~" + Operand.Codes[0]);
-      continue;
-    }
-
-    const Value *V = Operand.hasArg() ? Call.getArgOperand(NextArg++) : nullptr;
-    Type *Ty = V        ? V->getType()
-               : Struct ? Struct->getElementType(NextResult++)
-                        : Call.getType();
-    std::string Code;
-    if (unsigned Output;
-        !StringRef(Operand.Codes[0]).getAsInteger(10, Output)) {
-      // A named register needs no tie, and GlobalISel cannot make one.
-      StringRef Tied = Chosen[Output];
-      if (Ty->isPointerTy() == (Tied == "C" || Tied.starts_with("{c")))
-        Code = Tied.starts_with("{") ? Tied : Operand.Codes[0];
-    } else {
-      Code = chooseConstraint(Operand, Ty, V);
-    }
-    if (Code.empty())
-      return createStringError("operand " + Twine(Chosen.size()) +
-                               " of this 'asm' does not fit its constraint '" +
-                               join(Operand.Codes, "") + "'");
-    Chosen.push_back(Code);
-    Constraints.push_back(
-        (Twine(Operand.Type == InlineAsm::isOutput ? "=" : "") +
-         (Operand.isIndirect ? "*" : "") + (Operand.isEarlyClobber ? "&" : "") +
-         Code)
-            .str());
-  }
-
-  Call.setCalledOperand(InlineAsm::get(
-      Asm->getFunctionType(),
-      withLineMarker(Asm->getAsmString(), Call.getDebugLoc()),
-      join(Constraints, ","), Asm->hasSideEffects(), Asm->isAlignStack()));
+  Resolver R(Call);
+  for (InlineAsm::ConstraintInfo &Operand :
+       cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints())
+    if (Error E = R.add(Operand))
+      return E;
+  R.replaceCall();
   return Error::success();
 }
 

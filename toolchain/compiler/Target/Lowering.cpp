@@ -52,6 +52,14 @@ public:
     return !AM.BaseOffs && (AM.Scale == 1 || uint64_t(AM.Scale) == Size);
   }
 
+  bool allowsMisalignedMemoryAccesses(EVT, unsigned, Align,
+                                      MachineMemOperand::Flags,
+                                      unsigned *Fast) const override {
+    if (Fast)
+      *Fast = 1;
+    return true;
+  }
+
   bool isLegalAddImmediate(int64_t Value) const override {
     return isArithImmediate(Value);
   }
