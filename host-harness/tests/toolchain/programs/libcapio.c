@@ -78,19 +78,31 @@ static void grants(struct capio *nic)
 	CHECK_EQUAL(morello_length(&slice.cap), 4);
 }
 
+static void send_hello(uint32_t receiver)
+{
+	struct capio_buffers *self = capio_buffers_join(NULL);
+	struct capio_message message;
+
+	CHECK(self && !capio_buffer_alloc(self, &message, 1));
+	message.length = sizeof("hello");
+	capio_copy_to(capio_buffer_cap(self, &message), 0, "hello",
+		      message.length);
+	_exit(capio_buffer_send(self, receiver, &message, 1));
+}
+
 static void buffers(struct capio *nic)
 {
-	struct capio_buffers *self = capio_buffers_join("purecap");
-	struct capio_message sent, received;
+	struct capio_buffers *self = capio_buffers_join("receiver");
+	struct capio_message message;
 	char text[6];
 
-	CHECK(self && !capio_buffer_alloc(self, &sent, 1));
-	capio_copy_to(capio_buffer_cap(self, &sent), 0, "hello",
-		      sent.length = 6);
-	CHECK(!capio_buffer_send(self, self->id, &sent, 1));
-	CHECK_EQUAL(capio_buffer_receive(self, &received, 1), 1);
-	capio_copy_from(text, capio_buffer_cap(self, &received), 0,
-			received.length);
+	CHECK(self);
+	if (!fork())
+		send_hello(self->id);
+	CHECK(!capio_buffer_wait(self, -1));
+	CHECK_EQUAL(capio_buffer_receive(self, &message, 1), 1);
+	capio_copy_from(text, capio_buffer_cap(self, &message), 0,
+			message.length);
 	CHECK(!strcmp(text, "hello") && !capio_buffers_leave(self));
 }
 
