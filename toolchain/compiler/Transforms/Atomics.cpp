@@ -22,15 +22,21 @@ static Value *withAddress(CapBuilder &B, Value *Intcap, Value *Address) {
 /// For __atomic_add_fetch and the like, clang repeats the operation on the old
 /// value. That too must act on the address.
 static void narrowRepeat(Value *Old) {
-  for (User *U : to_vector(Old->users())) {
-    if (!isa<BinaryOperator, ICmpInst>(U))
-      continue;
+  SmallVector<User *> Repeats;
+  copy_if(Old->users(), std::back_inserter(Repeats), [](User *U) {
+    return isa<BinaryOperator>(U) ||
+           (isa<ICmpInst>(U) && U->hasOneUse() && isa<SelectInst>(U->user_back()));
+  });
+  for (User *U : Repeats) {
     auto *I = cast<Instruction>(U);
     CapBuilder B(I);
     Value *X = getAddress(B, I->getOperand(0));
     Value *Y = getAddress(B, I->getOperand(1));
-    if (auto *Compare = dyn_cast<ICmpInst>(I)) {
-      replace(I, B.CreateICmp(Compare->getPredicate(), X, Y));
+    if (auto *Compare = dyn_cast<ICmpInst>(I)) { // A min or a max.
+      Value *Keep = B.CreateICmp(Compare->getPredicate(), X, Y);
+      replace(cast<SelectInst>(I->user_back()),
+              withAddress(B, Old, B.CreateSelect(Keep, X, Y)));
+      I->eraseFromParent();
       continue;
     }
     auto Opcode = cast<BinaryOperator>(I)->getOpcode();

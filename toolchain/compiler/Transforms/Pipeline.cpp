@@ -179,26 +179,9 @@ static void dropHints(Function &F) {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
-static bool hasVectors(Module &M) {
-  std::function<bool(Type *)> IsIn = [&](Type *Ty) {
-    return Ty->isVectorTy() || any_of(Ty->subtypes(), IsIn);
-  };
-  for (Function &F : M) {
-    if (IsIn(F.getFunctionType()))
-      return true;
-    for (Instruction &I : instructions(F))
-      if (IsIn(I.getType()) || any_of(I.operand_values(), [&](Value *V) {
-            return isa<Constant>(V) && IsIn(V->getType());
-          }))
-        return true;
-  }
-  return false;
-}
-
 void morello::lowerForTarget(Module &M) {
   run(M, "function(lower-expect,lower-constant-intrinsics)", true);
-  if (hasVectors(M))
-    lowerVectors(M);
+  lowerVectors(M);
   padGlobals(M);
   for (Function &F : M) {
     dropHints(F);
