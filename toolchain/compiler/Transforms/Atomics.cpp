@@ -24,8 +24,8 @@ static Value *withAddress(CapBuilder &B, Value *Intcap, Value *Address) {
 static void narrowRepeat(Value *Old) {
   SmallVector<User *> Repeats;
   copy_if(Old->users(), std::back_inserter(Repeats), [](User *U) {
-    return isa<BinaryOperator>(U) ||
-           (isa<ICmpInst>(U) && U->hasOneUse() && isa<SelectInst>(U->user_back()));
+    return isa<BinaryOperator>(U) || (isa<ICmpInst>(U) && U->hasOneUse() &&
+                                      isa<SelectInst>(U->user_back()));
   });
   for (User *U : Repeats) {
     auto *I = cast<Instruction>(U);

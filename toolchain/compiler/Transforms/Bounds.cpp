@@ -188,14 +188,10 @@ bool morello::removeProvenBounds(Function &F) {
   return Changed;
 }
 
-bool morello::removeGuards(Function &F) {
-  bool Changed = false;
-  for (CallInst *Call : collect<CallInst>(F))
-    if (isCallOf(Call, GuardName)) {
-      replace(Call, Call->getArgOperand(0));
-      Changed = true;
-    }
-  return Changed;
+void morello::removeGuards(Module &M) {
+  if (Function *Guard = M.getFunction(GuardName))
+    for (User *U : make_early_inc_range(Guard->users()))
+      replace(cast<CallInst>(U), U->getOperand(0));
 }
 
 /// Now that nothing more is optimised, single accesses can use the frame.

@@ -18,8 +18,8 @@ static Align getRepresentableAlign(uint64_t Length) {
   if (Length < 1 << 14)
     return Align(1);
   Align Needed(uint64_t(1) << (bit_width(Length) - MantissaBits));
-  // Rounding up may carry into one more bit.
-  bool Carries = bit_width(alignTo(Length, Needed)) > bit_width(Length);
+  // Rounding the base down and the top up may carry into one more bit.
+  bool Carries = bit_width(alignTo(Length + 1, Needed)) > bit_width(Length);
   return Carries ? Align(Needed.value() * 2) : Needed;
 }
 

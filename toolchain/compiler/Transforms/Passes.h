@@ -34,7 +34,7 @@ void lowerCopies(llvm::Function &F);
 void alignForCapabilities(llvm::Module &M);
 void boundObjects(llvm::Function &F);
 bool removeProvenBounds(llvm::Function &F);
-bool removeGuards(llvm::Function &F);
+void removeGuards(llvm::Module &M);
 void lowerBounds(llvm::Function &F);
 
 // Slots.cpp

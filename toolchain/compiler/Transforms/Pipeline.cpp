@@ -48,7 +48,6 @@ bool addStep(StringRef Name, FunctionPassManager &FPM,
       {"cap-combine", inOrder<combineCapabilities>},
       {"cap-expose", inOrder<simplifyCopies, removeProvenBounds>},
       {"cap-offsets", inOrder<keepOffsetsWhole>},
-      {"cap-unguard", inOrder<removeGuards>},
       {"cap-split", withLoops<splitOffsets>},
       {"cap-sink", withLoops<sinkIntoUsers>}};
   for (auto [Known, Run] : Steps)
@@ -132,7 +131,7 @@ static std::string optimization(const Options &Opts) {
          "rpo-function-attrs,recompute-globalsaa,"
          "function<eager-inv>(float2int,lower-constant-intrinsics,"
          "loop(loop-deletion),infer-alignment," PROMOTE COMBINE LICM
-         "cap-unguard,simplifycfg<forward-switch-cond;switch-range-to-icmp;"
+         "simplifycfg<forward-switch-cond;switch-range-to-icmp;"
          "switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>,"
          "loop-sink,instsimplify,div-rem-pairs,tailcallelim,"
          "simplifycfg<switch-range-to-icmp>,partially-inline-libcalls),"
@@ -162,10 +161,8 @@ void morello::optimize(Module &M, TargetMachine &, const Options &Opts) {
     run(M, optimization(Opts));
   else
     run(M, "always-inline,elim-avail-extern");
-  for (Function &F : M) {
-    removeGuards(F);
+  for (Function &F : M)
     lowerCopies(F);
-  }
 }
 
 /// Drops what only the optimiser had a use for.
@@ -191,4 +188,5 @@ void morello::lowerForTarget(Module &M) {
     lowerAddresses(F);
   }
   run(M, "function(mem2reg,cap-split,early-cse,cap-sink)");
+  removeGuards(M);
 }

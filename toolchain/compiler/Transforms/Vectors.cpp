@@ -29,7 +29,7 @@ class VectorRetyper : public Retyper {
   }
 
   Value *convertScalar(CapBuilder &B, Value *V, Type *To) override {
-    return B.CreateBitCast(V, To);
+    return B.Insert(new BitCastInst(V, To)); // Never a constant expression.
   }
 
   bool isCarrier(const Instruction &I) override {

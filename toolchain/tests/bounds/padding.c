@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Sizes on both sides of each step in the precision of bounds.
+#include "bounds.h"
+
+#define SIZES(X) \
+	X(16383) \
+	X(16384) X(16385) X(32753) X(32760) X(32761) X(32769) X(65521) X(1048321)
+
+#define DEFINE(size) char global##size[size], byte##size;
+#define LOCAL(size)  char local##size[size], spacer##size;
+#define LIST(size)   global##size, &byte##size, local##size, &spacer##size,
+#define TEST(size)                           \
+	CHECK_BOUNDS_OF(global##size, size); \
+	CHECK_BOUNDS_OF(local##size, size);
+
+SIZES(DEFINE)
+
+int main(void)
+{
+	SIZES(LOCAL)
+	void *all[] = { SIZES(LIST) };
+
+	SIZES(TEST)
+	for (size_t i = 0; i < sizeof(all) / sizeof(*all); i++)
+		for (size_t j = 0; j < i; j++)
+			CHECK(!overlap(all[i], all[j]));
+}

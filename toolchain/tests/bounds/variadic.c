@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: BSD-2-Clause
+#include <stdarg.h>
+
+#include "bounds.h"
+
+static long sum(int count, ...)
+{
+	va_list list;
+	long total = 0;
+
+	va_start(list, count);
+	while (count--)
+		total += va_arg(list, long); // FAULT: bounds
+	va_end(list);
+	return total;
+}
+
+int main(void)
+{
+	CHECK_EQUAL(sum(4, 1L, 2L, 3L, 4L), 10);
+	CHECK_FAULT(TAG, OPAQUE(sum(1)));
+	/* The longer call above has left its arguments in the frame. */
+	return sum(3, 1L, 2L);
+}
