@@ -12,7 +12,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -96,8 +96,8 @@ def differences(
         shutil.rmtree(folder)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(write: Callable[[Path, Sequence[int]], list[Path]], description: str | None) -> int:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("last", type=int, help="the last seed")
     parser.add_argument("--level", action="append", choices=("O0", "O1", "O2", "Os"))
@@ -110,7 +110,7 @@ def main() -> int:
         compiler = toolchain.ensure(progress).compiler
     seeds, compared, wrong = range(options.first, options.last + 1), 0, 0
     for start in range(0, len(seeds), _SEEDS_A_GUEST):
-        sources = programs(options.corpus, some := seeds[start : start + _SEEDS_A_GUEST])
+        sources = write(options.corpus, some := seeds[start : start + _SEEDS_A_GUEST])
         for message in differences(artifacts, compiler, sources, options.level or LEVELS):
             terminal.say(message, "red")
             wrong += 1
@@ -122,4 +122,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(programs, __doc__))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // Variadic arguments are in an area of the caller's frame, one in each slot.
-// The callee gets it in C9, bounded, and a va_list is a pointer into it.
+// The callee gets it in C9, bounded and read-only, and a va_list is a pointer
+// into it.
 
 #include "Transforms/Capabilities.h"
 #include "Transforms/Passes.h"
@@ -61,7 +62,10 @@ static Value *fillArea(CapBuilder &B, ArrayRef<Value *> Args,
     Value *Fitted = fitInSlot(B, Arg);
     B.CreateAlignedStore(Fitted, B.offset(Area, N * SlotSize), SlotAlign);
   }
-  return bound(B, Area, Args.size() * SlotSize);
+  constexpr uint64_t Store = 1 << 16, StoreCap = 1 << 13, StoreLocal = 1 << 12;
+  return B.call(CapIntrinsic::PermsClear,
+                {bound(B, Area, Args.size() * SlotSize),
+                 B.getInt64(Store | StoreCap | StoreLocal)});
 }
 
 static void lowerCall(CallInst &Call, AllocaInst *&Area) {

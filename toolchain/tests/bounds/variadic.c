@@ -15,8 +15,18 @@ static long sum(int count, ...)
 	return total;
 }
 
+static void overwrite(int unused, ...)
+{
+	va_list list;
+
+	va_start(list, unused);
+	*(long *)list = 0;
+	va_end(list);
+}
+
 int main(void)
 {
+	CHECK_FAULT(PERMISSION, overwrite(0, 1L));
 	CHECK_EQUAL(sum(4, 1L, 2L, 3L, 4L), 10);
 	CHECK_FAULT(TAG, OPAQUE(sum(1)));
 	/* The longer call above has left its arguments in the frame. */

@@ -41,7 +41,8 @@ void *saves(void *P, void (*F)(void)) {
 }
 
 // CHECK-LABEL: variadic:
-// CHECK: scbnds c9, c{{[0-9]+}}, #32
+// CHECK: scbnds [[AREA:c[0-9]+]], c{{[0-9]+}}, #32
+// CHECK: clrperm c9, [[AREA]]
 // CHECK: bl print
 void print(const char *, ...);
 void variadic(const char *Format) { print(Format, 1, 2.0); }
