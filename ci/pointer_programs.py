@@ -6,6 +6,7 @@ keeps a model of each byte and each tag, and the program checks itself against t
 """
 
 import random
+import runpy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -139,19 +140,18 @@ class Function:
     def move(self) -> Statement:
         to, source, n = self.place(), self.place(), self.rng.randrange(16)
         value = source.text
-        text, change = self.rng.choice(
-            (
-                (f"p = {value}.p + {self.number(n)}", lambda a: a + n),
-                (f"p = &{value}.p[HIDE({FAR + n}) - {FAR}]", lambda a: a + n),
-                (f"p = &{value}.p[HIDE({FAR}) + HIDE({-FAR - n})]", lambda a: a - n),
-                (f"u = {value}.u - {self.number(n)}", lambda a: a - n),
-                (f"u = {n} + {value}.u", lambda a: a + n),
-                (f"u = {value}.u | {n}", lambda a: a | n),
-                (f"u = {value}.u ^ {n}", lambda a: a ^ n),
-                (f"p = (char *)((uintptr_t){value}.p & ~(size_t){n})", lambda a: a & ~n),
-                (f"p = __builtin_align_up({value}.p, 8)", lambda a: (a + 7) & ~7),
-            )
+        moves: tuple[tuple[str, Callable[[int], int]], ...] = (
+            (f"p = {value}.p + {self.number(n)}", lambda a: a + n),
+            (f"p = &{value}.p[HIDE({FAR + n}) - {FAR}]", lambda a: a + n),
+            (f"p = &{value}.p[HIDE({FAR}) + HIDE({-FAR - n})]", lambda a: a - n),
+            (f"u = {value}.u - {self.number(n)}", lambda a: a - n),
+            (f"u = {n} + {value}.u", lambda a: a + n),
+            (f"u = {value}.u | {n}", lambda a: a | n),
+            (f"u = {value}.u ^ {n}", lambda a: a ^ n),
+            (f"p = (char *)((uintptr_t){value}.p & ~(size_t){n})", lambda a: a & ~n),
+            (f"p = __builtin_align_up({value}.p, 8)", lambda a: (a + 7) & ~7),
         )
+        text, change = self.rng.choice(moves)
 
         def apply(memory: Memory) -> None:
             old = memory[source.box].tagged(source.slot)
@@ -290,7 +290,7 @@ class Function:
                 ("box{1} *{0} = calloc(1, sizeof(*{0}));", f"(*{name})"),
             )
         )
-        self.memory[text] = Box([0] * n * SLOT, [False] * n)
+        self.memory[text] = Box(list(bytes(n * SLOT)), [False] * n)
         return form.format(name, n)
 
     def body(self) -> list[str]:
@@ -350,6 +350,5 @@ def programs(corpus: Path, seeds: Sequence[int]) -> list[Path]:
 
 
 if __name__ == "__main__":
-    import csmith
-
-    raise SystemExit(csmith.main(programs, __doc__))
+    main = runpy.run_path(str(Path(__file__).with_name("csmith.py")))["main"]
+    raise SystemExit(main(programs, __doc__))

@@ -16,10 +16,7 @@ def test_random_programs_keep_their_tags_and_bounds(artifacts, toolchain, tmp_pa
 
 def test_a_program_notices_a_copy_that_drops_tags(artifacts, toolchain, tmp_path):
     [source] = GENERATOR["programs"](tmp_path, [1])
-    text = source.read_text()
-    assert "{ return box; }" in text
-    source.write_text(
-        text.replace("{ return box; }", "{ box.s->p = cheri_tag_clear(box.s->p); return box; }")
-    )
+    faulty = "return box.s->p = cheri_tag_clear(box.s->p), box;"
+    source.write_text(source.read_text().replace("return box;", faulty))
     [message] = differences(artifacts, toolchain.compiler, [source], ["O2"])
     assert "the tag is 0, not 0x1" in message

@@ -84,7 +84,8 @@ static GlobalVariable *getVariable(Value *Object) {
 /// Whether \p U hands a pointer to code that is not optimised with ours.
 static bool leavesModule(const Use &U) {
   auto *Call = dyn_cast<CallBase>(U.getUser());
-  if (!Call || isa<MemIntrinsic>(Call) || isTaggedCopy(Call))
+  if (!Call || isa<MemIntrinsic>(Call) || isTaggedCopy(Call) ||
+      getCapIntrinsic(Call))
     return false;
   Function *Callee = Call->getCalledFunction();
   return Call->isInlineAsm() || (Callee && Callee->isDeclaration());

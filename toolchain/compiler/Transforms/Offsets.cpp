@@ -24,10 +24,10 @@ static bool isNear(const GEPOperator &GEP, const DataLayout &DL) {
 }
 
 /// InstCombine only splits a GEP with one index, so this has two.
-static Value *createWhole(CapBuilder &B, Type *Element, Value *Base,
-                          Value *Index, GEPNoWrapFlags Flags) {
-  return B.CreateGEP(ArrayType::get(Element, 0), Base, {B.getInt64(0), Index},
-                     "", Flags);
+static GEPOperator *createWhole(CapBuilder &B, Type *Element, Value *Base,
+                                Value *Index, GEPNoWrapFlags Flags) {
+  return cast<GEPOperator>(B.Insert(GetElementPtrInst::Create(
+      ArrayType::get(Element, 0), Base, {B.getInt64(0), Index}, Flags)));
 }
 
 /// The last index of \p GEP, if that is all that it adds and selects elements.
@@ -41,12 +41,18 @@ static Value *getOnlyIndex(GEPOperator &GEP) {
   return nullptr;
 }
 
-/// Adds the offsets of \p Outer and its base, if that base may be far away.
-/// LLVM drops inbounds from each intermediate that it cannot vouch for.
-static Value *merge(GEPOperator &Outer, CapBuilder &B, const DataLayout &DL) {
-  auto *Inner = dyn_cast<GEPOperator>(Outer.getPointerOperand());
-  if (!Inner || Inner->isInBounds() || isNear(*Inner, DL) || isNear(Outer, DL))
-    return nullptr;
+/// Whether \p V may be an intermediate of LLVM's that is far out of bounds. It
+/// drops inbounds from each that it cannot vouch for.
+static bool mayBeFar(const Value *V, const DataLayout &DL) {
+  auto *GEP = dyn_cast<GEPOperator>(V);
+  return GEP && !GEP->isInBounds() &&
+         (!isNear(*GEP, DL) || mayBeFar(GEP->getPointerOperand(), DL));
+}
+
+/// Adds the offsets of \p Outer and of its base.
+static GEPOperator *merge(GEPOperator &Outer, CapBuilder &B,
+                          const DataLayout &DL) {
+  auto *Inner = cast<GEPOperator>(Outer.getPointerOperand());
   Type *Element = Outer.getResultElementType();
   Value *X = getOnlyIndex(*Inner), *Y = getOnlyIndex(Outer);
   if (!X || !Y || Element != Inner->getResultElementType()) {
@@ -60,23 +66,26 @@ static Value *merge(GEPOperator &Outer, CapBuilder &B, const DataLayout &DL) {
                      GEPNoWrapFlags::none());
 }
 
+static Value *makeWhole(GetElementPtrInst &GEP) {
+  const DataLayout &DL = GEP.getDataLayout();
+  CapBuilder B(&GEP);
+  auto *Whole = cast<GEPOperator>(&GEP);
+  while (!isNear(*Whole, DL) && mayBeFar(Whole->getPointerOperand(), DL))
+    Whole = merge(*Whole, B, DL);
+  if (Whole->getNumIndices() != 1 || Whole->hasAllConstantIndices())
+    return Whole;
+  return createWhole(B, GEP.getSourceElementType(), GEP.getOperand(0),
+                     GEP.getOperand(1), GEP.getNoWrapFlags());
+}
+
 bool morello::keepOffsetsWhole(Function &F) {
-  const DataLayout &DL = F.getDataLayout();
   SmallVector<WeakTrackingVH> Unused;
   for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
-    for (Instruction &I : *BB) {
-      auto *GEP = dyn_cast<GEPOperator>(&I);
-      if (!GEP)
-        continue;
-      CapBuilder B(&I);
-      Value *New = merge(*GEP, B, DL);
-      if (!New && GEP->getNumIndices() == 1 && !GEP->hasAllConstantIndices())
-        New = createWhole(B, GEP->getSourceElementType(), I.getOperand(0),
-                          I.getOperand(1), GEP->getNoWrapFlags());
-      if (New) {
-        I.replaceAllUsesWith(New);
-        Unused.push_back(&I);
-      }
-    }
+    for (Instruction &I : *BB)
+      if (auto *GEP = dyn_cast<GetElementPtrInst>(&I))
+        if (Value *Whole = makeWhole(*GEP); Whole != GEP) {
+          GEP->replaceAllUsesWith(Whole);
+          Unused.push_back(GEP);
+        }
   return RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }

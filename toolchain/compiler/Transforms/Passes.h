@@ -51,6 +51,10 @@ bool combineCapabilities(llvm::Function &F);
 // Offsets.cpp
 bool keepOffsetsWhole(llvm::Function &F);
 
+// Rewrites.cpp
+bool keepRewrites(llvm::Function &F);
+void thawLoads(llvm::Function &F);
+
 // VarArgs.cpp
 void simplifyVarArgs(llvm::Function &F);
 void lowerVarArgs(llvm::Function &F);

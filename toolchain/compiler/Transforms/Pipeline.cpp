@@ -48,6 +48,7 @@ bool addStep(StringRef Name, FunctionPassManager &FPM,
       {"cap-combine", inOrder<combineCapabilities>},
       {"cap-expose", inOrder<simplifyCopies, removeProvenBounds>},
       {"cap-offsets", inOrder<keepOffsetsWhole>},
+      {"cap-rewrites", inOrder<keepRewrites>},
       {"cap-split", withLoops<splitOffsets>},
       {"cap-sink", withLoops<sinkIntoUsers>}};
   for (auto [Known, Run] : Steps)
@@ -86,7 +87,7 @@ static void run(Module &M, const Twine &Pipeline, bool Required = false) {
   MPM.run(M, MAM);
 }
 
-#define COMBINE "cap-combine,instcombine<no-verify-fixpoint>,"
+#define COMBINE "cap-combine,instcombine<no-verify-fixpoint>,cap-offsets,"
 #define PROMOTE "cap-expose,sroa<modify-cfg>,"
 #define SIMPLIFY_CFG "simplifycfg<switch-range-to-icmp>,"
 #define LICM "loop-mssa(licm<allowspeculation>),cap-offsets,"
@@ -112,12 +113,12 @@ static std::string simplification(const Options &Opts) {
          "),cap-offsets," PROMOTE "mldst-motion,gvn,sccp,bdce," COMBINE
          "cap-expose,jump-threading,correlated-propagation,adce,dse," LICM
          "simplifycfg<switch-range-to-icmp;hoist-common-insts;"
-         "sink-common-insts>," PROMOTE COMBINE "cap-offsets";
+         "sink-common-insts>," PROMOTE COMBINE "cap-combine";
 }
 
 static std::string optimization(const Options &Opts) {
   return "inferattrs,function<eager-inv>(lower-expect,cap-offsets,"
-         "simplifycfg," PROMOTE PROMOTE "cap-combine,early-cse),"
+         "simplifycfg," PROMOTE PROMOTE "cap-rewrites,cap-combine,early-cse),"
          "ipsccp<no-func-spec>,called-value-propagation,globalopt,"
          "function<eager-inv>(mem2reg," COMBINE SIMPLIFY_CFG "cap-expose),"
          "always-inline,require<globals-aa>,function(invalidate<aa>),"
@@ -188,5 +189,8 @@ void morello::lowerForTarget(Module &M) {
     lowerAddresses(F);
   }
   run(M, "function(mem2reg,cap-split,early-cse,cap-sink)");
+  // These would let LLVM delete accesses, so they come after its last pass.
   removeGuards(M);
+  for (Function &F : M)
+    thawLoads(F);
 }

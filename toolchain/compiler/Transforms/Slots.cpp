@@ -128,7 +128,15 @@ bool morello::exposeLocal(AllocaInst &Local, Value &Pointer) {
       relaxCopy(*Copy);
     return exposeLocal(Local, Pointer);
   }
-  if (!Local.getFunction()->hasOptNone())
-    splitMixedSlots(Local, Accesses);
+  if (Local.getFunction()->hasOptNone())
+    return true;
+  // SROA would go by the local's type, and copy plain data as a capability.
+  if (holdsCapability(Local.getAllocatedType()) &&
+      !all_of(Accesses, getAccessedType)) {
+    Local.setAllocatedType(
+        ArrayType::get(Type::getInt8Ty(Local.getContext()), Size));
+    Local.setOperand(0, ConstantInt::get(Local.getArraySize()->getType(), 1));
+  }
+  splitMixedSlots(Local, Accesses);
   return true;
 }

@@ -2,9 +2,10 @@
 // Sizes on both sides of each step in the precision of bounds.
 #include "bounds.h"
 
+// clang-format off
 #define SIZES(X) \
-	X(16383) \
-	X(16384) X(16385) X(32753) X(32760) X(32761) X(32769) X(65521) X(1048321)
+	X(16383) X(16384) X(16385) X(32753) X(32760) X(32761) X(32769) X(65521) X(1048321)
+// clang-format on
 
 #define DEFINE(size) char global##size[size], byte##size;
 #define LOCAL(size)  char local##size[size], spacer##size;

@@ -35,8 +35,23 @@ static inline void check(size_t size)
 	CHECK(cheri_is_equal_exact(to[1], cheri_tag_clear(object)));
 }
 
+/* LLVM would drop a store of what was just loaded, and the tag would stay. */
+__attribute__((noinline)) void rewrite(char **slots)
+{
+	unsigned char *bytes = (unsigned char *)slots;
+
+	bytes[0] = bytes[0];
+	bytes[16] |= 0;
+	((word *)slots)[5] += 0;
+}
+
 int main(void)
 {
+	char *slots[] = { "a", "b", "c" };
+
+	rewrite(slots);
+	for (int i = 0; i < 3; i++)
+		CHECK(!cheri_tag_get(slots[i]));
 	check(32);
 	check(OPAQUE(32));
 }

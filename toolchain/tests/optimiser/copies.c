@@ -28,6 +28,17 @@ __attribute__((noinline)) char *through(struct packed *member, char *p)
 	return OPAQUE(member)->p;
 }
 
+/* No tag passes through the local, so its type must not make it aligned. */
+__attribute__((noinline)) void spell(char *to)
+{
+	struct {
+		char *p;
+	} local;
+
+	memcpy(&local, "fifteen letters", sizeof(local));
+	memcpy(to, &local, sizeof(local));
+}
+
 int main(void)
 {
 	char *from = object, *to[4] = { 0 };
@@ -43,6 +54,9 @@ int main(void)
 	memmove(to + 1, to, 3 * sizeof(from));
 	for (int i = 0; i < 4; i++)
 		CHECK(cheri_is_equal_exact(to[i], object));
+
+	spell((char *)to + 1);
+	CHECK(!strcmp((char *)to + 1, "fifteen letters"));
 
 	other = large;
 	CHECK(cheri_is_equal_exact(other.p[39], object));

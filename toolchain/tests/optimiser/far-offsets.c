@@ -33,6 +33,13 @@ __attribute__((noinline)) void repeat(char *p, long from, long to, long back)
 		p[i] = (p + i)[-back] + 1;
 }
 
+__attribute__((noinline)) void repeat_next(char *p, long from, long to,
+					   long back)
+{
+	for (long i = from; i < to; i++)
+		p[i] = (p + i - back)[1] + 2;
+}
+
 __attribute__((noinline)) void clear(int *p, long from, long to, long bias)
 {
 	for (long i = from; i < to; i++)
@@ -48,6 +55,8 @@ int main(void)
 	CHECK_EQUAL(merged(small, small + 1, FAR, 2 - FAR, 0), 13);
 	repeat(window, SIZE - 8, SIZE, SIZE - 8);
 	CHECK_EQUAL(window[SIZE - 1], 1);
+	repeat_next(window, SIZE - 8, SIZE, SIZE - 8);
+	CHECK_EQUAL(window[SIZE - 1], 2);
 	clear(small, FAR, FAR + 3, FAR);
 	CHECK(small[2] == 0 && small[3] == 13);
 }
