@@ -100,6 +100,8 @@ static void complex_and_powers(void)
 	CHECK(OPAQUE(CMPLXL(0x1p9000L, 0x1p9000L)) /
 		      OPAQUE(CMPLXL(0, 0x1p9000L)) ==
 	      CMPLXL(1, -1));
+	CHECK(OPAQUE(CMPLX(0x1p600, 0)) / OPAQUE(CMPLX(0x1p200, 0x1p-1000)) ==
+	      CMPLX(0x1p400, -0x1p-800));
 	CHECK(isinf(creal(OPAQUE(CMPLX(INFINITY, NAN)) * OPAQUE(CMPLX(1, 0)))));
 	CHECK(isinf(creal(OPAQUE(CMPLX(1, 1)) / OPAQUE(CMPLX(0, 0)))));
 	CHECK(OPAQUE(CMPLX(1, 1)) / OPAQUE(CMPLX(INFINITY, INFINITY)) == 0);
