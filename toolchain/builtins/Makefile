@@ -8,7 +8,8 @@
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 AR := /usr/lib/llvm-19/bin/llvm-ar
 CFLAGS := -std=gnu11 -O2 -gline-tables-only -Wall -ffp-contract=off \
-	--sysroot=$(PREFIX) -ffile-prefix-map=$(HERE)=builtins/
+	--sysroot=$(PREFIX) -fdebug-compilation-dir=. -ffile-prefix-map=$(HERE)=builtins/ \
+	-ffile-prefix-map=$(PREFIX)/=
 
 SOURCES := $(wildcard $(HERE)*.c)
 

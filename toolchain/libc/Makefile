@@ -14,7 +14,9 @@ COMPILER_HEADERS := $(HERE)../compiler/include
 ARCHES := $(addprefix $(MUSL)/arch/,morello aarch64 generic)
 
 CFLAGS := -std=c11 -O2 -gline-tables-only -ffreestanding -nostdinc -ffp-contract=off -w \
-	-fno-strict-aliasing -ffile-prefix-map=$(MUSL)=musl -D_XOPEN_SOURCE=700 \
+	-fno-strict-aliasing -D_XOPEN_SOURCE=700 \
+	-fdebug-compilation-dir=. -ffile-prefix-map=$(MUSL)=musl -ffile-prefix-map=$(O)=musl \
+	-ffile-prefix-map=$(COMPILER_HEADERS)=include \
 	$(addprefix -I,$(ARCHES) $(O) $(MUSL)/src/include $(MUSL)/src/internal $(O)/include \
 		$(MUSL)/include $(COMPILER_HEADERS))
 

@@ -31,12 +31,14 @@ static void __attribute__((constructor(101))) sooner(int argc, char **argv)
 static void explore(const void *p)
 {
 	ptraddr_t base = cheri_base_get(p), top = base + cheri_length_get(p);
+	const void *stack = __builtin_cheri_stack_get();
+	int is_stack = base == cheri_base_get(stack);
 
 	if (!cheri_tag_get(p) || base == cheri_base_get(seen))
 		return;
 	CHECK(!(covers(p, &first) && covers(p, &second)));
 	CHECK(!(covers(p, explore) && (HAS(p, STORE) || covers(p, &first))));
-	CHECK(!HAS(p, VMEM) || covers(p, &base));
+	CHECK(!HAS(p, VMEM) || is_stack);
 	if (cheri_is_sealed(p))
 		return;
 	for (size_t i = 0; i < seen_count; i++)
@@ -46,8 +48,8 @@ static void explore(const void *p)
 	CHECK(seen_count < COUNT(seen));
 	seen[seen_count++] = p;
 
-	if (covers(p, &base))
-		base = cheri_address_get(&base) - STACK_DEPTH;
+	if (is_stack)
+		base = top - STACK_DEPTH;
 	else if (top - base >= 1 << 20 && !HAS(p, EXECUTE))
 		return; /* the empty table of the heap */
 	for (base = __builtin_align_up(base, 16); base + 16 <= top; base += 16)
