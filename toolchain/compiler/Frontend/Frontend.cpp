@@ -19,6 +19,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace morello;
@@ -67,30 +68,29 @@ public:
          CI.getFrontendOpts().ProgramAction == frontend::ParseSyntaxOnly))
       return;
 
-    llvm::LLVMContext IRContext;
-    IRContext.setDiscardValueNames(CI.getCodeGenOpts().DiscardValueNames);
-    if (std::unique_ptr<llvm::Module> M = generateIR(Context, IRContext)) {
-      repairIR(*M);
-      runBackend(CI, *M, Assembly);
+    auto IRContext = std::make_unique<llvm::LLVMContext>();
+    IRContext->setDiscardValueNames(CI.getCodeGenOpts().DiscardValueNames);
+    std::unique_ptr<CodeGenerator> Generator(CreateLLVMCodeGen(
+        Diags, FileName, &CI.getVirtualFileSystem(), CI.getHeaderSearchOpts(),
+        CI.getPreprocessorOpts(), CI.getCodeGenOpts(), *IRContext));
+    replay(Context, *Generator);
+    if (!Diags.hasErrorOccurred()) {
+      repairIR(*Generator->GetModule());
+      runBackend(CI, *Generator->GetModule(), Assembly);
+    }
+    if (CI.getFrontendOpts().DisableFree) {
+      llvm::BuryPointer(std::move(Generator));
+      llvm::BuryPointer(std::move(IRContext));
     }
   }
 
 private:
-  std::unique_ptr<llvm::Module> generateIR(ASTContext &Context,
-                                           llvm::LLVMContext &IRContext) {
+  void replay(ASTContext &Context, ASTConsumer &Generator) {
     CodeGenScope Scope;
-    std::unique_ptr<CodeGenerator> Generator(CreateLLVMCodeGen(
-        CI.getDiagnostics(), FileName, &CI.getVirtualFileSystem(),
-        CI.getHeaderSearchOpts(), CI.getPreprocessorOpts(), CI.getCodeGenOpts(),
-        IRContext));
-    ASTConsumer &Target = *Generator;
-    Target.Initialize(Context);
+    Generator.Initialize(Context);
     for (const auto &Event : Events)
-      Event(Target);
-    Target.HandleTranslationUnit(Context);
-    if (CI.getDiagnostics().hasErrorOccurred())
-      return nullptr;
-    return std::unique_ptr<llvm::Module>(Generator->ReleaseModule());
+      Event(Generator);
+    Generator.HandleTranslationUnit(Context);
   }
 };
 
