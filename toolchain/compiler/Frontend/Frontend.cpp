@@ -14,7 +14,6 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
-#include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -164,28 +163,14 @@ createAction(CompilerInstance &CI, llvm::raw_pwrite_stream *Assembly) {
   }
 }
 
-/// The first option in use that would make code or need a run-time library
-/// that knows nothing of capabilities.
-const char *findUnsupportedOption(CompilerInstance &CI) {
-  const LangOptions &Lang = CI.getLangOpts();
-  const CodeGenOptions &CodeGen = CI.getCodeGenOpts();
-  const std::pair<bool, const char *> Options[] = {
-      {Lang.CPlusPlus || Lang.ObjC || Lang.OpenCL, "a language other than C"},
-      {Lang.Blocks, "-fblocks"},
-      {Lang.OpenMP, "-fopenmp"},
-      {Lang.EnableNewConstInterp, "-fexperimental-new-constant-interpreter"},
-      {!Lang.Sanitize.empty(), "-fsanitize"},
-      {Lang.getTrivialAutoVarInit() ==
-           LangOptions::TrivialAutoVarInitKind::Pattern,
-       "-ftrivial-auto-var-init=pattern"},
-      {CodeGen.hasProfileClangInstr() || CodeGen.hasProfileIRInstr() ||
-           !CodeGen.CoverageDataFile.empty() || CodeGen.InstrumentForProfiling,
-       "profiling or coverage"},
-      {!CI.getPreprocessorOpts().ImplicitPCHInclude.empty(),
-       "a precompiled header"}};
-  for (auto [InUse, Name] : Options)
-    if (InUse)
-      return Name;
+/// An option that makes clang emit or evaluate what Lowering.h does not see.
+const char *findUnsupportedOption(const LangOptions &Opts) {
+
+  if (Opts.EnableNewConstInterp)
+    return "-fexperimental-new-constant-interpreter";
+  if (Opts.getTrivialAutoVarInit() ==
+      LangOptions::TrivialAutoVarInitKind::Pattern)
+    return "-ftrivial-auto-var-init=pattern";
   return nullptr;
 }
 
@@ -194,8 +179,8 @@ const char *findUnsupportedOption(CompilerInstance &CI) {
 bool morello::compile(CompilerInstance &CI, llvm::raw_pwrite_stream *Assembly) {
   DiagnosticsEngine &Diags = CI.getDiagnostics();
   std::unique_ptr<FrontendAction> Action = createAction(CI, Assembly);
-  if (const char *Unsupported =
-          Action ? findUnsupportedOption(CI) : "this kind of output") {
+  if (const char *Unsupported = Action ? findUnsupportedOption(CI.getLangOpts())
+                                       : "this kind of output") {
     reportError(Diags, {}, "%0 is not supported for pure-capability code")
         << Unsupported;
     return false;

@@ -51,6 +51,20 @@ QualType hook::getIntTypeForBitwidth(const ASTContext &Context, unsigned Width,
   return real::getIntTypeForBitwidth(Context, Width, Signed);
 }
 
+/// A narrow bit-field of __int128 is promoted, though one of _BitInt is not.
+QualType hook::promoteBitField(const ASTContext &Context, Expr *E) {
+  QualType T = real::promoteBitField(Context, E);
+  if (T.isNull() || Context.getIntWidth(T) != CapabilityWidth)
+    return T;
+  unsigned ValueBits = E->getSourceBitField()->getBitWidthValue(Context);
+  unsigned IntBits = Context.getIntWidth(Context.IntTy);
+  if (ValueBits > IntBits)
+    return {};
+  return ValueBits < IntBits || T->isSignedIntegerType()
+             ? Context.IntTy
+             : Context.UnsignedIntTy;
+}
+
 StringRef hook::getBuiltinTypeName(const BuiltinType &T,
                                    const PrintingPolicy &Policy) {
   if (isIntcap(QualType(&T, 0)))

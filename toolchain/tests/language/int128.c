@@ -21,4 +21,12 @@ int main(void)
 	CHECK(__builtin_mul_overflow(OPAQUE(big), big, &result));
 	CHECK(!__builtin_add_overflow(OPAQUE(big), big, &result));
 	CHECK_EQUAL(result >> 100, 6);
+
+	struct {
+		unsigned __int128 narrow : 5, word : 32, wide : 100;
+	} bits = { 0 };
+
+	CHECK(bits.narrow - 1 < 0);
+	CHECK_EQUAL(bits.word - 1, 0xffffffff);
+	CHECK_EQUAL(--bits.wide >> 96, 15);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // RUN: morello-cc -fsyntax-only -Xclang -verify=parse -DPARSE %s
 // RUN: morello-cc -fsyntax-only -Xclang -verify=lower %s
-// RUN: not morello-cc -fsyntax-only -Xclang -fblocks %s 2>&1 | FileCheck %s
-// CHECK: error: -fblocks is not supported for pure-capability code
+// RUN: not morello-cc -fsyntax-only -ftrivial-auto-var-init=pattern %s 2>&1 | FileCheck %s
+// CHECK: error: -ftrivial-auto-var-init=pattern is not supported for pure-capability code
 
 #include <stdint.h>
 
