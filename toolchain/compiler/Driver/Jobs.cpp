@@ -93,9 +93,10 @@ static bool runCompiler(ArrayRef<const char *> Args, DiagnosticsEngine &Diags) {
     return false;
   if (Action == frontend::EmitAssembly)
     return report(Diags, writeOutput(Output, Assembly));
-  return assembleTo(Diags, Output,
-                    MemoryBuffer::getMemBuffer(Assembly.c_str(), Name),
-                    getAssemblerOptions(CI));
+  return assembleTo(
+      Diags, Output,
+      MemoryBuffer::getMemBuffer({Assembly.c_str(), Assembly.size()}, Name),
+      getAssemblerOptions(CI));
 }
 
 static bool runAssembler(ArrayRef<const char *> Line,

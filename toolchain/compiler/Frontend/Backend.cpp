@@ -96,7 +96,6 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const CodeGenOptions &Opts) {
   Options.NoZerosInBSS = Opts.NoZeroInitializedInBSS;
   Options.UseInitArray = true;
   Options.DebuggerTuning = Opts.getDebuggerTuning();
-  Options.MCOptions.AsmVerbose = Opts.AsmVerbose;
   Options.MCOptions.MCUseDwarfDirectory =
       llvm::MCTargetOptions::EnableDwarfDirectory;
   return morello::createTargetMachine(

@@ -180,9 +180,12 @@ private:
   }
 
   std::string addMemory(const InlineAsm::ConstraintInfo &Operand) {
-    pass(Call.getArgOperand(NextArg),
-         Call.getAttributes().getParamAttrs(NextArg));
-    ++NextArg;
+    // GlobalISel refuses an aggregate, though it has no use for the type.
+    pass(
+        Call.getArgOperand(NextArg++),
+        AttributeSet::get(B.getContext(),
+                          Attribute::get(B.getContext(), Attribute::ElementType,
+                                         B.getInt8Ty())));
     return allows(Operand, "mQoX") ? "m" : "";
   }
 

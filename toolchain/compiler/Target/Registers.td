@@ -11,8 +11,10 @@ let Namespace = "Morello" in {
 
 class Reg<string name> : Register<name> { let Namespace = "Morello"; }
 
+// Every size of a register has the DWARF number of the smallest.
 class SuperReg<string name, Register sub, SubRegIndex index>
-    : Reg<name>, DwarfRegAlias<sub> {
+    : Reg<name>,
+      DwarfRegAlias<!if(!empty(sub.SubRegs), sub, !head(sub.SubRegs))> {
   let SubRegs = [sub];
   let SubRegIndices = [index];
 }

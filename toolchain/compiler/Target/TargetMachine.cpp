@@ -134,6 +134,8 @@ public:
     Options.GlobalISelAbort = GlobalISelAbortMode::Disable;
     Options.DisableIntegratedAS = true;
     Options.BinutilsVersion = {INT_MAX, INT_MAX};
+    // Comments hold raw bytes of the program's constants.
+    Options.MCOptions.AsmVerbose = false;
     Options.UseInitArray = true;
     Options.EmitAddrsig = false;
     Options.EnableCFIFixup = true;

@@ -18,7 +18,7 @@ int main(void)
 	// The constant is too large for its first constraint.
 	__asm__("ldr %0, %1\n\tadd %0, %0, %2"
 		: "=&r"(sum)
-		: "m"(array[0]), "Ir"(0x12345L));
+		: "m"(array), "Ir"(0x12345L));
 	CHECK_EQUAL(sum, 0x12348);
 
 	__asm__("str %x1, %0" : "=m"(array[0]) : "rZ"(0L));

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: BSD-2-Clause
+// Debug information is valid, and holds constants whose bytes are not text.
+// RUN: morello-cc -O2 -g -c -o %t.o %s
+// RUN: llvm-dwarfdump --verify %t.o
+// RUN: llvm-dwarfdump --debug-info --eh-frame %t.o | FileCheck %s
+
+// CHECK: DW_OP_implicit_value 0x8 0x0a 0x00 0x00 0x00 0x00 0x00 0xf0 0x3f
+// CHECK: DW_AT_name ("Value")
+
+// The frame record is where C29 points.
+// CHECK: CFA=W29+48: W29=[CFA-48], W30=[CFA-32], B8=[CFA-16]
+void use(double);
+void function(double Given) {
+  double Value = 0x1.000000000000ap0;
+  use(Value);
+  Value = Given;
+  use(Value);
+  use(0);
+}
