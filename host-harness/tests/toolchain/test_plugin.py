@@ -112,3 +112,8 @@ def libcapio(artifacts, toolchain, tmp_path_factory):
 )
 def test_libcapio(testbed, libcapio, case, policy):
     testbed.run(libcapio, case, manifest=policy)
+
+
+def test_the_slicer_keeps_to_the_capabilities_in_a_request(testbed):
+    flags = ["-mabi=purecap", f"-I{paths.TOOLCHAIN}/tests"]
+    testbed.run(testbed.compile(PROGRAMS / "requests.c", *flags), ready="")

@@ -20,6 +20,9 @@ void purecap_init_context(struct mm_struct *mm);
 
 long purecap_syscall(struct pt_regs *regs, unsigned int nr);
 
+/* If a misaligned PCC could not be executed anyway, raises that fault. */
+bool purecap_bad_branch(unsigned long address, unsigned long esr);
+
 /*
  * A signal frame is Linux's own from uc_mcontext on. What precedes that is
  * larger, so it begins a little below the @frame that these functions mean.

@@ -131,6 +131,9 @@ static long return_mapping(const struct morello_cap *authority, long start,
 	struct morello_cap cap;
 
 	if (!IS_ERR_VALUE(start)) {
+		/* A new mapping's own padding is within its bounds. */
+		if (authority == &morello_purecap_root)
+			size = bounds_length(size);
 		derive_rounded(&cap, authority, start, size, perms);
 		purecap_set_register(current_pt_regs(), 0, &cap);
 	}

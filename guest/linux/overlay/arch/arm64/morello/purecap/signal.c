@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/signal.h>
 
+#include <asm/system_misc.h>
 #include <asm/ucontext.h>
 
 #include "bounds.h"
@@ -267,4 +268,22 @@ int purecap_restore_altstack(void __user *native)
 	return set_altstack(&whole_frame(native)->uc.stack) == -EFAULT ?
 		       -EFAULT :
 		       0;
+}
+
+bool purecap_bad_branch(unsigned long address, unsigned long esr)
+{
+	const struct morello_cap *pcc = &task_morello_state(current)->pcc;
+	int code;
+
+	if (!morello_tag(pcc))
+		code = SEGV_CAPTAGERR;
+	else if (morello_sealed(pcc))
+		code = SEGV_CAPSEALEDERR;
+	else if (!(morello_perms(pcc) & MORELLO_PERM_EXECUTE))
+		code = SEGV_CAPPERMERR;
+	else
+		return false;
+	arm64_notify_die("capability fault", current_pt_regs(), SIGSEGV, code,
+			 address, esr);
+	return true;
 }
