@@ -8,6 +8,7 @@
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 AR := /usr/lib/llvm-19/bin/llvm-ar
 LINUX_HEADERS := /usr/aarch64-linux-gnu/include
+LINUX_FOLDERS := asm asm-generic drm misc mtd rdma sound video
 COMPILER_HEADERS := $(HERE)../compiler/include
 
 # What morello does not replace is as on aarch64.
@@ -47,7 +48,7 @@ headers: $(PREFIX)/include/stdio.h
 
 $(PREFIX)/include/stdio.h: $(PUBLIC_HEADERS)
 	@mkdir -p $(@D)/bits
-	cp -RL $(addprefix $(LINUX_HEADERS)/,asm asm-generic linux misc mtd rdma sound video) $(@D)
+	cp -RL $(LINUX_HEADERS)/linux $(wildcard $(LINUX_FOLDERS:%=$(LINUX_HEADERS)/%)) $(@D)
 	for arch in generic aarch64 morello; do cp $(MUSL)/arch/$$arch/bits/*.h $(@D)/bits; done
 	cp $(GENERATED) $(@D)/bits
 	cp -R $(filter-out %.in,$(wildcard $(MUSL)/include/*)) $(wildcard $(COMPILER_HEADERS)/*.h) $(@D)

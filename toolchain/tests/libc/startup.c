@@ -38,7 +38,7 @@ static void explore(const void *p)
 		return;
 	CHECK(!(covers(p, &first) && covers(p, &second)));
 	CHECK(!(covers(p, explore) && (HAS(p, STORE) || covers(p, &first))));
-	CHECK(!HAS(p, VMEM) || is_stack);
+	CHECK(!HAS(p, VMEM));
 	if (cheri_is_sealed(p))
 		return;
 	for (size_t i = 0; i < seen_count; i++)

@@ -31,6 +31,12 @@ static inline void *bound_data(void *p, size_t size)
 	return cheri_perms_and(cheri_bounds_set(p, size), PERMS_DATA);
 }
 
+/* A shared mapping cannot. */
+static inline int can_hold_capabilities(const void *p)
+{
+	return (cheri_perms_get(p) & PERM_STORE_CAP) != 0;
+}
+
 /* The bytes from @p to the end of its bounds. */
 static inline size_t bytes_left(const void *p)
 {
