@@ -139,7 +139,8 @@ static void branches(void)
 {
 	char *code = without(cheri_pcc_get(), EXECUTE);
 
-	CHECK_FAULT(TAG, OPAQUE((void (*)(void))(uintptr_t)0xaaaaaaaa)());
+	CHECK_FAULT(TAG, OPAQUE((void (*)(void))(uintptr_t)cheri_address_get(
+				 code + 2))());
 	CHECK_FAULT(PERMISSION, OPAQUE((void (*)(void))(code + 2))());
 }
 

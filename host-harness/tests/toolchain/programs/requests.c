@@ -27,7 +27,8 @@ int main(void)
 	void *handle;
 	struct capio_create_request request = {
 		{ (uintptr_t)&memory, (uintptr_t)&handle, (uintptr_t)&info },
-		100
+		100,
+		0
 	};
 	capio_address_t slot;
 
