@@ -30,15 +30,28 @@ constexpr char BaseCPU[] = "neoverse-n1";
 
 class Emitter : public MCCodeEmitter {
   std::unique_ptr<MCCodeEmitter> Stock;
+  KnownWords &Known;
 
 public:
-  explicit Emitter(MCCodeEmitter *Stock) : Stock(Stock) {}
+  Emitter(MCCodeEmitter *Stock, KnownWords &Known)
+      : Stock(Stock), Known(Known) {}
 
   void encodeInstruction(const MCInst &Inst, SmallVectorImpl<char> &Code,
                          SmallVectorImpl<MCFixup> &Fixups,
                          const MCSubtargetInfo &STI) const override {
-    if (Inst.getOpcode() != EncodedOpcode)
-      return Stock->encodeInstruction(Inst, Code, Fixups, STI);
+    size_t Start = Code.size(), OldFixups = Fixups.size();
+    if (Inst.getOpcode() == EncodedOpcode)
+      writeEncoded(Inst, Code, Fixups);
+    else
+      Stock->encodeInstruction(Inst, Code, Fixups, STI);
+    StringRef Text = std::exchange(Known.Current, {});
+    if (!Text.empty() && Code.size() == Start + 4 && Fixups.size() == OldFixups)
+      Known.ByText[Text] = support::endian::read32le(&Code[Start]);
+  }
+
+private:
+  static void writeEncoded(const MCInst &Inst, SmallVectorImpl<char> &Code,
+                           SmallVectorImpl<MCFixup> &Fixups) {
     support::endian::write<uint32_t>(Code, Inst.getOperand(0).getImm(),
                                      endianness::little);
     if (Inst.size() == 1)
@@ -111,17 +124,19 @@ bool morello::assemble(std::unique_ptr<MemoryBuffer> Source,
   setUpDebugInfo(Ctx, Opts, *Source);
   Sources.AddNewSourceBuffer(std::move(Source), SMLoc());
 
+  KnownWords Known;
   auto Backend = own(T.createMCAsmBackend(*STI, *MRI, MCOpts));
   auto Writer = Backend->createObjectWriter(Object);
   static_cast<ELFObjectWriter &>(*Writer).setELFHeaderEFlags(
       EF_AARCH64_CHERI_PURECAP);
   auto Out = own(T.createMCObjectStreamer(
       TT, Ctx, std::move(Backend), std::move(Writer),
-      std::make_unique<Emitter>(T.createMCCodeEmitter(*MII, Ctx)), *STI));
+      std::make_unique<Emitter>(T.createMCCodeEmitter(*MII, Ctx), Known),
+      *STI));
 
   auto Generic = own(createMCAsmParser(Sources, Ctx, *Out, *MAI));
   auto C64 = createC64Parser(
-      own(T.createMCAsmParser(*STI, *Generic, *MII, MCOpts)), *MII);
+      own(T.createMCAsmParser(*STI, *Generic, *MII, MCOpts)), *MII, Known);
   Generic->setTargetParser(*C64);
   defineSymbols(*Out, Opts.Symbols);
   return !Generic->Run(/*NoInitialTextSection=*/false);

@@ -22,15 +22,17 @@ class C64Parser : public MCTargetAsmParser {
   std::unique_ptr<MCTargetAsmParser> Stock;
   RegisterNames Registers;
   Capabilities Caps;
+  KnownWords &Known;
   /// The instruction just parsed, unless the stock parser has it.
   std::optional<MCInst> Pending;
   /// Whether that is an ADRP that the linker must finish.
   bool PendingPage = false;
 
 public:
-  C64Parser(std::unique_ptr<MCTargetAsmParser> A64, const MCInstrInfo &MII)
+  C64Parser(std::unique_ptr<MCTargetAsmParser> A64, const MCInstrInfo &MII,
+            KnownWords &Known)
       : MCTargetAsmParser(A64->getTargetOptions(), A64->getSTI(), MII),
-        Stock(std::move(A64)), Caps(Stock->getParser()) {}
+        Stock(std::move(A64)), Caps(Stock->getParser()), Known(Known) {}
 
   void onBeginOfFile() override;
   void onEndOfFile() override { Caps.finish(); }
@@ -51,11 +53,14 @@ public:
   void convertToMapAndConstraints(unsigned, const OperandVector &) override {}
 
 private:
+  void skipStatement();
   void peekStatement(SmallVectorImpl<AsmToken> &Tokens);
+  bool isSelfContained(ArrayRef<AsmToken> Tokens) const;
   bool checkBases(ArrayRef<AsmToken> Tokens);
   const AsmToken *findCapabilityOperand(ArrayRef<AsmToken> Tokens) const;
   bool isMorello(StringRef Name, ArrayRef<AsmToken> Tokens) const;
   bool checkShared(StringRef Name, ArrayRef<AsmToken> Tokens);
+  MCInst &setPending(uint32_t Word, SMLoc Loc);
   bool parseMorello(StringRef Name, SMLoc Loc);
 };
 
@@ -86,13 +91,24 @@ ParseStatus C64Parser::parseDirective(AsmToken ID) {
   StringRef Name = ID.getIdentifier();
   if (Name.equals_insensitive(".chericap"))
     return parseMany([&] { return Caps.parseCapability(); });
+  if (Name.equals_insensitive(".unreq") || Name.equals_insensitive(".cpu") ||
+      Name.starts_with_insensitive(".arch"))
+    Known.ByText.clear();
   if (Name.equals_insensitive(".unreq"))
     Registers.removeAlias(getTok().getString());
   if (Name.equals_insensitive(".arch") && getTok().getString() == "morello") {
-    getParser().eatToEndOfStatement();
+    skipStatement();
     return ParseStatus::Success;
   }
   return Stock->parseDirective(ID);
+}
+
+// eatToEndOfStatement() would take the end of an included file for the end.
+void C64Parser::skipStatement() {
+  while (getTok().isNot(AsmToken::EndOfStatement) &&
+         getTok().isNot(AsmToken::Eof))
+    Lex();
+  Lex();
 }
 
 /// Gives the tokens up to and including the end of the statement.
@@ -105,6 +121,17 @@ void C64Parser::peekStatement(SmallVectorImpl<AsmToken> &Tokens) {
   for (const AsmToken &Token : reverse(Tokens))
     getLexer().UnLex(Token);
   Tokens.push_back(End);
+}
+
+/// Whether the operands mean the same wherever they stand.
+bool C64Parser::isSelfContained(ArrayRef<AsmToken> Tokens) const {
+  return all_of(Tokens.drop_back(), [&](const AsmToken &Token) {
+    return is_contained({AsmToken::Comma, AsmToken::Hash, AsmToken::Integer,
+                         AsmToken::Minus, AsmToken::LBrac, AsmToken::RBrac,
+                         AsmToken::Exclaim},
+                        Token.getKind()) ||
+           Registers.find(Token);
+  });
 }
 
 /// An X base would mean an access through DDC, which is null.
@@ -174,6 +201,15 @@ bool C64Parser::checkShared(StringRef Name, ArrayRef<AsmToken> Tokens) {
   return false;
 }
 
+MCInst &C64Parser::setPending(uint32_t Word, SMLoc Loc) {
+  Pending.emplace();
+  Pending->setOpcode(EncodedOpcode);
+  Pending->setLoc(Loc);
+  Pending->addOperand(MCOperand::createImm(Word));
+  PendingPage = false;
+  return *Pending;
+}
+
 bool C64Parser::parseMorello(StringRef Name, SMLoc Loc) {
   SmallVector<Operand, 8> Operands;
   if (parseOperands(getParser(), Registers, Name == "adrp", Operands))
@@ -182,11 +218,7 @@ bool C64Parser::parseMorello(StringRef Name, SMLoc Loc) {
   if (!Encoded)
     return true;
 
-  MCInst Inst;
-  Inst.setOpcode(EncodedOpcode);
-  Inst.setLoc(Loc);
-  Inst.addOperand(MCOperand::createImm(Encoded->Word));
-  PendingPage = false;
+  MCInst &Inst = setPending(Encoded->Word, Loc);
   if (const Operand *Op = Encoded->Symbolic) {
     bool IsPage = Encoded->Relocation == ELF::R_AARCH64_ADR_PREL_PG_HI21;
     const MCExpr *Target = Op->Expr;
@@ -197,15 +229,25 @@ bool C64Parser::parseMorello(StringRef Name, SMLoc Loc) {
     Inst.addOperand(MCOperand::createImm(Encoded->Relocation));
     Inst.addOperand(MCOperand::createExpr(Target));
   }
-  Pending = Inst;
   return false;
 }
 
 bool C64Parser::ParseInstruction(ParseInstructionInfo &Info, StringRef Name,
                                  SMLoc Loc, OperandVector &Operands) {
   Pending.reset();
+  Known.Current = {};
+  StringRef Text(Loc.getPointer(), strcspn(Loc.getPointer(), ";\n"));
+  if (auto It = Known.ByText.find(Text); It != Known.ByText.end()) {
+    setPending(It->second, Loc);
+    skipStatement();
+    return false;
+  }
+
   SmallVector<AsmToken, 16> Tokens;
   peekStatement(Tokens);
+  if (Tokens.back().getLoc().getPointer() == Text.end() &&
+      isSelfContained(Tokens))
+    Known.Current = Text;
   if (Tokens.size() == 3 && Tokens[0].getString().equals_insensitive(".req")) {
     if (std::optional<Register> Reg = Registers.find(Tokens[1]))
       Registers.addAlias(Name, *Reg);
@@ -234,6 +276,6 @@ bool C64Parser::MatchAndEmitInstruction(SMLoc Loc, unsigned &Opcode,
 
 std::unique_ptr<MCTargetAsmParser>
 morello::createC64Parser(std::unique_ptr<MCTargetAsmParser> Stock,
-                         const MCInstrInfo &MII) {
-  return std::make_unique<C64Parser>(std::move(Stock), MII);
+                         const MCInstrInfo &MII, KnownWords &Known) {
+  return std::make_unique<C64Parser>(std::move(Stock), MII, Known);
 }

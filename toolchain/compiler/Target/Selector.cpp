@@ -190,7 +190,10 @@ bool MorelloInstructionSelector::replace(MachineInstr &MI) {
     selectBranch(Reg(0), Op(1));
     return true;
   case G_BR:
-    emit(JUMP, {Op(0)});
+    // A jump that stands alone is a line for a debugger to stop at.
+    if (!MI.getPrevNode() || MI.getPrevNode()->getOpcode() != G_BRCOND ||
+        !MI.getParent()->isLayoutSuccessor(Op(0).getMBB()))
+      emit(JUMP, {Op(0)});
     return true;
   case G_BRINDIRECT:
     emit(BR, {Reg(0)});
