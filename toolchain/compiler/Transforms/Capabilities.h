@@ -16,6 +16,10 @@ namespace morello {
 inline constexpr uint64_t SlotSize = 16;
 inline constexpr llvm::Align SlotAlign = llvm::Align::Constant<SlotSize>();
 
+/// Any capability can go 8 KiB beyond either bound and keep its tag. This leaves
+/// room to spare.
+inline constexpr uint64_t NearDistance = 1024;
+
 class CapBuilder : public llvm::IRBuilder<> {
 public:
   explicit CapBuilder(llvm::Instruction *Before) : IRBuilder(Before) {}

@@ -14,9 +14,6 @@
 using namespace llvm;
 using namespace morello;
 
-/// Any capability can go 8 KiB beyond either bound. This leaves room to spare.
-static constexpr uint64_t NearDistance = 1024;
-
 static bool isNear(const GEPOperator &GEP, const DataLayout &DL) {
   APInt Offset(64, 0);
   return GEP.accumulateConstantOffset(DL, Offset) &&

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 // The steps that Pipeline.cpp puts in order. Those that return a bool say
-// whether they changed anything, and none of those changes the CFG.
+// whether they changed anything.
 
 #ifndef MORELLO_TRANSFORMS_PASSES_H
 #define MORELLO_TRANSFORMS_PASSES_H
@@ -65,6 +65,10 @@ void lowerVectors(llvm::Module &M);
 // AddressModes.cpp
 bool splitOffsets(llvm::Function &F, llvm::LoopInfo &Loops);
 bool sinkIntoUsers(llvm::Function &F, llvm::LoopInfo &Loops);
+
+// Induction.cpp
+bool addPreheaders(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+bool reduceStrength(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 // Analyses.cpp
 void describeMemory(llvm::Function &F);

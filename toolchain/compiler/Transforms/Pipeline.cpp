@@ -23,8 +23,9 @@ struct Step : PassInfoMixin<Step> {
   explicit Step(Body Run) : Run(Run) {}
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
-    return Run(F, FAM) ? PreservedAnalyses::allInSet<CFGAnalyses>()
-                       : PreservedAnalyses::all();
+    if (!Run(F, FAM))
+      return PreservedAnalyses::all();
+    return Run == addPreheaders ? PreservedAnalyses::none() : PreservedAnalyses::allInSet<CFGAnalyses>();
   }
 
   Body Run;
@@ -49,6 +50,8 @@ bool addStep(StringRef Name, FunctionPassManager &FPM,
       {"cap-expose", inOrder<simplifyCopies, removeProvenBounds>},
       {"cap-offsets", inOrder<keepOffsetsWhole>},
       {"cap-rewrites", inOrder<keepRewrites>},
+      {"cap-preheaders", addPreheaders},
+      {"cap-reduce", reduceStrength},
       {"cap-split", withLoops<splitOffsets>},
       {"cap-sink", withLoops<sinkIntoUsers>}};
   for (auto [Known, Run] : Steps)
@@ -158,10 +161,9 @@ static void makeSafe(Module &M) {
 
 void morello::optimize(Module &M, TargetMachine &, const Options &Opts) {
   makeSafe(M);
-  if (Opts.SpeedLevel)
-    run(M, optimization(Opts));
-  else
-    run(M, "always-inline,elim-avail-extern");
+  run(M, "function(ee-instrument)," +
+             (Opts.SpeedLevel ? optimization(Opts) : "always-inline,elim-avail-extern") +
+             ",function(ee-instrument<post-inline>)");
   for (Function &F : M)
     lowerCopies(F);
 }
@@ -188,7 +190,8 @@ void morello::lowerForTarget(Module &M) {
     padLocals(F);
     lowerAddresses(F);
   }
-  run(M, "function(mem2reg,cap-split,early-cse,cap-sink)");
+  run(M, "function(mem2reg,cap-preheaders,cap-split,early-cse,"
+"cap-reduce,cap-sink)");
   // These would let LLVM delete accesses, so they come after its last pass.
   removeGuards(M);
   for (Function &F : M)

@@ -46,6 +46,17 @@ __attribute__((noinline)) void clear(int *p, long from, long to, long bias)
 		p[i - bias] = 0;
 }
 
+/* A pointer that stepped through all rounds would start far below. */
+__attribute__((noinline)) int last_rounds(int *p, long rounds, long stride)
+{
+	int sum = 0;
+
+	for (long i = 0; i < rounds; i++)
+		if (OPAQUE(i) >= rounds - 2)
+			sum += p[(i - rounds + 2) * stride];
+	return sum;
+}
+
 int main(void)
 {
 	int small[4] = { 10, 11, 12, 13 };
@@ -57,6 +68,7 @@ int main(void)
 	CHECK_EQUAL(window[SIZE - 1], 1);
 	repeat_next(window, SIZE - 8, SIZE, SIZE - 8);
 	CHECK_EQUAL(window[SIZE - 1], 2);
+	CHECK_EQUAL(last_rounds(small, 10000, 3), 23);
 	clear(small, FAR, FAR + 3, FAR);
 	CHECK(small[2] == 0 && small[3] == 13);
 }
