@@ -38,10 +38,12 @@ static uint64_t getMarkedSize(const CallInst &Marker) {
 static CallInst *createMarker(CapBuilder &B, Value *Object, uint64_t Size) {
   Module &M = *B.GetInsertBlock()->getModule();
   Function *Bounds = getDeclaration(M, CapIntrinsic::BoundsSetStack);
-  FunctionCallee Callee = Bounds;
-  if (!isa<AllocaInst>(Object))
-    Callee = M.getOrInsertFunction(GuardName, Bounds->getFunctionType(),
-                                   Bounds->getAttributes());
+  Function *Callee = Bounds;
+  if (!isa<AllocaInst>(Object)) {
+    Callee = cast<Function>(
+        M.getOrInsertFunction(GuardName, Bounds->getFunctionType()).getCallee());
+    Callee->setAttributes(Bounds->getAttributes());
+  }
   CallInst *Marker = B.CreateCall(Callee, {Object, B.getInt64(Size)});
   Marker->setDebugLoc({});
   Marker->setCannotMerge();

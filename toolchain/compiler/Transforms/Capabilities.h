@@ -16,8 +16,8 @@ namespace morello {
 inline constexpr uint64_t SlotSize = 16;
 inline constexpr llvm::Align SlotAlign = llvm::Align::Constant<SlotSize>();
 
-/// Any capability can go 8 KiB beyond either bound and keep its tag. This leaves
-/// room to spare.
+/// Any capability can go 8 KiB beyond either bound and keep its tag. This
+/// leaves room to spare.
 inline constexpr uint64_t NearDistance = 1024;
 
 class CapBuilder : public llvm::IRBuilder<> {

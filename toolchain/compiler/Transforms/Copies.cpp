@@ -58,8 +58,11 @@ static Align getAlign(CallInst &Copy, unsigned Operand) {
       getKnownAlignment(Copy.getArgOperand(Operand), Copy.getDataLayout()));
 }
 
-/// Whether \p Copy assigns a struct whose members are all too small for a tag.
-static bool assignsPlainStruct(const Instruction &Copy) {
+/// Whether \p Copy assigns a struct that is not aligned for a capability, and
+/// has no member with room for one.
+static bool assignsPlainStruct(const CallInst &Copy) {
+  if (Copy.getParamAlign(0).valueOrOne() >= SlotAlign)
+    return false;
   // Each member has an offset, a size and a type.
   const MDNode *Members = Copy.getMetadata(LLVMContext::MD_tbaa_struct);
   if (!Members)

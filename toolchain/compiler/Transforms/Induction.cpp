@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// Strength reduction, in place of LLVM's, which derives one pointer from another
-// and starts them out of bounds. Here an address that moves by a fixed step gets
-// a pointer of its own, and that takes only values which the source computes too.
+// Strength reduction, in place of LLVM's, which derives one pointer from
+// another and starts them out of bounds. Here an address that moves by a fixed
+// step gets a pointer of its own, and that takes only values which the source
+// computes too.
 
 #include "Transforms/Capabilities.h"
 #include "Transforms/Passes.h"
@@ -46,34 +47,47 @@ static bool takesInstruction(Value *Offset, const Loop &L) {
 }
 
 static bool reduce(GetElementPtrInst &GEP, Loop &L, ScalarEvolution &SE) {
-  Value *Base = GEP.getPointerOperand(), *Offset = GEP.getOperand(1);
-  if (!L.isLoopInvariant(Base) || !takesInstruction(Offset, L))
+  Value *Base = &GEP;
+  SmallVector<const SCEV *> Offsets;
+  bool Saves = false;
+  while (!L.isLoopInvariant(Base)) {
+    auto *Part = dyn_cast<GetElementPtrInst>(Base);
+    if (!Part || (Part != &GEP && !Part->hasOneUse()))
+      return false;
+    Saves |= Part != &GEP || takesInstruction(Part->getOperand(1), L);
+    Offsets.push_back(SE.getSCEV(Part->getOperand(1)));
+    Base = Part->getPointerOperand();
+  }
+  if (!Saves)
     return false;
-  auto *Rec = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Offset));
+  auto *Rec = dyn_cast<SCEVAddRecExpr>(SE.getAddExpr(Offsets));
   Instruction *Entry = L.getLoopPreheader()->getTerminator();
   SCEVExpander Expander(SE, GEP.getDataLayout(), "step", false);
   if (!Rec || Rec->getLoop() != &L || !Rec->isAffine() ||
-      !all_of(Rec->operands(),
-              [&](const SCEV *S) { return Expander.isSafeToExpandAt(S, Entry); }))
+      !all_of(Rec->operands(), [&](const SCEV *S) {
+        return Expander.isSafeToExpandAt(S, Entry);
+      }))
     return false;
 
   Value *Start = Expander.expandCodeFor(Rec->getStart(), nullptr, Entry);
   Value *Step = Expander.expandCodeFor(Rec->getOperand(1), nullptr, Entry);
-  PHINode *Phi = CapBuilder(&L.getHeader()->front()).CreatePHI(GEP.getType(), 2);
+  PHINode *Phi =
+      CapBuilder(&L.getHeader()->front()).CreatePHI(GEP.getType(), 2);
   Value *First = CapBuilder(Entry).CreatePtrAdd(Base, Start);
   Value *Next =
       CapBuilder(L.getLoopLatch()->getTerminator()).CreatePtrAdd(Phi, Step);
   for (BasicBlock *From : predecessors(L.getHeader()))
     Phi->addIncoming(L.contains(From) ? Next : First, From);
-  replace(&GEP, Phi);
-  RecursivelyDeleteTriviallyDeadInstructions(Offset);
+  GEP.replaceAllUsesWith(Phi);
   return true;
 }
 
 /// The GEP from which \p Pointer is at most a member's distance.
 static GetElementPtrInst *getMovingPart(Value *Pointer) {
   ConstantInt *Member;
-  if (Value *Element; Pointer && match(Pointer, m_PtrAdd(m_Value(Element), m_ConstantInt(Member))))
+  if (Value *Element;
+      Pointer &&
+      match(Pointer, m_PtrAdd(m_Value(Element), m_ConstantInt(Member))))
     Pointer = Member->getValue().abs().ule(NearDistance) ? Element : nullptr;
   return dyn_cast_or_null<GetElementPtrInst>(Pointer);
 }
@@ -81,7 +95,7 @@ static GetElementPtrInst *getMovingPart(Value *Pointer) {
 /// Runs after splitOffsets, so each GEP adds one number of bytes.
 bool morello::reduceStrength(Function &F, FunctionAnalysisManager &FAM) {
   auto &Tree = FAM.getResult<DominatorTreeAnalysis>(F);
-  bool Changed = false;
+  SmallVector<WeakTrackingVH> Unused;
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
     if (!L->isInnermost() || !L->getLoopPreheader() || !L->getLoopLatch())
       continue;
@@ -92,11 +106,11 @@ bool morello::reduceStrength(Function &F, FunctionAnalysisManager &FAM) {
         for (Instruction &I : *BB)
           if (auto *GEP = getMovingPart(getLoadStorePointerOperand(&I)))
             InEachRound.insert(GEP);
-    unsigned Count = 0;
+    size_t Limit = Unused.size() + MaxNewPointers;
     for (GetElementPtrInst *GEP : InEachRound)
-      if (Count != MaxNewPointers)
-        Count += reduce(*GEP, *L, FAM.getResult<ScalarEvolutionAnalysis>(F));
-    Changed |= Count;
+      if (Unused.size() != Limit &&
+          reduce(*GEP, *L, FAM.getResult<ScalarEvolutionAnalysis>(F)))
+        Unused.push_back(GEP);
   }
-  return Changed;
+  return RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }

@@ -25,7 +25,8 @@ struct Step : PassInfoMixin<Step> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
     if (!Run(F, FAM))
       return PreservedAnalyses::all();
-    return Run == addPreheaders ? PreservedAnalyses::none() : PreservedAnalyses::allInSet<CFGAnalyses>();
+    return Run == addPreheaders ? PreservedAnalyses::none()
+                                : PreservedAnalyses::allInSet<CFGAnalyses>();
   }
 
   Body Run;
@@ -162,7 +163,8 @@ static void makeSafe(Module &M) {
 void morello::optimize(Module &M, TargetMachine &, const Options &Opts) {
   makeSafe(M);
   run(M, "function(ee-instrument)," +
-             (Opts.SpeedLevel ? optimization(Opts) : "always-inline,elim-avail-extern") +
+             (Opts.SpeedLevel ? optimization(Opts)
+                              : "always-inline,elim-avail-extern") +
              ",function(ee-instrument<post-inline>)");
   for (Function &F : M)
     lowerCopies(F);
@@ -191,7 +193,7 @@ void morello::lowerForTarget(Module &M) {
     lowerAddresses(F);
   }
   run(M, "function(mem2reg,cap-preheaders,cap-split,early-cse,"
-"cap-reduce,cap-sink)");
+         "cap-reduce,cap-sink)");
   // These would let LLVM delete accesses, so they come after its last pass.
   removeGuards(M);
   for (Function &F : M)

@@ -58,6 +58,16 @@ int main(void)
 	spell((char *)to + 1);
 	CHECK(!strcmp((char *)to + 1, "fifteen letters"));
 
+	struct storage {
+		_Alignas(16) long low;
+		long high;
+	} stored, assigned;
+
+	memcpy(&stored, &from, sizeof(from));
+	assigned = stored;
+	memcpy(to, &assigned, sizeof(assigned));
+	CHECK(cheri_is_equal_exact(to[0], object));
+
 	other = large;
 	CHECK(cheri_is_equal_exact(other.p[39], object));
 
