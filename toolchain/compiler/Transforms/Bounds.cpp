@@ -41,7 +41,8 @@ static CallInst *createMarker(CapBuilder &B, Value *Object, uint64_t Size) {
   Function *Callee = Bounds;
   if (!isa<AllocaInst>(Object)) {
     Callee = cast<Function>(
-        M.getOrInsertFunction(GuardName, Bounds->getFunctionType()).getCallee());
+        M.getOrInsertFunction(GuardName, Bounds->getFunctionType())
+            .getCallee());
     Callee->setAttributes(Bounds->getAttributes());
   }
   CallInst *Marker = B.CreateCall(Callee, {Object, B.getInt64(Size)});

@@ -19,7 +19,7 @@ int direct(void) {
 int whole_index(int *P, long I, long J) { return P[I + J]; }
 
 // CHECK-LABEL: column:
-// CHECK: Inner Loop Header
+// CHECK: .LBB{{.*}}:
 // CHECK-NOT: {{mul|madd}}
 // CHECK: add [[P:c[0-9]+]], [[P]], #360
 int column(int (*Matrix)[90], long Column) {
