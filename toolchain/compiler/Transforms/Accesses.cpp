@@ -24,7 +24,7 @@ bool morello::isObjectMarker(const Value *V) {
           getCapIntrinsic(V) == CapIntrinsic::BoundsSetStack);
 }
 
-static std::optional<Access> getAccess(Use &U, int64_t Offset) {
+std::optional<Access> morello::getAccess(Use &U, int64_t Offset) {
   auto *I = cast<Instruction>(U.getUser());
   auto Of = [&](Type *Ty, bool IsWrite) {
     return Access{&U, Offset, I->getDataLayout().getTypeStoreSize(Ty), IsWrite};

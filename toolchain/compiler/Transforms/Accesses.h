@@ -42,6 +42,9 @@ struct Access {
   }
 };
 
+/// The access of a constant size that is made through \p Pointer, if any.
+std::optional<Access> getAccess(llvm::Use &Pointer, int64_t Offset);
+
 /// Finds the accesses of a constant size at a constant offset from \p Base.
 /// Returns whether \p Base has no other use but to mark its lifetime.
 bool findAccesses(llvm::Value &Base, llvm::SmallVectorImpl<Access> &Found);

@@ -94,34 +94,54 @@ static bool leavesModule(const Use &U) {
   return Call->isInlineAsm() || (Callee && Callee->isDeclaration());
 }
 
-static void guardGlobals(Function &F) {
-  const DataLayout &DL = F.getDataLayout();
+static uint64_t getSize(const GlobalVariable &Variable) {
+  Type *Ty = Variable.getValueType();
+  return Ty->isSized() ? uint64_t(Variable.getDataLayout().getTypeAllocSize(Ty))
+                       : 0;
+}
+
+/// Whether \p A may go around the marker of its object, which is \p Variable or
+/// a local.
+static bool isProven(const Access &A, uint64_t Size,
+                     const GlobalVariable *Variable) {
+  return A.isWithin(Size) && !isTaggedCopy(A.user()) &&
+         !(A.IsWrite && Variable && Variable->isConstant());
+}
+
+/// Guards the uses of the globals that are named by an \p Operand.
+template <typename Operand> static bool guard(Function &F) {
   DenseMap<Value *, CallInst *> Guards;
   for (Instruction *I : collect(F))
     for (Use &U : I->operands()) {
-      if (!U->getType()->isPointerTy() || leavesModule(U))
+      if (!U->getType()->isPointerTy() || !isa<Operand>(U))
         continue;
       APInt Offset(64, 0);
       Value *Object = U;
       if (isa<Constant>(Object))
-        Object = Object->stripAndAccumulateConstantOffsets(DL, Offset, true);
+        Object = Object->stripAndAccumulateConstantOffsets(F.getDataLayout(),
+                                                           Offset, true);
       GlobalVariable *Variable = getVariable(Object);
-      if (!Variable)
+      if (!Variable || leavesModule(U))
+        continue;
+      if (auto A = getAccess(U, Offset.getSExtValue());
+          A && isProven(*A, getSize(*Variable), Variable))
         continue;
       CallInst *&Guard = Guards[Object];
       if (!Guard) {
         auto *Call = dyn_cast<Instruction>(Object);
         CapBuilder B(Call ? Call->getNextNode()
                           : afterLocals(&F.getEntryBlock().front()));
-        Type *Ty = Variable->getValueType();
-        Guard = createMarker(
-            B, Object, Ty->isSized() ? uint64_t(DL.getTypeAllocSize(Ty)) : 0);
+        Guard = createMarker(B, Object, getSize(*Variable));
       }
       CapBuilder B(insertionPoint(U));
       setUse(U,
              Offset.isZero() ? Guard : B.CreatePtrAdd(Guard, B.getInt(Offset)));
     }
+  return !Guards.empty();
 }
+
+/// This runs more than once, since LLVM finds more pointers in initializers.
+bool morello::guardGlobals(Function &F) { return guard<Constant>(F); }
 
 void morello::boundObjects(Function &F) {
   for (AllocaInst *Local : collect<AllocaInst>(F))
@@ -129,8 +149,10 @@ void morello::boundObjects(Function &F) {
       boundStaticLocal(*Local);
     else
       boundDynamicLocal(*Local);
-  if (!F.hasOptNone())
-    guardGlobals(F);
+  if (F.hasOptNone())
+    return;
+  guardGlobals(F);
+  guard<IntrinsicInst>(F); // Thread-locals.
 }
 
 /// Lets each access that cannot fault go around \p Marker.
@@ -141,8 +163,7 @@ static bool bypass(CallInst &Marker) {
   findAccesses(Marker, Accesses);
   SmallVector<WeakTrackingVH> Unused;
   for (const Access &A : Accesses) {
-    if (!A.isWithin(getMarkedSize(Marker)) || isTaggedCopy(A.user()) ||
-        (A.IsWrite && Variable && Variable->isConstant()))
+    if (!isProven(A, getMarkedSize(Marker), Variable))
       continue;
     Unused.push_back(A.Pointer->get());
     A.Pointer->set(CapBuilder(A.user()).offset(Object, A.Offset));

@@ -33,6 +33,7 @@ void lowerCopies(llvm::Function &F);
 // Bounds.cpp
 void alignForCapabilities(llvm::Module &M);
 void boundObjects(llvm::Function &F);
+bool guardGlobals(llvm::Function &F);
 bool removeProvenBounds(llvm::Function &F);
 void removeGuards(llvm::Module &M);
 void lowerBounds(llvm::Function &F);

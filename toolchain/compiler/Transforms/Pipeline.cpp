@@ -47,7 +47,7 @@ bool withLoops(Function &F, FunctionAnalysisManager &FAM) {
 bool addStep(StringRef Name, FunctionPassManager &FPM,
              ArrayRef<PassBuilder::PipelineElement>) {
   static constexpr std::pair<StringLiteral, Step::Body> Steps[] = {
-      {"cap-combine", inOrder<combineCapabilities>},
+      {"cap-combine", inOrder<guardGlobals, combineCapabilities>},
       {"cap-expose", inOrder<simplifyCopies, removeProvenBounds>},
       {"cap-offsets", inOrder<keepOffsetsWhole>},
       {"cap-rewrites", inOrder<keepRewrites>},
@@ -122,8 +122,10 @@ static std::string simplification(const Options &Opts) {
 
 static std::string optimization(const Options &Opts) {
   return "inferattrs,function<eager-inv>(lower-expect,cap-offsets,"
-         "simplifycfg," PROMOTE PROMOTE "cap-rewrites,cap-combine,early-cse),"
-         "ipsccp<no-func-spec>,called-value-propagation,globalopt,"
+         "simplifycfg," PROMOTE PROMOTE
+         "cap-rewrites,cap-combine,early-cse,cap-combine),"
+         "ipsccp<no-func-spec>,function(cap-combine),called-value-propagation,"
+         "globalopt,"
          "function<eager-inv>(mem2reg," COMBINE SIMPLIFY_CFG "cap-expose),"
          "always-inline,require<globals-aa>,function(invalidate<aa>),"
          "require<profile-summary>,"

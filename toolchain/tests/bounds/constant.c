@@ -4,6 +4,8 @@
 static const int table[] = { 1, 2, 3 };
 static const char *const names[] = { "one", "someone" };
 
+static char *pointer = "text";
+
 int main(void)
 {
 	CHECK_BOUNDS_OF("literal", 8);
@@ -16,5 +18,7 @@ int main(void)
 
 	CHECK_FAULT(PERMISSION, *(int *)table = 0);
 	CHECK_FAULT(PERMISSION, *(const char **)names = 0);
+	CHECK_FAULT(PERMISSION, pointer[0] = 0);
+	CHECK_FAULT(PERMISSION, *(char *)names[1] = 0);
 	*(char *)"literal" = 0; // FAULT: permission
 }

@@ -9,6 +9,7 @@
 static char never_read[8];
 static const int table[] = { 1, 2 };
 int single;
+static char behind[4], *pointer = behind;
 
 static int look_up(int index)
 {
@@ -37,6 +38,7 @@ int main(void)
 	CHECK_FAULT(BOUNDS, strcpy(local, "too long"));
 	CHECK_FAULT(BOUNDS, fill(5));
 	CHECK_FAULT(BOUNDS, never_read[OPAQUE(8)] = 1);
+	CHECK_FAULT(BOUNDS, pointer[4] = 1);
 	CHECK_FAULT(BOUNDS, (&single)[OPAQUE(1)] = 1);
 	CHECK_FAULT(BOUNDS, _exit(look_up(2)));
 	CHECK_FAULT(BOUNDS, ((char *)malloc(4))[4] = 1);
