@@ -9,7 +9,6 @@
 #include <linux/mm.h>
 #include <linux/preempt.h>
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
 
 #include "bounds.h"
 #include "internal.h"
@@ -18,7 +17,7 @@
 #define AT_CHERI_EXEC_RW_CAP	 60
 #define AT_CHERI_EXEC_RX_CAP	 61
 
-#define MAX_STACK_SIZE SZ_1G
+#define MAX_STACK_SIZE (totalram_pages() / 2 * PAGE_SIZE)
 #define RANDOM_SIZE    16
 
 struct purecap_auxv {
