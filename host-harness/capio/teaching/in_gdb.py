@@ -10,10 +10,10 @@ from typing import Any
 
 import gdb  # type: ignore[import-untyped]
 
-# Every guest program is static, and starts here. Stripping changes its ELF header, but not the
-# program headers and the build ID that follow.
-_LOAD_ADDRESS = 0x400000
-_IDENTITY = slice(64, 512)
+# Every guest program is static, and starts at one of these: a hybrid one, or a pure-capability one.
+# Stripping changes its ELF header, but not the program headers and the build ID that follow.
+_LOAD_ADDRESSES = (0x400000, 0x200000)
+_IDENTITY = slice(64, 1024)
 _PROGRAMS: list[Path] = []
 
 
@@ -80,11 +80,12 @@ def _identity(program: Path) -> bytes:
 
 def _load_symbols() -> None:
     """Those of the program that is running."""
-    try:
-        start = bytes(gdb.selected_inferior().read_memory(_LOAD_ADDRESS, _IDENTITY.stop))
-    except gdb.MemoryError:
-        return
-    program = next((path for path in _PROGRAMS if _identity(path) == start[_IDENTITY]), None)
+    loaded = []
+    for address in _LOAD_ADDRESSES:
+        with contextlib.suppress(gdb.MemoryError):
+            start = gdb.selected_inferior().read_memory(address, _IDENTITY.stop)
+            loaded.append(bytes(start)[_IDENTITY])
+    program = next((path for path in _PROGRAMS if _identity(path) in loaded), None)
     if program and str(program) != gdb.current_progspace().filename:
         quoted = str(program).replace("\\", "\\\\").replace('"', '\\"')
         gdb.execute(f'file "{quoted}"', to_string=True)

@@ -96,7 +96,7 @@ def test_no_shipped_manifest_skips_a_scenario(name):
 def test_patterns_select_each_scenario_once_in_order():
     assert select([]) == list(SCENARIOS)
     names = [scenario.name for scenario in select(["echo/r*", "*-to-ims", "*/raw"])]
-    assert names == ["attack/ctrl-to-ims", "echo/raw"]
+    assert names == ["attack/ctrl-to-ims", "purecap/ctrl-to-ims", "echo/raw"]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,24 @@ def test_the_shell_names_the_line_in_the_right_program(toolchain, testbed, tmp_p
     ]
 
 
+@pytest.mark.access_log
+def test_gdb_has_the_symbols_of_a_purecap_program(toolchain, artifacts):
+    done = capio("shell", "--abi=purecap", "--file=overflow.c", "-coverflow 123456789", "--ex=bt")
+    frames = re.findall(r"^#\d .*?(\w+) \(.* at \S*?(overflow.c:\d+)", done.stdout, re.MULTILINE)
+    assert (frames[-2], frames[-1][0]) == (("fill", place("*at++ =")), "main"), done.stdout
+
+
+@pytest.mark.access_log
+def test_the_audit_takes_a_purecap_executable(testbed, tmp_path):
+    (source := tmp_path / "idle.c").write_text(
+        "#include <capio/capio.h>\n#include <capio/test.h>\n"
+        'int main(void) { capio_open("e1000e", "driver"); capio_ready(); for (;;); }\n'
+    )
+    driver = testbed.compile(source, abi="purecap")
+    done = capio("audit", f"--driver={driver}", f"--out={tmp_path}/results")
+    assert (done.returncode, "bytes granted, and no others" in done.stdout) == (0, True)
+
+
 def test_the_papers_attack_is_its_own_control(testbed):
     paper = manifest.load("e1000e-paper")
     for policy, expect in (paper, "bounds"), (weaken(paper, pages=True), "breach"):
