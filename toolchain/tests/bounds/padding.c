@@ -10,9 +10,11 @@
 #define DEFINE(size) char global##size[size], byte##size;
 #define LOCAL(size)  char local##size[size], spacer##size;
 #define LIST(size)   global##size, &byte##size, local##size, &spacer##size,
-#define TEST(size)                           \
-	CHECK_BOUNDS_OF(global##size, size); \
-	CHECK_BOUNDS_OF(local##size, size);
+// Arm's RRLEN rounds this length up. QEMU-CHERI's does not.
+#define PADDED(size) (size == 32760 ? 32768 : size)
+#define TEST(size)                                   \
+	CHECK_BOUNDS_OF(global##size, PADDED(size)); \
+	CHECK_BOUNDS_OF(local##size, PADDED(size));
 
 SIZES(DEFINE)
 
