@@ -47,11 +47,15 @@ Value *Retyper::convert(CapBuilder &B, Value *V, Type *To) {
 
 AttributeList Retyper::fitAttributes(AttributeList Attrs, FunctionType *Ty) {
   LLVMContext &Context = Ty->getContext();
+  auto Fit = [&](unsigned Index, Type *New) {
+    AttributeMask Stale = AttributeFuncs::typeIncompatible(New);
+    Stale.addAttribute(Attribute::Range).addAttribute(Attribute::NoFPClass);
+    Attrs = Attrs.removeAttributesAtIndex(Context, Index, Stale);
+  };
+  Fit(AttributeList::ReturnIndex, Ty->getReturnType());
   for (auto [N, Param] : enumerate(Ty->params()))
-    Attrs = Attrs.removeParamAttributes(
-        Context, N, AttributeFuncs::typeIncompatible(Param));
-  return Attrs.removeRetAttributes(
-      Context, AttributeFuncs::typeIncompatible(Ty->getReturnType()));
+    Fit(AttributeList::FirstArgIndex + N, Param);
+  return Attrs;
 }
 
 void Retyper::retypeCall(CallBase &Call) {
