@@ -245,8 +245,6 @@ public:
 } // namespace
 
 Error Morello::resolveConstraints(CallBase &Call) {
-  if (isa<CallBrInst>(Call))
-    return createStringError("'asm goto' is not supported");
   Resolver R(Call);
   for (InlineAsm::ConstraintInfo &Operand :
        cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints())

@@ -9,9 +9,13 @@
 namespace llvm {
 
 class CallBase;
+class CallBrInst;
 class TargetRegisterClass;
 
 namespace Morello {
+
+/// Replaces \p Goto by plain inline assembly and a switch.
+void lowerAsmGoto(CallBrInst &Goto);
 
 /// Gives each operand of the inline assembly that \p Call runs the one
 /// constraint that suits it, and the text its source line.

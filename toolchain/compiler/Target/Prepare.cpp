@@ -170,6 +170,9 @@ bool Morello::prepare(Module &M) {
     for (auto Kind : {Attribute::StackProtect, Attribute::StackProtectReq,
                       Attribute::StackProtectStrong})
       F.removeFnAttr(Kind);
+    for (BasicBlock &Block : F)
+      if (auto *Goto = dyn_cast<CallBrInst>(Block.getTerminator()))
+        lowerAsmGoto(*Goto);
     for (Instruction &I : make_early_inc_range(instructions(F)))
       if (Error E = prepareInstruction(I)) {
         M.getContext().diagnose(DiagnosticInfoUnsupported(

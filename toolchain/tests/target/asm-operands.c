@@ -4,6 +4,26 @@
 
 static long array[2] = { 3, 4 };
 
+static long jump(long *p, int which)
+{
+	long *next;
+
+	__asm__ goto(
+		"add %0, %1, #8\n\tcbz %w2, %l[zero]\n\ttbnz %w2, #0, %l[odd]"
+		: "=&r"(next)
+		: "r"(p), "r"(which)
+		:
+		: zero, odd);
+	return *next;
+zero:
+	return -*next;
+odd:
+	__asm__ goto("b %l0" : : : : out);
+	return 0;
+out:
+	return *next * 10;
+}
+
 int main(void)
 {
 	long *p = OPAQUE(&array[0]), sum, other = 1;
@@ -29,6 +49,10 @@ int main(void)
 
 	__asm__("fadd %d0, %d0, %d0" : "+w"(d));
 	CHECK(d == 3);
+
+	CHECK_EQUAL(jump(array, OPAQUE(2)), 4);
+	CHECK_EQUAL(jump(array, OPAQUE(0)), -4);
+	CHECK_EQUAL(jump(array, OPAQUE(1)), 40);
 
 	// A write to X19 destroys the capability in C19.
 	__asm__ volatile(".irp n, 8, 9, 10, 19, 20, 21\n\tmov x\\n, #0\n.endr"

@@ -8,9 +8,6 @@
 void operands(void *P, int N) {
   // OPERANDS: errors.c:[[@LINE+1]]:{{.*}} operand 1 of this 'asm' does not fit its constraint 'w'
   __asm__ volatile("" : : "r"(N), "w"(P));
-  // OPERANDS: errors.c:[[@LINE+1]]:{{.*}} 'asm goto' is not supported
-  __asm__ goto("" : : : : Out);
-Out:;
 }
 #endif
 
