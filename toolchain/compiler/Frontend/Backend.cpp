@@ -116,8 +116,7 @@ void morello::runBackend(CompilerInstance &CI, llvm::Module &M,
 
   if (!Opts.DisableLLVMPasses)
     optimize(
-        M, *TM,
-        {Opts.OptimizationLevel, Opts.OptimizeSize, bool(Opts.UnrollLoops)});
+        M, {Opts.OptimizationLevel, Opts.OptimizeSize, bool(Opts.UnrollLoops)});
   if (Diags.hasErrorOccurred())
     return;
 

@@ -10,6 +10,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -87,62 +88,73 @@ static void run(Module &M, const Twine &Pipeline, bool Required = false) {
   PB.registerLoopAnalyses(LAM);
   PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
   ModulePassManager MPM;
-  cantFail(PB.parsePassPipeline(MPM, Pipeline.str()));
+  std::string Text = Pipeline.str();
+  erase(Text, ' ');
+  cantFail(PB.parsePassPipeline(MPM, Text));
   MPM.run(M, MAM);
 }
 
-#define COMBINE "cap-combine,instcombine<no-verify-fixpoint>,cap-offsets,"
-#define PROMOTE "cap-expose,sroa<modify-cfg>,"
-#define SIMPLIFY_CFG "simplifycfg<switch-range-to-icmp>,"
-#define LICM "loop-mssa(licm<allowspeculation>),cap-offsets,"
+/// LLVM's -O2, with our steps. It has a place for the options of loop-rotate,
+/// and one for loop-unroll-full.
+static std::string getOptimizations(const Options &Opts) {
+#define COMBINE "cap-combine, instcombine<no-verify-fixpoint>, cap-offsets,"
+#define PROMOTE "cap-expose, sroa<modify-cfg>,"
+#define CLEAN_CFG "simplifycfg<switch-range-to-icmp>,"
+  // Promoting a pointer to a local can expose that local in turn, so it is
+  // sometimes done twice.
+  // clang-format off
+  static constexpr char Pipeline[] =
+    "inferattrs,"
+    "function<eager-inv>("
+      "lower-expect, cap-offsets, simplifycfg," PROMOTE PROMOTE
+      "cap-rewrites, cap-combine, early-cse, cap-combine),"
+    "ipsccp<no-func-spec>, function(cap-combine),"
+    "called-value-propagation, globalopt,"
+    "function<eager-inv>(mem2reg," COMBINE CLEAN_CFG "cap-expose),"
 
-/// What is done to each function once its callees are inlined.
-static std::string simplification(const Options &Opts) {
-  std::string Rotate = Opts.SizeLevel == 2
-                           ? "loop-rotate<no-header-duplication>"
-                           : "loop-rotate<header-duplication>";
-  std::string Unroll = Opts.UnrollLoops ? ",loop-unroll-full" : "";
-  // Promoting a pointer to a local can expose that local in turn.
-  return PROMOTE PROMOTE "cap-combine,early-cse<memssa>,jump-threading,"
-                         "correlated-propagation," SIMPLIFY_CFG COMBINE
-                         "aggressive-instcombine,tailcallelim," SIMPLIFY_CFG
-                         "reassociate,constraint-elimination,"
-                         "loop-mssa(loop-instsimplify,loop-simplifycfg,"
-                         "licm<no-allowspeculation>),cap-offsets,loop-mssa(" +
-         Rotate +
-         ",licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),"
-         "cap-offsets," SIMPLIFY_CFG COMBINE
-         "loop(loop-idiom,indvars,loop-deletion" +
-         Unroll +
-         "),cap-offsets," PROMOTE "mldst-motion,gvn,sccp,bdce," COMBINE
-         "cap-expose,jump-threading,correlated-propagation,adce,dse," LICM
-         "simplifycfg<switch-range-to-icmp;hoist-common-insts;"
-         "sink-common-insts>," PROMOTE COMBINE "cap-combine";
-}
+    // Each function is simplified once its callees are inlined.
+    "always-inline, require<globals-aa>, function(invalidate<aa>),"
+    "require<profile-summary>,"
+    "cgscc(devirt<4>("
+      "inline, function-attrs<skip-non-recursive-function-attrs>,"
+      "function<eager-inv;no-rerun>("
+        PROMOTE PROMOTE "cap-combine, early-cse<memssa>,"
+        "jump-threading, correlated-propagation," CLEAN_CFG COMBINE
+        "aggressive-instcombine, tailcallelim," CLEAN_CFG
+        "reassociate, constraint-elimination,"
+        "loop-mssa("
+          "loop-instsimplify, loop-simplifycfg, licm<no-allowspeculation>),"
+        "cap-offsets,"
+        "loop-mssa("
+          "loop-rotate<{0}>, licm<allowspeculation>,"
+          "simple-loop-unswitch<no-nontrivial;trivial>),"
+        "cap-offsets," CLEAN_CFG COMBINE
+        "loop(loop-idiom, indvars, loop-deletion {1}), cap-offsets,"
+        PROMOTE "mldst-motion, gvn, sccp, bdce," COMBINE
+        "cap-expose, jump-threading, correlated-propagation, adce, dse,"
+        "loop-mssa(licm<allowspeculation>), cap-offsets,"
+        "simplifycfg<switch-range-to-icmp;"
+                    "hoist-common-insts; sink-common-insts>,"
+        PROMOTE COMBINE "cap-combine),"
+      "function-attrs, function(require<should-not-run-function-passes>))),"
+    "function(invalidate<should-not-run-function-passes>),"
 
-static std::string optimization(const Options &Opts) {
-  return "inferattrs,function<eager-inv>(lower-expect,cap-offsets,"
-         "simplifycfg," PROMOTE PROMOTE
-         "cap-rewrites,cap-combine,early-cse,cap-combine),"
-         "ipsccp<no-func-spec>,function(cap-combine),called-value-propagation,"
-         "globalopt,"
-         "function<eager-inv>(mem2reg," COMBINE SIMPLIFY_CFG "cap-expose),"
-         "always-inline,require<globals-aa>,function(invalidate<aa>),"
-         "require<profile-summary>,"
-         "cgscc(devirt<4>(inline,function-attrs<skip-non-recursive-function-"
-         "attrs>,function<eager-inv;no-rerun>(" +
-         simplification(Opts) +
-         "),function-attrs,function(require<should-not-run-function-passes>))),"
-         "function(invalidate<should-not-run-function-passes>),"
-         "deadargelim,globalopt,elim-avail-extern,globaldce,"
-         "rpo-function-attrs,recompute-globalsaa,"
-         "function<eager-inv>(float2int,lower-constant-intrinsics,"
-         "loop(loop-deletion),infer-alignment," PROMOTE COMBINE LICM
-         "simplifycfg<forward-switch-cond;switch-range-to-icmp;"
-         "switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>,"
-         "loop-sink,instsimplify,div-rem-pairs,tailcallelim,"
-         "simplifycfg<switch-range-to-icmp>,partially-inline-libcalls),"
-         "globaldce,constmerge";
+    "deadargelim, globalopt, elim-avail-extern, globaldce,"
+    "rpo-function-attrs, recompute-globalsaa,"
+    "function<eager-inv>("
+      "float2int, lower-constant-intrinsics, loop(loop-deletion),"
+      "infer-alignment," PROMOTE COMBINE
+      "loop-mssa(licm<allowspeculation>), cap-offsets,"
+      "simplifycfg<forward-switch-cond; switch-range-to-icmp; switch-to-lookup;"
+                  "no-keep-loops; hoist-common-insts; sink-common-insts>,"
+      "loop-sink, instsimplify, div-rem-pairs, tailcallelim," CLEAN_CFG
+      "partially-inline-libcalls),"
+    "globaldce, constmerge";
+  // clang-format on
+  return formatv(Pipeline,
+                 Opts.SizeLevel == 2 ? "no-header-duplication"
+                                     : "header-duplication",
+                 Opts.UnrollLoops ? ", loop-unroll-full" : "");
 }
 
 /// After this, no pass of the pipeline can harm a capability.
@@ -162,10 +174,10 @@ static void makeSafe(Module &M) {
   }
 }
 
-void morello::optimize(Module &M, TargetMachine &, const Options &Opts) {
+void morello::optimize(Module &M, const Options &Opts) {
   makeSafe(M);
   run(M, "function(ee-instrument)," +
-             (Opts.SpeedLevel ? optimization(Opts)
+             (Opts.SpeedLevel ? getOptimizations(Opts)
                               : "always-inline,elim-avail-extern") +
              ",function(ee-instrument<post-inline>)");
   for (Function &F : M)

@@ -6,7 +6,6 @@
 
 namespace llvm {
 class Module;
-class TargetMachine;
 } // namespace llvm
 
 namespace morello {
@@ -19,7 +18,7 @@ struct Options {
 
 /// Makes clang's IR safe for tags, gives each object its bounds, and optimises.
 /// What cannot be compiled is reported as an error to the module's context.
-void optimize(llvm::Module &M, llvm::TargetMachine &TM, const Options &Opts);
+void optimize(llvm::Module &M, const Options &Opts);
 
 /// Rewrites an optimised module into the subset of IR that the target takes.
 /// Errors are reported in the same way.
