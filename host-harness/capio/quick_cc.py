@@ -52,19 +52,11 @@ def attempt(arguments: Sequence[str]) -> None:
     if PURECAP_FLAG not in arguments or any(word.startswith(_OWN_OPTIONS) for word in arguments):
         return
     with suppress(OSError, ValueError):
-        known, start, libraries = json.loads(_memo().read_bytes())
+        known, start, libraries = json.loads(memo().read_bytes())
         folders = (word.removeprefix("-L") for word in start + libraries)
         # The cache may have pruned a product.
         if known == stamp() and all(Path(name).exists() for name in folders if name[0] == "/"):
             become(Command(start, libraries).line(arguments))
-
-
-def remember(command: Command, before: str) -> None:
-    """`before` is the stamp from before any source was read."""
-    draft = _memo().with_suffix(f".{os.getpid()}")
-    with suppress(OSError):  # a read-only cache is only slower
-        draft.write_text(json.dumps([before, command.start, command.libraries]))
-        draft.replace(_memo())
 
 
 def stamp() -> str:
@@ -96,5 +88,6 @@ def _state(path: str) -> object:
     return path, status.st_size, status.st_ctime_ns
 
 
-def _memo() -> Path:
+def memo() -> Path:
+    """It has a stamp and the two parts of a command, as `build.purecap.remember` wrote them."""
     return paths.cache_dir() / COMPONENT / "work/command.json"

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Compile users' programs as pure-capability C, with libcapio built for that ABI."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +11,12 @@ from capio import paths
 from capio.build import compiler, inputs
 from capio.build.cache import Versions
 from capio.build.executable import Abi
-from capio.build.files import empty_folder, mirror
+from capio.build.files import empty_folder, mirror, write
 from capio.build.inputs import CROSS_COMPILE, Files
 from capio.build.job import Job
 from capio.build.session import Session
 from capio.build.toolchain import Toolchain
-from capio.quick_cc import COMPONENT, PURECAP_FLAG, TOOLCHAIN_FILES, Command
+from capio.quick_cc import COMPONENT, PURECAP_FLAG, TOOLCHAIN_FILES, Command, memo
 
 # Compartments, and the copy loops in A64 assembly.
 _ONLY_HYBRID = ("application", "compartment.c", "copy.c", "image.c", "gate.*", "*.mk")
@@ -27,6 +29,12 @@ def command(tools: Toolchain, sdk: Sequence[Path]) -> Command:
         [str(tools.compiler), *compiler.compile_flags(sdk, march="morello"), PURECAP_FLAG],
         [f"-L{_libcapio(tools)}", "-Wl,--gc-sections", "-lcapio"],
     )
+
+
+def remember(found: Command, stamp: str) -> None:
+    """For `quick_cc`, whose `stamp` must be from before any source was read."""
+    with suppress(OSError):  # a read-only cache is only slower
+        write(memo(), inputs.File(json.dumps([stamp, found.start, found.libraries]).encode()))
 
 
 def compile_for(

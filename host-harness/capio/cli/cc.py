@@ -52,7 +52,7 @@ def _purecap(device: manifest.Device | None) -> quick_cc.Command:
     stamp, sdk = quick_cc.stamp(), _sdk(device)
     command = purecap.command(find_toolchain(), sdk)
     if device is None:
-        quick_cc.remember(command, stamp)
+        purecap.remember(command, stamp)
     return command
 
 
