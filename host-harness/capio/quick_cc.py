@@ -22,6 +22,7 @@ TOOLCHAIN_FILES = ("bin/morello-cc", "lib/libc.a")
 COMPONENT = "libcapio-purecap"
 
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
+_GNU_SOURCE = "-D_GNU_SOURCE"
 _OWN_OPTIONS = ("--handler", "--manifest", "--help")
 
 
@@ -32,7 +33,10 @@ class Command:
         self.start, self.libraries = start, libraries
 
     def line(self, arguments: Sequence[str]) -> list[str]:
-        return [*self.start, *arguments, *(self.libraries if links(arguments) else ())]
+        start = self.start
+        if any(word.startswith(_GNU_SOURCE) for word in arguments):  # or it would be redefined
+            start = [word for word in start if not word.startswith(_GNU_SOURCE)]
+        return [*start, *arguments, *(self.libraries if links(arguments) else ())]
 
 
 def links(arguments: Sequence[str]) -> bool:

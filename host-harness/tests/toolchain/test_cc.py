@@ -39,6 +39,17 @@ def test_it_serves_as_makes_cc(artifacts, toolchain, tmp_path):
     assert subprocess.run([*CC, "absent.c"], capture_output=True).returncode == 1
 
 
+def test_the_flag_in_cflags_alone_does_not_link_a_hybrid_program(artifacts, toolchain, tmp_path):
+    shutil.copy(OVERFLOW, tmp_path)
+    (tmp_path / "Makefile").write_text("overflow: overflow.o\n")
+    flags = "CFLAGS=-mabi=purecap -Werror -D_GNU_SOURCE"
+    command = ["make", f"CC={' '.join(CC[:-1])}", flags]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "__link_this_object_with_mabi_purecap" in done.stderr
+    assert (tmp_path / "overflow.o").exists()
+    assert not (tmp_path / "overflow").exists()
+
+
 def test_only_the_first_call_imports_the_harness(artifacts, toolchain, tmp_path, monkeypatch):
     """With a cache of its own for what is remembered, since other tests compile meanwhile."""
     (cache := tmp_path / "cache").mkdir()

@@ -213,6 +213,16 @@ static void sizeAliases(MCContext &Ctx) {
   }
 }
 
+/// A stock linker ignores e_flags, and would mix this object with hybrid code.
+/// It fails on this symbol, in a section that ours discards.
+static void refuseOtherLinkers(MCStreamer &Out) {
+  MCContext &Ctx = Out.getContext();
+  Out.switchSection(
+      Ctx.getELFSection(".purecap", ELF::SHT_PROGBITS, ELF::SHF_GNU_RETAIN));
+  Out.emitSymbolValue(
+      Ctx.getOrCreateSymbol("__link_this_object_with_mabi_purecap"), 8);
+}
+
 void Capabilities::finish() {
   sizeAliases(Parser.getContext());
   Parser.getStreamer().pushSection();
@@ -229,5 +239,6 @@ void Capabilities::finish() {
         emitRequest(Entry, *Table);
     }
   }
+  refuseOtherLinkers(Parser.getStreamer());
   Parser.getStreamer().popSection();
 }

@@ -67,6 +67,7 @@ SECTIONS {
 
   .data : { *(.data .data.*) }
   .bss : { *(.bss .bss.* COMMON) }
+  /DISCARD/ : { *(.purecap) }
 }
 )";
 
