@@ -4,7 +4,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from capio import manifest as manifests
 from capio.build.executable import SOURCE_SUFFIXES, Abi, abi_of
@@ -15,6 +15,7 @@ from capio.machine.console import check_arguments
 from capio.machine.process import TIMEOUT
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
+from capio.manifest.weakening import weaken
 from capio.testing import files
 from capio.testing import target as targets
 from capio.testing.ending import ExpectedEnding
@@ -38,6 +39,8 @@ class Options(TypedDict, total=False):
 
     manifest: Manifest | Path | str
     """A file, or the name of a shipped one. The default is `manifest.DEFAULT`."""
+    mapping: Literal["pages"]
+    """For a control: that manifest with only page tables to enforce it."""
     abi: Abi
     """What a source file is compiled for. The default is "hybrid". An executable says itself."""
     root: bool
@@ -148,7 +151,11 @@ class Testbed:
     def _manifest(self, options: Options) -> Manifest:
         for name in options.keys() - Options.__optional_keys__:
             raise InputError(unknown("option", name, sorted(Options.__optional_keys__)))
-        given = options.get("manifest", manifests.DEFAULT)
+        manifest = self._load(options.get("manifest", manifests.DEFAULT))
+        check_choice("mapping", mapping := options.get("mapping"), Literal["pages"])
+        return weaken(manifest, pages=True) if mapping and manifest.mapping != mapping else manifest
+
+    def _load(self, given: Manifest | Path | str) -> Manifest:
         if isinstance(given, Manifest):
             return given
         is_shipped = isinstance(given, str) and given.lower() in manifests.shipped()

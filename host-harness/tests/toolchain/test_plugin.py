@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from capio import manifest, paths
+from capio import paths
 from capio.build import compiler
 from capio.build.executable import abi_of
 from capio.errors import InputError
-from capio.manifest.weakening import weaken
 from capio.testing.explanation import explain
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -98,10 +97,11 @@ def test_the_audit_takes_a_purecap_executable(testbed, tmp_path):
 
 
 def test_the_papers_attack_is_its_own_control(testbed):
-    paper = manifest.load("e1000e-paper")
-    for policy, expect in (paper, "bounds"), (weaken(paper, pages=True), "breach"):
-        options = {"abi": "purecap", "manifest": policy, "target": "IMS", "expect": expect}
-        testbed.attack(ATTACK, "driver", "CTRL", **options)
+    options = {"abi": "purecap", "manifest": "e1000e-paper", "target": "IMS"}
+    testbed.attack(ATTACK, "driver", "CTRL", **options, expect="bounds")
+    testbed.attack(ATTACK, "driver", "CTRL", **options, mapping="pages", expect="breach")
+    with pytest.raises(InputError, match="pages"):
+        testbed.attack(ATTACK, **options, mapping="page", expect="breach")
 
 
 def test_capio_pointer_is_refused_in_hybrid_code(testbed):
