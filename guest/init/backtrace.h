@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-#define BACKTRACE_MAX 16
+/* One more than the host shows, which so knows that the stack goes on. */
+#define BACKTRACE_MAX 17
 
 struct backtrace {
 	size_t depth;

@@ -7,7 +7,7 @@ import struct
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from pathlib import PurePath
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from capio.errors import InputError
 
@@ -26,7 +26,11 @@ _EF_AARCH64_CHERI_PURECAP = 0x10000
 _SEGMENT = struct.Struct("<I4xQQ8xQ16x")
 _64_BIT, _LITTLE_ENDIAN = 2, 1
 _ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
-_PT_INTERP = 3
+_PT_LOAD, _PT_INTERP, _PT_NOTE = 1, 3, 4
+# A note's type, NT_GNU_BUILD_ID, and its owner.
+_BUILD_ID = b"\3\0\0\0GNU\0"
+# Stripping changes the ELF header, but not the program headers and gcc's build ID that follow.
+_HEADERS = slice(64, 1024)
 _AARCH64, _BPF = 183, 247
 _MACHINES = {3: "x86", 40: "32-bit Arm", 62: "x86-64", 243: "RISC-V", _BPF: "eBPF"}
 _OTHER_SYSTEMS = {
@@ -43,6 +47,13 @@ _OTHER_LANGUAGES = {
 _SHEBANG = re.compile(rb"#![ \t]*(\S+)")
 _INTERPRETERS = [f"/bin/{name}" for name in ("ash", "awk", "bc", "busybox", "env", "sed", "sh")]
 _NEEDED = "the guest needs a static AArch64 executable, as `capio cc` or testbed.compile() makes"
+
+
+class Identity(NamedTuple):
+    """Bytes that a process has at an address."""
+
+    address: int
+    contents: bytes
 
 
 def check_program(path: PurePath, data: bytes) -> None:
@@ -64,13 +75,20 @@ def loaded_part(data: bytes) -> bytes:
     return data[: max(offset + size for _, offset, _, size in _segments(data))]
 
 
-def holds(data: bytes, address: int, contents: bytes) -> bool:
-    """Whether an executable loads these bytes at this address, as far as its segment goes."""
-    return any(
-        contents.startswith(data[offset + address - start : offset + size][: len(contents)])
-        for _, offset, start, size in _segments(data)
-        if start <= address < start + size
-    )
+def identity(data: bytes) -> Identity | None:
+    """What tells a process of this executable from all others. None for any other file.
+
+    A pure-capability executable that was linked without a build ID has none either.
+    """
+    if not data.startswith(ELF_MAGIC):
+        return None
+    for kind, offset, address, size in _segments(data):
+        if abi_of(data) == "hybrid":
+            if kind == _PT_LOAD and not offset:
+                return Identity(address + _HEADERS.start, data[_HEADERS])
+        elif kind == _PT_NOTE and _BUILD_ID in (notes := data[offset : offset + size]):
+            return Identity(address, notes)
+    return None
 
 
 def as_command(path: PurePath, data: bytes, others: Collection[str] = ()) -> bytes:

@@ -351,7 +351,7 @@ class Machine(Link):
         return self._disks[namespace - 1]
 
     def stop_at_faults(self, stop: bool = True) -> None:
-        """From now on each capability fault stops the guest, once it is logged, until "cont"."""
+        """From now on each capability or alignment fault stops the guest, until "cont"."""
         for cpu in self.qmp("query-cpus-fast"):
             self.qmp("qom-set", path=cpu["qom-path"], property="stop-at-fault", value=stop)
 
@@ -359,6 +359,13 @@ class Machine(Link):
     def is_at_fault(self) -> bool:
         """Whether it has stopped so."""
         return bool(self.qmp("query-status")["status"] == "debug")
+
+    def fault(self) -> tuple[str, int]:
+        """The cause and the address of the fault at which it has stopped."""
+        for cpu in self.qmp("query-cpus-fast"):
+            if cause := self.qmp("qom-get", path=cpu["qom-path"], property="fault-cause"):
+                return cause, self.qmp("qom-get", path=cpu["qom-path"], property="fault-address")
+        return "", 0
 
     def qmp(self, command: str, /, **arguments: Any) -> Any:
         """Run a QMP command and return its result."""

@@ -6,21 +6,27 @@ stack is read from outside.
 """
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from capio.build.executable import holds
+from capio.build.executable import identity
 from capio.machine import Machine
 from capio.testing.explanation import describe_stack
 from capio.trace import Blocked, Event
-from capio.trace.symbols import locate
+from capio.trace.symbols import MOST_CALLERS, locate
 
-_DEPTH = 16
 # Each takes a tenth of a second, and a program may catch faults by the thousand.
 _MOST_STOPS = 100
-_WORD = re.compile(r"\s0x([0-9a-f]{16})\b")
-_CODE_WORDS = 8
+_BYTE = re.compile(r"\s0x([0-9a-f]{2})\b")
+_CAPABILITY = 16
+
+
+@dataclass(frozen=True)
+class _Stop:
+    mark: int
+    pc: int
+    lines: list[str]
 
 
 class Backtraces:
@@ -28,49 +34,55 @@ class Backtraces:
 
     def __init__(self, guest: Machine, programs: Mapping[Path, bytes]) -> None:
         self._guest = guest
-        self._programs = programs
-        self._stacks: defaultdict[int, deque[list[str]]] = defaultdict(deque)
-        self._stops = 0
+        self._identities = {path: identity(data) for path, data in programs.items()}
+        self._stops: list[_Stop] = []
         guest.stop_at_faults()
 
-    def collect(self) -> None:
-        """If the guest is at a fault, note where, and let it go on."""
-        if self._guest.is_at_fault:
-            self._note()
-            self._stops += 1
-            self._guest.stop_at_faults(self._stops < _MOST_STOPS)
-            self._guest.qmp("cont")
+    def collect(self) -> list[str]:
+        """If the guest is at a fault, note where, and let it go on.
+
+        An alignment fault is no event of the log, so the lines that tell of one are returned.
+        """
+        if not self._guest.is_at_fault:
+            return []
+        [cpu] = self._guest.qmp("query-morello-cpus")
+        registers = {register["name"]: register["low"] for register in cpu["registers"]}
+        pc, lines = registers["pcc"] & ~1, []
+        if not cpu["el"] and (program := self._running()):
+            callers = list(self._callers(registers["c29"]))
+            lines = describe_stack(locate(program, pc, registers["c30"], callers))
+        self._stops.append(_Stop(self._guest.mark(), pc, lines))
+        cause, address = self._guest.fault()
+        self._guest.stop_at_faults(len(self._stops) < _MOST_STOPS)
+        self._guest.qmp("cont")
+        if cause != "alignment":
+            return []
+        return [f"misaligned access of address {address:#x}: alignment fault", *lines]
 
     def lines(self, event: Event) -> list[str]:
         """The stack of an event that was logged before the last `collect`, if it has one."""
-        waiting = self._stacks.get(event.pc or 0) if isinstance(event, Blocked) else None
-        return waiting.popleft() if waiting else []
+        stop = next((stop for stop in self._stops if stop.mark >= event.seq), None)
+        return stop.lines if stop and isinstance(event, Blocked) and event.pc == stop.pc else []
 
-    def _note(self) -> None:
-        [cpu] = self._guest.qmp("query-morello-cpus")
-        registers = {register["name"]: register["low"] for register in cpu["registers"]}
-        pc, lr = registers["pcc"] & ~1, registers["c30"]
-        # All programs have the same addresses, so only the code tells which one this is.
-        program = self._program_at(pc) or self._program_at(lr & ~1)
-        if program and not cpu["el"]:
-            frames = locate(program, pc, lr, list(self._callers(registers["c29"])))
-            self._stacks[pc].append(describe_stack(frames))
-
-    def _program_at(self, address: int) -> Path | None:
-        code = b"".join(word.to_bytes(8, "little") for word in self._read(address, _CODE_WORDS))
-        found = (path for path, data in self._programs.items() if holds(data, address, code))
-        return next(found, None) if code else None
+    def _running(self) -> Path | None:
+        """All programs have the same addresses, and two may have the same code too."""
+        for path, known in self._identities.items():
+            if known and self._read(known.address, len(known.contents)) == known.contents:
+                return path
+        return None
 
     def _callers(self, frame: int) -> Iterator[int]:
         """A frame record is two capabilities: the caller's record, and the return address."""
-        for _ in range(_DEPTH):
-            if len(record := self._read(frame, 4)) < 4:
+        for _ in range(MOST_CALLERS + 1):
+            if len(record := self._read(frame, 2 * _CAPABILITY)) < 2 * _CAPABILITY:
                 return
-            frame, _, link, _ = record
+            frame, link = (int.from_bytes(record[at : at + 8], "little") for at in (0, _CAPABILITY))
+            if not link:
+                return
             yield link
 
-    def _read(self, address: int, words: int) -> list[int]:
-        """Fewer words, if the process has not mapped them all."""
-        line = f"x /{words}gx {address:#x}"
+    def _read(self, address: int, size: int) -> bytes:
+        """Fewer bytes, if the process has not mapped them all."""
+        line = f"x /{size}bx {address:#x}"
         answer = self._guest.qmp("human-monitor-command", **{"command-line": line})
-        return [int(word, 16) for word in _WORD.findall(answer)]
+        return bytes.fromhex("".join(_BYTE.findall(answer)))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Stops a guest at each capability fault, and runs gdb on it."""
+"""Stops a guest at each capability or alignment fault, and runs gdb on it."""
 
 import os
 import shlex
@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from capio import outputs, paths
+from capio.build.executable import identity
 from capio.errors import InputError, TestbedError
 from capio.machine import Machine
 
@@ -42,7 +43,11 @@ class Debugger:
         self._script = folder / SCRIPT_FILE
         settings = {
             "stub": str(folder / SOCKET_FILE),
-            "programs": [str(path.absolute()) for path in programs],
+            "programs": {
+                str(path.absolute()): tuple(known)
+                for path in programs
+                if (known := identity(path.read_bytes()))
+            },
             "sources": str(paths.GUEST),
         }
         outputs.write(self._script, f"{_EXTENSION.read_text()}\n\nattach(**{settings!a})\n")
@@ -70,7 +75,7 @@ class Debugger:
         """Give gdb the terminal until it leaves. The guest then takes its fault, and goes on."""
         argv = [GDB, "-q", "-x", str(self._script), "-ex", "python leave_on_continue()"]
         argv += [word for command in self._commands for word in ("-ex", command)]
-        logged = self._guest.mark()
+        stopped = self._state()
         # Ctrl-C is for gdb. Unlike SIG_IGN, a handler is not inherited.
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:
@@ -84,8 +89,12 @@ class Debugger:
         if status and not interactive:
             raise InputError(f"{GDB} could not run its commands, and exited with status {status}")
         # Detaching has resumed it, unless gdb died. It may be at the next fault already.
-        if not self._guest.qmp("query-status")["running"] and self._guest.mark() == logged:
+        if not self._guest.qmp("query-status")["running"] and self._state() == stopped:
             self._guest.qmp("cont")
+
+    def _state(self) -> object:
+        """What tells one stop from the next. An alignment fault adds nothing to the log."""
+        return self._guest.mark(), self._guest.qmp("query-morello-cpus")
 
     def _stub(self) -> str | None:
         devices = self._guest.qmp("query-chardev")

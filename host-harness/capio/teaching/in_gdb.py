@@ -2,7 +2,6 @@
 """Runs inside gdb, not in capio: prints capabilities, explains a fault and finds the symbols."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +9,8 @@ from typing import Any
 
 import gdb  # type: ignore[import-untyped]
 
-# Every guest program is static, and starts at one of these: a hybrid one, or a pure-capability one.
-# Stripping changes its ELF header, but not the program headers and the build ID that follow.
-_LOAD_ADDRESSES = (0x400000, 0x200000)
-_IDENTITY = slice(64, 1024)
-_PROGRAMS: list[Path] = []
+# For each executable, an address and the bytes that only a process of it has there.
+_PROGRAMS: dict[str, tuple[int, bytes]] = {}
 
 
 class CapabilityPrinter:
@@ -46,9 +42,10 @@ class FaultPrinter:
         value = self._value
         if not (cause := _text(value["cause"])):
             return "not at a capability fault"
-        access = f"{int(value['size'])}-byte {'write' if value['is_write'] else 'read'}"
-        authority = _text(value["authority"])
-        return f"{cause} fault: {access} at {int(value['address']):#x} through ${authority}"
+        access = f"{'write' if value['is_write'] else 'read'} at {int(value['address']):#x}"
+        if authority := _text(value["authority"]):
+            access = f"{int(value['size'])}-byte {access} through ${authority}"
+        return f"{cause} fault: {access}"
 
 
 def _text(name: Any) -> str:
@@ -72,32 +69,31 @@ def show_capabilities() -> None:
             print(f"${name:<4}= {value}")
 
 
-@functools.cache
-def _identity(program: Path) -> bytes:
-    with program.open("rb") as file:
-        return file.read(_IDENTITY.stop)[_IDENTITY]
+def _is_running(address: int, contents: bytes) -> bool:
+    try:
+        return bytes(gdb.selected_inferior().read_memory(address, len(contents))) == contents
+    except gdb.MemoryError:
+        return False
 
 
-def _load_symbols() -> None:
-    """Those of the program that is running."""
-    loaded = []
-    for address in _LOAD_ADDRESSES:
-        with contextlib.suppress(gdb.MemoryError):
-            start = gdb.selected_inferior().read_memory(address, _IDENTITY.stop)
-            loaded.append(bytes(start)[_IDENTITY])
-    program = next((path for path in _PROGRAMS if _identity(path) in loaded), None)
-    if program and str(program) != gdb.current_progspace().filename:
-        quoted = str(program).replace("\\", "\\\\").replace('"', '\\"')
+def _load_symbols(*, at_fault: bool) -> None:
+    """Those of the program that is running. A fault is never shown with another's."""
+    program = next((path for path, known in _PROGRAMS.items() if _is_running(*known)), None)
+    loaded = gdb.current_progspace().filename
+    if program and program != loaded:
+        quoted = program.replace("\\", "\\\\").replace('"', '\\"')
         gdb.execute(f'file "{quoted}"', to_string=True)
+    elif not program and at_fault and loaded in _PROGRAMS:
+        gdb.execute("file", to_string=True)
 
 
 def _explain(event: object = None) -> None:
-    _load_symbols()
     fault = gdb.parse_and_eval("$fault")
-    if not _text(fault["cause"]):
-        return
-    authority = f"${_text(fault['authority'])}"
-    print(f"Stopped before a {fault}\n{authority} = {gdb.parse_and_eval(authority)}")
+    _load_symbols(at_fault=bool(cause := _text(fault["cause"])))
+    if cause:
+        print(f"Stopped before {'an' if cause == 'alignment' else 'a'} {fault}")
+    if authority := _text(fault["authority"]):
+        print(f"${authority} = {gdb.parse_and_eval(f'${authority}')}")
 
 
 @contextlib.contextmanager
@@ -114,9 +110,9 @@ def _quietly() -> Iterator[None]:
         os.close(errors)
 
 
-def attach(stub: str, programs: list[str], sources: str) -> None:
+def attach(stub: str, programs: dict[str, tuple[int, bytes]], sources: str) -> None:
     """Connect to the emulator, which stops it."""
-    _PROGRAMS.extend(map(Path, programs))
+    _PROGRAMS.update(programs)
     gdb.pretty_printers.append(_printer)
     for setting in ("architecture aarch64", "confirm off", "print inferior-events off"):
         gdb.execute(f"set {setting}", to_string=True)

@@ -115,10 +115,10 @@ class Shell:
                 shown.append(event)
             else:
                 more += 1
-        if self._backtraces:
-            self._backtraces.collect()
+        unlogged = self._backtraces.collect() if self._backtraces else []
         notes = list(map(self._note, shown))
-        return notes + [(f"and {more:,} more: --out DIR keeps them all", RED)] * bool(more)
+        notes += [(f"and {more:,} more: --out DIR keeps them all", RED)] * bool(more)
+        return notes + [("\n".join(unlogged).expandtabs(), RED)] * bool(unlogged)
 
     def _note(self, event: Event) -> Note:
         stack = self._backtraces.lines(event) if self._backtraces else []

@@ -13,7 +13,7 @@ from capio.testing.guest import Guest, Guests
 from capio.testing.launch import Launch
 from capio.text import plain
 from capio.trace import Blocked, Event, Mmio, listing
-from capio.trace.symbols import Frame, locate
+from capio.trace.symbols import MARKS, Frame, locate
 
 _FAULTS = 4
 _LAST_EVENTS = 8
@@ -146,7 +146,9 @@ def _describe(event: Event) -> str:
 def _stack(frames: Sequence[Frame], folder: Path) -> Iterator[str]:
     """Innermost first. The user's own lines are quoted."""
     for frame in frames:
-        if frame.file is None:
+        if frame in MARKS:
+            yield frame.function
+        elif frame.file is None:
             yield f"in {frame.function}"
         elif _is_ours(frame.file):
             yield f"in {frame.function}, {frame.file.name}:{frame.line}"

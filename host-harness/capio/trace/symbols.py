@@ -9,8 +9,12 @@ from pathlib import Path
 
 from capio.build.inputs import CROSS_COMPILE
 
+MOST_CALLERS = 16
+
 _ADDR2LINE = f"{CROSS_COMPILE}addr2line"
 _INSTRUCTION = 4
+# The C library's names for the code that a signal handler returns to.
+_RESTORERS = ("__restore", "__restore_rt")
 _PLACE = re.compile(r"(.+):([1-9]\d*)(?: \(discriminator \d+\))?")
 
 
@@ -32,24 +36,37 @@ class Frame:
             return None
 
 
+SIGNAL = Frame("(called for a signal)")
+MORE = Frame("(and more callers)")
+MARKS = (SIGNAL, MORE)
+"""What ends a stack that is not followed to its start."""
+
+
 def locate(
     program: Path, pc: int, lr: int | None = None, callers: Sequence[int] = ()
 ) -> list[Frame]:
     """The function at `pc`, then those that it was inlined into, then its callers up to main().
 
     `callers` are the return addresses in the frame records, and `lr` tells of a leaf's caller.
+    One of MARKS ends the list at a signal handler, or after MOST_CALLERS.
     The list is empty for an address that no symbol covers, and without the cross binutils.
     """
     frames = _frames(program, pc)
-    linked = _frames(program, lr - _INSTRUCTION) if lr and lr not in callers[:1] else []
+    linked = _caller(program, lr) if lr and lr not in callers[:1] else []
     # Once a function has made a call of its own, the link register points back into it.
-    if linked and (linked[-1].function != frames[-1].function if frames else callers):
-        frames += linked
-    for address in callers:
-        if frames and frames[-1].function == "main":
+    is_leaf = linked and (linked[-1].function != frames[-1].function if frames else callers)
+    for depth, address in enumerate([lr, *callers] if lr and is_leaf else callers):
+        if frames and (frames[-1].function == "main" or frames[-1] in MARKS):
             break
-        frames += _frames(program, address - _INSTRUCTION)
+        frames += _caller(program, address) if depth < MOST_CALLERS else [MORE]
     return frames
+
+
+def _caller(program: Path, link: int) -> list[Frame]:
+    """No call precedes a handler's return address, and the record after it is the kernel's."""
+    if any(frame.function in _RESTORERS for frame in _frames(program, link & ~1)):
+        return [SIGNAL]
+    return _frames(program, link - _INSTRUCTION)
 
 
 def _frames(program: Path, address: int) -> list[Frame]:

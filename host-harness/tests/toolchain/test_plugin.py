@@ -12,18 +12,23 @@ from capio import paths
 from capio.build import compiler
 from capio.build.executable import abi_of
 from capio.errors import InputError
-from capio.testing.explanation import explain
+from capio.testing.explanation import explain, source_of
 
 PROGRAMS = Path(__file__).with_name("programs")
 OVERFLOW = PROGRAMS / "overflow.c"
+STACKS = PROGRAMS / "stacks.c"
 ATTACK = paths.DEVICES / "e1000e/attacks/purecap/ctrl-to-ims.c"
 WAYS = {"loop": "*at++ =", "strcpy": "strcpy(to", "memcpy": "memcpy(to", "sprintf": "sprintf(to"}
 
 
+def line_of(text, source):
+    [number] = [n for n, line in enumerate(source.read_text().split("\n"), 1) if text in line]
+    return number
+
+
 def place(text):
     """As a fault in the line of overflow.c with that text is named."""
-    [number] = [n for n, line in enumerate(OVERFLOW.read_text().split("\n"), 1) if text in line]
-    return f"overflow.c:{number}"
+    return f"overflow.c:{line_of(text, OVERFLOW)}"
 
 
 def capio(*arguments):
@@ -83,6 +88,65 @@ def test_gdb_has_the_symbols_of_a_purecap_program(toolchain, artifacts):
     done = capio("shell", "--abi=purecap", "--file=overflow.c", "-coverflow 123456789", "--ex=bt")
     frames = re.findall(r"^#\d .*?(\w+) \(.* at \S*?(overflow.c:\d+)", done.stdout, re.MULTILINE)
     assert (frames[-2], frames[-1][0]) == (("fill", place("*at++ =")), "main"), done.stdout
+
+
+@pytest.fixture
+def twins(tmp_path):
+    """The options that add two programs with the same code, on different lines."""
+    for blank, name in enumerate(["first", "second"]):
+        (tmp_path / f"{name}.c").write_text("\n" * blank + STACKS.read_text())
+    return ["--abi=purecap", f"--file={tmp_path}/first.c", f"--file={tmp_path}/second.c"]
+
+
+@pytest.mark.access_log
+def test_programs_with_the_same_code_are_told_apart(toolchain, testbed, twins):
+    stranger = testbed.compile(STACKS, "-Wl,--build-id=none", abi="purecap")
+    lines = ["second main", "first main", f"{stranger.name} main", "second child", "first child"]
+    done = capio("shell", *twins, f"--file={stranger}", *(f"-c{line}" for line in lines))
+
+    assert done.stdout.count("bounds fault") == len(lines), done.stdout + done.stderr
+    line = line_of("name[argc", STACKS)
+    named = re.findall(r"\] +in (\w+), \S*?(\w+.c:\d+)", done.stdout)
+    assert named == [("main", f"second.c:{line + 1}"), ("main", f"first.c:{line}")] * 2
+
+
+@pytest.mark.access_log
+def test_gdb_stops_in_a_child_and_at_a_misaligned_store(toolchain, artifacts, twins):
+    done = capio("shell", *twins, "-csecond child", "-cfirst misaligned", "--ex=bt")
+    stops = re.findall(
+        r"Stopped before (an? \w+) fault.*?^#0 .*? at \S*?(\w+.c:\d+)", done.stdout, re.S | re.M
+    )
+    assert stops == [
+        ("a bounds", f"second.c:{line_of('name[argc', STACKS) + 1}"),
+        ("an alignment", f"first.c:{line_of('(pool + ', STACKS)}"),
+    ], done.stdout + done.stderr
+    assert "Bus error" in done.stdout
+
+
+@pytest.mark.parametrize("where", ["pytest", pytest.param("shell", marks=pytest.mark.access_log)])
+def test_a_stack_has_only_true_callers_and_says_where_it_is_cut(testbed, where):
+    due = {
+        "main": ["main"],
+        "misaligned": ["main"],
+        "signal": ["handle", "(called for a signal)"],
+        "signal-call": ["recurse", "handle_by_call", "(called for a signal)"],
+        "deepest": ["recurse"] * 16 + ["main"],
+        "too-deep": ["recurse"] * 17 + ["(and more callers)"],
+    }
+    program = testbed.compile(STACKS, abi="purecap")
+    if where == "shell":
+        done = capio("shell", f"--file={program}", *(f"-c{program.name} {case}" for case in due))
+        told = done.stdout.replace("[emulator]", "").split("capio# ")[1 : len(due) + 1]
+        assert "alignment fault" in told[1]
+    else:
+        told = []
+        for case in due:
+            started = testbed.start(program, case, ready="")
+            with pytest.raises(AssertionError, match="was killed by SIG"):
+                started.wait()
+            told.append("\n".join(source_of(program, started._launch.process.result)))
+    stacks = [re.findall(r"^ +(?:in )?(\w+(?=, \S+:\d)|\(.*\)(?=$))", text, re.M) for text in told]
+    assert dict(zip(due, stacks, strict=True)) == due
 
 
 @pytest.mark.access_log

@@ -84,7 +84,8 @@ Error Finisher::checkSections() const {
     bool IsCode = Flags & ELF::SHF_EXECINSTR;
     if (IsCode && Flags & ELF::SHF_WRITE)
       return fail("section {0} is both writable and executable", S.Name);
-    if (Code.contains(S.span().Start) != (IsCode || S.Name == ".captable"))
+    bool IsWithTable = S.Name == ".captable" || S.Name == ".note.gnu.build-id";
+    if (Code.contains(S.span().Start) != (IsCode || IsWithTable))
       return fail("section {0} cannot be placed at {1:x}: the layout of a "
                   "pure-capability executable is fixed",
                   S.Name, S.span().Start);

@@ -9,10 +9,13 @@ namespace morello {
 /// The table lies below the text since C64's ADRP is A64's with bit 23 set,
 /// which lld gives it for every negative offset. PCC is narrowed to the two, so
 /// they are aligned as their bounds need.
+///
+/// The build ID shares the table's first page. Start-up writes to that, so it
+/// is in the page tables of every process, even after fork(), where a debugger
+/// of the whole machine can read it.
 inline constexpr char LinkerScript[] = R"(
 SECTIONS {
   . = 0x200000 + SIZEOF_HEADERS;
-  .note.gnu.build-id : { *(.note.gnu.build-id) }
   .rodata : { *(.rodata .rodata.*) }
   .eh_frame_hdr : { *(.eh_frame_hdr) }
   .eh_frame : { KEEP(*(.eh_frame)) }
@@ -23,8 +26,11 @@ SECTIONS {
   }
 
   . = ALIGN(SIZEOF(.captable) + SIZEOF(.text) < 15M ? 4K : 32K);
-  .captable : {
+  .note.gnu.build-id : {
     __captable_start = .;
+    *(.note.anchor .note.gnu.build-id)
+  }
+  .captable : {
     *(.captable)
     __captable_end = .;
   }
@@ -72,13 +78,15 @@ SECTIONS {
 )";
 
 /// lld puts a section that the script does not name beside the most similar one
-/// that has an input. These see to it that that is never the table.
+/// that has an input. These see to it that that is never the table. The last
+/// makes the build ID a part of the table's writable segment.
 inline constexpr char AnchorSections[] = R"(
 .section .rodata.anchor,"aR"
 .section .text.anchor,"axR"
 .section .data.rel.ro.anchor,"awR"
 .section .data.anchor,"awR"
 .section .bss.anchor,"awR",@nobits
+.section .note.anchor,"awR",@note
 )";
 
 } // namespace morello

@@ -14,10 +14,10 @@
 // CHECK-NEXT: GNU_RELRO {{.*}} 0x0000000000203000 {{.*}} 0x001000 R
 // Sections with names of their own lie with their kind.
 // CHECK:      01 {{.*}} my_constants
-// CHECK-NEXT: 02 .captable{{ *$}}
+// CHECK-NEXT: 02 .note.gnu.build-id .captable{{ *$}}
 // CHECK-NEXT: 03 .text my_code{{ *$}}
 // CHECK:      05 {{.*}} my_data {{.*}}my_zeros
-// CHECK:      201010 {{.}} __captable_end
+// CHECK:      201040 {{.}} __captable_end
 // CHECK:      201000 {{.}} __captable_start
 // CHECK:      204000 {{.}} __relro_end
 // CHECK:      203000 {{.}} __relro_start

@@ -96,15 +96,27 @@ static void release_stop(Object *obj, const char *name, void *opaque)
     g_free(opaque);
 }
 
-void morello_add_debug_properties(ARMCPU *cpu)
-{
-    object_property_add(OBJECT(cpu), STOP_PROPERTY, "bool", visit_stop,
-                        visit_stop, release_stop, g_new0(FaultStop, 1));
-}
-
 static bool is_stopped_at(const FaultStop *stop, CPUARMState *env)
 {
     return stop->cause && stop->pc == env->pc;
+}
+
+static char *get_cause(Object *obj, Error **errp)
+{
+    const FaultStop *stop = fault_stop(CPU(obj));
+
+    return g_strdup(is_stopped_at(stop, cpu_env(CPU(obj))) ? stop->cause : "");
+}
+
+void morello_add_debug_properties(ARMCPU *cpu)
+{
+    FaultStop *stop = g_new0(FaultStop, 1);
+
+    object_property_add(OBJECT(cpu), STOP_PROPERTY, "bool", visit_stop,
+                        visit_stop, release_stop, stop);
+    object_property_add_str(OBJECT(cpu), "fault-cause", get_cause, NULL);
+    object_property_add_uint64_ptr(OBJECT(cpu), "fault-address",
+                                   &stop->access.addr, OBJ_PROP_FLAG_READ);
 }
 
 bool morello_resumes_fault(CPUARMState *env, const MorelloAccess *access)
@@ -132,6 +144,21 @@ void morello_stop_at_fault(CPUARMState *env, const MorelloAccess *access,
     vm_stop(RUN_STATE_DEBUG);
     cs->exception_index = EXCP_INTERRUPT;
     cpu_loop_exit(cs);
+}
+
+/* No capability is to blame, so the access has no authority and no size. */
+void morello_stop_at_misalignment(CPUARMState *env, vaddr addr,
+                                  MMUAccessType access_type)
+{
+    MorelloAccess access = {
+        .kind = access_type == MMU_DATA_STORE ? CHECK_STORE : CHECK_LOAD,
+        .addr = addr,
+    };
+
+    if (access_type != MMU_INST_FETCH && arm_current_el(env) == 0 &&
+        !morello_resumes_fault(env, &access)) {
+        morello_stop_at_fault(env, &access, "alignment");
+    }
 }
 
 /* A stock gdb knows no capability type, so each is a structure, decoded here. */
@@ -176,7 +203,7 @@ static int gdb_read_fault(CPUState *cs, GByteArray *buf)
         return gdb_get_zeroes(buf, GDB_FAULT_BITS / 8);
     }
     gdb_get_name(buf, stop->cause);
-    gdb_get_name(buf, morello_reg_names[access->reg]);
+    gdb_get_name(buf, access->size ? morello_reg_names[access->reg] : "");
     gdb_get_reg64(buf, access->addr);
     gdb_get_reg32(buf, access->size);
     gdb_get_reg32(buf, morello_check_perms(access->kind) == CAP_PERM_STORE);
