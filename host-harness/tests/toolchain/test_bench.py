@@ -33,7 +33,8 @@ def test_the_counted_work_calls_no_c_library(toolchain, tmp_path):
     assert not compile_all(lines)
     listed = subprocess.check_output(["aarch64-linux-gnu-nm", "-uj", *lines], text=True).split()
     wanted = {name for name in listed if not name.endswith(":")}
-    assert wanted == {"allocate", "random_below", "random_text"}
+    marker = "__link_this_object_with_mabi_purecap"
+    assert wanted == {"allocate", "random_below", "random_text", marker}
 
 
 def test_the_stock_compiler_does_not_vectorise(toolchain):
