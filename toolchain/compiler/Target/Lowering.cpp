@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-// What the optimiser and the generic parts of GlobalISel ask of the target.
+// What the generic parts of GlobalISel ask of the target.
 
 #include "Target/InlineAsm.h"
 #include "Target/Subtarget.h"
@@ -24,7 +24,6 @@ public:
     addRegisterClass(MVT::f128, &FPR128RegClass);
     computeRegisterProperties(&TRI);
 
-    setOperationAction(ISD::FSQRT, MVT::f128, Expand);
     setBooleanContents(ZeroOrOneBooleanContent);
     setStackPointerRegisterToSaveRestore(CSP);
     setMinFunctionAlignment(Align(4));
@@ -60,20 +59,6 @@ public:
     return true;
   }
 
-  bool isLegalAddImmediate(int64_t Value) const override {
-    return isArithImmediate(Value);
-  }
-  bool isLegalICmpImmediate(int64_t Value) const override {
-    return isArithImmediate(Value);
-  }
-  bool isTruncateFree(Type *From, Type *To) const override {
-    return From->isIntegerTy() && To->isIntegerTy();
-  }
-  bool isZExtFree(Type *From, Type *To) const override {
-    return From->isIntegerTy(32) && To->isIntegerTy(64);
-  }
-  bool isCheapToSpeculateCtlz(Type *) const override { return true; }
-  bool isCheapToSpeculateCttz(Type *) const override { return true; }
   bool isFMAFasterThanFMulAndFAdd(const MachineFunction &,
                                   EVT VT) const override {
     return VT == MVT::f32 || VT == MVT::f64;

@@ -5,7 +5,6 @@
 #include "Target/Subtarget.h"
 #include "Target/Target.h"
 
-#include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/GlobalISel/CSEInfo.h"
 #include "llvm/CodeGen/GlobalISel/IRTranslator.h"
@@ -20,7 +19,6 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Transforms/Scalar.h"
 
 using namespace llvm;
 using namespace llvm::Morello;
@@ -64,8 +62,6 @@ public:
   // LLVM's usual passes here reason about pointers as integers.
   void addIRPasses() override {
     addPass(createUnreachableBlockEliminationPass());
-    if (isOptimizing())
-      addPass(createPartiallyInlineLibCallsPass());
   }
   void addCodeGenPrepare() override {}
   void addISelPrepare() override {}

@@ -13,4 +13,5 @@ $(O)/Target/Gen%.inc: $(wildcard Target/*.td)
 	@mkdir -p $(@D)
 	$(LLVM)/bin/llvm-tblgen $($*_BACKEND) -ITarget -I$(LLVM)/include Target/Morello.td -o $@
 
-$(filter $(O)/Target/%,$(OBJECTS)): $(TABLES:%=$(O)/Target/Gen%.inc)
+$(filter $(O)/Target/% $(O)/Transforms/AddressModes.o,$(OBJECTS)): \
+	$(TABLES:%=$(O)/Target/Gen%.inc)

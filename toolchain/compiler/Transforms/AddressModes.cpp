@@ -3,6 +3,7 @@
 // place of CodeGenPrepare: they put each part of an address where it is
 // cheapest.
 
+#include "Target/Operands.h"
 #include "Transforms/Accesses.h"
 #include "Transforms/Capabilities.h"
 #include "Transforms/Passes.h"
@@ -116,8 +117,7 @@ void Sinker::sinkAddress(Use &Pointer, uint64_t Size) {
   if (!GEP)
     return;
   if (auto *Constant = dyn_cast<ConstantInt>(GEP->getOperand(1))) {
-    int64_t Offset = Constant->getSExtValue();
-    if (isInt<9>(Offset) || (Offset % Size == 0 && isUInt<12>(Offset / Size)))
+    if (Morello::isAccessOffset(Constant->getSExtValue(), Size))
       sink(Pointer);
     return;
   }
