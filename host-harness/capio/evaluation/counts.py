@@ -3,20 +3,22 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, structs
 
-from capio import services
 from capio.build import Artifacts
+from capio.build.executable import Abi
 from capio.errors import InputError, TestbedError
+from capio.evaluation import requests
+from capio.evaluation.model import Server
+from capio.evaluation.requests import Exchange, Request
 from capio.evaluation.subject import Subject
 from capio.machine import DeadlineError, Machine
-from capio.network import packets
-from capio.network.host import GUEST, HOST
-from capio.scenarios.echo_trace import EchoError
+from capio.services import Stack
 
 TOLERANCE = 0.01
 """How far apart two measurements of the same code can be."""
@@ -32,7 +34,6 @@ _PAUSE_NS = 100_000
 _SETTLE_NS = 1_000
 _PATIENCE_SECONDS = 30
 _STALL_SECONDS = 0.05
-_ARP = b"\x08\x06"
 
 
 class Counts(Struct, frozen=True):
@@ -51,26 +52,36 @@ class NeverIdleError(TestbedError):
 def measure(
     artifacts: Artifacts,
     directory: Path,
-    stack: services.Stack,
+    stack: Stack,
     payload: int,
     subject: Subject | None = None,
+    abi: Abi = "hybrid",
 ) -> Counts:
     """Boot a guest, and count what its UDP echo of `payload` bytes costs."""
-    check_payload(payload)
+    wanted = [requests.echo(payload)]
+    [cost] = survey(artifacts, directory, Server.of(stack, abi), wanted, subject).values()
+    return cost
+
+
+def survey(
+    artifacts: Artifacts,
+    directory: Path,
+    server: Server,
+    wanted: Sequence[Request],
+    subject: Subject | None = None,
+) -> dict[str, Counts]:
+    """Boot one guest, and count each of these requests to one service. The keys are their names."""
     subject = subject or Subject()
+    services = {request.service for request in wanted}
+    if len(services) != 1:
+        raise InputError(f"a guest runs one service, and these requests are for {len(services)}")
     with (
         subject.serving(
-            artifacts, directory, stack, "echo", log_level="blocked", capture=False
+            artifacts, directory, server, services.pop(), log_level="blocked", capture=False
         ) as (machine, _),
-        subject.judging(machine, stack),
+        subject.judging(machine, server),
     ):
-        return count_echo(machine, payload)
-
-
-def check_payload(payload: int) -> None:
-    """Refuse a size that one frame cannot carry."""
-    if not 1 <= payload <= packets.MAX_PAYLOAD:
-        raise InputError(f"a payload has 1 to {packets.MAX_PAYLOAD} bytes, not {payload}")
+        return {request.name: count_request(machine, request) for request in wanted}
 
 
 def require_counters(machine: Machine) -> None:
@@ -81,24 +92,29 @@ def require_counters(machine: Machine) -> None:
         )
 
 
+def count_request(machine: Machine, request: Request) -> Counts:
+    """Count for the server that runs in `machine`."""
+    require_counters(machine)
+    with requests.client(machine, request, partial(machine.receive, _PATIENCE_SECONDS)) as exchange:
+        return _count(machine, exchange)
+
+
 def count_echo(machine: Machine, payload: int) -> Counts:
     """Count for the UDP echo server that runs in `machine`."""
-    check_payload(payload)
-    data = bytes(number % 251 for number in range(payload))
-
-    def check(reply: bytes) -> str | None:
-        return packets.udp_mismatch(reply, GUEST, HOST, data)
-
-    return count(machine, packets.udp(HOST, GUEST, data), check)
+    return count_request(machine, requests.echo(payload))
 
 
 def count(machine: Machine, request: bytes, check: Callable[[bytes], str | None]) -> Counts:
     """Count for any frame that gets one frame back. `check` says what is wrong with that."""
     require_counters(machine)
+    return _count(machine, requests.frame_for_frame(machine, request, check))
+
+
+def _count(machine: Machine, exchange: Exchange) -> Counts:
     for _ in range(_WARM_UP):
-        _exchange(machine, request, check, Machine.receive)
+        exchange(partial(machine.receive, _PATIENCE_SECONDS))
     with counting(machine):
-        return typical([_sample(machine, request, check) for _ in range(_SAMPLES)])
+        return typical([_sample(machine, exchange) for _ in range(_SAMPLES)])
 
 
 def typical(samples: list[Counts]) -> Counts:
@@ -134,26 +150,13 @@ def counting(machine: Machine) -> Iterator[None]:
         machine.qmp("counters-stop")
 
 
-def _sample(machine: Machine, request: bytes, check: Callable[[bytes], str | None]) -> Counts:
+def _sample(machine: Machine, exchange: Exchange) -> Counts:
     before = idle_after(machine, _PAUSE_NS)
-    _exchange(machine, request, check, _receive_while_held)
+    exchange(partial(_receive_while_held, machine, _PATIENCE_SECONDS))
     _idle(machine)
     after = idle_after(machine, _SETTLE_NS)
     pairs = zip(structs.astuple(after), structs.astuple(before), strict=True)
     return Counts(*(end - start for end, start in pairs))
-
-
-def _exchange(
-    machine: Machine,
-    request: bytes,
-    check: Callable[[bytes], str | None],
-    receive: Callable[[Machine, float], bytes],
-) -> None:
-    machine.send(request)
-    while (frame := receive(machine, _PATIENCE_SECONDS))[12:14] == _ARP:
-        machine.send(packets.arp_reply(HOST, GUEST))  # the stack had forgotten the host
-    if problem := check(frame):
-        raise EchoError(f"a reply is wrong while counting: {problem}")
 
 
 def _receive_while_held(machine: Machine, timeout: float) -> bytes:

@@ -84,7 +84,7 @@ def bench(
     artifacts: Artifacts, directory: Path, settings: Settings, subject: Subject
 ) -> Iterator[Callable[[int], Round]]:
     """Boot the servers, and give a function that measures a round of `cases`."""
-    servers = [server for server in Server if not subject.lack_of(server.stack)]
+    servers = [server for server in list(Server)[:4] if not subject.lack_of(server.stack)]
     with guests.boot(artifacts, directory, servers, "echo", subject) as booted:
         clients = {guest.server: Client(guest.machine) for guest in booted}
 

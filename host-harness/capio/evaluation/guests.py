@@ -70,7 +70,7 @@ def boot(
             stack.enter_context(outputs.filling(folder, [_PID_FILE]))
             machine, process = stack.enter_context(
                 subject.serving(
-                    artifacts, folder, server.stack, service, offered=True, qemu_args=_IDENTIFY
+                    artifacts, folder, server, service, offered=True, qemu_args=_IDENTIFY
                 )
             )
             guests.append(Guest(server, machine, process))

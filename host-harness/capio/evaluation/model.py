@@ -6,7 +6,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from capio.errors import CapioError
+from capio.build.executable import Abi
+from capio.errors import CapioError, InputError
 from capio.evaluation.statistics import METRICS, Distribution, Estimate, Metric
 from capio.services import Stack
 
@@ -18,17 +19,32 @@ class WrongReplyError(CapioError):
 
 
 class Server(StrEnum):
-    """A guest that is timed."""
+    """A guest that is measured."""
 
     KERNEL = "kernel"
     TWIN = "kernel-again"
     """A second boot of the baseline. What it seems to gain or lose is the noise floor."""
     RAW = "raw"
     LWIP = "lwip"
+    RAW_PURECAP = "raw-purecap"
+    LWIP_PURECAP = "lwip-purecap"
+    PLAIN = "plain"
+    """The raw echo on the shipped driver, built on unchecked pointers over whole pages."""
+
+    @classmethod
+    def of(cls, stack: str, abi: Abi = "hybrid") -> "Server":
+        try:
+            return cls(stack if abi == "hybrid" else f"{stack}-{abi}")
+        except ValueError:
+            raise InputError(f"there is no {abi} server on the {stack} stack") from None
 
     @property
     def stack(self) -> Stack:
-        return Stack.KERNEL if self is Server.TWIN else Stack[self.name]
+        return Stack.RAW if self is Server.PLAIN else Stack(self.partition("-")[0])
+
+    @property
+    def abi(self) -> Abi:
+        return "purecap" if self.endswith("-purecap") else "hybrid"
 
 
 class Settings(Struct, frozen=True, kw_only=True):

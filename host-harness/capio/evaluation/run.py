@@ -18,7 +18,7 @@ from capio.build import Artifacts, Progress, Status, inputs
 from capio.build.pack import Pack
 from capio.evaluation import counts, echo, host, memcached, safety, targets, ycsb
 from capio.evaluation.journal import Journal
-from capio.evaluation.model import Round, Rounds, Settings, WrongReplyError, summarise
+from capio.evaluation.model import Round, Rounds, Server, Settings, WrongReplyError, summarise
 from capio.evaluation.result import EchoCase, Evaluation, MemcachedCase
 from capio.evaluation.subject import Subject
 from capio.machine import Emulator, probe
@@ -181,7 +181,7 @@ class _Steps:
             try:
                 found[f"{stack}/{payload}"] = self._journal.step(step, counts.Counts, measure)
             except counts.NeverIdleError as error:
-                if not subject.driver_of(stack):
+                if not subject.driver_of(Server.of(stack)):
                     raise
                 self.skipped[name] = str(error)
         self._progress(Status(Part.COUNTS, "done", "done"))

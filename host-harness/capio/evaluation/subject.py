@@ -13,6 +13,7 @@ from capio import manifest as manifests
 from capio import services
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.evaluation.model import Server
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest, packs
 from capio.report import digests
@@ -20,6 +21,8 @@ from capio.scenarios.echo import Client, RawEcho
 from capio.scenarios.echo_trace import EchoError
 from capio.services import Service, Stack, card, drivers
 from capio.testing import Guest
+
+PAGES_MANIFEST = f"{DEFAULT}-page"
 
 _FIRST_ECHOES = 200
 
@@ -59,35 +62,52 @@ class Subject:
         """Why this stack cannot be measured, if it cannot."""
         return services.lack_of(stack, self.manifest, self.driver)
 
-    def driver_of(self, stack: Stack) -> Driver | None:
-        return None if stack == Stack.KERNEL else self.driver
+    def driver_of(self, server: Server) -> Driver | None:
+        return None if server.stack == Stack.KERNEL else self.driver
 
     @contextmanager
     def serving(
-        self, artifacts: Artifacts, directory: Path, stack: Stack, service: str, **options: Any
+        self, artifacts: Artifacts, directory: Path, server: Server, service: str, **options: Any
     ) -> Iterator[tuple[Machine, Process]]:
         """Boot a guest, and start a server. A user's driver must first echo without fault."""
-        driver = self.driver_of(stack)
+        if server is Server.PLAIN:
+            with _serving_plain(artifacts, directory, options) as served:
+                yield served
+            return
+        stack, driver = server.stack, self.driver_of(server)
+        if server.abi != "hybrid":
+            options["abi"] = server.abi
         config = services.configure(
             artifacts, stack, service, self.manifest, driver=driver, **options
         )
         with Guest(artifacts, directory, config, executables={}) as machine:
-            with self.judging(machine, stack):
-                server = services.start(machine, stack, service, driver)
+            with self.judging(machine, server):
+                process = services.start(machine, stack, service, driver)
                 if driver and service == Service.ECHO:
-                    client = Client.of(machine, server, stack, driver)
+                    client = Client.of(machine, process, stack, driver)
                     client.resolve()
                     payloads = RawEcho(count=_FIRST_ECHOES).payloads()
                     client.exchange(payloads, card.window(self.manifest))
-            yield machine, server
+            yield machine, process
 
     @contextmanager
-    def judging(self, machine: Machine, stack: Stack) -> Iterator[None]:
+    def judging(self, machine: Machine, server: Server) -> Iterator[None]:
         """Whatever goes wrong with a user's driver in the block is a wrong result."""
-        with drivers.judging(machine, driver := self.driver_of(stack)):
+        with drivers.judging(machine, driver := self.driver_of(server)):
             try:
                 yield
             except EchoError as error:
                 if not driver:
                     raise
                 raise ProgramError(str(error)) from error
+
+
+@contextmanager
+def _serving_plain(
+    artifacts: Artifacts, directory: Path, options: dict[str, Any]
+) -> Iterator[tuple[Machine, Process]]:
+    """The raw echo's guest, with another program under that name."""
+    files = {"/bin/echo-raw": artifacts.extra("/bin/echo-plain")}
+    pages = Subject(manifests.load(PAGES_MANIFEST))
+    with pages.serving(artifacts, directory, Server.RAW, "echo", files=files, **options) as served:
+        yield served
