@@ -4,6 +4,8 @@
 #
 #   make -C guest O=OUT KDIR=KERNEL_TREE LWIP=SOURCE MEMCACHED=ARCHIVES
 #
+# and again with ABI=purecap PURECAP_CC=COMPILER in place of KDIR.
+#
 # Each folder says what it adds in its own build.mk, through the functions of rules.mk.
 
 include rules.mk
@@ -13,7 +15,9 @@ CFLAGS += -Werror
 HANDLER_CFLAGS += -Werror
 LWIP_INCLUDES := -Inet/lwip/include -I$(LWIP)/include
 
-include $(wildcard */build.mk */*/build.mk)
+# These have what only the hybrid guest needs: its start, its kernel's modules and their tests.
+ONLY_HYBRID := init/% slicer/% tests/% libcapio/application/%
+include $(filter-out $(if $(PURECAP),$(ONLY_HYBRID)),$(wildcard */build.mk */*/build.mk))
 
 # Users' programs get include/. A pack's code can also include any other header of this tree.
 .PHONY: headers

@@ -4,7 +4,8 @@
 #
 #   make -f SDK/guest/pack.mk O=OUT NAME=DEVICE SDK=SDK KDIR=KERNEL_TREE [NET_DRIVER=yes]
 #
-# once it has written the map's header and the pack's include/ to OUT/sdk/include.
+# once it has written the map's header and the pack's include/ to OUT/sdk/include. With ABI=purecap
+# and PURECAP_CC=COMPILER, the SDK is the pure-capability one.
 
 include $(SDK)/guest/rules.mk
 
@@ -49,17 +50,26 @@ ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) $(call whole,$(LIBSOCKETS)) $(LIBLWIP) $
 
 # The servers, on a driver that fills in <capio/net.h>.
 ifdef NET_DRIVER
+ifdef HYBRID
 $(call program,bin/echo-raw,,$(call whole,$(LIB)/libecho-raw.a) $(LIBS))
 $(call program,bin/echo-lwip,,$(call whole,$(LIB)/libecho-lwip.a) $(LIBLWIP) $(LIBS))
 $(call extra,bin/memcached-lwip,,$(LIB)/memcached.a $(LIB)/libevent.a $(ON_LWIP_SOCKETS))
 endif
+endif
 
-$(foreach main,$(wildcard apps/*/main.c),\
+# A program that has compartments is hybrid only.
+APPS := $(wildcard apps/*/main.c)
+ifdef PURECAP
+APPS := $(if $(APPS),$(shell grep -L 'include *<capio/compartment.h>' $(APPS)))
+APPS := $(filter-out apps/buffers/%,$(APPS))
+endif
+$(foreach main,$(APPS),\
 	$(call program,bin/$(word 2,$(subst /, ,$(main))),$(call sources,$(main:/main.c=)),$(LIBS)))
 
 # The guest's attack program, with the pack's own attacks in it.
-ifneq ($(call sources,attacks),)
+ifneq ($(and $(HYBRID),$(call sources,attacks)),)
 $(call program,bin/attack,$(call sources,attacks),$(call whole,$(LIBATTACK)) $(LIBS) -e attack_start)
 endif
+$(call purecap-programs,attacks/purecap,$(LIBS))
 
 -include build.mk

@@ -4,10 +4,19 @@
 # a build.mk says what it adds. Programs and modules go to $(O)/rootfs, and what users' programs
 # need to $(O)/sdk.
 
-$(foreach name,O KDIR,$(if $($(name)),,$(error $(name) is not set: `capio build` runs this file)))
+# ABI=purecap builds the programs and libraries again, with the compiler in PURECAP_CC. Kernel
+# modules and compartments are hybrid only, so their functions then add nothing.
+ifeq ($(ABI),purecap)
+PURECAP := yes
+else
+HYBRID := yes
+endif
+
+$(foreach name,O $(if $(HYBRID),KDIR,PURECAP_CC),\
+	$(if $($(name)),,$(error $(name) is not set: `capio build` runs this file)))
 
 CROSS_COMPILE ?= aarch64-linux-gnu-
-CC := $(CROSS_COMPILE)gcc
+CC := $(if $(HYBRID),$(CROSS_COMPILE)gcc,$(PURECAP_CC))
 AR := $(CROSS_COMPILE)ar
 CLANG ?= clang
 
@@ -16,7 +25,7 @@ ROOTFS := $(O)/rootfs
 
 # The assembler finds the handlers that programs embed in $(O)/obj.
 CPPFLAGS := -D_GNU_SOURCE -Iinclude -I$(O)/obj -MMD -MP
-CFLAGS := -std=gnu11 -O2 -g -march=armv8.2-a -pthread -Wall -Wextra \
+CFLAGS := -std=gnu11 -O2 -g -march=$(if $(HYBRID),armv8.2-a,morello) -pthread -Wall -Wextra \
 	-ffunction-sections -fdata-sections
 # As in host-harness/capio/build/compiler.py. The default -mcpu changes with clang's version.
 HANDLER_CFLAGS := -target bpfel -mcpu=v3 -O2 -ffreestanding -nostdlibinc -fno-jump-tables \
@@ -68,8 +77,16 @@ endef
 extra = $(call program,$(1),$(2),$(3))$(eval EXTRAS += $(1))
 
 # $(call application,NAME,SOURCES[,LIBS]) links /lib/compartments/NAME, to run in a compartment.
+ifdef HYBRID
 application = $(call program,lib/compartments/$(1),$(2),$(3) $(APPLICATION_FLAGS)) \
 	$(eval $(ROOTFS)/lib/compartments/$(1): $(LIBAPPLICATION) $(LIBCAPIO) $(LIB)/application.ld)
+endif
+
+# $(call purecap-programs,FOLDER,LIBS) links each C file there as a pure-capability /bin/NAME.
+ifdef PURECAP
+purecap-programs = $(foreach source,$(wildcard $(1)/*.c),\
+	$(call program,bin/$(basename $(notdir $(source))),$(source),$(2)))
+endif
 
 # $(call library,ARCHIVE,SOURCES)
 library = $(eval $(call library-rules,$(1),$(2)))
@@ -93,7 +110,9 @@ endef
 # $(call module,DEST,SOURCES[,FLAGS]) builds the kernel module $(ROOTFS)/DEST. Linux 6.12 builds an
 # external module beside its sources, so it gets a tree of links to them. Kbuild gives O a meaning
 # of its own, so our command line is not handed down.
+ifdef HYBRID
 module = $(eval $(call module-rules,$(1),$(basename $(notdir $(1))),$(2),$(3)))
+endif
 define module-rules
 $(addprefix $(O)/modules/$(2)/src/,$(3)): $(O)/modules/$(2)/src/%: %
 	@mkdir -p $$(@D)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
 # What several programs share, those of packs too.
-$(call library,$(LIBAPPS),$(wildcard apps/common/*.c) apps/echo-raw/answer.c \
-	apps/kv/client.c apps/kv/server.c)
+$(call library,$(LIBAPPS),$(wildcard apps/common/*.c) $(if $(HYBRID),apps/echo-raw/answer.c \
+	apps/kv/client.c apps/kv/server.c))
 
+ifdef HYBRID
 $(foreach name,capio-admin capio-hold slice echo-sockets,\
 	$(call program,bin/$(name),$(wildcard apps/$(name)/*.c),$(LIBAPPS) $(LIBCAPIO)))
 $(call program,bin/kv,apps/kv/main.c,$(LIBAPPS) $(LIBCAPIO))
@@ -17,3 +18,4 @@ $(call copy,$(LIB)/libevent.a,$(MEMCACHED)/libevent.a)
 
 # The same objects, on Linux's sockets.
 $(call extra,bin/memcached,,$(LIB)/memcached.a $(LIB)/libevent.a)
+endif

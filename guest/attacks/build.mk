@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
+$(call purecap-programs,attacks/purecap,$(LIBAPPS) $(LIBCAPIO))
+
+ifdef HYBRID
 # pack.mk links the same archive with a pack's own attacks.
 $(call library,$(LIBATTACK),$(filter-out %/list-slices.c,$(wildcard attacks/*.[cS])) \
 	attacks/sweep/attempt.c)
@@ -11,3 +14,4 @@ $(call program,bin/hold-canaries,attacks/canaries/main.c)
 $(call program,bin/buffer-guard,attacks/guard/main.c,$(LIBCAPIO))
 $(call application,hostile,attacks/application/hostile.c)
 $(call module,lib/attacks/poke.ko,attacks/module/poke.c,-Werror)
+endif

@@ -1,3 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call library,$(LIBCAPIO),$(wildcard libcapio/*.c libcapio/*.S))
+LIBCAPIO_SOURCES := $(wildcard libcapio/*.c libcapio/*.S)
+ifdef PURECAP
+COMPARTMENTS := %/compartment.c %/gate.S %/image.c
+LIBCAPIO_SOURCES := $(filter-out $(COMPARTMENTS) %/copy.c,$(LIBCAPIO_SOURCES)) libcapio/purecap/copy.c
+endif
+$(call library,$(LIBCAPIO),$(LIBCAPIO_SOURCES))

@@ -2,6 +2,9 @@
 
 $(call library,$(LIBNET),net/defaults.c)
 
+ifdef PURECAP
+$(call library,$(LIBLWIP),)
+else
 # lwIP's own files and our port become one object, optimised as a whole.
 LWIP_SOURCES := $(wildcard $(addprefix $(LWIP)/,core/*.c core/ipv4/*.c netif/ethernet.c))
 LWIP_OBJECTS := $(LWIP_SOURCES:$(LWIP)/%.c=$(O)/obj/lwip/%.o) \
@@ -21,3 +24,4 @@ $(O)/obj/lwip.o: $(LWIP_OBJECTS)
 
 $(call library,$(LIBLWIP),lwip)
 -include $(LWIP_OBJECTS:.o=.d)
+endif

@@ -123,6 +123,12 @@ def _capio_toolchain(pytestconfig: pytest.Config) -> Toolchain:
 
 
 @pytest.fixture(scope="session")
+def _capio_purecap(pytestconfig: pytest.Config, _capio_artifacts: Artifacts) -> None:
+    with _building(pytestconfig) as progress:
+        _capio_artifacts.purecap.base(progress)
+
+
+@pytest.fixture(scope="session")
 def toolchain(_capio_toolchain: Toolchain) -> Toolchain:
     """The toolchain for pure-capability C, built if need be. `compiler` is its native program."""
     return _capio_toolchain
@@ -160,7 +166,7 @@ def _capio_guests(
     from capio.testing.guest import Guests
 
     with Guests(_capio_artifacts, tmp_path, _capio_snapshots) as guests:
-        guests.find_toolchain = partial(request.getfixturevalue, "_capio_toolchain")
+        guests.prepare_purecap = partial(request.getfixturevalue, "_capio_purecap")
         request.node.stash[_GUESTS] = guests
         yield guests
         del request.node.stash[_GUESTS]

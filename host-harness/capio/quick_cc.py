@@ -17,9 +17,10 @@ from pathlib import Path
 from capio import paths
 
 PURECAP_FLAG = "-mabi=purecap"
+SOCKETS_FLAG = "-lcapio-sockets"
 TOOLCHAIN_VARIABLE = "CAPIO_TOOLCHAIN"
 TOOLCHAIN_FILES = ("bin/morello-cc", "lib/libc.a")
-COMPONENT = "libcapio-purecap"
+COMPONENT = "guest-purecap"
 
 _NO_LINK = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}
 _GNU_SOURCE = "-D_GNU_SOURCE"
@@ -29,14 +30,16 @@ _OWN_OPTIONS = ("--handler", "--manifest", "--help")
 class Command:
     """A compiler with the flags that go before the user's, and those that follow in a link."""
 
-    def __init__(self, start: list[str], libraries: list[str]) -> None:
-        self.start, self.libraries = start, libraries
+    def __init__(self, start: list[str], socket_layer: list[str], libraries: list[str]) -> None:
+        self.start, self.socket_layer, self.libraries = start, socket_layer, libraries
 
     def line(self, arguments: Sequence[str]) -> list[str]:
         start = self.start
         if any(word.startswith(_GNU_SOURCE) for word in arguments):  # or it would be redefined
             start = [word for word in start if not word.startswith(_GNU_SOURCE)]
-        return [*start, *arguments, *(self.libraries if links(arguments) else ())]
+        own = [word for word in arguments if word != SOCKETS_FLAG]
+        layer = self.socket_layer if SOCKETS_FLAG in arguments else []
+        return [*start, *own, *(layer + self.libraries if links(own) else ())]
 
 
 def links(arguments: Sequence[str]) -> bool:
@@ -56,11 +59,11 @@ def attempt(arguments: Sequence[str]) -> None:
     if PURECAP_FLAG not in arguments or any(word.startswith(_OWN_OPTIONS) for word in arguments):
         return
     with suppress(OSError, ValueError):
-        known, start, libraries = json.loads(memo().read_bytes())
+        known, start, socket_layer, libraries = json.loads(memo().read_bytes())
         folders = (word.removeprefix("-L") for word in start + libraries)
         # The cache may have pruned a product.
         if known == stamp() and all(Path(name).exists() for name in folders if name[0] == "/"):
-            become(Command(start, libraries).line(arguments))
+            become(Command(start, socket_layer, libraries).line(arguments))
 
 
 def stamp() -> str:
@@ -93,5 +96,5 @@ def _state(path: str) -> object:
 
 
 def memo() -> Path:
-    """It has a stamp and the two parts of a command, as `build.purecap.remember` wrote them."""
+    """It has a stamp and the three parts of a command, as `build.compiler.remember` wrote them."""
     return paths.cache_dir() / COMPONENT / "work/command.json"

@@ -42,6 +42,9 @@ static struct capio_message pop(struct posted *posted)
 static void copy(const struct morello_cap *to, const struct morello_cap *from,
 		 size_t size)
 {
+#ifdef __CHERI_PURE_CAPABILITY__
+	capio_copy_to(to, 0, from->pointer, size);
+#else
 	uint64_t cap, target, data, offset = 0;
 
 	/* clang-format off */
@@ -54,6 +57,7 @@ static void copy(const struct morello_cap *to, const struct morello_cap *from,
 		  [offset] "+&r"(offset), [size] "+&r"(size)
 		: [slot] "r"(from), [to] "r"(to) : "cc", "memory");
 	/* clang-format on */
+#endif
 }
 
 static void point(const struct e1000e_mover *mover, const struct ring *ring,

@@ -29,6 +29,12 @@ struct ring {
 int e1000e_bind(struct capio *capio, struct ring *rx, struct ring *tx);
 void e1000e_unbind(struct ring *rx, struct ring *tx);
 
+#ifdef __CHERI_PURE_CAPABILITY__
+#define GET(bits, descriptor, field) morello_load##bits(&(descriptor)->field, 0)
+#define STORE(bits, slots, at, value)                                        \
+	morello_store##bits((const void *)((const char *)(slots) + (at)), 0, \
+			    value)
+#else
 /* clang-format off */
 #define GET(bits, descriptor, field) ({ \
 	uint64_t value_; \
@@ -46,6 +52,7 @@ void e1000e_unbind(struct ring *rx, struct ring *tx);
 			 : "=&r"(cap_) : "r"(slots), "i"(at), "rZ"(value)); \
 } while (0)
 /* clang-format on */
+#endif
 
 #define SET(bits, descriptor, field, value) \
 	STORE(bits, descriptor, offsetof(typeof(*(descriptor)), field), value)

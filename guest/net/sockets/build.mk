@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
+ifdef HYBRID
 SOCKET_SOURCES := $(wildcard net/sockets/*.c)
 SOCKET_CALLS := $(shell sed -n 's/^WRAP.[a-z_]*, \([a-z_0-9]*\),.*/\1/p' $(SOCKET_SOURCES))
 
@@ -12,3 +13,4 @@ $(call library,$(LIBSOCKETS),$(SOCKET_SOURCES))
 $(LIBSOCKETS): | $(SOCKET_WRAPS)
 $(O)/obj/net/sockets/%.o: CPPFLAGS += $(LWIP_INCLUDES)
 $(O)/obj/net/sockets/%.o: CFLAGS += -fno-pie
+endif

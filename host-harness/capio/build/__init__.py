@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from capio import paths
-from capio.build import network, prebuilt
+from capio.build import kernel_headers, network, prebuilt
 from capio.build.apt import Archive
 from capio.build.artifacts import Artifacts
 from capio.build.cache import Product
@@ -13,6 +13,7 @@ from capio.build.guest import BUSYBOX, Guest, Parts
 from capio.build.image import Image
 from capio.build.linux import IMAGE, KDIR, Kernel
 from capio.build.progress import Progress, Status
+from capio.build.purecap import PurecapGuest
 from capio.build.qemu import BINARY, Emulator
 from capio.build.session import Lookup, NotCachedError, Session
 from capio.build.terminal import display
@@ -33,7 +34,7 @@ __all__ = [
 def ensure(*, qemu: Path | None = None, progress: Progress | None = None) -> Artifacts:
     """Build what the cache lacks. With `qemu`, use that emulator and do not build ours.
 
-    A pack is built when it is first needed.
+    A pack, and all pure-capability code, is built when it is first needed.
     """
     return _obtain(Session(paths.cache_dir(), parts(qemu), progress), qemu)
 
@@ -53,7 +54,7 @@ def parts(qemu: Path | None) -> list[str]:
 
 def _obtain(session: Session, qemu: Path | None) -> Artifacts:
     if bundle := prebuilt.find():
-        return prebuilt.artifacts(bundle, qemu)
+        return _of_bundle(bundle, qemu)
     archive = Archive(session)
     kernel, guest = Kernel(paths.GUEST), Guest(paths.GUEST)
     kdir = Path()
@@ -77,6 +78,20 @@ def _obtain(session: Session, qemu: Path | None) -> Artifacts:
         emulator, base = session.side_by_side(build_emulator, build_guest)
         qemu, versions = emulator.path / BINARY, emulator.versions | base.versions
     return Artifacts(qemu, base.path / IMAGE, Image(base.path), versions, kdir)
+
+
+def _of_bundle(bundle: Product, qemu: Path | None) -> Artifacts:
+    """What it has, with `qemu` in place of its emulator if that is given."""
+    purecap = bundle.path / prebuilt.PURECAP_GUEST
+    return Artifacts(
+        qemu=qemu or bundle.path / prebuilt.EMULATOR,
+        kernel=bundle.path / prebuilt.GUEST / IMAGE,
+        base=Image(bundle.path / prebuilt.GUEST),
+        versions={k: v for k, v in bundle.versions.items() if not (qemu and k == "qemu")},
+        kernel_headers=bundle.path / kernel_headers.ARCHIVE,
+        prebuilt_packs=bundle.path / prebuilt.PACKS,
+        purecap=PurecapGuest(Image(purecap) if purecap.is_dir() else None),
+    )
 
 
 def ensure_emulator(*, progress: Progress | None = None) -> Path:

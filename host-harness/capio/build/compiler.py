@@ -1,50 +1,57 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Compile users' programs for the guest."""
 
+import json
 import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from capio.build import net
-from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER
+from capio.build.executable import Abi
+from capio.build.files import write
+from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER, File
+from capio.build.sdk import Sdk
 from capio.errors import InputError, TestbedError
-from capio.quick_cc import Command
+from capio.quick_cc import PURECAP_FLAG, SOCKETS_FLAG, Command, memo
 from capio.tether import ending
 
 COMPILER = f"{CROSS_COMPILE}gcc"
 _C_LIBRARY = "libc.a"
-_SOCKETS = "-lcapio-sockets"
-_TWO_DRIVERS = re.compile(r"multiple definition of .capio_nic_")
+_TWO_DRIVERS = re.compile(r"(multiple definition of .|duplicate symbol: )capio_nic_")
 
 
 class CompilerWarning(UserWarning):
     """The C compiler had something to say."""
 
 
-def compile_flags(sdk: Sequence[Path], march: str = "armv8.2-a") -> list[str]:
+def abi_for(arguments: Sequence[str], otherwise: Abi = "hybrid") -> Abi:
+    """-mabi=purecap among a compiler's arguments chooses too."""
+    return "purecap" if PURECAP_FLAG in arguments else otherwise
+
+
+def compile_flags(sdk: Sdk) -> list[str]:
     """What every file is compiled with. `sdk` is from `Artifacts.sdk`."""
-    return [
-        *("-O2", "-g", f"-march={march}", "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE="),
-        *_includes(sdk),
-    ]
+    target = ["-march=armv8.2-a"] if sdk.abi == "hybrid" else ["-march=morello", PURECAP_FLAG]
+    return ["-O2", "-g", *target, "-pthread", "-Wall", "-Wextra", "-D_GNU_SOURCE=", *_includes(sdk)]
 
 
-def link_flags(sdk: Sequence[Path], own_driver: bool = False) -> list[str]:
+def link_flags(sdk: Sdk, own_driver: bool = False) -> list[str]:
     """What follows a program's own objects. The guest has no dynamic linker.
 
-    Only the first pack can serve <capio/net.h>, and with `own_driver` none does.
+    Only one pack can serve <capio/net.h>, and with `own_driver` none does.
     """
     drivers = [
-        str(_private(path) if number or own_driver else path)
-        for number, pack in enumerate(sdk[:-1])
-        for path in sorted(pack.glob("lib/*.a"))
+        str(_private(path) if own_driver or pack != sdk.driver else path)
+        for pack in sdk.packs
+        for path in sorted(pack.glob("*.a"))
     ]
     # Each may use those after it. The weak defaults come first, so that what a program's own
     # driver leaves out never pulls in a pack's, and again last, for a driver that calls one.
     libraries = ["-llwip", "-lcapio-net", *drivers, "-lcapio-net", "-lcapio"]
-    folders = [f"-L{folder / 'lib'}" for folder in sdk]
+    folders = [f"-L{folder}" for folder in sdk.libraries]
     return ["-static", "-pthread", "-Wl,--gc-sections", *folders, *libraries]
 
 
@@ -53,14 +60,14 @@ def _private(library: Path) -> Path:
     return private if private.exists() else library
 
 
-def _includes(sdk: Sequence[Path]) -> list[str]:
-    return [word for folder in sdk for word in ("-isystem", str(folder / "include"))]
+def _includes(sdk: Sdk) -> list[str]:
+    return [word for folder in sdk.includes for word in ("-isystem", str(folder))]
 
 
-def _socket_layer(sdk: Sequence[Path]) -> list[str]:
+def _socket_layer(sdk: Sdk) -> list[str]:
     """As ON_LWIP_SOCKETS in guest/pack.mk. The C library's own calls are wrapped too."""
-    wraps = sdk[-1] / "lib" / "capio-sockets.wraps"
-    return [f"-Wl,@{wraps}", "-Wl,--whole-archive", _SOCKETS, "-Wl,--no-whole-archive"]
+    wraps = sdk.base / "capio-sockets.wraps"
+    return [f"-Wl,@{wraps}", "-Wl,--whole-archive", SOCKETS_FLAG, "-Wl,--no-whole-archive"]
 
 
 def find() -> str:
@@ -75,11 +82,22 @@ def find() -> str:
     )
 
 
-def command(sdk: Sequence[Path], arguments: Sequence[str], own_driver: bool = False) -> list[str]:
+def command(sdk: Sdk, arguments: Sequence[str], own_driver: bool = False) -> list[str]:
     """The compiler's command line. `arguments` come after our flags, and so override them."""
-    own = [word for word in arguments if word != _SOCKETS]
-    layer = _socket_layer(sdk) if _SOCKETS in arguments else []
-    return Command([find(), *compile_flags(sdk)], [*layer, *link_flags(sdk, own_driver)]).line(own)
+    return _command(sdk, own_driver).line(arguments)
+
+
+def _command(sdk: Sdk, own_driver: bool = False) -> Command:
+    start = [str(sdk.purecap_compiler or find()), *compile_flags(sdk)]
+    return Command(start, _socket_layer(sdk), link_flags(sdk, own_driver))
+
+
+def remember(sdk: Sdk, stamp: str) -> None:
+    """For `quick_cc`, whose `stamp` must be from before any source was read."""
+    found = _command(sdk)
+    text = json.dumps([stamp, found.start, found.socket_layer, found.libraries])
+    with suppress(OSError):  # a read-only cache is only slower
+        write(memo(), File(text.encode()))
 
 
 def find_for_handlers() -> str:
@@ -92,7 +110,7 @@ def find_for_handlers() -> str:
     )
 
 
-def handler_command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
+def handler_command(sdk: Sdk, arguments: Sequence[str]) -> list[str]:
     """The command line that compiles an interrupt handler to eBPF, as guest/rules.mk does."""
     return [
         find_for_handlers(),
@@ -103,7 +121,7 @@ def handler_command(sdk: Sequence[Path], arguments: Sequence[str]) -> list[str]:
 
 
 def compile_program(
-    sdk: Sequence[Path],
+    sdk: Sdk,
     arguments: Sequence[str],
     folder: Path,
     output: Path,
@@ -114,7 +132,8 @@ def compile_program(
         return run(command(sdk, [*arguments, "-o", str(output)], own_driver), folder, output)
     except InputError as error:
         if own_driver or not _TWO_DRIVERS.search(str(error)):
-            raise InputError(net.explained(str(error))) from None
+            cause = f"\n{sdk.lack}" if sdk.lack and "undefined symbol" in str(error) else ""
+            raise InputError(net.explained(str(error)) + cause) from None
     return compile_program(sdk, arguments, folder, output, own_driver=True)
 
 

@@ -9,12 +9,13 @@ import tempfile
 import warnings
 import weakref
 from codecs import BOM_UTF8
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from capio.build import compiler, net
-from capio.build.executable import SOURCE_SUFFIXES, check_program
+from capio.build.executable import SOURCE_SUFFIXES, Abi, check_program, checked_abi
 from capio.build.inputs import CROSS_COMPILE
+from capio.build.sdk import Sdk
 from capio.errors import InputError
 
 SOURCE_COPY, EXECUTABLE_COPY = "driver.c", "driver.elf"
@@ -31,8 +32,12 @@ _SERVERS = {
 class Driver:
     """A program that calls capio_ready(), or a driver of <capio/net.h>, or both."""
 
-    def __init__(self, path: Path, sdk: Callable[[], Sequence[Path]]) -> None:
-        """Compile it, or raise InputError. `sdk` may have to build, so only a source calls it."""
+    def __init__(self, path: Path, sdk: Callable[..., Sdk], abi: Abi | None = None) -> None:
+        """Compile it, or raise InputError. `sdk(abi=)` may build, so only a source calls it.
+
+        Without `abi`, a source is hybrid, and an executable is what its header says.
+        """
+        self.abi: Abi = abi or "hybrid"
         self.path = path.absolute()
         self.program: Path | None = None
         """Its executable, if it has a main()."""
@@ -44,11 +49,13 @@ class Driver:
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         (own := self._folder / "own").mkdir()
         if path.suffix in SOURCE_SUFFIXES:
-            compiler.find()
-            self._sdk = sdk()
+            if self.abi == "hybrid":
+                compiler.find()
+            self._sdk = sdk(abi=self.abi)
             self._compile(own / path.stem)
         else:
             check_program(path, self._data)
+            self.abi = checked_abi(path, self._data, abi)
             self.program = own / path.name
             self.program.write_bytes(self._data)
 

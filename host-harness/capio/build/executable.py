@@ -70,6 +70,13 @@ def abi_of(data: bytes) -> Abi:
     return "purecap" if flags & _EF_AARCH64_CHERI_PURECAP else "hybrid"
 
 
+def checked_abi(path: PurePath, data: bytes, wanted: Abi | None) -> Abi:
+    """That, or InputError if the user has asked for the other."""
+    if wanted not in (None, found := abi_of(data)):
+        raise InputError(f"{path} is a {found} executable, so it cannot have abi={wanted!r}")
+    return found
+
+
 def loaded_part(data: bytes) -> bytes:
     """An executable without its symbols and debug information, which follow its segments."""
     return data[: max(offset + size for _, offset, _, size in _segments(data))]

@@ -10,7 +10,7 @@ from capio.build import image, initramfs, inputs, linux
 from capio.build.apt import Package, only_file
 from capio.build.cache import Product, Versions
 from capio.build.files import empty_folder, write
-from capio.build.image import Image
+from capio.build.image import Image, Settings
 from capio.build.inputs import HANDLER_COMPILER, Files
 from capio.build.job import Job
 from capio.build.session import Session
@@ -36,10 +36,15 @@ def read_sources(folder: Path) -> Files:
     return product | {f"tests/{name}": file for name, file in built.items()}
 
 
+def read_user_sources(folder: Path) -> Files:
+    """Those, less the kernel's."""
+    sources = read_sources(folder).items()
+    return {name: file for name, file in sources if not name.startswith("linux/")}
+
+
 class Guest:
     def __init__(self, folder: Path) -> None:
-        sources = read_sources(folder).items()
-        self._sources = {name: file for name, file in sources if not name.startswith("linux/")}
+        self._sources = read_user_sources(folder)
         self._clang = inputs.compiler_version(HANDLER_COMPILER)
 
     def obtain(self, session: Session, parts: Parts) -> Product:
@@ -51,7 +56,7 @@ class Guest:
 
     def _build(self, parts: Parts, against: object, job: Job, out: Path) -> Versions:
         job.step("compiling")
-        settings = {
+        settings: Settings = {
             "KDIR": parts.kernel.path / linux.KDIR,
             "LWIP": parts.lwip.path,
             "MEMCACHED": parts.memcached.path,

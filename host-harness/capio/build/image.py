@@ -2,7 +2,7 @@
 """A part of the guest's root file system, as guest/rules.mk builds it: the base, or a pack's."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,9 @@ from capio.build.inputs import CROSS_COMPILE, HANDLER_COMPILER, Files
 from capio.build.job import CPUS, Job
 
 _EXTRAS_LIST = "extras.txt"
+
+Settings = dict[str, object]
+"""Variables for make."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def make(
     generated: Files,
     against: object,
     makefile: Path,
-    settings: Mapping[str, object],
+    settings: Settings,
 ) -> tuple[Image, list[str]]:
     """Run make on a copy of the sources. Returns what it built, and what it printed.
 

@@ -10,7 +10,7 @@ REQUIRED = tuple(
 HANDLER = "capio_nic_install_handler"
 
 _NAME_OR_TEXT = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|\b(capio_nic_\w+)', re.DOTALL)
-_UNDEFINED = re.compile(r"undefined reference to .(capio_nic_\w+)")
+_UNDEFINED = re.compile(r"undefined (?:reference to .|symbol: )(capio_nic_\w+)")
 
 
 def functions_in(pack: Path) -> set[str]:

@@ -4,18 +4,21 @@
 import re
 import shutil
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from capio import manifest, paths
-from capio.build import compiler, image, inputs, kernel_headers, net, pack_layout
+from capio.build import compiler, image, inputs, kernel_headers, net, pack_layout, purecap
 from capio.build.cache import Versions
+from capio.build.executable import Abi
 from capio.build.files import mirror
-from capio.build.image import Image
+from capio.build.image import Image, Settings
 from capio.build.inputs import File, Files
 from capio.build.job import CommandError, Job
 from capio.build.progress import Progress
 from capio.build.session import Session, check_path
+from capio.build.toolchain import Toolchain
 from capio.errors import InputError, TestbedError
 from capio.manifest import headers
 from capio.manifest.packs import MAP_FILE
@@ -30,6 +33,10 @@ _NOISE = re.compile(
 )
 _SHOWN_LINES = 60
 _PLAIN_PATH = re.compile(r"[\w./+-]+", re.ASCII)
+
+
+class PackError(InputError):
+    """A pack's code does not compile."""
 
 
 class Pack:
@@ -48,30 +55,48 @@ class Pack:
         """Whether it adds anything to the guest, and so takes a compiler."""
         return any(name.partition("/")[0] in _BUILT for name in self.sources)
 
+    def name_in_bundle(self, abi: Abi) -> str:
+        return f"{self.digest}-{abi}"
+
     def obtain(self, base: Image, kernel: Path, progress: Progress | None = None) -> Image:
         """`kernel` has the headers for a stub: see `kernel_headers`."""
         session = Session(paths.cache_dir(), None, progress)
+
+        def settings() -> Settings:
+            compiler.find()
+            has_stub = any(name.startswith("stub/") for name in self.sources)
+            return {"KDIR": kernel_headers.unpacked(session, kernel) if has_stub else kernel}
+
+        return self._obtain(session, f"pack-{self.name}", base, settings)
+
+    def obtain_purecap(
+        self, base: Image, tools: Toolchain, progress: Progress | None = None
+    ) -> Image:
+        """Its driver and programs, against the pure-capability `base`."""
+        session, settings = Session(paths.cache_dir(), None, progress), purecap.settings(tools)
+        return self._obtain(session, f"purecap-pack-{self.name}", base, lambda: settings)
+
+    def _obtain(
+        self, session: Session, component: str, base: Image, settings: Callable[[], Settings]
+    ) -> Image:
         against = base.folder.parts[-2:]  # the key of its product is in there
-        recipe = partial(self._build, session, base, kernel, against)
-        key = inputs.key(against, self.digest)
-        return Image(session.obtain(f"pack-{self.name}", key, recipe).path)
+        recipe = partial(self._build, base, settings, against)
+        return Image(session.obtain(component, inputs.key(against, self.digest), recipe).path)
 
     def _build(
-        self, session: Session, base: Image, kernel: Path, against: object, job: Job, out: Path
+        self, base: Image, for_abi: Callable[[], Settings], against: object, job: Job, out: Path
     ) -> Versions:
         if not self.has_code:
             mirror(self._headers(), Image(out).sdk / "include")
             return {}
         pack_layout.check_includes(self.folder, self.sources)
         self._check_tools()
-        check_path(session.cache)
+        check_path(paths.cache_dir())
         if odd := next((name for name in self.sources if not _PLAIN_PATH.fullmatch(name)), None):
             raise InputError(
                 f"make cannot build {odd!r} in {self.folder}: name it with letters, digits and ._+-"
             )
-        has_stub = any(name.startswith("stub/") for name in self.sources)
-        kdir = kernel_headers.unpacked(session, kernel) if has_stub else kernel
-        settings = {"NAME": self.name, "SDK": base.sdk, "KDIR": kdir}
+        settings = {"NAME": self.name, "SDK": base.sdk, **for_abi()}
         if net.has_driver(self.folder):
             settings["NET_DRIVER"] = "yes"
         makefile = base.sdk / "guest/pack.mk"
@@ -82,7 +107,8 @@ class Pack:
             )
         except CommandError as error:
             messages = net.explained(self._as_its_own(job, error.output))
-            raise InputError(f"cannot build the pack {self.folder}:\n{messages}") from error
+            how = " as pure-capability code" * ("ABI" in settings)
+            raise PackError(f"cannot build the pack {self.folder}{how}:\n{messages}") from error
         image.publish(job, built, Image(out), [])
         (out / WARNINGS_FILE).write_text(messages := self._as_its_own(job, said))
         if messages:
@@ -103,7 +129,6 @@ class Pack:
         return own | {f"capio/devices/{self.name}.h": File(headers.header(device).encode())}
 
     def _check_tools(self) -> None:
-        compiler.find()
         if any(name.endswith(".bpf.c") for name in self.sources):
             compiler.find_for_handlers()
         if not shutil.which("make"):

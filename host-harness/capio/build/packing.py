@@ -74,7 +74,7 @@ def _build(sources: dict[str, Files], progress: Progress | None) -> Bundle:
     }
     for pack in map(Pack, manifest.find_packs().values()):
         built = inputs.read_tree(artifacts.pack(pack.folder, progress).folder, skip=[VERSIONS_FILE])
-        files |= _under(f"{prebuilt.PACKS}/{pack.digest}", built)
+        files |= _under(f"{prebuilt.PACKS}/{pack.name_in_bundle('hybrid')}", built)
         files |= _under(f"source/devices/{pack.name}", pack.sources)
     for part, tree in sources.items():
         files |= _under(f"source/{part}", tree)

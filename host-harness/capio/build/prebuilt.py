@@ -9,8 +9,7 @@ from pathlib import Path
 
 import capio
 from capio import paths
-from capio.build import bundle, guest, image, inputs, kernel_headers, model_headers
-from capio.build.artifacts import Artifacts
+from capio.build import bundle, guest, image, inputs, model_headers
 from capio.build.bundle import Bundle
 from capio.build.cache import VERSIONS_FILE, Component, Product, Versions
 from capio.build.files import write
@@ -22,6 +21,7 @@ from capio.build.qemu import BINARY
 from capio.errors import InputError, TestbedError
 
 GUEST = "guest"
+PURECAP_GUEST = "guest-purecap"
 PACKS = "packs"
 TOOLCHAIN = "toolchain"
 EMULATOR = f"bin/{BINARY}"
@@ -75,18 +75,6 @@ def find() -> Product | None:
     prefix = key()
     found = (component.find(path.name) for path in installed[::-1] if path.name.startswith(prefix))
     return next(filter(None, found), None)
-
-
-def artifacts(installed: Product, qemu: Path | None) -> Artifacts:
-    """What a bundle has, with `qemu` in place of its emulator if that is given."""
-    return Artifacts(
-        qemu=qemu or installed.path / EMULATOR,
-        kernel=installed.path / GUEST / IMAGE,
-        base=Image(installed.path / GUEST),
-        versions={k: v for k, v in installed.versions.items() if not (qemu and k == "qemu")},
-        kernel_headers=installed.path / kernel_headers.ARCHIVE,
-        prebuilt_packs=installed.path / PACKS,
-    )
 
 
 def any_installed() -> bool:

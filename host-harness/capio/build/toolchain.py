@@ -3,10 +3,11 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from capio import paths
-from capio.build import morello_cc, musl, prebuilt, prerequisites
+from capio.build import inputs, morello_cc, musl, prebuilt, prerequisites
 from capio.build.apt import Archive
 from capio.build.cache import Component, Versions
 from capio.build.progress import Progress
@@ -29,6 +30,11 @@ class Toolchain:
     versions: Versions
     origin: str
     """For people: "a build", "a bundle" or the variable that named it."""
+
+    @cached_property
+    def identity(self) -> str:
+        """What the key of anything that it compiles must include."""
+        return inputs.key([inputs.read_file(self.prefix / name) for name in TOOLCHAIN_FILES])
 
     @property
     def compiler(self) -> Path:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from capio import build, manifest
-from capio.build import prebuilt, toolchain
+from capio.build import prebuilt
 from capio.cli.options import QemuOption, ToolchainOption, checked
 from capio.text import PlainConsole
 
@@ -32,7 +32,9 @@ def build_all(
         artifacts = build.ensure(qemu=qemu, progress=progress)
         for folder in manifest.find_packs().values():
             artifacts.pack(folder, progress)
-        tools = toolchain.ensure(progress) if with_toolchain else None
+        tools = artifacts.purecap.tools(progress) if with_toolchain else None
+        if tools:
+            artifacts.sdk(abi="purecap", progress=progress)
     terminal = PlainConsole()
     terminal.say(f"emulator   {artifacts.qemu}")
     terminal.say(f"kernel     {artifacts.kernel}")

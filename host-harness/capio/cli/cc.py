@@ -2,15 +2,14 @@
 """`capio cc` and `capio pytest`, which hand their arguments and their exit status on."""
 
 import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from capio import machine, manifest, quick_cc
-from capio.build import compiler, purecap
-from capio.cli.options import artifacts_for, checked, find_toolchain
+from capio.build import compiler
+from capio.cli.options import checked, sdk_for
 from capio.errors import InputError
 
 _HANDLER = "--handler"
@@ -31,29 +30,20 @@ def cc(arguments: Arguments = None) -> None:
     if not words:
         raise InputError("cc needs the compiler's arguments, as in: capio cc driver.c -o driver")
     device = None if policy is None else manifest.load(policy).device
-    if quick_cc.PURECAP_FLAG in words and words == given:
-        quick_cc.become(_purecap(device).line(words))
-    if any(word.startswith("-march=morello") for word in words):
-        raise InputError(f"-march=morello needs {quick_cc.PURECAP_FLAG}: gcc compiles hybrid code")
-    command: Callable[[Sequence[Path], Sequence[str]], list[str]]
-    if words == given:
-        find, command = compiler.find, compiler.command
-    else:
-        find, command = compiler.find_for_handlers, compiler.handler_command
-    find()  # before a build, which may be long
-    quick_cc.become(command(_sdk(device), words))
-
-
-def _sdk(device: manifest.Device | None) -> list[Path]:
-    return artifacts_for(checked(machine.from_environment())).sdk(device)
-
-
-def _purecap(device: manifest.Device | None) -> quick_cc.Command:
-    stamp, sdk = quick_cc.stamp(), _sdk(device)
-    command = purecap.command(find_toolchain(), sdk)
-    if device is None:
-        purecap.remember(command, stamp)
-    return command
+    sdk = partial(sdk_for, checked(machine.from_environment()), device)
+    if words != given:
+        compiler.find_for_handlers()  # before a build, which may be long
+        quick_cc.become(compiler.handler_command(sdk("hybrid"), words))
+    if (abi := compiler.abi_for(words)) == "hybrid":
+        if any(word.startswith("-march=morello") for word in words):
+            flag = quick_cc.PURECAP_FLAG
+            raise InputError(f"-march=morello needs {flag}: gcc compiles hybrid code")
+        compiler.find()
+    stamp = quick_cc.stamp() if abi == "purecap" and device is None else None
+    found = sdk(abi)
+    if stamp:
+        compiler.remember(found, stamp)
+    quick_cc.become(compiler.command(found, words))
 
 
 def _take_manifest(arguments: list[str]) -> tuple[str | None, list[str]]:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,11 @@ import typer
 from capio import build, machine
 from capio.build import toolchain
 from capio.build.driver import Driver
+from capio.build.executable import Abi
+from capio.build.sdk import Sdk
 from capio.build.toolchain import Toolchain
 from capio.machine.emulator import ENVIRONMENT_VARIABLE
-from capio.manifest import Manifest
+from capio.manifest import Device, Manifest
 
 ToolchainOption = Annotated[
     bool, typer.Option("--toolchain", help="Include the toolchain for pure-capability C.")
@@ -69,6 +72,14 @@ def find_toolchain() -> Toolchain:
         return toolchain.ensure(progress)
 
 
-def driver_for(path: Path | None, manifest: Manifest, qemu: Path | None) -> Driver | None:
+def sdk_for(qemu: Path | None, device: Device | None, abi: Abi) -> Sdk:
+    """Build what the cache lacks of it, showing progress."""
+    with build.display() as progress:
+        return build.ensure(qemu=qemu, progress=progress).sdk(device, None, abi, progress)
+
+
+def driver_for(
+    path: Path | None, manifest: Manifest, qemu: Path | None, abi: Abi | None = None
+) -> Driver | None:
     """The value of --driver, compiled against the manifest's pack."""
-    return Driver(path, lambda: artifacts_for(qemu).sdk(manifest.device)) if path else None
+    return Driver(path, partial(sdk_for, qemu, manifest.device), abi) if path else None

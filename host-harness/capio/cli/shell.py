@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ import typer
 from capio import machine, manifest, outputs
 from capio.build.executable import Abi
 from capio.cli import streams
-from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked, find_toolchain
+from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked, sdk_for
 from capio.errors import InputError, TestbedError
 from capio.machine import folder
 from capio.teaching import guests
@@ -75,7 +76,7 @@ def shell(
             cleanup.enter_context(outputs.lock(out))
             folder.check(out)
         artifacts = artifacts_for(qemu)
-        cleanup.enter_context(added.compiled(artifacts.sdk(loaded.device), abi, find_toolchain))
+        cleanup.enter_context(added.compiled(cache(partial(sdk_for, qemu, loaded.device, abi))))
         guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added.contents))
         debugger = backtraces = None
         if gdb:

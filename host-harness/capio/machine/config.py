@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from capio import paths
+from capio.build.executable import Abi
 from capio.errors import InputError
 from capio.machine import disks
 from capio.machine.attachment import Attachment
@@ -33,6 +34,8 @@ class Config:
     """Each adds a device of another kind."""
     linux_card: bool = False
     """The default card, with no manifest and no slicer, for Linux's own driver."""
+    abi: Abi = "hybrid"
+    """With "purecap", the programs that are built so too, such as echo-raw, are of that kind."""
     iommu: bool | None = None
     """Whether the machine has an SMMUv3. By default it does if a manifest needs one."""
     log_level: LogLevel = "all"
@@ -79,6 +82,8 @@ class Config:
         if self.log_level not in get_args(LogLevel):
             levels = ", ".join(get_args(LogLevel))
             raise InputError(f"log_level is one of {levels}, not {self.log_level!r}")
+        if self.abi not in get_args(Abi):
+            raise InputError(f"abi is one of {', '.join(get_args(Abi))}, not {self.abi!r}")
         if self.linux_card and self.manifest is not None:
             raise InputError("linux_card needs a guest without a manifest, which locks modules out")
         if self.other_manifests and self.manifest is None:

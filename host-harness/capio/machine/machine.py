@@ -71,8 +71,8 @@ class Machine(Link):
         """Host time from starting the emulator to the guest's first prompt."""
         self.keeps_trace = self.config.log_level != "none"
         """Whether leaving the `with` block writes the trace."""
-        packs = (artifacts.image(policy.device) for policy in self.config.manifests.values())
-        self.images = [artifacts.base, *reversed(list(filter(None, packs)))]
+        devices = [policy.device for policy in self.config.manifests.values()]
+        self.images = artifacts.images(devices, self.config.abi)
         """What its root file system is made of. Each replaces the files of those before it."""
         images = tuple(image.initramfs for image in self.images)
         self.config = replace(self.config, images=images)

@@ -144,9 +144,11 @@ def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
     """
     with build.display() as progress:
         artifacts = build.ensure(qemu=suites[0].plan.qemu, progress=progress)
-        due = (task.manifest.device for suite in suites for task in suite.plan.ours)
-        for device in {device.folder: device for device in due}.values():
-            artifacts.image(device, progress)
+        due = (task for suite in suites for task in suite.plan.ours)
+        for task in {(one.manifest.device.folder, one.scenario.abi): one for one in due}.values():
+            artifacts.image(task.manifest.device, progress)
+            if task.scenario.abi == "purecap":
+                artifacts.lack_of_purecap(task.manifest.device, progress)
     jobs = jobs or len(os.sched_getaffinity(0))
     # Saving a guest takes time, which only one that starts later can win back.
     is_queued = sum(len(suite.plan.ours) for suite in suites) > jobs

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from capio.build import Artifacts, toolchain
+from capio.build.executable import SOURCE_SUFFIXES
 from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
 from capio.manifest import Manifest
@@ -52,19 +53,22 @@ def run(
     if not reason and scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
         reason = "needs events that only capio's emulator logs"
     if not reason and scenario.abi == "purecap":
-        reason = toolchain.absence()
+        reason = artifacts.lack_of_purecap(manifest.device)
+        if not reason and any(path.suffix in SOURCE_SUFFIXES for path in scenario.programs):
+            reason = toolchain.absence()
     if reason:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
     with blaming(manifest.device.folder):
-        config = scenario.configure(Config(manifest=manifest, defences_off=defences_off), artifacts)
+        config = Config(manifest=manifest, abi=scenario.abi, defences_off=defences_off)
+        config = scenario.configure(config, artifacts)
     config = replace(config, cpus=max(config.cpus, cpus))
     with ExitStack() as stack:
         builds = directory
         if scenario.programs:
             builds = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
         guests = Guests(artifacts, builds, snapshots, interrupt)
-        guest = guests.make(config, scenario.programs, directory, scenario.abi)
+        guest = guests.make(config, scenario.programs, directory)
         guest.report_progress = progress or guest.report_progress
         with blaming(manifest.device.folder):
             return _execute(scenario, manifest, guest)

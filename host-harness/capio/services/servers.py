@@ -8,6 +8,7 @@ from typing import Any
 
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.errors import InputError
 from capio.machine import Config, DeadlineError, Machine, Process, ProgramError, probe
 from capio.machine.config import LogLevel
@@ -97,9 +98,11 @@ def configure(
     """
     name = _command(stack, service)[0]
     large = [f"/bin/{name}"] if service == Service.MEMCACHED else []
+    abi: Abi = config.setdefault("abi", "hybrid")
     if stack == Stack.KERNEL:
         config["linux_card"] = True
-        files = {path: artifacts.extra(path) for path in (*large, _DRIVER)}
+        files = {path: artifacts.extra(path, abi=abi) for path in large}
+        files[_DRIVER] = artifacts.extra(_DRIVER)
     else:
         manifest = config["manifest"] = manifest or load(DEFAULT)
         if lack := lack_of(stack, manifest, driver):
@@ -108,7 +111,7 @@ def configure(
             program = own_program(stack, driver) or driver.server(name)
             files = {drivers.path_of(program): program}
         else:
-            files = {path: artifacts.extra(path, manifest.device) for path in large}
+            files = {path: artifacts.extra(path, manifest.device, abi) for path in large}
     if offered:
         config = {"log_level": quiet_level(artifacts), "capture": False} | config
     config["files"] = files | config.get("files", {})

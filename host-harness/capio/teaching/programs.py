@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from capio.build import compiler, purecap
-from capio.build.executable import SOURCE_SUFFIXES, Abi, abi_of, as_command
-from capio.build.toolchain import Toolchain
+from capio.build import compiler
+from capio.build.executable import SOURCE_SUFFIXES, abi_of, as_command
+from capio.build.sdk import Sdk
 from capio.errors import InputError
 
 _ROOM = 16 << 20
@@ -31,16 +31,14 @@ class Programs:
                 self._read(name)
 
     @contextmanager
-    def compiled(
-        self, sdk: Sequence[Path], abi: Abi, find_toolchain: Callable[[], Toolchain]
-    ) -> Iterator[None]:
+    def compiled(self, find_sdk: Callable[[], Sdk]) -> Iterator[None]:
         """Compile each source. The executables last for the block, so that gdb can read them."""
         with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
             for name, path in self.paths.items():
                 if _is_source(path):
                     output = self.paths[name] = Path(scratch, path.stem)
                     words = [str(path.absolute())]
-                    if said := purecap.compile_for(abi, sdk, words, Path(), output, find_toolchain):
+                    if said := compiler.compile_program(find_sdk(), words, Path(), output):
                         warnings.warn(said.rstrip(), compiler.CompilerWarning, stacklevel=1)
                     self._read(name)
             yield

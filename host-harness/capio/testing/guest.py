@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from capio import outputs
-from capio.build import Artifacts, compiler, purecap, toolchain
+from capio.build import Artifacts, compiler
 from capio.build.executable import SOURCE_SUFFIXES, Abi, check_program
-from capio.build.toolchain import Toolchain
 from capio.errors import InputError
 from capio.machine import Config, Machine, ProgramError, Snapshots
 from capio.machine.process import TIMEOUT
@@ -40,8 +39,8 @@ class Guest(Machine):
 
     def has_program(self, name: str) -> bool:
         """Whether the pack of its device has put a program on its PATH, such as "echo-raw"."""
-        manifest = self.config.manifest
-        return manifest is not None and self._artifacts.has_program(name, manifest.device)
+        manifest, abi = self.config.manifest, self.config.abi
+        return manifest is not None and self._artifacts.has_program(name, manifest.device, abi)
 
     def path_of(self, program: Path) -> str:
         """Where one of the programs that the guest was booted with is, in the guest."""
@@ -104,8 +103,8 @@ class Guests(ExitStack):
     ) -> None:
         super().__init__()
         self.machines: list[Guest] = []
-        self.find_toolchain: Callable[[], Toolchain] = toolchain.ensure
-        """Is called only for pure-capability C."""
+        self.prepare_purecap: Callable[[], object] = lambda: None
+        """Is called before any pure-capability code is needed, to show the progress of a build."""
         self._artifacts = artifacts
         self._logs = logs
         self._snapshots = snapshots
@@ -118,22 +117,22 @@ class Guests(ExitStack):
     ) -> Path:
         """Link a program from sources and flags, in `folder`. The first source names it."""
         output = self._logs / f"build-{next(self._builds)}" / Path(words[0]).stem
+        if (abi := compiler.abi_for(words, abi)) == "purecap":
+            self.prepare_purecap()
         with outputs.filling(output.parent, [output.name]):
-            sdk = self._artifacts.sdk(device, folder)
-            said = purecap.compile_for(abi, sdk, words, folder, output, self.find_toolchain)
+            sdk = self._artifacts.sdk(device, folder, abi)
+            said = compiler.compile_program(sdk, words, folder, output)
         if said:
             warnings.warn(said, compiler.CompilerWarning, stacklevel=4)
         return output
 
     def make(
-        self,
-        config: Config,
-        programs: Iterable[Path] = (),
-        directory: Path | None = None,
-        abi: Abi = "hybrid",
+        self, config: Config, programs: Iterable[Path] = (), directory: Path | None = None
     ) -> Guest:
-        """A guest that has yet to boot, with these C files or executables in it."""
-        executables, files = {}, dict(config.files)
+        """A guest that has yet to boot, with these executables, or C files for its ABI, in it."""
+        executables, files, abi = {}, dict(config.files), config.abi
+        if abi == "purecap":
+            self.prepare_purecap()
         device = config.manifest.device if config.manifest else None
         for program in programs:
             is_source = program.suffix in SOURCE_SUFFIXES

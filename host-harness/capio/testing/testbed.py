@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from capio import manifest as manifests
-from capio.build.executable import SOURCE_SUFFIXES, Abi, abi_of
+from capio.build.executable import SOURCE_SUFFIXES, Abi, checked_abi
 from capio.errors import InputError
 from capio.machine import Config, Limits
 from capio.machine.config import LogLevel
@@ -179,8 +179,8 @@ class Testbed:
         if executable.suffix in SOURCE_SUFFIXES:
             words = [_as_text(program)]
             executable = self._guests.compile(words, self._folder, manifest.device, abi or "hybrid")
-        elif abi and (found := abi_of(read_program(executable))) != abi:
-            raise InputError(f"{program} is a {found} executable, so it cannot have abi={abi!r}")
+        elif abi:
+            checked_abi(Path(program), read_program(executable), abi)
         config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
         config.user_of(options.get("role"))  # refuses a wrong one before the boot
         guest = self._guests.boot(files.loaded(config, self._folder.joinpath), [executable])

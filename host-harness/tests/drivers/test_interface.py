@@ -91,7 +91,7 @@ def test_a_program_gets_one_driver_whole(policy, artifacts, tmp_path):
     shipped = artifacts.sdk()
     assert linked(shipped)["capio_nic_take"] == "T"
     for found in (
-        linked([artifacts.pack(policy.device.folder).sdk, *shipped]),
+        linked(artifacts.sdk(policy.device)),
         linked(shipped, str(MINIMAL)),
     ):
         assert found["capio_nic_take"] == "W"

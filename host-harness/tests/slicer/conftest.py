@@ -29,7 +29,7 @@ def compile_with(*command):
 
 @pytest.fixture(scope="session")
 def headers(artifacts):
-    return artifacts.sdk()[0] / "include"
+    return artifacts.sdk().includes[0]
 
 
 @pytest.fixture(scope="session")

@@ -59,13 +59,13 @@ def clang(artifacts):
     return (
         *(compiler.find_for_handlers(), "--target=aarch64-linux-gnu", "-xc++", "-std=c++11", "-O2"),
         *("-fno-exceptions", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-nostdlibinc"),
-        *(f"-isystem{libc}", *(f"-I{sdk / 'include'}" for sdk in artifacts.sdk())),
+        *(f"-isystem{libc}", *(f"-I{folder}" for folder in artifacts.sdk().includes)),
     )
 
 
 @pytest.fixture(scope="module")
 def public(artifacts):
-    return sorted(path for sdk in artifacts.sdk() for path in sdk.glob("include/capio/**/*.h"))
+    return sorted(path for top in artifacts.sdk().includes for path in top.glob("capio/**/*.h"))
 
 
 def test_each_header_compiles_alone(clang, public):
@@ -77,7 +77,10 @@ def test_every_function_has_c_linkage(artifacts, clang, public, tmp_path):
     includes = "".join(f'#include "{header}"\n' for header in public)
     declared = re.sub(r"/\*.*?\*/", "", "".join(map(Path.read_text, public)), flags=re.DOTALL)
     exported = output(
-        "nm", "-g", "--defined-only", *(a for sdk in artifacts.sdk() for a in sdk.glob("lib/*.a"))
+        "nm",
+        "-g",
+        "--defined-only",
+        *(a for top in artifacts.sdk().libraries for a in top.glob("*.a")),
     )
     functions = set(re.findall(r" T (\w+)", exported)) & set(re.findall(r"(\w+)\(", declared))
     assert {"capio_open", "e1000e_mover_open", "nvme_read", "capio_ask"} <= functions

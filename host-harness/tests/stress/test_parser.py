@@ -21,7 +21,7 @@ OUT_OF_REACH = {"larger than the limit of %u bytes", "%u regions, but the device
 def fuzz(artifacts, tmp_path_factory):
     """Builds the fuzzer around a copy of the core with some text replaced, and runs it."""
     common = tmp_path_factory.mktemp("parser")
-    headers = artifacts.sdk()[0] / "include"
+    headers = artifacts.sdk().includes[0]
     blobs = [common / name for name in manifest.shipped("e1000e")]
     for blob in blobs:
         blob.write_bytes(manifest.load(blob.name).to_blob())
