@@ -14,7 +14,7 @@ toolchain: build
 	@ci/setup --toolchain
 	build/bin/capio build --toolchain
 
-demo: build
+demo: toolchain
 	build/bin/capio demo
 
 # QEMU=PATH or QEMU=cheribuild runs the guest on that emulator.

@@ -44,7 +44,7 @@ jobs:
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
           apt-get update
-          capio doctor --packages | xargs apt-get install -y --no-install-recommends
+          capio doctor --packages --toolchain | xargs apt-get install -y --no-install-recommends
           capio bundle
       - uses: actions/upload-artifact@v4
         with:

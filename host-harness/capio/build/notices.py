@@ -51,8 +51,11 @@ With libraries from these packages of the Debian machine that built it:
 The notices of each are in licences/. QEMU, Linux and BusyBox are under the GPL, and glibc and GLib
 under the LGPL: whoever passes this bundle on must also offer their source, at these versions.
 """
+_MUSL = """
+The C library of the pure-capability programs is musl {version} of Debian {suite}, with our changes.
+"""
 _TOOLCHAIN = """
-toolchain/ has musl {musl} of Debian {suite}, and parts of these packages of the building machine:
+toolchain/ has that library, and parts of these packages of the building machine:
 
 {libraries}
 """
@@ -76,12 +79,17 @@ def collect(archive: Archive, versions: Versions, libraries: Versions) -> Files:
     return _laid_out(readme.encode(), found)
 
 
-def of_toolchain(others: Files, prefix: Path, versions: Versions, libraries: Versions) -> Files:
-    """The NOTICE of `others` with the toolchain added, and its files for licences/."""
-    label = musl.PACKAGE.label
-    found = _copyrights(libraries) | {f"{label}/COPYRIGHT": read_file(prefix / musl.LICENCE)}
-    more = _TOOLCHAIN.format(musl=versions[label], suite=SUITE, libraries=_table(libraries))
+def of_musl(others: Files, prefix: Path, version: str) -> Files:
+    """The NOTICE of `others` with a toolchain's C library added, and its file for licences/."""
+    found = {f"{musl.PACKAGE.label}/COPYRIGHT": read_file(prefix / musl.LICENCE)}
+    more = _MUSL.format(version=version, suite=SUITE)
     return _laid_out(others["NOTICE"].data + more.encode(), found)
+
+
+def of_toolchain(others: Files, libraries: Versions) -> Files:
+    """Likewise for the rest of the toolchain."""
+    more = _TOOLCHAIN.format(libraries=_table(libraries))
+    return _laid_out(others["NOTICE"].data + more.encode(), _copyrights(libraries))
 
 
 def _copyrights(packages: Versions) -> Files:

@@ -21,10 +21,10 @@ from capio.quick_cc import COMPONENT
 class PurecapGuest:
     """Finds or builds each part when it is first needed, and only once. Threads may share it."""
 
-    def __init__(self, prebuilt: Image | None = None) -> None:
+    def __init__(self, prebuilt: Image | None = None, tools: Toolchain | None = None) -> None:
         """`prebuilt` is a bundle's, which runs with no toolchain."""
         self._base, self._is_prebuilt = prebuilt, prebuilt is not None
-        self._tools: Toolchain | None = None
+        self._tools = tools
         self._lock = threading.RLock()
 
     def absence(self) -> str | None:

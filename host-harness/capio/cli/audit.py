@@ -6,6 +6,7 @@ import typer
 from capio import machine, manifest
 from capio.audit import require_support
 from capio.cli.options import (
+    AbiOption,
     DriverOption,
     JobsOption,
     ManifestOption,
@@ -28,6 +29,7 @@ def audit(
     jobs: JobsOption = None,
     shard: ShardOption = None,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Compare all that a running driver can reach with its manifest."""
     with checking_input(out):
@@ -36,9 +38,9 @@ def audit(
             emulator = machine.probe(qemu)
             require_support(emulator)
             qemu = emulator.path
-        driver = driver_for(own, loaded, qemu)
+        driver = driver_for(own, loaded, qemu, abi)
         tasks = [Task(one, loaded) for one in audits_of(loaded, driver)]
-        plan = Plan.make(tasks, qemu, shard, driver=driver)
+        plan = Plan.make(tasks, qemu, shard, driver=driver, abi=abi)
     status = run_suite(plan, out, jobs, AuditRecorder(out, loaded))
     if not plan.ours:
         raise InputError(f"{loaded.path} has no slice, so there is no role to audit")

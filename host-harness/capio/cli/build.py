@@ -23,9 +23,14 @@ def build_all(
         ),
     ] = None,
     with_toolchain: ToolchainOption = False,
+    policy: Annotated[
+        str | None,
+        typer.Option("--manifest", metavar="NAME|FILE", help="Build its device's pack too."),
+    ] = None,
 ) -> None:
     """Build the emulator, the guest and the device packs, unless they are cached."""
     qemu = checked(qemu)
+    devices = [manifest.load(policy).device] if policy else []
     if bundle:
         prebuilt.install(bundle)
     with build.display() as progress:
@@ -33,6 +38,7 @@ def build_all(
         for folder in manifest.find_packs().values():
             artifacts.pack(folder, progress)
         tools = artifacts.purecap.tools(progress) if with_toolchain else None
+        artifacts.images(devices, "purecap" if tools else "hybrid", progress)
         if tools:
             artifacts.sdk(abi="purecap", progress=progress)
     terminal = PlainConsole()

@@ -14,6 +14,11 @@ from capio.cli.options import ToolchainOption
 from capio.errors import InputError
 from capio.text import PlainConsole
 
+_ONLY_HYBRID = (
+    "capio: warning: this bundle has no pure-capability programs, so it skips 'purecap/*'. "
+    "`capio doctor --packages --toolchain` names the packages that building them needs"
+)
+
 
 def pack(
     file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("capio-bundle.tar.xz"),
@@ -40,6 +45,8 @@ def pack(
     outputs.check_bundle(file)  # the build may have taken minutes
     with terminal.working():
         bundle.write(contents, file)
+    if not packing.has_purecap(contents):
+        PlainConsole(stderr=True).say(_ONLY_HYBRID, "yellow")
     data = file.read_bytes()
     terminal.say(f"bundle  {file} ({len(data) / 1e6:.1f} MB)")
     terminal.say(f"sha256  {hashlib.sha256(data).hexdigest()}")

@@ -45,6 +45,13 @@ DriverOption = Annotated[
         help="Your own driver in place of the pack's: a C file, or an executable for the guest.",
     ),
 ]
+AbiOption = Annotated[
+    Abi | None,
+    typer.Option(
+        help="With purecap, every pointer of the driver and its server is a capability. "
+        "Default: hybrid, or what an executable --driver is."
+    ),
+]
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results and logs go.")]
 JobsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Guests at a time. Default: one a core.")

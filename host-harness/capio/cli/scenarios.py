@@ -9,6 +9,7 @@ import typer
 
 from capio import manifest, outputs, report, scenarios
 from capio.cli.options import (
+    AbiOption,
     DriverOption,
     JobsOption,
     OutOption,
@@ -67,9 +68,12 @@ def run(
     shard: ShardOption = None,
     cpus: CpusOption = 1,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     with report.checking_input(out):
+        if abi and not own:
+            raise InputError("--abi is for a --driver. Ours run so in the scenarios 'purecap/*'")
         given = [] if policy is None else [manifest.load(policy)]
         chosen = scenarios.select(patterns or [], *given)
         chosen = own_driver.for_driver(chosen, patterns or []) if own else chosen
@@ -77,7 +81,7 @@ def run(
         loaded = {n: manifest.admit(manifest.load(n)) for n in dict.fromkeys(names.values())}
         qemu = checked(qemu)
         taker = next(filter(own_driver.takes_driver, chosen), chosen[0])
-        if driver := driver_for(own, loaded[names[taker.name]], qemu):
+        if driver := driver_for(own, loaded[names[taker.name]], qemu, abi):
             chosen = [own_driver.on_driver(scenario, driver) for scenario in chosen]
         if not given:
             chosen = [unless_it_needs_a_manifest(one, loaded[one.manifest]) for one in chosen]

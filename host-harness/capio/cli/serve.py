@@ -13,8 +13,8 @@ from typing import Annotated
 
 import typer
 
-from capio import machine, manifest, outputs, report, services
-from capio.cli.options import DriverOption, QemuOption, artifacts_for, driver_for
+from capio import build, machine, manifest, outputs, report, services
+from capio.cli.options import AbiOption, DriverOption, QemuOption, driver_for
 from capio.errors import InputError
 from capio.machine import folder as logs
 from capio.services import drivers
@@ -45,6 +45,7 @@ def serve(
         Path | None, typer.Option(metavar="DIR", help="Keep the guest's logs here.")
     ] = None,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Offer a server in the guest on 127.0.0.1, until interrupted."""
     chosen = services.Stack(stack)
@@ -53,7 +54,7 @@ def serve(
         raise InputError(f"{option} is for --stack lwip: Linux's driver has the whole card")
     loaded = manifest.admit(manifest.load(policy or manifest.DEFAULT))
     qemu = machine.probe(qemu).path if qemu else None
-    driver = driver_for(own, loaded, qemu)
+    driver = driver_for(own, loaded, qemu, abi)
     if lack := services.lack_of(chosen, loaded, driver):
         raise InputError(f"{loaded.path}: serving {lack}")
 
@@ -64,8 +65,13 @@ def serve(
             cleanup.enter_context(outputs.lock(out))
             logs.check(out)
         folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
-        artifacts = artifacts_for(qemu)
-        config = services.configure(artifacts, chosen, service, loaded, offered=True, driver=driver)
+        shipped = abi if abi and not driver else "hybrid"
+        with build.display() as progress:
+            artifacts = build.ensure(qemu=qemu, progress=progress)
+            artifacts.images([loaded.device], shipped, progress)
+        config = services.configure(
+            artifacts, chosen, service, loaded, offered=True, driver=driver, abi=shipped
+        )
         guest = cleanup.enter_context(Guest(artifacts, folder, config, executables={}))
         cleanup.enter_context(drivers.judging(guest, driver))
         server = services.start(guest, chosen, service, driver)
@@ -82,7 +88,8 @@ def serve(
             return bool(interrupted)
 
         where = f"{ADDRESS}:{listeners.port}"
-        report.Terminal().say(f"{service} ({chosen}) is ready on {where}, over TCP and UDP")
+        kind = ", purecap" * ((driver.abi if driver else shipped) == "purecap")
+        report.Terminal().say(f"{service} ({chosen}{kind}) is ready on {where}, over TCP and UDP")
         guest.wait_for(over, "clients", math.inf)
 
 

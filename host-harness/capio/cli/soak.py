@@ -9,6 +9,7 @@ import typer
 
 from capio import manifest, report, services
 from capio.cli.options import (
+    AbiOption,
     DriverOption,
     JobsOption,
     ManifestOption,
@@ -40,14 +41,15 @@ def soak(
     jobs: JobsOption = None,
     shard: ShardOption = None,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Echo many packets, checking every byte and the memory of the guest and the emulator."""
     with report.checking_input(out):
         loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
-        driver = driver_for(own, loaded, qemu)
+        driver = driver_for(own, loaded, qemu, abi)
         chosen = map(services.Stack, dict.fromkeys(stacks or _Stack))
         soaks = [Soak(one, packets, seed, driver) for one in chosen]
         if all(lacks := [one.skip_reason(loaded) for one in soaks]):
             raise InputError(f"{loaded.path} is for {loaded.device.name}, and a soak {lacks[0]}")
-        plan = Plan.make([Task(one, loaded) for one in soaks], qemu, shard, driver=driver)
+        plan = Plan.make([Task(one, loaded) for one in soaks], qemu, shard, driver=driver, abi=abi)
     raise typer.Exit(run_suite(plan, out, jobs))

@@ -10,6 +10,7 @@ import typer
 from capio import manifest, report
 from capio import stress as parts
 from capio.cli.options import (
+    AbiOption,
     DriverOption,
     JobsOption,
     ManifestOption,
@@ -40,6 +41,7 @@ def stress(
         int, typer.Option(min=0, metavar="N", help="Random steps with grants and movable buffers.")
     ] = 0,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Fuzz the guest's defences, and look for leaks when drivers are killed."""
     asked = parts.Fuzz(steps, seed), parts.Cycles(cycles, seed), parts.Sharing(sharing, seed)
@@ -49,7 +51,7 @@ def stress(
         loaded, qemu = manifest.admit(manifest.load(policy)), checked(qemu)
         if not any(map(loaded.granted, loaded.roles)):
             raise InputError(f"{loaded.path} grants no slice, so there is nothing to stress")
-        driver = driver_for(own, loaded, qemu)
+        driver = driver_for(own, loaded, qemu, abi)
         tasks = [Task(replace(part, own_driver=driver), loaded) for part in asked if part.steps]
-        plan = Plan.make(tasks, qemu, shard, driver=driver)
+        plan = Plan.make(tasks, qemu, shard, driver=driver, abi=abi)
     raise typer.Exit(run_suite(plan, out, jobs))

@@ -36,6 +36,7 @@ class AuditDocument(Struct, frozen=True, kw_only=True):
     emulator: Emulator = Emulator()
     manifest: Policy
     driver: Named | None = None
+    abi: str = "hybrid"
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
     passed: bool
@@ -67,6 +68,7 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
         emulator=audit.emulator,
         manifest=audit.manifest,
         driver=audit.driver,
+        abi=audit.abi,
         shard=audit.shard,
         selected=audit.selected,
         manifests=(audit.manifest,),
@@ -88,6 +90,7 @@ def of_results(document: Document, manifest: Policy, hazards: list[DmaHazard]) -
         emulator=document.emulator,
         manifest=manifest,
         driver=document.driver,
+        abi=document.abi,
         shard=document.shard,
         selected=document.selected,
         passed=False,

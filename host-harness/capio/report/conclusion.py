@@ -186,9 +186,10 @@ def _covers(summary: Summary, shard: Shard | None) -> Iterator[str]:
     elif _ran(summary.kinds["control"]):
         yield "Controls show that the attacks can succeed. They test no policy."
     yield from dict.fromkeys(caveat for policy in summary.policies for caveat in policy.caveats)
-    for driver in dict.fromkeys(part.document.driver for part in summary.parts):
-        if driver:
-            yield f"The driver was {driver.name} ({driver.digest})."
+    for driver, abi in dict.fromkeys((p.document.driver, p.document.abi) for p in summary.parts):
+        named = [f"{driver.name} ({driver.digest})"] if driver else []
+        if words := named + ["pure-capability code"] * (abi == "purecap"):
+            yield f"The driver was {', as '.join(words)}."
     if shard:
         shares = [part.document for part in summary.parts if part.document.shard == shard]
         ran, selected = len(shares[0].scenarios), len(shares[0].selected)

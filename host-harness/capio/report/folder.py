@@ -12,6 +12,7 @@ from typing import Any
 
 from capio import machine, outputs
 from capio.build.driver import EXECUTABLE_COPY, SOURCE_COPY, Driver
+from capio.build.executable import Abi
 from capio.errors import TestbedError
 from capio.machine import space
 from capio.manifest import Manifest, packs
@@ -45,10 +46,12 @@ class Folder:
         qemu: Path | None = None,
         cpus: int = 1,
         driver: Driver | None = None,
+        abi: Abi = "hybrid",
     ) -> Path:
         """Make a scenario's folder, with a script that runs it again under a copy of `manifest`."""
         words = ["capio", *replay]
         words += ["--cpus", str(cpus)] if cpus > 1 else []
+        words += ["--abi", abi] if abi != "hybrid" else []
         command = shlex.join(words + (["--qemu", str(qemu.absolute())] if qemu else []))
         if manifest:
             command += f' --manifest "$(dirname -- "$0")/{MANIFEST_FILE}"'

@@ -22,6 +22,7 @@ class SuiteKey(NamedTuple):
     """Of the manifest, if the results have no digest of it."""
     driver: str
     """Its digest, if it is the user's."""
+    abi: str
     build: str
     shards: int
     selected: tuple[str, ...]
@@ -44,6 +45,7 @@ def suite_of(part: Part) -> SuiteKey | None:
         manifests=tuple(filter(None, digests)),
         name=name,
         driver=document.driver.digest if document.driver else "",
+        abi=document.abi,
         build=document.build,
         shards=document.shard.count,
         selected=document.selected,
@@ -88,6 +90,8 @@ def _differences(a: SuiteKey, b: SuiteKey) -> Iterator[str]:
     elif a.manifests != b.manifests:
         ours, theirs = set(a.manifests), set(b.manifests)
         yield f"the manifest {both(some(sorted(ours - theirs)), some(sorted(theirs - ours)))}"
+    if a.abi != b.abi:
+        yield f"the ABI {both(a.abi, b.abi)}"
     if a.driver != b.driver:
         yield f"the driver {both(a.driver or 'shipped', b.driver or 'shipped')}"
     if a.build != b.build:

@@ -87,6 +87,8 @@ class Document(Struct, frozen=True, kw_only=True):
     """Of all that was selected, in every shard."""
     driver: Named | None = None
     """That of --driver."""
+    abi: str = "hybrid"
+    """That of --abi."""
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
     options: tuple[str, ...] = ()

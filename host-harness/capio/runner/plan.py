@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.manifest import Manifest
 from capio.report.shards import Shard
 from capio.results import ControlConfig
@@ -44,6 +45,8 @@ class Plan:
     cpus: int
     driver: Driver | None = None
     """The user's, which the scenarios have too. This is for the record."""
+    abi: Abi = "hybrid"
+    """That of `driver`, or else of the pack's in every guest."""
 
     @classmethod
     def make(
@@ -53,14 +56,21 @@ class Plan:
         share: str | None = None,
         cpus: int = 1,
         driver: Driver | None = None,
+        abi: Abi | None = None,
     ) -> Self:
         """`share` is the value of --shard."""
+        abi = driver.abi if driver else abi or "hybrid"
         if share is None:
-            return cls(selected, selected, qemu, None, cpus, driver)
+            return cls(selected, selected, qemu, None, cpus, driver, abi)
         shard = Shard.parse(share)
         names = shard.take({task.scenario.name: task.cost for task in selected})
         ours = [task for task in selected if task.scenario.name in names]
-        return cls(selected, ours, qemu, shard, cpus, driver)
+        return cls(selected, ours, qemu, shard, cpus, driver, abi)
+
+    @property
+    def guest_abi(self) -> Abi:
+        """A user's driver needs no pure-capability programs beside it."""
+        return "hybrid" if self.driver else self.abi
 
     @property
     def logs(self) -> list[str]:

@@ -54,6 +54,7 @@ class Suite:
                 workers.artifacts, None if first.replay else first.manifest, plan.manifests
             ),
             driver=describing.named_driver(plan.driver) if plan.driver else None,
+            abi=plan.abi,
             cpus=plan.cpus,
             shard=plan.shard,
             options=plan.options,
@@ -99,7 +100,7 @@ class Suite:
             (task.replay, task.given) if task.replay else (scenario.replay, task.manifest)
         )
         directory = self.recorder.folder.prepare(
-            scenario.logs, replay, given, plan.qemu, plan.cpus, plan.driver
+            scenario.logs, replay, given, plan.qemu, plan.cpus, plan.driver, plan.abi
         )
         if task.control and given and task.manifest is not given:
             outputs.write(directory / CONTROL_FILE, task.manifest.text, 0o444)
@@ -127,6 +128,7 @@ class Suite:
                     task.control.defences_off if task.control else (),
                     workers.snapshots,
                     plan.cpus,
+                    abi=plan.guest_abi,
                     progress=progress,
                     interrupt=workers.interrupt,
                 )
@@ -146,7 +148,7 @@ def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
         artifacts = build.ensure(qemu=suites[0].plan.qemu, progress=progress)
         due = (task for suite in suites for task in suite.plan.ours)
         for task in {(one.manifest.device.folder, one.scenario.abi): one for one in due}.values():
-            artifacts.image(task.manifest.device, progress)
+            artifacts.images([task.manifest.device], suites[0].plan.guest_abi, progress)
             if task.scenario.abi == "purecap":
                 artifacts.lack_of_purecap(task.manifest.device, progress)
     jobs = jobs or len(os.sched_getaffinity(0))

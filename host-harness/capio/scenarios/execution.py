@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from capio.build import Artifacts, toolchain
-from capio.build.executable import SOURCE_SUFFIXES
+from capio.build.executable import SOURCE_SUFFIXES, Abi
 from capio.errors import TestbedError
 from capio.machine import Config, Snapshots, probe
 from capio.manifest import Manifest
@@ -42,12 +42,14 @@ def run(
     snapshots: Snapshots | None = None,
     cpus: int = 1,
     *,
+    abi: Abi = "hybrid",
     progress: Callable[[int], None] | None = None,
     interrupt: threading.Event | None = None,
 ) -> Run:
     """Boot, try and judge, with the logs in `directory`. A testbed failure is an `error`.
 
-    The guest has `cpus`, or more if the scenario needs them. Setting `interrupt` is like Ctrl-C.
+    The guest has `cpus`, or more if the scenario needs them. It is pure-capability if `abi` or the
+    scenario says so. Setting `interrupt` is like Ctrl-C.
     """
     reason = skip_reason(scenario, manifest)
     if not reason and scenario.needs_access_log and not probe(artifacts.qemu).has_access_log:
@@ -59,8 +61,9 @@ def run(
     if reason:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
+    abi = scenario.abi if abi == "hybrid" else abi
     with blaming(manifest.device.folder):
-        config = Config(manifest=manifest, abi=scenario.abi, defences_off=defences_off)
+        config = Config(manifest=manifest, abi=abi, defences_off=defences_off)
         config = scenario.configure(config, artifacts)
     config = replace(config, cpus=max(config.cpus, cpus))
     with ExitStack() as stack:

@@ -32,7 +32,7 @@ class Scenario(ABC):
     programs: Sequence[Path] = ()
     """C files or executables on the host, to put in the guest for `Guest.launch`."""
     abi: Abi = "hybrid"
-    """What those C files are compiled for. "purecap" is skipped until the toolchain is built."""
+    """Of those C files and of the guest's own programs. Without a toolchain, "purecap" skips."""
     needs_access_log: bool = False
     """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
     judges_strays: bool = False

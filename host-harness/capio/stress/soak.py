@@ -74,6 +74,7 @@ class Soak(Scenario):
             config.manifest,
             offered=True,
             driver=self.driver,
+            abi=config.abi,
             memory_mib=MEMORY_MIB,
             kernel_args=KERNEL_ARGS,
         )

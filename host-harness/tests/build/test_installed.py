@@ -15,8 +15,20 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from capio import paths
-from capio.build import bundle, model, packing, prebuilt
+from capio.build import bundle, model, packing, prebuilt, prerequisites
 from capio.machine import hardware
+
+ON_THE_DRIVER = r"""
+#include <capio/net.h>
+#include <stdio.h>
+
+int main(void)
+{
+	const uint8_t *mac = capio_nic_mac(capio_nic_open("driver"));
+
+	printf("%zu %02x:%02x\n", sizeof(mac), mac[0], mac[1]);
+}
+"""
 
 
 def install(source, home):
@@ -79,10 +91,10 @@ def test_a_wheel_and_a_bundle_are_all_that_a_run_needs(home, packed):
     examined = capio(home, "doctor")
     assert (examined.returncode, "from a bundle" in examined.stdout) == (0, True)
 
-    ran = capio(home, "run", "attack/ctrl-to-ims")
+    ran = capio(home, "run", "attack/ctrl-to-ims", "purecap/ctrl-to-ims")
     assert ran.returncode == 0, ran.stdout + ran.stderr
     results = json.loads((home / "capio-results/results.json").read_text())
-    assert [entry["outcome"] for entry in results["scenarios"]] == ["blocked"]
+    assert [entry["outcome"] for entry in results["scenarios"]] == ["blocked"] * 2
     assert results["emulator"]["path"].startswith(f"{home}/.cache/capio/bundle/")
     assert {"bundle", "qemu", "linux"} < results["versions"].keys()
 
@@ -107,8 +119,24 @@ def test_a_bundle_can_carry_the_toolchain(home, tmp_path, monkeypatch):
 
     assert capio(home, "build", "--from", tmp_path / "bundle", **settings).returncode == 0
     assert "morello-cc, from a bundle" in capio(home, "doctor", **settings).stdout
-    ran = capio(home, "run", "purecap/*", f"--out={tmp_path}/results", **settings)
-    assert (ran.returncode, "1 blocked" in ran.stdout) == (0, True), ran.stdout + ran.stderr
+    (tmp_path / "own.c").write_text(ON_THE_DRIVER)
+    built = capio(
+        home, "cc", "-mabi=purecap", tmp_path / "own.c", "-o", tmp_path / "own", **settings
+    )
+    assert built.returncode == 0, built.stderr
+    ran = capio(home, "shell", f"--file={tmp_path}/own", "-c", "own", **settings)
+    assert (ran.returncode, "16 52:54" in ran.stdout) == (0, True), ran.stdout + ran.stderr
+
+
+def test_a_machine_without_the_toolchains_packages_still_makes_a_bundle(monkeypatch):
+    missing = prerequisites.missing
+    lacking = {"llvm-19": "llvm-tblgen"}
+    monkeypatch.setattr(
+        prerequisites, "missing", lambda parts: lacking if "toolchain" in parts else missing(parts)
+    )
+    contents = packing.gather()
+    assert not packing.has_purecap(contents)
+    assert b"musl" not in contents.files["NOTICE"].data
 
 
 def test_a_device_model_builds_against_a_bundle(packed, tmp_path, monkeypatch):
