@@ -8,6 +8,8 @@
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 AR := /usr/lib/llvm-19/bin/llvm-ar
 LINUX_HEADERS := /usr/aarch64-linux-gnu/include
+# BSD's list macros, which musl lacks. The file needs no other of glibc's.
+QUEUE_HEADER := $(LINUX_HEADERS)/sys/queue.h
 LINUX_FOLDERS := asm asm-generic drm misc mtd rdma sound video
 COMPILER_HEADERS := $(HERE)../compiler/include
 
@@ -52,6 +54,7 @@ $(PREFIX)/include/stdio.h: $(PUBLIC_HEADERS)
 	for arch in generic aarch64 morello; do cp $(MUSL)/arch/$$arch/bits/*.h $(@D)/bits; done
 	cp $(GENERATED) $(@D)/bits
 	cp -R $(filter-out %.in,$(wildcard $(MUSL)/include/*)) $(wildcard $(COMPILER_HEADERS)/*.h) $(@D)
+	cp $(QUEUE_HEADER) $(@D)/sys
 
 # The library
 

@@ -19,6 +19,7 @@ IN_THE_TOOLCHAIN = (
     Path("/usr/lib/llvm-19/lib/libclangAST.a"),
     Path("/usr/lib/llvm-19/lib/liblldELF.a"),
     Path("/usr/aarch64-linux-gnu/include/linux/types.h"),
+    Path("/usr/aarch64-linux-gnu/include/sys/queue.h"),
 )
 """A file of each of the build machine's packages that the toolchain has a part of."""
 
