@@ -3,6 +3,6 @@
 LIBCAPIO_SOURCES := $(wildcard libcapio/*.c libcapio/*.S)
 ifdef PURECAP
 COMPARTMENTS := %/compartment.c %/gate.S %/image.c
-LIBCAPIO_SOURCES := $(filter-out $(COMPARTMENTS) %/copy.c,$(LIBCAPIO_SOURCES)) libcapio/purecap/copy.c
+LIBCAPIO_SOURCES := $(filter-out $(COMPARTMENTS),$(LIBCAPIO_SOURCES))
 endif
 $(call library,$(LIBCAPIO),$(LIBCAPIO_SOURCES))

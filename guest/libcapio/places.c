@@ -139,6 +139,36 @@ const struct capio_slice *capio_find(struct capio *capio,
 	return found;
 }
 
+const struct capio_slice *capio_require(struct capio *capio,
+					const struct capio_place *place,
+					enum capio_access access, size_t count)
+{
+	const struct capio_slice *slice = capio_find(capio, place);
+	const struct capio_slice_info *info;
+
+	if (!slice)
+		return NULL;
+	info = &slice->info;
+	if (info->access < access)
+		capio_fail(EACCES, "%s: slice %s must be writable",
+			   capio->device, place->name);
+	else if (info->region != place->region || info->size < place->size ||
+		 (info->offset != place->offset &&
+		  info->offset != place->alias))
+		capio_fail(
+			EINVAL, "%s: slice %s must cover %u bytes at %s+0x%x",
+			capio->device, place->name, place->size,
+			capio->regions[place->region].info.name, place->offset);
+	else if (count > 1 &&
+		 (info->count < count || info->stride != place->entry_size))
+		capio_fail(EINVAL, "%s: slice %s needs count %zu and stride %u",
+			   capio->device, place->name, count,
+			   place->entry_size);
+	else
+		return slice;
+	return NULL;
+}
+
 void capio_forget_views(struct capio *capio)
 {
 	for (struct capio_view *view; (view = capio->views); free(view)) {

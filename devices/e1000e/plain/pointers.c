@@ -2,8 +2,6 @@
 /* Finds the card in pages that are mapped whole, and copies by pointer. */
 #include "pointers.h"
 
-#include <libcapio/copy-loop.h>
-
 #include <errno.h>
 #include <string.h>
 
@@ -45,26 +43,14 @@ void e1000e_unbind(struct ring *rx, struct ring *tx)
 	*rx = *tx = (struct ring){ 0 };
 }
 
-#define START		  "add %[at], %[buffer], %[offset]\n"
-#define ADVANCE(bytes)	  "add %[at], %[at], #" #bytes "\n"
-#define SEEK		  "add %[at], %[at], %[left]\n"
-#define LOAD_Q(q, bytes)  "ldr q" #q ", [%[at], #" #bytes "]\n"
-#define STORE_Q(q, bytes) "str q" #q ", [%[at], #" #bytes "]\n"
-
 void copy_from_buffer(void *memory, const uint8_t *buffer, size_t offset,
 		      size_t size)
 {
-	if (size < COPY_MINIMUM)
-		memcpy(memory, buffer + offset, size);
-	else
-		COPY_LOOP(READ, buffer, offset, memory, size);
+	capio_copy_bytes(memory, buffer + offset, size);
 }
 
 void copy_to_buffer(uint8_t *buffer, size_t offset, const void *memory,
 		    size_t size)
 {
-	if (size < COPY_MINIMUM)
-		memcpy(buffer + offset, memory, size);
-	else
-		COPY_LOOP(WRITE, buffer, offset, memory, size);
+	capio_copy_bytes(buffer + offset, memory, size);
 }

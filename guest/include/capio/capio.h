@@ -91,6 +91,14 @@ const struct capio_region *capio_region(const struct capio *capio,
 const struct capio_slice *capio_find(struct capio *capio,
 				     const struct capio_place *place);
 
+/*
+ * capio_find(), for a driver that needs @access to the whole place, in each of
+ * its first @count entries. The error says what the manifest would have to grant.
+ */
+const struct capio_slice *capio_require(struct capio *capio,
+					const struct capio_place *place,
+					enum capio_access access, size_t count);
+
 /* A privileged operation of the stub. @buffer and @result may be NULL. */
 int capio_call(const struct capio *capio, uint32_t operation, uint32_t argument,
 	       const struct morello_cap *buffer, uint64_t *result);
@@ -159,6 +167,20 @@ void capio_copy_from(void *dst, const struct morello_cap *cap, size_t offset,
 		     size_t size);
 void capio_copy_to(const struct morello_cap *cap, size_t offset,
 		   const void *src, size_t size);
+
+/* Likewise, with a capability on each side, or on the only one. */
+void capio_cap_copy(const struct morello_cap *to, size_t to_offset,
+		    const struct morello_cap *from, size_t from_offset,
+		    size_t size);
+void capio_cap_zero(const struct morello_cap *cap, size_t offset, size_t size);
+uint16_t capio_cap_checksum(const struct morello_cap *cap, size_t offset,
+			    size_t size);
+
+/* Likewise, by pointer. The two sides of a copy must not overlap. */
+void capio_copy_bytes(void *to, const void *from, size_t size);
+void capio_zero_bytes(void *to, size_t size);
+/* The Internet checksum's sum (RFC 1071): in network order, and not inverted. */
+uint16_t capio_checksum(const void *bytes, size_t size);
 
 /* Orders a read of a "done" flag before reads of what the device wrote. */
 static inline void capio_acquire(void)

@@ -7,7 +7,7 @@
 #ifndef CAPIO_NET_H
 #define CAPIO_NET_H
 
-#include <capio/capio.h>
+#include <capio/io.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -79,6 +79,34 @@ size_t capio_nic_send_counted(struct capio_nic *nic,
  */
 bool capio_nic_take(struct capio_nic *nic, struct capio_frame *frame);
 void capio_nic_refill(struct capio_nic *nic);
+
+/*
+ * With no copy, in the card's own buffers. A driver defines these four together
+ * with the last two, or none of them. By default a frame is copied once each way.
+ */
+
+/*
+ * Lends the next frame, if one has arrived: a pointer to exactly its bytes, which
+ * can write them only if the role's slice can. The loan lasts until the next call
+ * that receives or refills. Then the card may put another frame there, and the
+ * pointer is not revoked. Call capio_nic_refill() after one frame, or a batch.
+ */
+bool capio_nic_borrow(struct capio_nic *nic, struct capio_span *packet);
+
+/*
+ * Gives exactly @size bytes of zeros, in which to write the next frame. Or else
+ * errno says why not: ENOBUFS, the ring is full, so flush and try again; or
+ * EMSGSIZE, that is past CAPIO_MAX_FRAME. The room is the caller's until the
+ * next call that reserves, commits or sends. One that is not committed is dropped.
+ */
+bool capio_nic_reserve(struct capio_nic *nic, size_t size,
+		       struct capio_span *room);
+
+/* Queues the frame in the room that is reserved, if any, padded with zeros. */
+void capio_nic_commit(struct capio_nic *nic);
+
+/* Gives the card all that is queued. If false, it had no room: call this again. */
+bool capio_nic_flush(struct capio_nic *nic);
 
 #ifdef __cplusplus
 }
