@@ -110,7 +110,17 @@ static void log_fault(CPUARMState *env, const MorelloAccess *access,
 /*
  * Outside DDC, a process can have got as far as the MMU only through another
  * capability, which so points at nothing. Inside, the fault is ordinary paging.
+ * A pure-capability process has no DDC to tell by. There the lower half of
+ * TTBR0's range is taken for its own memory.
  */
+static bool is_paged(CPUARMState *env, uint64_t addr)
+{
+    Capability ddc = morello_get(env, MORELLO_DDC);
+    unsigned t0sz = extract64(env->cp15.tcr_el[1], 0, 6);
+
+    return ddc.tag ? cap_covers(ddc, addr, 1) : addr >> (63 - t0sz) == 0;
+}
+
 void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
                           MMUAccessType access_type)
 {
@@ -118,8 +128,7 @@ void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
 
     if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED) &&
         access_type != MMU_INST_FETCH && arm_current_el(env) == 0 &&
-        !cap_covers(morello_get(env, MORELLO_DDC), bounds_address(env, &access),
-                    1)) {
+        !is_paged(env, bounds_address(env, &access))) {
         access_log_blocked(&(BlockedAccess){
             .cpu = env_cpu(env),
             .fault = "unmapped",
