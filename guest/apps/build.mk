@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
 # What several programs share, those of packs too.
-$(call library,$(LIBAPPS),$(wildcard apps/common/*.c) $(if $(HYBRID),apps/echo-raw/answer.c \
-	apps/kv/client.c apps/kv/server.c))
+$(call library,$(LIBAPPS),$(wildcard apps/common/*.c) $(if $(HYBRID),apps/echo-raw/answer.c) \
+	apps/kv/client.c apps/kv/server.c)
 
-ifdef HYBRID
 $(foreach name,capio-admin capio-hold slice echo-sockets,\
 	$(call program,bin/$(name),$(wildcard apps/$(name)/*.c),$(LIBAPPS) $(LIBCAPIO)))
 $(call program,bin/kv,apps/kv/main.c,$(LIBAPPS) $(LIBCAPIO))
 
+ifdef HYBRID
 # pack.mk links these with each network driver.
 $(call library,$(LIB)/libecho-raw.a,apps/echo-raw/main.c)
 $(call library,$(LIB)/libecho-lwip.a,$(wildcard apps/echo-lwip/*.c))

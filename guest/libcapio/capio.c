@@ -77,6 +77,17 @@ static int claim_role(struct capio *capio, const char *device, const char *role)
 	return 0;
 }
 
+/* In pure-capability code an index past a slice's last slot then faults. */
+static struct morello_cap *only(struct morello_cap *slots, size_t count)
+{
+#ifdef __CHERI_PURE_CAPABILITY__
+	return __builtin_cheri_bounds_set(slots, count * sizeof(*slots));
+#else
+	(void)count;
+	return slots;
+#endif
+}
+
 /* Gives each slice its share of its region's slots, in the kernel's order. */
 static int lay_out_slots(struct capio *capio,
 			 const struct capio_describe_request *description,
@@ -107,7 +118,8 @@ static int lay_out_slots(struct capio *capio,
 		capio->slices[i].info = infos[i];
 		capio->slices[i].region = &capio->regions[region];
 		capio->slices[i].caps =
-			capio->regions[region].caps + used[region];
+			only(capio->regions[region].caps + used[region],
+			     infos[i].count);
 		used[region] += infos[i].count;
 	}
 	return 0;

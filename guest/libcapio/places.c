@@ -143,9 +143,13 @@ const struct capio_slice *capio_require(struct capio *capio,
 					const struct capio_place *place,
 					enum capio_access access, size_t count)
 {
-	const struct capio_slice *slice = capio_find(capio, place);
+	struct capio_place field = *place;
 	const struct capio_slice_info *info;
+	const struct capio_slice *slice;
 
+	field.offset %= field.entry_size;
+	field.alias %= field.entry_size;
+	slice = capio_find(capio, &field);
 	if (!slice)
 		return NULL;
 	info = &slice->info;

@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from capio import machine
+from capio.build.executable import Abi
 from capio.errors import InputError
 
 
@@ -21,6 +23,14 @@ def pytest_configure(config):
         raise pytest.UsageError(str(error)) from None
     if prefix := os.environ.get("CAPIO_TOOLCHAIN"):
         os.environ["CAPIO_TOOLCHAIN"] = str(Path(prefix).expanduser().absolute())
+
+
+@pytest.fixture(scope="module", params=get_args(Abi))
+def abi(request):
+    """In place of the plugin's, which would skip where this builds the toolchain."""
+    if request.param == "purecap":
+        request.getfixturevalue("_capio_purecap")
+    return request.param
 
 
 @pytest.fixture(scope="session")

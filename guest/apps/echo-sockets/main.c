@@ -30,7 +30,7 @@ static void *echo_datagrams(void *socket)
 	char buffer[BUFFER_SIZE];
 
 	for (;;) {
-		struct sockaddr_in peer;
+		struct sockaddr peer;
 		socklen_t peer_size = sizeof(peer);
 		ssize_t size = recvfrom(fd, buffer, sizeof(buffer), 0, &peer,
 					&peer_size);
@@ -79,7 +79,8 @@ static int open_socket(int type, const struct options *options)
 	    (stream &&
 	     (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
 	      setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)))) ||
-	    bind(fd, &own, sizeof(own)) || (stream && listen(fd, SOMAXCONN)))
+	    bind(fd, (struct sockaddr *)&own, sizeof(own)) ||
+	    (stream && listen(fd, SOMAXCONN)))
 		err(EXIT_FAILURE, "cannot listen on %s:%u", options->address,
 		    options->port);
 	return fd;

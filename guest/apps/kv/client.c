@@ -51,8 +51,9 @@ static ssize_t call(struct kv *kv, enum kv_operation operation, const char *key,
 	kv->request.operation = operation;
 	if (send(kv->fd, &kv->request, KV_REQUEST_HEAD + size, MSG_NOSIGNAL) >=
 	    0)
-		got = TEMP_FAILURE_RETRY(
-			recv(kv->fd, &kv->reply, sizeof(kv->reply), 0));
+		do
+			got = recv(kv->fd, &kv->reply, sizeof(kv->reply), 0);
+		while (got < 0 && errno == EINTR);
 	if (got < (ssize_t)KV_REPLY_HEAD)
 		return capio_fail(ECONNRESET, "the server does not answer");
 	error = kv->reply.error;

@@ -76,8 +76,9 @@ bool attempt(char **words)
 		run_command(words);
 		return true;
 	case FAULTED:
-		printf("SIG%s: %s at %#lx\n", sigabbrev_np(fault.si_signo),
-		       fault_name(), (uintptr_t)fault.si_addr);
+		printf("SIG%s: %s at %#lx\n",
+		       fault.si_signo == SIGBUS ? "BUS" : "SEGV", fault_name(),
+		       (unsigned long)fault.si_addr);
 	}
 	any_failed = true;
 	return false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Capabilities in words. All of it is read from the capability itself. */
 #include <stdio.h>
+#include <string.h>
 
 #include "slice.h"
 
@@ -33,11 +34,11 @@ static void show_place(const char *before, uint64_t address)
 {
 	for (size_t i = 0; i < device->region_count; i++) {
 		const struct capio_region *region = &device->regions[i];
+		uint64_t start = region->address;
 
-		if (region->mapped &&
-		    address - region->address < region->info.size)
+		if (region->mapped && address - start < region->info.size)
 			printf("%s%s+0x%lx", before, region->info.name,
-			       address - region->address);
+			       address - start);
 	}
 }
 
@@ -59,7 +60,9 @@ void show_line(const char *name, const struct morello_cap *cap)
 void show_fields(const struct morello_cap *cap)
 {
 	uint64_t base = morello_base(cap), length = morello_length(cap);
+	uint64_t bits[2];
 
+	memcpy(bits, cap, sizeof(bits));
 	printf("tag          %s\n",
 	       morello_tag(cap) ? "1, valid" : "0, so these are mere bits");
 	printf("address      0x%lx", morello_address(cap));
@@ -74,5 +77,5 @@ void show_fields(const struct morello_cap *cap)
 		printf("sealed       with type %u\n", morello_type(cap));
 	else
 		puts("sealed       no");
-	printf("in memory    %016lx %016lx\n", cap->bits[1], cap->bits[0]);
+	printf("in memory    %016lx %016lx\n", bits[1], bits[0]);
 }

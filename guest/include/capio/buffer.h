@@ -82,6 +82,19 @@ static inline const struct morello_cap *capio_buffer_cap(
 	return &self->caps[message->buffer];
 }
 
+/* The same as a C pointer. No system call takes it. */
+#ifdef __CHERI_PURE_CAPABILITY__
+static inline void *capio_buffer_pointer(const struct capio_buffers *self,
+					 const struct capio_message *message)
+{
+	return capio_buffer_cap(self, message)->pointer;
+}
+#else
+void *capio_buffer_pointer(const struct capio_buffers *self,
+			   const struct capio_message *message)
+	CAPIO_PURECAP_ONLY;
+#endif
+
 /*
  * For a driver behind an IOMMU. After it has bound its device, it can lend that
  * a buffer to read and write. The loan ends when the buffer is sent or freed,

@@ -93,7 +93,8 @@ const struct capio_slice *capio_find(struct capio *capio,
 
 /*
  * capio_find(), for a driver that needs @access to the whole place, in each of
- * its first @count entries. The error says what the manifest would have to grant.
+ * its first @count entries. If the role's share of a ring starts later, add that
+ * to the place's offset and alias. The error says what the manifest must grant.
  */
 const struct capio_slice *capio_require(struct capio *capio,
 					const struct capio_place *place,
@@ -129,9 +130,12 @@ static inline void *capio_pointer(const struct capio_slice *slice, size_t index)
 	return __builtin_cheri_address_set(mapping, morello_address(cap));
 }
 #else
-void *capio_pointer(const struct capio_slice *slice, size_t index)
-	__attribute__((unavailable("a hybrid pointer cannot hold a capability: "
-				   "compile with -mabi=purecap")));
+#define CAPIO_PURECAP_ONLY                                                \
+	__attribute__((                                                   \
+		unavailable("a hybrid pointer cannot hold a capability: " \
+			    "compile with -mabi=purecap")))
+void *capio_pointer(const struct capio_slice *slice,
+		    size_t index) CAPIO_PURECAP_ONLY;
 #endif
 
 /*

@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-/* It has slots: keep it in private memory, and do not copy it by assignment. */
+/* It has slots: keep it in private memory. In hybrid code, do not assign it. */
 struct capio_grant {
 	struct morello_cap cap; /* exactly its bytes, for data only */
 	struct morello_cap handle;
@@ -54,6 +54,19 @@ int capio_grant_withdraw(uint64_t ticket);
 int capio_grant_revoke(const struct capio_grant *grant);
 /* Asks the kernel whether @grant is live, and this process's. */
 int capio_grant_check(const struct capio_grant *grant);
+
+/*
+ * The grant as a C pointer, with its bounds and rights. Once it is revoked, an
+ * access raises SIGSEGV. No system call takes it.
+ */
+#ifdef __CHERI_PURE_CAPABILITY__
+static inline void *capio_grant_pointer(const struct capio_grant *grant)
+{
+	return grant->cap.pointer;
+}
+#else
+void *capio_grant_pointer(const struct capio_grant *grant) CAPIO_PURECAP_ONLY;
+#endif
 
 /*
  * Accesses that make no system call, and give an error where one through

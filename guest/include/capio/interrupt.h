@@ -30,14 +30,17 @@ struct capio_object {
 
 /*
  * Defines the struct capio_object @name, from the file at @path. In
- * pure-capability code a symbol's size gives its bounds, so each needs one.
+ * pure-capability code a symbol's size gives its bounds, so each needs one, and
+ * the padding keeps them exact for a file of up to 1 MiB.
  */
 /* clang-format off */
 #define CAPIO_EMBED_HANDLER(name, path)                                  \
 	__asm__(".pushsection .rodata." #name ", \"a\"\n"                \
+		".balign 256\n"                                          \
 		#name "_start: .incbin \"" path "\"\n"                   \
-		".size " #name "_start, . - " #name "_start\n"           \
 		#name "_end: .byte 0\n"                                  \
+		".balign 256\n"                                          \
+		".size " #name "_start, . - " #name "_start\n"           \
 		".size " #name "_end, 1\n"                               \
 		".popsection");                                          \
 	CAPIO_EXTERN __attribute__((visibility("hidden")))               \

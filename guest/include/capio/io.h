@@ -53,7 +53,7 @@
  */
 #if defined(__CHERI_PURE_CAPABILITY__) || defined(CAPIO_UNCHECKED)
 
-#define CAPIO_IO(type)			__typeof__(type) *
+#define CAPIO_IO(type)			__typeof__(__typeof__(type) *)
 #define CAPIO_IO_TARGET(p)		(*(p))
 #define CAPIO_IO_AT_(p, offset)		((void *)((char *)(p) + (offset)))
 #define CAPIO_IO_CAST_(p, value)	((void)((p) = (__typeof__(p))(value)))

@@ -24,6 +24,8 @@
 	} while (0)
 
 CAPIO_EMBED_HANDLER(good, "good.o");
+/* So large that a capability for it is exact only if it is aligned and padded. */
+CAPIO_EMBED_HANDLER(large, "large.o");
 
 static struct capio *attach(const char *role)
 {
@@ -40,6 +42,12 @@ static struct capio_handler *install(const struct capio *card)
 
 	CHECK(handler);
 	return handler;
+}
+
+TEST(a_large_object_can_be_embedded)
+{
+	CHECK(large.end - large.start > 100000);
+	CHECK(capio_install_handler(attach("driver"), &large, "ICR", NULL));
 }
 
 TEST(no_process_gets_the_handlers_slice)

@@ -2,6 +2,8 @@
 /* The copy loops, and the call that points a descriptor at another buffer. */
 #include "support.h"
 
+#include <capio/packet.h>
+
 /* After attach the card owns every RX descriptor but the last. */
 #define FREE_RX_DESCRIPTOR 63
 
@@ -19,18 +21,6 @@ static int set_rx(const struct capio *card, uint32_t descriptor,
 				   buffer, NULL));
 }
 
-/* A way of sealing that needs no authority. */
-static void seal_as_sentry(struct morello_cap *dst,
-			   const struct morello_cap *src)
-{
-	/* clang-format off */
-	__asm__ volatile(MORELLO_LDR(c9, %0, 0)
-			 MORELLO_SEAL_SENTRY(c9, c9)
-			 MORELLO_STR(c9, %1, 0)
-			 : : "r"(src), "r"(dst) : "x9", "memory");
-	/* clang-format on */
-}
-
 TEST(the_buffer_call_checks_the_capability)
 {
 	struct capio *card = open_card();
@@ -39,7 +29,7 @@ TEST(the_buffer_call_checks_the_capability)
 
 	CHECK_EQUAL(set_tx(card, 0, good), 0);
 	CHECK_EQUAL(set_tx(card, 0, NULL), EFAULT);
-	memcpy(&bad, good, sizeof(bad));
+	copy_bits(&bad, good);
 	CHECK_EQUAL(set_tx(card, 0, &bad), EFAULT);
 	seal_as_sentry(&bad, good);
 	CHECK(morello_tag(&bad));
@@ -65,8 +55,8 @@ TEST(the_buffer_call_takes_only_the_mapped_arena)
 	struct capio *card = open_card();
 	struct morello_cap buffer;
 
-	morello_get_ddc(&buffer);
-	morello_set_address(&buffer, &buffer, (uintptr_t)own_memory);
+	CHECK(capio_packet(&buffer, own_memory, sizeof(own_memory),
+			   CAPIO_READ | CAPIO_WRITE));
 	CHECK_EQUAL(set_tx(card, 0, &buffer), EFAULT);
 	CHECK_EQUAL(set_rx(card, FREE_RX_DESCRIPTOR, &buffer), EFAULT);
 

@@ -78,15 +78,6 @@ TEST(memory_comes_zeroed_and_at_new_addresses)
 	CHECK_EQUAL(morello_length(&part.cap), CAPIO_MAX_MEMORY_PIECE - 2048);
 }
 
-static void store_capability(const struct morello_cap *through,
-			     const struct morello_cap *what)
-{
-	/* clang-format off */
-	__asm__ volatile(MORELLO_LDR(c9, %0, 0) MORELLO_LDR(c10, %1, 0) MORELLO_ASTRC(c10, c9, xzr)
-			 : : "r"(through), "r"(what) : "x9", "x10", "memory");
-	/* clang-format on */
-}
-
 TEST(no_capability_gets_into_shared_memory)
 {
 	struct capio_create_request request = {
@@ -101,7 +92,7 @@ TEST(no_capability_gets_into_shared_memory)
 	CHECK_EQUAL(FAULT_OF(store_capability(&memory.cap, &memory.handle)),
 		    SEGV_CAPPERMERR);
 	/* Nor will the kernel put one there. */
-	request.grant.cap = morello_base(&memory.cap);
+	request.grant.cap = (uintptr_t)as_pointer(&memory.cap);
 	CHECK_EQUAL(ERROR_OF(ioctl(open(CAPIO_DEVICE_PATH, O_RDWR),
 				   CAPIO_IOC_GRANT_CREATE, &request)),
 		    EFAULT);
@@ -200,5 +191,6 @@ TEST(other_faults_are_still_the_programs_own)
 
 	CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
 	derive_part(0, 1, RO);
-	CHECK_EQUAL(FAULT_OF(read_into_nowhere(NULL)), SEGV_MAPERR);
+	CHECK_EQUAL(FAULT_OF(read_into_nowhere(NULL)),
+		    PURECAP ? SEGV_CAPTAGERR : SEGV_MAPERR);
 }

@@ -60,13 +60,14 @@ TEST(windows_are_reached_through_slices_alone)
 {
 	struct capio *card = open_card();
 	const struct capio_slice *status = slice(card, "status");
-	volatile uint32_t *pointer = (uint32_t *)morello_address(status->caps);
+	volatile uint32_t *pointer =
+		(uint32_t *)(uintptr_t)morello_address(status->caps);
 
 	CHECK(capio_read32(status, 0) & E1000E_STATUS_LU);
 	CHECK_EQUAL(FAULT_OF(capio_write32(status, 0, 0)), SEGV_CAPPERMERR);
 	CHECK_EQUAL(FAULT_OF(morello_load32(status->caps, 4)),
 		    SEGV_CAPBOUNDSERR);
-	CHECK_EQUAL(FAULT_OF(*pointer), SEGV_CAPBOUNDSERR);
+	CHECK_EQUAL(FAULT_OF(*pointer), INTEGER_POINTER_FAULT);
 }
 
 TEST(a_missing_slice_is_named)
@@ -224,7 +225,8 @@ static pid_t run_in_our_address_space(bool then_exec)
 	static _Alignas(16) char stack[64 * 1024];
 
 	return clone(own_in_shared_memory, stack + sizeof(stack),
-		     CLONE_VM | CLONE_VFORK | SIGCHLD, (void *)then_exec);
+		     CLONE_VM | CLONE_VFORK | SIGCHLD,
+		     (void *)(intptr_t)then_exec);
 }
 
 TEST(exit_revokes_windows_that_another_process_shares)

@@ -237,16 +237,6 @@ TEST(a_flood_stops_at_the_quota_and_overwrites_no_message)
 	CHECK_EQUAL(status_of(peer), 0);
 }
 
-static void store_in_itself(const struct morello_cap *slot)
-{
-	uint64_t cap;
-
-	/* clang-format off */
-	__asm__ volatile(MORELLO_LDR(%0, %1, 0) MORELLO_ASTRC(%0, %0, xzr)
-			 : "=&r"(cap) : "r"(slot) : "memory");
-	/* clang-format on */
-}
-
 TEST(a_member_cannot_write_its_queue_or_put_a_capability_in_a_buffer)
 {
 	const struct morello_cap *pool, *queue;
@@ -263,7 +253,28 @@ TEST(a_member_cannot_write_its_queue_or_put_a_capability_in_a_buffer)
 	CHECK_EQUAL(morello_perms(pool), MORELLO_PERM_GLOBAL |
 						 MORELLO_PERM_LOAD |
 						 MORELLO_PERM_STORE);
-	CHECK_EQUAL(FAULT_OF(store_in_itself(bytes())), SEGV_CAPPERMERR);
+	CHECK_EQUAL(FAULT_OF(store_capability(bytes(), bytes())),
+		    SEGV_CAPPERMERR);
+}
+
+/* A page that the kernel had pinned would still be in reach after its send. */
+TEST(no_system_call_reaches_a_buffer)
+{
+	void *address;
+	int ends[2];
+
+	join(NULL);
+	allocate_one();
+	address = as_pointer(bytes());
+	CHECK(!pipe(ends));
+	CHECK_EQUAL(ERROR_OF(write(ends[1], address, 8)), EFAULT);
+	CHECK_EQUAL(ERROR_OF(vmsplice(ends[1], &(struct iovec){ address, 8 }, 1,
+				      0)),
+		    PURECAP ? ENOSYS : EFAULT);
+	CHECK(mremap(address, 0, 4096, MREMAP_MAYMOVE) == MAP_FAILED);
+	CHECK(madvise(address, 4096, MADV_DOFORK));
+	CHECK(munmap(address, 4096));
+	morello_store64(bytes(), 0, WORD);
 }
 
 static void be_traced(uint32_t parent)
@@ -274,30 +285,24 @@ static void be_traced(uint32_t parent)
 	raise(SIGSTOP);
 }
 
-/* A page that the kernel had pinned would still be in reach after its send. */
-TEST(no_system_call_reaches_a_buffer)
+/* For a hybrid process. A pure-capability one has none of these calls. */
+STEP(debug_a_buffer)
 {
 	uint64_t word;
 	struct iovec local = { &word, sizeof(word) }, remote = local;
-	int ends[2], memory = open("/proc/self/mem", O_RDWR);
+	int memory = open("/proc/self/mem", O_RDWR);
 	struct peer peer;
 	void *address;
 
 	join(NULL);
 	peer = start_peer(be_traced);
 	allocate_one();
-	remote.iov_base = address = (void *)morello_base(bytes());
-	CHECK(memory >= 0 && !pipe(ends));
-	CHECK_EQUAL(ERROR_OF(write(ends[1], address, 8)), EFAULT);
-	CHECK_EQUAL(ERROR_OF(vmsplice(ends[1], &remote, 1, 0)), EFAULT);
+	remote.iov_base = address = as_pointer(bytes());
+	CHECK(memory >= 0);
 	CHECK_EQUAL(ERROR_OF(pread(memory, &word, 8, (off_t)address)), EIO);
 	CHECK_EQUAL(
 		ERROR_OF(process_vm_readv(getpid(), &local, 1, &remote, 1, 0)),
 		EFAULT);
-	CHECK(mremap(address, 0, 4096, MREMAP_MAYMOVE) == MAP_FAILED);
-	CHECK(madvise(address, 4096, MADV_DOFORK));
-	CHECK(munmap(address, 4096));
-	morello_store64(bytes(), 0, WORD);
 
 	CHECK(!capio_buffer_send(self, peer.id, &message, 1));
 	CHECK(WIFSTOPPED(status_of(peer)));

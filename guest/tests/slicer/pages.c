@@ -39,6 +39,20 @@ static int write_through_futex(volatile void *address, uint32_t value)
 STEP(system_calls_reach_pages_until_revoked)
 {
 	struct capio *card = open_card();
+	volatile uint32_t *buffer = start_of(card, "tx-buffers") + 0x3000;
+
+	CHECK_EQUAL(write_through_futex(buffer, 3), 0);
+	CHECK_EQUAL(*buffer, 3);
+
+	CHECK_EQUAL(capio_detach(card), 0);
+	CHECK_EQUAL(write_through_futex(buffer, 3), EFAULT);
+	CHECK_EQUAL(FAULT_OF(*buffer), SEGV_MAPERR);
+}
+
+/* The rest are for a hybrid process. A pure-capability one may not do these. */
+STEP(debuggers_reach_pages_until_revoked)
+{
+	struct capio *card = open_card();
 	volatile uint32_t *ims = start_of(card, "bar0") + E1000E_IMS;
 	volatile uint32_t *buffer = start_of(card, "tx-buffers") + 0x3000;
 
@@ -48,15 +62,11 @@ STEP(system_calls_reach_pages_until_revoked)
 	CHECK_EQUAL(*buffer, 1);
 	CHECK_EQUAL(write_through_process_vm(buffer, 2), 0);
 	CHECK_EQUAL(*buffer, 2);
-	CHECK_EQUAL(write_through_futex(buffer, 3), 0);
-	CHECK_EQUAL(*buffer, 3);
 
 	CHECK_EQUAL(capio_detach(card), 0);
 	CHECK_EQUAL(write_through_proc(ims, 4), EIO);
 	CHECK_EQUAL(write_through_proc(buffer, 1), EIO);
 	CHECK_EQUAL(write_through_process_vm(buffer, 2), EFAULT);
-	CHECK_EQUAL(write_through_futex(buffer, 3), EFAULT);
-	CHECK_EQUAL(FAULT_OF(*buffer), SEGV_MAPERR);
 }
 
 STEP(a_child_inherits_pages_until_revoked)
@@ -78,5 +88,5 @@ STEP(a_child_inherits_pages_until_revoked)
 	CHECK_EQUAL(capio_detach(card), 0);
 	CHECK_EQUAL(kill(child, SIGCONT), 0);
 	CHECK_EQUAL(waitpid(child, &status, 0), child);
-	CHECK_EQUAL(status, W_EXITCODE(SEGV_MAPERR, 0));
+	CHECK(WIFEXITED(status) && WEXITSTATUS(status) == SEGV_MAPERR);
 }

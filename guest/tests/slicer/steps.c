@@ -48,7 +48,7 @@ STEP(hold)
 
 			printf("%s %s %lu %lu %s\n", granted->info.name,
 			       region->info.name,
-			       morello_base(cap) - region->address,
+			       morello_base(cap) - (uint64_t)region->address,
 			       morello_length(cap),
 			       morello_perms(cap) & MORELLO_PERM_STORE ? "rw" :
 									 "ro");
@@ -191,7 +191,7 @@ STEP(pages_are_ordinary_until_revoked)
 
 	/* This would map the same file again, and needs no descriptor. */
 	CHECK_EQUAL(ERROR_OF(remap_file_pages(bar, E1000E_BAR0_SIZE, 0, 0, 0)),
-		    EACCES);
+		    PURECAP ? ENOSYS : EACCES);
 	CHECK_EQUAL(FAULT_OF(*ims), SEGV_MAPERR);
 }
 

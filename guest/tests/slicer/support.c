@@ -33,6 +33,54 @@ const struct capio_slice *slice(const struct capio *card, const char *name)
 	return required(capio_slice(card, name));
 }
 
+void copy_bits(struct morello_cap *dst, const struct morello_cap *src)
+{
+	for (size_t i = 0; i < sizeof(*dst); i++)
+		((volatile uint8_t *)dst)[i] = ((const uint8_t *)src)[i];
+}
+
+#ifdef __CHERI_PURE_CAPABILITY__
+void seal_as_sentry(struct morello_cap *dst, const struct morello_cap *src)
+{
+	dst->pointer = __builtin_cheri_seal_entry(src->pointer);
+}
+
+void store_capability(const struct morello_cap *through,
+		      const struct morello_cap *what)
+{
+	*(void *volatile *)through->pointer = what->pointer;
+}
+
+void *as_pointer(const struct morello_cap *cap)
+{
+	return cap->pointer;
+}
+#else
+/* clang-format off */
+void seal_as_sentry(struct morello_cap *dst, const struct morello_cap *src)
+{
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0)
+			 MORELLO_SEAL_SENTRY(c9, c9)
+			 MORELLO_STR(c9, %1, 0)
+			 : : "r"(src), "r"(dst) : "x9", "memory");
+}
+
+void store_capability(const struct morello_cap *through,
+		      const struct morello_cap *what)
+{
+	__asm__ volatile(MORELLO_LDR(c9, %0, 0)
+			 MORELLO_LDR(c10, %1, 0)
+			 MORELLO_ASTRC(c10, c9, xzr)
+			 : : "r"(through), "r"(what) : "x9", "x10", "memory");
+}
+/* clang-format on */
+
+void *as_pointer(const struct morello_cap *cap)
+{
+	return (void *)morello_address(cap);
+}
+#endif
+
 int in_child(void (*body)(void *), void *argument)
 {
 	pid_t child = fork();

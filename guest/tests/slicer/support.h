@@ -21,11 +21,25 @@
 
 #define BUFFER_SIZE E1000E_TX_BUFFER_SIZE
 
+/* These sources are compiled for each ABI, and hold it to its own promises. */
+#define PURECAP (sizeof(void *) == sizeof(struct morello_cap))
+/* A pointer that was made from an integer is held to DDC, or else has no tag. */
+#define INTEGER_POINTER_FAULT (PURECAP ? SEGV_CAPTAGERR : SEGV_CAPBOUNDSERR)
+
 /* These end the test, with libcapio's reason, if they cannot. */
 struct capio *open_as(const char *role);
 struct capio *open_card(void);
 struct e1000e *open_driver(void);
 const struct capio_slice *slice(const struct capio *card, const char *name);
+
+/* The 16 bytes of a slot, as data. */
+void copy_bits(struct morello_cap *dst, const struct morello_cap *src);
+/* A way of sealing that needs no authority. */
+void seal_as_sentry(struct morello_cap *dst, const struct morello_cap *src);
+void store_capability(const struct morello_cap *through,
+		      const struct morello_cap *what);
+/* The nearest that this ABI's pointers come to a capability. */
+void *as_pointer(const struct morello_cap *cap);
 
 /* Runs @body in a child, and returns its wait status. */
 int in_child(void (*body)(void *), void *argument);

@@ -10,7 +10,7 @@ static void check_refused(int fd, const struct capio *card,
 			  const struct morello_cap *token)
 {
 	static struct morello_cap slots[8], handle;
-	uint64_t slot = (uintptr_t)token;
+	capio_address_t slot = (uintptr_t)token;
 	struct capio_describe_request describe = { .token = slot };
 	struct capio_map_request map = {
 		.token = slot,
@@ -70,7 +70,7 @@ TEST(a_token_copied_as_bytes_is_refused)
 	struct capio *card = open_without_bar();
 	struct morello_cap copy;
 
-	memcpy(&copy, &card->token, sizeof(copy));
+	copy_bits(&copy, &card->token);
 	check_refused(card->fd, card, &copy);
 	check_real_token_works(card);
 }
@@ -80,9 +80,11 @@ TEST(a_token_made_from_ddc_is_refused)
 	struct capio *card = open_without_bar();
 	struct morello_cap forged, sealer;
 
-	morello_get_ddc(&sealer);
-	CHECK(morello_derive(&forged, &sealer, morello_address(&card->token), 0,
-			     morello_perms(&card->token)));
+	morello_get_ddc(&sealer); /* null, in pure-capability code */
+	CHECK_EQUAL(morello_derive(&forged, &sealer,
+				   morello_address(&card->token), 0,
+				   morello_perms(&card->token)),
+		    !PURECAP);
 	check_refused(card->fd, card, &forged);
 
 	morello_set_address(&sealer, &sealer, morello_type(&card->token));

@@ -23,13 +23,16 @@ MEMORY = "6 0 - memory - 40 0x0 0x10 rw 0x800000030000 0x41000000\n"
 
 
 @pytest.fixture(scope="module")
-def guest(artifacts, tmp_path_factory):
+def guest(artifacts, abi, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     sources = ["tests/grants/churn.c", "apps/common/rendezvous.c"]
     sources += ["apps/kv/client.c", "apps/kv/server.c"]
-    compiler.compile_program(artifacts.sdk(), ["-s", *sources], paths.GUEST, folder / "churn")
+    compiler.compile_program(
+        artifacts.sdk(abi=abi), ["-s", *sources], paths.GUEST, folder / "churn"
+    )
     files = {"/bin/bench": artifacts.extra("/bin/bench"), "/bin/churn": folder / "churn"}
-    with Machine(artifacts, folder, Config(manifest=POLICY, files=files, cpus=2)) as machine:
+    config = Config(manifest=POLICY, abi=abi, files=files, cpus=2)
+    with Machine(artifacts, folder, config) as machine:
         yield machine
 
 
@@ -80,6 +83,7 @@ def test_no_read_is_torn_or_stale_while_another_cpu_changes_the_value(guest):
     assert "WARNING" not in guest.console
 
 
+@pytest.mark.parametrize("abi", ["hybrid"], indirect=True)
 @pytest.mark.parametrize("case", benchmarks.benchmarks(quick=True), ids=lambda case: case.name)
 def test_the_sides_of_a_benchmark_agree(guest, case):
     [result] = {variant.measure(guest).result for variant in case.variants.values()}

@@ -17,10 +17,10 @@ POLICY = manifest.load("e1000e")
 
 
 @pytest.fixture(scope="module")
-def files(artifacts, tmp_path_factory):
+def files(artifacts, abi, tmp_path_factory):
     program = tmp_path_factory.mktemp("hold") / "hold"
     compiler.compile_program(
-        artifacts.sdk(), ["-s", "hold.c"], paths.GUEST / "tests/grants", program
+        artifacts.sdk(abi=abi), ["-s", "hold.c"], paths.GUEST / "tests/grants", program
     )
     return {"/bin/hold": program}
 

@@ -58,27 +58,28 @@ BODIES = {
 
 
 @pytest.fixture(scope="module")
-def files(artifacts, tmp_path_factory):
+def files(artifacts, abi, tmp_path_factory):
     """The test program and its handlers, built as a user would build them."""
     folder = tmp_path_factory.mktemp("handlers")
     for name, body in BODIES.items():
         head = "#include <stdint.h>\nuint64_t handler(volatile uint32_t *icr)"
         (folder / f"{name}.c").write_text(f"{head} {{ (void)icr; {body} }}\n")
-    (folder / "good.c").write_text((PACK / GOOD).read_text())
+    (folder / "good.c").write_text(good := (PACK / GOOD).read_text())
+    (folder / "large.c").write_text(good + "const char ballast[100001] = { 1 };\n")
     sources = [path.name for path in folder.glob("*.c")]
     subprocess.run(compiler.handler_command(artifacts.sdk(), sources), cwd=folder, check=True)
     arguments = ["-Werror", str(CASES), str(paths.GUEST / "tests/check.c")]
-    compiler.compile_program(artifacts.sdk(), arguments, folder, folder / "test")
+    compiler.compile_program(artifacts.sdk(abi=abi), arguments, folder, folder / "test")
     return {"/bin/interrupt-test": folder / "test"} | {
         f"/{path.stem}": path for path in folder.glob("*.o")
     }
 
 
 @pytest.fixture(scope="module")
-def guest(artifacts, files, tmp_path_factory):
+def guest(artifacts, files, abi, tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     (folder / "roles.toml").write_text(POLICY.text + MORE_ROLES)
-    config = Config(manifest=manifest.load(folder / "roles.toml"), files=files, cpus=2)
+    config = Config(manifest=manifest.load(folder / "roles.toml"), abi=abi, files=files, cpus=2)
     with Machine(artifacts, folder, config) as machine:
         yield machine
         assert "WARNING" not in machine.console
@@ -178,6 +179,7 @@ def test_scenario(guest, name):
     assert verdict.outcome.passed, verdict.reason
 
 
+@pytest.mark.parametrize("abi", ["hybrid"], indirect=True)
 def test_both_sides_of_each_benchmark_agree(guest):
     for case in bench.benchmarks(quick=True):
         polling, sleeping = (variant.measure(guest) for variant in case.variants.values())

@@ -3,6 +3,7 @@
 
 import re
 import subprocess
+from functools import cache
 
 import pytest
 
@@ -10,16 +11,26 @@ from capio import manifest, paths
 from capio.build import compiler
 
 TESTS = paths.GUEST / "tests"
+# Root's ways round the slicer take system calls that a pure-capability process lacks.
+LEFT_OUT = {"hybrid": "pointers.c", "purecap": "root.c"}
+
+
+def sources(abi):
+    return sorted(path for path in TESTS.glob("slicer/*.c") if path.name != LEFT_OUT[abi])
 
 
 def pytest_generate_tests(metafunc):
-    """Run a test that takes `core_case` or `guest_case` once for each TEST() in C."""
-    for argument, folder in ("core_case", "core"), ("guest_case", "slicer"):
-        if argument in metafunc.fixturenames:
-            source = "".join(path.read_text() for path in sorted((TESTS / folder).glob("*.c")))
-            names = re.findall(r"^TEST\((\w+)\)", source, re.MULTILINE)
-            assert names
-            metafunc.parametrize(argument, names)
+    """Run a test that takes one of these arguments once for each TEST() in its C files."""
+    files = {
+        "core_case": sorted(TESTS.glob("core/*.c")),
+        "guest_case": sources("hybrid"),
+        "pointer_case": [TESTS / "slicer/pointers.c"],
+    }
+    for argument in files.keys() & metafunc.fixturenames:
+        source = "".join(path.read_text() for path in files[argument])
+        names = re.findall(r"^TEST\((\w+)\)", source, re.MULTILINE)
+        assert names
+        metafunc.parametrize(argument, names)
 
 
 def compile_with(*command):
@@ -51,18 +62,23 @@ def core_test(headers, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def slicer_test(artifacts, tmp_path_factory):
-    """The `files` that put slicer-test into a guest."""
-    program = tmp_path_factory.mktemp("guest") / "slicer-test"
-    sources = ["-Werror", "check.c", *map(str, sorted(TESTS.glob("slicer/*.c")))]
-    compiler.compile_program(artifacts.sdk(), sources, TESTS, program)
-    return {"/bin/slicer-test": program}
+    """Gives the `files` that put slicer-test, compiled for an ABI, into a guest."""
+
+    @cache
+    def files(abi):
+        program = tmp_path_factory.mktemp("guest") / "slicer-test"
+        arguments = ["-Werror", "check.c", *map(str, sources(abi))]
+        compiler.compile_program(artifacts.sdk(abi=abi), arguments, TESTS, program)
+        return {"/bin/slicer-test": program}
+
+    return files
 
 
 @pytest.fixture
 def guest(boot, slicer_test):
     """Like `boot`, with slicer-test on the PATH."""
-    return lambda *args, files=None, **config: boot(
-        *args, files=slicer_test | (files or {}), **config
+    return lambda *args, files=None, abi="hybrid", **config: boot(
+        *args, files=slicer_test(abi) | (files or {}), abi=abi, **config
     )
 
 

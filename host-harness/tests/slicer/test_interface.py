@@ -2,6 +2,7 @@
 """The kernel's interface, in a guest: roles, tokens, grants and the lock."""
 
 import dataclasses
+import re
 import signal
 
 import pytest
@@ -14,8 +15,8 @@ BLOB = "/etc/capio/manifest"
 
 
 @pytest.fixture(scope="module")
-def machine(artifacts, slicer_test, tmp_path_factory):
-    config = Config(manifest=manifest.load("e1000e"), files=slicer_test)
+def machine(artifacts, slicer_test, abi, tmp_path_factory):
+    config = Config(manifest=manifest.load("e1000e"), abi=abi, files=slicer_test(abi))
     with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
         yield machine
 
@@ -35,17 +36,22 @@ def test_case(machine, guest_case):
     assert "WARNING" not in machine.console
 
 
-def test_a_role_gets_what_the_loader_says(guest, edited):
+@pytest.mark.parametrize("abi", ["purecap"], indirect=True)
+def test_pointer_case(machine, pointer_case):
+    machine.run("slicer-test", pointer_case).check()
+
+
+def test_a_role_gets_what_the_loader_says(guest, edited, abi):
     large = 'name = "RX_BUFFER"'
     policy = edited({large: 'name = "ALL"\nregion = "rx-buffers"\noffset = 16\nsize = 0xFFF0'})
     expected = [f"{e.name} {e.region} {e.offset} {e.size} {e.access}" for e in policy.granted()]
-    process = hold(guest(policy))
+    process = hold(guest(policy, abi=abi))
     process.expect(expected[-1])
     assert process.stdout.splitlines() == expected
 
 
-def test_roles_keep_apart(guest, three_roles):
-    machine = guest(three_roles)
+def test_roles_keep_apart(guest, three_roles, abi):
+    machine = guest(three_roles, abi=abi)
     machine.run("slicer-test", "roles_keep_apart").check()
 
     hold(machine, "driver")
@@ -54,11 +60,18 @@ def test_roles_keep_apart(guest, three_roles):
     assert "a queue that it drives, has an owner" in second_tx_owner.stderr
 
 
-def test_page_mappings_need_no_capability(guest):
-    machine = guest("e1000e-page")
-    machine.run("slicer-test", "pages_are_ordinary_until_revoked").check()
-    machine.run("slicer-test", "system_calls_reach_pages_until_revoked").check()
-    machine.run("slicer-test", "a_child_inherits_pages_until_revoked").check()
+def test_page_mappings_need_no_slice(guest, abi):
+    machine = guest("e1000e-page", abi=abi)
+    own = {
+        "hybrid": ["debuggers_reach_pages_until_revoked", "a_child_inherits_pages_until_revoked"],
+        "purecap": ["point_into_pages"],
+    }
+    for step in (
+        "pages_are_ordinary_until_revoked",
+        "system_calls_reach_pages_until_revoked",
+        *own[abi],
+    ):
+        machine.run("slicer-test", step).check()
     assert "Call trace" not in machine.console
 
 
@@ -79,6 +92,14 @@ def test_the_layout_is_for_root_alone(machine):
     assert shell(machine, "cat /proc/capio/windows").check().stdout == ""
     for name in "regions", "windows":
         assert "Permission denied" in machine.run("cat", f"/proc/capio/{name}").stderr
+
+
+def test_the_slice_program_shows_each_fault_and_goes_on(machine, abi):
+    commands = "write STATUS 1; read TDT+4; peek bar0+8; memcpy m token; present m; present token"
+    said = machine.run("slice", commands).stdout
+    integer = {"hybrid": "bounds", "purecap": "tag"}[abi]
+    assert re.findall(r"SIGSEGV: (\w+)", said) == ["permission", "bounds", integer]
+    assert re.findall(r"NO TAG|refuses|accepts", said) == ["NO TAG", "refuses", "accepts"]
 
 
 def test_root_cannot_replace_the_manifest(machine):

@@ -62,7 +62,8 @@ REMOVALS = {
 def module_machine(off):
     @pytest.fixture(scope="module")
     def fixture(artifacts, slicer_test, tmp_path_factory):
-        config = Config(manifest=manifest.load("e1000e"), files=slicer_test, defences_off=off)
+        files = slicer_test("hybrid")
+        config = Config(manifest=manifest.load("e1000e"), files=files, defences_off=off)
         with Machine(artifacts, tmp_path_factory.mktemp("machine"), config) as machine:
             yield machine
 
