@@ -48,8 +48,8 @@ def test_the_owners_doorbells_are_8_bytes_apart_on_one_page():
     assert {offset >> 12 for offset in first + second} == {1}
 
 
-def test_both_owners_read_and_write_at_once_and_a_wrong_block_would_show(boot):
-    machine = boot(NVME)
+def test_both_owners_read_and_write_at_once_and_a_wrong_block_would_show(boot, abi):
+    machine = boot(NVME, abi=abi)
     verdict = ReadWrite().run(machine, NVME)
     assert verdict.outcome is Outcome.OK, verdict.reason
     assert verdict.evidence.turns >= 2
@@ -57,6 +57,27 @@ def test_both_owners_read_and_write_at_once_and_a_wrong_block_would_show(boot):
     assert image.st_blocks * 512 < image.st_size == BLOCKS * BLOCK_SIZE
     undone = Job(machine, 1, [Copy(1, 3, 2)])
     assert undone.problem() == "2 blocks of namespace 1 are wrong, first 3"
+
+
+def test_owners_of_two_abis_share_the_controller(artifacts, toolchain, boot):
+    machine = boot(
+        NVME, files={"/bin/other": artifacts.program("nvme-copy", NVME.device, "purecap")}
+    )
+    first, second = Job(machine, 1, [Copy(0, 100, 70)]), Job(machine, 2, [Copy(5, 200, 70)])
+    hybrid = first.start("first")
+    machine.run("other", "second", "5:200:70").check()
+    finish(hybrid, first)
+    assert second.problem() is None
+
+
+def test_the_driver_names_the_lanes_entry_that_it_lacks(boot, abi):
+    def cut(piece):
+        late = (piece.name, piece.role) == ("SQE_SLBA", "second")
+        return dataclasses.replace(piece, offset=piece.offset + 64, count=127) if late else piece
+
+    machine = boot(dataclasses.replace(NVME, slices=tuple(map(cut, NVME.slices))), abi=abi)
+    said = machine.run("nvme-copy", "second", "0:1:1").stderr
+    assert "slice SQE_SLBA must cover 8 bytes at submissions+0x2028" in said
 
 
 def test_killing_a_busy_owner_leaves_the_other_working_and_its_lane_clean(boot):
@@ -88,8 +109,8 @@ def test_killing_a_busy_owner_leaves_the_other_working_and_its_lane_clean(boot):
 
 
 @pytest.mark.access_log
-def test_wild_doorbells_replays_and_blocks_harm_only_their_owner(guest):
-    machine = guest(NVME)
+def test_wild_doorbells_replays_and_blocks_harm_only_their_owner(guest, abi):
+    machine = guest(NVME, abi=abi)
     other = Job(machine, 2, [Copy(0, 1000, 100)])
     neighbour = other.start("second")
     abuser = machine.start("slicer-test", "abuse_nvme_queues", hold=True)
