@@ -8,6 +8,7 @@ A project may have fixtures of the same names, so ours depend only on those name
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -18,6 +19,7 @@ import pytest
 
 if TYPE_CHECKING:
     from capio.build import Artifacts, Progress
+    from capio.build.executable import Abi
     from capio.build.toolchain import Toolchain
     from capio.machine import Emulator, Machine, Snapshots
     from capio.manifest import Manifest
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 _GUESTS: pytest.StashKey[Guests] = pytest.StashKey()
+_NO_PURECAP = "the pure-capability run "
 
 
 class Boot(Protocol):
@@ -81,6 +84,18 @@ def pytest_runtest_makereport(
     return report
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """pytest gives the reason for a skip only on request, and this one has a remedy."""
+    reasons = Counter(
+        report.longrepr[2].partition(_NO_PURECAP)[2]
+        for report in terminalreporter.stats.get("skipped", ())
+        if isinstance(report.longrepr, tuple)
+    )
+    for reason, count in reasons.items():
+        if reason:
+            terminalreporter.line(f"capio: skipped {count}: {_NO_PURECAP}{reason}", yellow=True)
+
+
 def _is_testbeds(error: BaseException) -> bool:
     if not type(error).__module__.startswith("capio."):
         return False
@@ -132,6 +147,17 @@ def _capio_purecap(pytestconfig: pytest.Config, _capio_artifacts: Artifacts) -> 
 def toolchain(_capio_toolchain: Toolchain) -> Toolchain:
     """The toolchain for pure-capability C, built if need be. `compiler` is its native program."""
     return _capio_toolchain
+
+
+@pytest.fixture(params=["purecap", "hybrid"])
+def abi(request: pytest.FixtureRequest) -> Abi:
+    """Runs a test for each ABI. Without the toolchain it skips one, and does not build that."""
+    from capio.build.toolchain import absence
+
+    chosen: Abi = request.param
+    if chosen == "purecap" and (reason := absence()):
+        pytest.skip(_NO_PURECAP + reason)
+    return chosen
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from capio.build import Artifacts
+from capio.build.executable import Abi
 from capio.errors import InputError, TestbedError
 from capio.machine import Snapshots
 from capio.manifest import Manifest, load, shipped
@@ -18,6 +19,7 @@ from capio.scenarios.controls import run_control
 from capio.scenarios.execution import run
 from capio.scenarios.model import Scenario
 from capio.scenarios.skipped import unless_it_needs_a_manifest
+from capio.trace.query import check_choice
 
 __tracebackhide__ = True
 
@@ -37,8 +39,13 @@ class RunScenario:
         manifest: Manifest | Path | str | None = None,
         *,
         control: bool = False,
+        abi: Abi = "hybrid",
     ) -> Verdict:
-        """Fail unless it holds, or with `control` unless it succeeds. A skip skips the test."""
+        """Fail unless it holds, or with `control` unless it succeeds. A skip skips the test.
+
+        With abi="purecap" the guest's programs are pure-capability, as for `capio run --abi`.
+        """
+        check_choice("abi", abi, Abi)
         if isinstance(manifest, Path | str):
             manifest = load(
                 manifest if str(manifest).lower() in shipped() else self._folder / manifest
@@ -50,7 +57,9 @@ class RunScenario:
             if manifest is None:
                 manifest = load(scenario.manifest)
                 scenario = unless_it_needs_a_manifest(scenario, manifest)
-            done = run(scenario, manifest, self._artifacts, logs, (), self._snapshots)
+            done = run(scenario, manifest, self._artifacts, logs, (), self._snapshots, abi=abi)
+        elif abi != "hybrid":
+            raise InputError("a control has the ABI of its attack, so it takes no abi")
         elif isinstance(scenario, AttackScenario):
             done = run_control(scenario, self._artifacts, logs, self._snapshots, manifest=manifest)
         else:

@@ -124,7 +124,9 @@ def installed(tmp_path):
     return os.environ | {"PYTHONPATH": path}
 
 
-def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed, tmp_path):
+def test_a_new_project_passes_and_a_failure_explains_itself(
+    artifacts, toolchain, installed, tmp_path
+):
     folder = tmp_path / "my driver"
     assert python("capio", "new", folder).returncode == 0
     assert not manifest.review(manifest.load(folder / "policy.toml")).findings
@@ -132,7 +134,7 @@ def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed
 
     options = ["--junitxml=junit.xml", "--basetemp=logs", "-Werror"]
     done = python("pytest", folder, *options, cwd=tmp_path, env=installed)
-    assert "3 failed, 3 passed" in done.stdout, done.stdout + done.stderr
+    assert "3 failed, 6 passed" in done.stdout, done.stdout + done.stderr
     failures = ElementTree.parse(tmp_path / "junit.xml").iter("failure")
     wrong, crash, own = (node.text for node in failures)
     assert "End of the console" in own
@@ -141,10 +143,17 @@ def test_a_new_project_passes_and_a_failure_explains_itself(artifacts, installed
     assert "unnoticed by the test, `/test/attack` was killed by SIGSEGV" in crash
     line = (folder / "attack.c").read_text().partition("= 0x40")[0].count("\n") + 1
     for text in wrong, crash, done.stdout:
-        assert f"in main, attack.c:{line}\n      *(volatile uint32_t *)" in text
+        assert f"in main, attack.c:{line}\n      ctrl[0xD0 / 4] = 0x40;" in text
         assert "blocked write of IMS (bar0+0xd0)" in text
         assert "End of the console" in text
     assert (tmp_path / "logs/test_wrong0/machine-1/trace.jsonl").is_file()
+
+
+def test_a_new_attack_is_hybrid_c_as_the_first_release_ran_it(testbed, tmp_path):
+    assert python("capio", "new", tmp_path / "new").returncode == 0
+    attack, policy = tmp_path / "new/attack.c", tmp_path / "new/policy.toml"
+    testbed.attack(attack, manifest=policy, target="IMS", expect="bounds")
+    testbed.attack(attack, manifest="e1000e-page", target="IMS", expect="breach")
 
 
 def test_it_lives_with_a_projects_fixtures_and_event_loop(artifacts, installed, tmp_path):
