@@ -15,13 +15,18 @@
 #define __ASM_PURECAP_UACCESS_H
 
 #include <linux/bits.h>
+#include <linux/jump_label.h>
 #include <linux/thread_info.h>
 #include <linux/types.h>
+
+/* Set by the first such exec. Until then, the tests below are patched out. */
+DECLARE_STATIC_KEY_FALSE(purecap_used);
 
 /* Not test_thread_flag(), so that the compiler can merge repeated tests. */
 static __always_inline bool is_purecap_task(void)
 {
 	return IS_ENABLED(CONFIG_ARM64_MORELLO) &&
+	       static_branch_unlikely(&purecap_used) &&
 	       unlikely(current_thread_info()->flags & BIT(TIF_PURECAP));
 }
 

@@ -25,6 +25,9 @@ struct purecap_auxv {
 	purecap_ptr_t value;
 };
 
+DEFINE_STATIC_KEY_FALSE(purecap_used);
+EXPORT_SYMBOL(purecap_used);
+
 static bool is_purecap(const struct elf64_hdr *header)
 {
 	return header->e_flags & EF_AARCH64_CHERI_PURECAP;
@@ -32,9 +35,11 @@ static bool is_purecap(const struct elf64_hdr *header)
 
 int purecap_check_elf(const struct elf64_hdr *header, bool has_interpreter)
 {
-	if (is_purecap(header) &&
-	    (header->e_type != ET_EXEC || has_interpreter))
+	if (!is_purecap(header))
+		return 0;
+	if (header->e_type != ET_EXEC || has_interpreter)
 		return -ENOEXEC;
+	static_branch_enable(&purecap_used);
 	return 0;
 }
 
