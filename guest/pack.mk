@@ -52,9 +52,9 @@ ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) $(call whole,$(LIBSOCKETS)) $(LIBLWIP) $
 ifdef NET_DRIVER
 ifdef HYBRID
 $(call program,bin/echo-raw,,$(call whole,$(LIB)/libecho-raw.a) $(LIBS))
+endif
 $(call program,bin/echo-lwip,,$(call whole,$(LIB)/libecho-lwip.a) $(LIBLWIP) $(LIBS))
 $(call extra,bin/memcached-lwip,,$(LIB)/memcached.a $(LIB)/libevent.a $(ON_LWIP_SOCKETS))
-endif
 endif
 
 # A program that has compartments is hybrid only.

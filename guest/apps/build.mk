@@ -11,6 +11,7 @@ $(call program,bin/kv,apps/kv/main.c,$(LIBAPPS) $(LIBCAPIO))
 ifdef HYBRID
 # pack.mk links these with each network driver.
 $(call library,$(LIB)/libecho-raw.a,apps/echo-raw/main.c)
+endif
 $(call library,$(LIB)/libecho-lwip.a,$(wildcard apps/echo-lwip/*.c))
 $(O)/obj/apps/echo-lwip/%.o: CPPFLAGS += $(LWIP_INCLUDES)
 $(call copy,$(LIB)/memcached.a,$(MEMCACHED)/memcached.a)
@@ -18,4 +19,3 @@ $(call copy,$(LIB)/libevent.a,$(MEMCACHED)/libevent.a)
 
 # The same objects, on Linux's sockets.
 $(call extra,bin/memcached,,$(LIB)/memcached.a $(LIB)/libevent.a)
-endif

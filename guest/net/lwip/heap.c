@@ -17,6 +17,15 @@ union block {
 static union block blocks[MEMP_NUM_TCP_SEG];
 static union block *freed, *unused = blocks;
 
+/* In pure-capability code lwIP can reach only the bytes that it asked for. */
+#ifdef __CHERI_PURE_CAPABILITY__
+#define narrow(block, size) __builtin_cheri_bounds_set(block, size)
+#define widen(memory) __builtin_cheri_address_set(blocks, (size_t)(memory))
+#else
+#define narrow(block, size) (block)
+#define widen(memory)	    (memory)
+#endif
+
 void *port_malloc(size_t size)
 {
 	union block *block = freed;
@@ -24,17 +33,18 @@ void *port_malloc(size_t size)
 	if (size > BLOCK_SIZE)
 		return malloc(size);
 	if (!block)
-		return unused < blocks + MEMP_NUM_TCP_SEG ? unused++ :
-							    malloc(size);
+		return unused < blocks + MEMP_NUM_TCP_SEG ?
+			       narrow(unused++, size) :
+			       malloc(size);
 	freed = block->next;
-	return block;
+	return narrow(block, size);
 }
 
 void port_free(void *memory)
 {
-	union block *block = memory;
+	if ((size_t)memory - (size_t)blocks < sizeof(blocks)) {
+		union block *block = widen(memory);
 
-	if ((uintptr_t)memory - (uintptr_t)blocks < sizeof(blocks)) {
 		block->next = freed;
 		freed = block;
 	} else {

@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: BSD-2-Clause
 #
-# Reads `nm -A libc.a`, and prints the linker's options that send every name of
-# each function in `calls` to its wrapper. The C library has several for most:
-# fcntl is also fcntl64, and stdio and __read_chk know read as __read.
+# Reads `nm -A` of the layer and of libc.a, and prints the linker's options that
+# send every name of each wrapped function to its wrapper. glibc has several for
+# most: fcntl is also fcntl64, and stdio and __read_chk know read as __read.
+
+$2 == "T" && sub(/^__wrap_/, "", $3) {
+	call[++calls] = $3
+	next
+}
 
 $2 ~ /^[TW]$/ {
 	# $1 is the archive, its member and the address.
@@ -11,7 +16,7 @@ $2 ~ /^[TW]$/ {
 }
 
 END {
-	for (i = split(calls, call); i; i--) {
+	for (i = calls; i; i--) {
 		if (!(call[i] in place)) {
 			print "the C library has no " call[i] > "/dev/stderr"
 			exit 1

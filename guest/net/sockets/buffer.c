@@ -43,7 +43,7 @@ struct cursor cursor_at_start(const struct msghdr *message)
 {
 	struct cursor cursor = { .vector = message->msg_iov };
 
-	for (size_t i = 0; i < message->msg_iovlen; i++)
+	for (size_t i = 0; i < (size_t)message->msg_iovlen; i++)
 		cursor.left += message->msg_iov[i].iov_len;
 	return cursor;
 }

@@ -104,11 +104,11 @@ WRAP(int, fcntl, int fd, int command, ...)
 {
 	struct file *file;
 	va_list arguments;
-	long argument;
+	intptr_t argument;
 	int result;
 
 	va_start(arguments, command);
-	argument = va_arg(arguments, long);
+	argument = va_arg_optional(arguments, intptr_t);
 	va_end(arguments);
 	if ((command == F_GETFL || command == F_SETFL) &&
 	    (file = enter_file(fd, FILE_ANY)))
@@ -129,12 +129,12 @@ WRAP(off_t, lseek, int fd, off_t offset, int whence)
 /* The calls that would work on a placeholder, or end the stack unseen. */
 WRAP(long, syscall, long number, ...)
 {
-	long words[SYSCALL_ARGUMENTS];
+	intptr_t words[SYSCALL_ARGUMENTS];
 	va_list arguments;
 
 	va_start(arguments, number);
 	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
-		words[i] = va_arg(arguments, long);
+		words[i] = va_arg_optional(arguments, intptr_t);
 	va_end(arguments);
 	switch (number) {
 	case SYS_close:

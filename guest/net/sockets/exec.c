@@ -2,22 +2,24 @@
 /*
  * An exec ends the stack, so connections must be closed before it. One that
  * fails must leave them open. Only the kernel can tell which it will be, so a
- * child makes the same call first. That child is traced, which stops it before
- * the new program's first instruction, and there it is killed.
+ * child makes the same call first, and is killed before the new program's first
+ * instruction.
  */
 #include "exit.h"
+#include "files.h"
 #include "wrap.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STACK_SIZE 2048
+#define STACK_SIZE 4096
+
+extern typeof(fcntl) REAL(fcntl);
 
 struct exec {
 	int folder;
@@ -39,38 +41,43 @@ static void run_in_child(int (*function)(void *), struct exec *exec,
 {
 	int child = clone(function, stack_top,
 			  CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, exec);
-	int status;
 
 	if (child < 0) {
 		exec->error = errno;
 		return;
 	}
-	kill(child, SIGKILL);
-	while (REAL(syscall)(SYS_wait4, child, &status, __WALL, NULL) > 0 &&
-	       WIFSTOPPED(status))
-		;
+	REAL(syscall)(SYS_wait4, child, NULL, __WALL, NULL);
 }
 
-static int try_traced(void *argument)
+/* The exec closes one end of a pipe, at which the other sends us SIGKILL. */
+static int die_on_exec(void)
+{
+	int ends[2];
+
+	close_reserved_descriptors();
+	return pipe(ends) || REAL(fcntl)(ends[1], F_SETFD, FD_CLOEXEC) ||
+	       REAL(fcntl)(ends[0], F_SETOWN, getpid()) ||
+	       REAL(fcntl)(ends[0], F_SETSIG, SIGKILL) ||
+	       REAL(fcntl)(ends[0], F_SETFL, O_ASYNC);
+}
+
+static int try_and_die(void *argument)
 {
 	struct exec *exec = argument;
 
-	/* Untraced, the program would run twice. So the answer stays unknown. */
-	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
-		return 0;
-	set_mask(~(UINT64_C(1) << (SIGTRAP - 1)), NULL);
-	REAL(syscall)(SYS_execveat, exec->folder, exec->path, exec->argv,
-		      exec->envp, exec->flags);
+	if (!die_on_exec())
+		REAL(syscall)(SYS_execveat, exec->folder, exec->path,
+			      exec->argv, exec->envp, exec->flags);
 	exec->error = errno;
 	return 0;
 }
 
 /* A child that has made an exec sends SIGCHLD, which this one keeps from us. */
-static int be_tracer(void *exec)
+static int be_parent(void *exec)
 {
 	_Alignas(16) char stack[STACK_SIZE];
 
-	run_in_child(try_traced, exec, stack + sizeof(stack));
+	run_in_child(try_and_die, exec, stack + sizeof(stack));
 	return 0;
 }
 
@@ -80,7 +87,7 @@ static int try_exec(struct exec *exec)
 	uint64_t mask;
 
 	set_mask(UINT64_MAX, &mask);
-	run_in_child(be_tracer, exec, stack + sizeof(stack));
+	run_in_child(be_parent, exec, stack + sizeof(stack));
 	set_mask(mask, NULL);
 	return -exec->error;
 }

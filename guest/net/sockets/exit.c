@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
  * The calls that end the program. exit(), quick_exit() and a return from main()
- * come to _exit(), after their handlers have run and stdio has been flushed.
+ * come to _Exit(), after their handlers have run and stdio has been flushed.
  *
  * All of this may run in a signal handler, so it keeps off malloc(), and off
  * stdio's streams unless exit() has used them already.
@@ -203,7 +203,7 @@ __attribute__((destructor)) static void note_exit(void)
 	in_exit = true;
 }
 
-WRAP(void, _exit, int status)
+WRAP(void, _Exit, int status)
 {
 	bool delivered = drain_for_exit();
 
@@ -213,5 +213,5 @@ WRAP(void, _exit, int status)
 		report_counters(stderr);
 		fflush(stderr);
 	}
-	REAL(_exit)(delivered || status ? status : EXIT_FAILURE);
+	REAL(_Exit)(delivered || status ? status : EXIT_FAILURE);
 }

@@ -5,18 +5,39 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define PAGE_SIZE 4096
+#define PAGE_SIZE  4096
+#define TABLE_SIZE (MAX_FILES * sizeof(struct file *))
 
 extern typeof(close) REAL(__close_nocancel);
 extern typeof(fcntl) REAL(fcntl);
 extern typeof(socket) REAL(socket);
 
+#ifdef __CHERI_PURE_CAPABILITY__
+struct file *_Atomic *files;
+
+/* Before the program's own constructors, which may read or write. */
+static __attribute__((constructor(0))) void map_table(void)
+{
+	files = mmap(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (files == MAP_FAILED) {
+		static const char text[] = "no memory for the socket layer\n";
+
+		REAL(syscall)(SYS_write, STDERR_FILENO, text, sizeof(text) - 1);
+		REAL(syscall)(SYS_exit_group, EXIT_FAILURE);
+	}
+}
+#else
 struct file *_Atomic files[MAX_FILES] __attribute__((aligned(PAGE_SIZE)));
+#endif
+
 atomic_int highest_descriptor = -1;
 
 static atomic_bool reserved[MAX_FILES];
@@ -44,6 +65,13 @@ void close_descriptor(int fd)
 	REAL(__close_nocancel)(fd);
 }
 
+void close_reserved_descriptors(void)
+{
+	for (int fd = 0; fd <= highest_descriptor; fd++)
+		if (reserved[fd])
+			REAL(__close_nocancel)(fd);
+}
+
 bool is_reserved(int fd)
 {
 	return (unsigned int)fd < MAX_FILES && reserved[fd] && !is_child();
@@ -68,7 +96,7 @@ int start_files(void)
 	if (placeholder >= 0)
 		return 0;
 	/* A child has no stack. With an empty table, its calls on ours fail. */
-	if (madvise(files, sizeof(files), MADV_WIPEONFORK))
+	if (madvise(files, TABLE_SIZE, MADV_WIPEONFORK))
 		return -errno;
 	owner = getpid();
 	placeholder = reserve_descriptor(open_placeholder());

@@ -28,7 +28,12 @@ struct file {
 	void (*destroy)(struct file *file);
 };
 
+/* A pure-capability program can give madvise() only what it has mapped. */
+#ifdef __CHERI_PURE_CAPABILITY__
+extern struct file *_Atomic *files;
+#else
 extern struct file *_Atomic files[MAX_FILES];
+#endif
 /* That the layer has ever had, for the program or for itself */
 extern atomic_int highest_descriptor;
 
@@ -76,6 +81,8 @@ bool is_child(void);
 int reserve_descriptor(int fd);
 /* Needs no lock. */
 bool is_reserved(int fd);
+/* Makes room for descriptors in a child, which has no use for the layer's. */
+void close_reserved_descriptors(void);
 /* Closes the kernel's descriptor. Unlike close(), it is no cancellation point. */
 void close_descriptor(int fd);
 int __close_nocancel(int fd);

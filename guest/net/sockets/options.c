@@ -116,7 +116,7 @@ WRAP(int, getsockopt, int fd, int level, int name, void *value, socklen_t *size)
 				  give(&number, sizeof(number), value, size));
 }
 
-static int control(struct socket *socket, unsigned long request, int *argument)
+static int control(struct socket *socket, unsigned int request, int *argument)
 {
 	switch (request) {
 	case FIONBIO:
@@ -136,14 +136,15 @@ static int control(struct socket *socket, unsigned long request, int *argument)
 	}
 }
 
-WRAP(int, ioctl, int fd, unsigned long request, ...)
+/* glibc takes a long and musl an int. The kernel looks at 32 bits. */
+WRAP(int, ioctl, int fd, unsigned int request, ...)
 {
 	struct socket *socket;
 	va_list arguments;
 	int *argument;
 
 	va_start(arguments, request);
-	argument = va_arg(arguments, int *);
+	argument = va_arg_optional(arguments, int *);
 	va_end(arguments);
 	if (find_file(fd) && (request == FIOCLEX || request == FIONCLEX))
 		return fcntl(fd, F_SETFD, request == FIOCLEX ? FD_CLOEXEC : 0);

@@ -250,6 +250,9 @@ WRAP(int, accept4, int fd, struct sockaddr *address, socklen_t *size, int flags)
 
 WRAP(int, accept, int fd, struct sockaddr *address, socklen_t *size)
 {
+	/* musl's accept4() calls this. */
+	if (!find_file(fd))
+		return REAL(accept)(fd, address, size);
 	return __wrap_accept4(fd, address, size, 0);
 }
 

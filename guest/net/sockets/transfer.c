@@ -182,18 +182,24 @@ WRAP(ssize_t, read, int fd, void *data, size_t size)
 	return size ? receive_and_leave(fd, socket, &message, 0) : leave(0);
 }
 
-WRAP(ssize_t, readv, int fd, struct iovec *vectors, int count)
+static ssize_t read_with(typeof(readv) real_readv, int fd,
+			 struct iovec *vectors, int count)
 {
 	struct msghdr message = { .msg_iov = vectors, .msg_iovlen = count };
 	struct socket *socket = enter_socket(fd);
 
 	if (!socket)
-		return REAL(readv)(fd, vectors, count);
+		return real_readv(fd, vectors, count);
 	if (count < 0)
 		return leave(-EINVAL);
 	if (!cursor_at_start(&message).left)
 		return leave(0);
 	return receive_and_leave(fd, socket, &message, 0);
+}
+
+WRAP(ssize_t, readv, int fd, struct iovec *vectors, int count)
+{
+	return read_with(REAL(readv), fd, vectors, count);
 }
 
 WRAP(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
@@ -233,13 +239,34 @@ WRAP(ssize_t, write, int fd, const void *data, size_t size)
 	return send_and_leave(fd, socket, &message, 0);
 }
 
-WRAP(ssize_t, writev, int fd, struct iovec *vectors, int count)
+static ssize_t write_with(typeof(writev) real_writev, int fd,
+			  struct iovec *vectors, int count)
 {
 	struct msghdr message = { .msg_iov = vectors, .msg_iovlen = count };
 	struct socket *socket = enter_socket(fd);
 
 	if (!socket)
-		return REAL(writev)(fd, vectors, count);
+		return real_writev(fd, vectors, count);
 	return count < 0 ? leave(-EINVAL) :
 			   send_and_leave(fd, socket, &message, 0);
 }
+
+WRAP(ssize_t, writev, int fd, struct iovec *vectors, int count)
+{
+	return write_with(REAL(writev), fd, vectors, count);
+}
+
+/* What musl's stdio calls. glibc's calls read() and write(). */
+#ifndef __GLIBC__
+extern typeof(readv) __readv_nocancel, __writev_nocancel;
+
+WRAP(ssize_t, __readv_nocancel, int fd, struct iovec *vectors, int count)
+{
+	return read_with(REAL(__readv_nocancel), fd, vectors, count);
+}
+
+WRAP(ssize_t, __writev_nocancel, int fd, struct iovec *vectors, int count)
+{
+	return write_with(REAL(__writev_nocancel), fd, vectors, count);
+}
+#endif

@@ -19,16 +19,27 @@ extern typeof(epoll_create1) REAL(epoll_create1);
 extern typeof(epoll_ctl) REAL(epoll_ctl);
 extern typeof(epoll_wait) REAL(epoll_wait);
 
-/* The C library calls exit() when this falls to zero. */
+/*
+ * A program ends with the last thread of its own. glibc keeps a count, from
+ * which we take this thread. With musl it ends itself once it is alone.
+ */
+#ifdef __GLIBC__
 extern atomic_uint __nptl_nthreads;
+#define discount_thread()  __nptl_nthreads--
+#define __is_last_thread() false
+#else
+#define discount_thread()
+int __is_last_thread(void);
+#endif
 
 static int sets = -1;
+static sigset_t programs_mask;
 
 static void *watch(void *unused)
 {
 	uint64_t last_check = lwip_port_now();
 
-	for (;;) {
+	while (!__is_last_thread()) {
 		struct epoll_event event;
 		int count = REAL(epoll_wait)(sets, &event, 1, PERIOD_MS);
 		uint64_t now = lwip_port_now();
@@ -44,12 +55,13 @@ static void *watch(void *unused)
 		}
 		leave(0);
 	}
+	pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
 	return unused;
 }
 
 int start_watcher(void)
 {
-	sigset_t all, before;
+	sigset_t all;
 	pthread_t thread;
 	int error;
 
@@ -60,16 +72,15 @@ int start_watcher(void)
 		return -errno;
 	/* Signals are for the program's threads. */
 	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_sigmask(SIG_SETMASK, &all, &programs_mask);
 	error = pthread_create(&thread, NULL, watch, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
 	if (error) {
 		close_descriptor(sets);
 		sets = -1;
 		return -error;
 	}
-	/* A program ends with the last thread of its own. */
-	__nptl_nthreads--;
+	discount_thread();
 	return 0;
 }
 

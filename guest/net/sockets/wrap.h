@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Standing in for the C library. build.mk finds each WRAP, and has the linker
+ * Standing in for the C library. build.mk finds each wrapper, and has the linker
  * send there the calls of the program, and of the library itself, under any of
  * the function's names. REAL is the library's own.
  */
@@ -8,6 +8,7 @@
 #define SOCKETS_WRAP_H
 
 #include <errno.h>
+#include <stdarg.h>
 #include <sys/types.h>
 
 #define WRAP(type, name, ...)              \
@@ -18,6 +19,18 @@
 
 /* For use under the lock: unlike the library's calls, it is no cancellation point. */
 long REAL(syscall)(long number, ...);
+
+/* As va_arg(), for an argument that the caller may have left out. */
+#ifdef __CHERI_PURE_CAPABILITY__
+#include <cheriintrin.h>
+
+#define va_arg_optional(list, type)                                  \
+	((list) && cheri_offset_get(list) < cheri_length_get(list) ? \
+		 va_arg(list, type) :                                \
+		 (type)0)
+#else
+#define va_arg_optional va_arg
+#endif
 
 /* Within the layer a failure is a negative error number, as in the kernel. */
 static inline ssize_t from_libc(ssize_t result)

@@ -51,7 +51,10 @@ def settings(tools: Toolchain) -> Settings:
 def obtain(tools: Toolchain, progress: Progress | None = None) -> Product:
     session = Session(paths.cache_dir(), ["purecap-guest"], progress)
     archive = Archive(session)
-    parts = {"LWIP": network.obtain_lwip(session, archive)}
+    parts = {
+        "LWIP": network.obtain_lwip(session, archive),
+        "MEMCACHED": network.obtain_purecap_memcached(session, archive, tools),
+    }
     sources = guest.read_user_sources(paths.GUEST)
     against = (
         tools.identity,

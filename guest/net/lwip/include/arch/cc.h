@@ -10,6 +10,9 @@
 #define LWIP_ERRNO_STDINCLUDE 1
 #define LWIP_RAND()	      ((uint32_t)random())
 
+/* lwIP's own goes through ptrdiff_t, which has no room for a capability. */
+#define LWIP_CONST_CAST(type, value) ((type)(uintptr_t)(value))
+
 #define LWIP_DONT_PROVIDE_BYTEORDER_FUNCTIONS
 #define lwip_htons(x) __builtin_bswap16(x)
 #define lwip_htonl(x) __builtin_bswap32(x)
