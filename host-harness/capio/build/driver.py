@@ -21,6 +21,7 @@ from capio.errors import InputError
 SOURCE_COPY, EXECUTABLE_COPY = "driver.c", "driver.elf"
 
 _DIGEST_LENGTH = 20
+_EMBEDDED = re.compile(r'\.(?:incbin|include)\s+"([^"]+)"')
 # As guest/pack.mk links them.
 _SERVERS = {
     "echo-raw": ("-Wl,--whole-archive", "-lecho-raw", "-Wl,--no-whole-archive", "-lapps"),
@@ -107,15 +108,14 @@ class Driver:
 
     def _compile(self, program: Path) -> None:
         folder = self._folder
-        rule, embedded = folder / "headers.d", folder / "embedded.d"
+        rule = folder / "headers.d"
         # A name that starts with - or @ would be an option to gcc.
         words = ["-c", f"./{self.name}", "-MMD", "-MF", str(rule), "-MT", "driver"]
-        words += ["-pipe", "-Xassembler", f"--MD={embedded}"]
         (compiled := folder / "objects" / self.name).parent.mkdir()
         if said := compiler.compile_program(self._sdk, words, self.path.parent, compiled):
             warnings.warn(said, compiler.CompilerWarning, stacklevel=1)
         compiled.rename(folder / "driver.o")
-        used = (self.path.parent / name for name in _prerequisites(rule) + _prerequisites(embedded))
+        used = (self.path.parent / name for name in _prerequisites(rule) + self._embedded())
         others = dict.fromkeys(path for path in used if path != self.path and path.is_file())
         self._included = list(map(_read, others))
         self.functions = set(self._binutil("nm", "-gj", "--defined-only", "driver.o").split())
@@ -130,6 +130,13 @@ class Driver:
             self._binutil("objcopy", "-wG", "capio_nic_*", "driver.o", "interface.o")
             self.server("echo-raw")
             self.server("echo-lwip")
+
+    def _embedded(self) -> list[str]:
+        """The files that its assembly takes in, such as an interrupt handler."""
+        listing = self._folder / "driver.s"
+        stage = ["-S"] if self.path.suffix == ".c" else ["-E", "-xassembler-with-cpp"]
+        compiler.compile_program(self._sdk, [*stage, f"./{self.name}"], self.path.parent, listing)
+        return _EMBEDDED.findall(listing.read_text(errors="surrogateescape"))
 
     def _binutil(self, tool: str, *arguments: str) -> str:
         command = [f"{CROSS_COMPILE}{tool}", *arguments]
