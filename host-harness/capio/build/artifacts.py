@@ -30,6 +30,8 @@ class Artifacts:
     prebuilt_packs: Path | None = None
     """A bundle's packs, each under its digest."""
     purecap: PurecapGuest = field(default_factory=PurecapGuest, compare=False)
+    _only_hybrid: dict[str, str] = field(default_factory=dict, compare=False)
+    """What the compiler said of each such pack, by its digest."""
 
     def base_for(self, abi: Abi, progress: Progress | None = None) -> Image:
         return self.base if abi == "hybrid" else self.purecap.base(progress)
@@ -141,5 +143,11 @@ class Artifacts:
             return pack.obtain(self.base, self.kernel_headers, progress)
         if not pack.has_code:  # its headers serve both
             return self._obtain(pack, progress, "hybrid")
+        if said := self._only_hybrid.get(pack.digest):
+            raise PackError(said)
         base, tools = self.purecap.base(progress), self.purecap.tools(progress)
-        return pack.obtain_purecap(base, tools, progress)
+        try:
+            return pack.obtain_purecap(base, tools, progress)
+        except PackError as error:
+            self._only_hybrid[pack.digest] = str(error)
+            raise
