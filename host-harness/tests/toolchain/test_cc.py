@@ -28,7 +28,8 @@ def imports(folder, *arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-def test_it_serves_as_makes_cc(artifacts, toolchain, tmp_path):
+def test_it_serves_as_makes_cc(artifacts, tmp_path):
+    artifacts.sdk(abi="purecap")  # or its progress would be in the output
     shutil.copy(OVERFLOW, tmp_path)
     (tmp_path / "Makefile").write_text("CFLAGS = -march=morello -MD\noverflow: overflow.o\n")
     done = subprocess.run(["make", f"CC={' '.join(CC)}"], cwd=tmp_path, capture_output=True)

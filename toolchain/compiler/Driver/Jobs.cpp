@@ -15,6 +15,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
 using namespace clang;
@@ -63,6 +64,16 @@ static AssemblerOptions getAssemblerOptions(const CompilerInstance &CI) {
   return Opts;
 }
 
+/// Clang calls "./a.c" by that name and by "a.c". LLVM's assembler then takes
+/// the second entry of the line table for the first, and loses its number.
+static void nameMainFileOnce(CompilerInstance &CI) {
+  StringRef Given = CI.getFrontendOpts().Inputs.front().getFile();
+  std::string Bare = sys::path::remove_leading_dotslash(Given).str();
+  auto &Map = CI.getCodeGenOpts().DebugPrefixMap;
+  // The second spelling is that of a file which includes itself.
+  Map.insert(Map.begin(), {{Given.str(), Bare}, {"./" + Bare, Bare}});
+}
+
 static bool runCompiler(ArrayRef<const char *> Args, DiagnosticsEngine &Diags) {
   // Freeing it would take time, and the process is about to end.
   auto &CI = *new CompilerInstance;
@@ -78,6 +89,7 @@ static bool runCompiler(ArrayRef<const char *> Args, DiagnosticsEngine &Diags) {
   if (!Valid || CI.getDiagnostics().hasErrorOccurred())
     return false;
   setLLVMOptions(CI.getFrontendOpts().LLVMArgs);
+  nameMainFileOnce(CI);
 
   const FrontendOptions &Opts = CI.getFrontendOpts();
   const std::string Output = Opts.OutputFile;
