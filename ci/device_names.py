@@ -19,6 +19,8 @@ OF_THE_DEFAULT = (
     "guest/linux/config",  # Linux's own driver, for `linux_card`
 )
 DEFAULT = "e1000e"
+# A lesson has the student write a driver for QEMU's teaching device.
+LAB, TAUGHT = "host-harness/capio/teaching/lab/*", "edu"
 # The manifests that `capio demo`, the lessons and the controls are documented to use.
 RELEASED = re.compile(rf"{DEFAULT}-(page|paper)\b")
 
@@ -32,6 +34,7 @@ def problems(root: Path) -> Iterator[str]:
         if not path.is_file() or is_test or any(fnmatch(name, glob) for glob in NOT_SOURCE):
             continue
         allowed = {DEFAULT} if any(fnmatch(name, glob) for glob in OF_THE_DEFAULT) else set()
+        allowed |= {TAUGHT} if fnmatch(name, LAB) else set()
         for number, line in enumerate([name, *path.read_text(errors="replace").splitlines()]):
             # The words of a name in CamelCase count too.
             words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", RELEASED.sub("", line))

@@ -16,7 +16,10 @@ from .blocks import blocks
 from .reader import ROOT, run_pages
 from .shell import Limit
 
-_PAGES = ("README.md", "docs/*/*.md", "devices/*/*.md", "examples/*/*.md", "cheribuild-config/*.md")
+_PAGES = (
+    *("README.md", "docs/*/*.md", "devices/*/*.md", "examples/*/*.md", "cheribuild-config/*.md"),
+    "host-harness/capio/teaching/lab/*.md",
+)
 
 
 def main(argv: Sequence[str]) -> int:

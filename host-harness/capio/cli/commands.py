@@ -33,6 +33,7 @@ _TARGETS = {
     "pytest": "cc:run_pytest",
     "shell": "shell:shell",
     "learn": "learn:learn",
+    "lab": "lab:app",
     "trace": "trace:trace",
     "audit": "audit:audit",
     "stress": "stress:stress",

@@ -8,11 +8,13 @@ from typing import Annotated
 
 import typer
 
+from capio.cli.lab import open_workshop
 from capio.cli.options import artifacts_for
 from capio.errors import HazardWarning, InputError
-from capio.teaching.course import Course
+from capio.teaching.course import LESSONS, Course
 from capio.teaching.experiment import Bench
-from capio.teaching.lessons import LESSONS, Lesson
+from capio.teaching.lab.lessons import CLesson
+from capio.teaching.lessons import Lesson
 from capio.text import PlainConsole
 
 
@@ -23,21 +25,31 @@ def learn(
     ] = None,
     ask: Annotated[bool, typer.Option(help="Ask for a prediction before each run.")] = True,
     file: Annotated[
-        Path, typer.Option("--file", metavar="FILE", help="Your manifest, for the last lesson.")
-    ] = Path("watchdog.toml"),
+        Path | None,
+        typer.Option(
+            "--file",
+            metavar="FILE",
+            help="Your manifest for lesson 6, or your program for a lesson in C. "
+            "Default: watchdog.toml, or NAME.c.",
+        ),
+    ] = None,
 ) -> None:
-    """Six short lessons on CHERI and devices. You predict, and then a real guest runs.
+    """Short lessons on CHERI, devices and C. You predict, and then a real guest runs.
 
-    A wrong prediction does not change the exit status. It is 1 if the last lesson's manifest is
+    A wrong prediction does not change the exit status. It is 1 if your manifest or your program is
     not right yet, or if the guest does what a lesson cannot explain.
     """
     if not names:
         _list()
         return
     chosen = [_find(name) for name in names]
+    if file and len({lesson.name for lesson in chosen if not lesson.steps}) > 1:
+        raise InputError("--file is for one lesson, and several of these have a file to edit")
     warnings.simplefilter("ignore", HazardWarning)  # the unsafe manifests are the subject
     with ExitStack() as stack:
-        course = Course(Bench(artifacts_for(None), stack), file, ask=ask)
+        needs_compilers = any(isinstance(lesson, CLesson) for lesson in chosen)
+        workshop = open_workshop(stack, "hybrid", "purecap") if needs_compilers else None
+        course = Course(Bench(artifacts_for(None), stack), file, ask=ask, workshop=workshop)
         done = [course.take(lesson) for lesson in chosen]
     raise typer.Exit(0 if all(done) else 1)
 
@@ -45,8 +57,9 @@ def learn(
 def _list() -> None:
     console = PlainConsole()
     for number, lesson in enumerate(LESSONS, 1):
-        console.say(f"{number}  {lesson.name:<10}{lesson.title}")
+        console.say(f"{number:<3}{lesson.name:<10}{lesson.title}")
     console.say("\nEach takes a few minutes, and needs C but no CHERI. Start with: capio learn 1")
+    console.say("Those from 7 on are in C, and need the compilers. You can start there too.")
 
 
 def _find(name: str) -> Lesson:

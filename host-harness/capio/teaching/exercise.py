@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The last lesson: judges a student's manifest for a watchdog, in a guest that runs under it."""
+"""Lesson 6: judges a student's manifest for a watchdog, in a guest that runs under it."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -48,10 +48,10 @@ class Marking:
     observation: Observation | None = None
 
 
-def provide(path: Path) -> bool:
-    """Write the manifest to start from, unless the student has one. Returns whether it is new."""
+def provide(path: Path, starter: str) -> bool:
+    """Write the file to start from, unless the student has one. Returns whether it is new."""
     try:
-        outputs.create({path: STARTER})
+        outputs.create({path: starter})
     except FileExistsError:
         return False
     except OSError as error:

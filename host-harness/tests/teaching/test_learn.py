@@ -17,6 +17,7 @@ from capio.teaching.experiment import Bench, Effect, classify, foreign_bytes
 from capio.teaching.lessons import LESSONS
 from capio.trace import Blocked, Dma, Hex, Region
 
+RELEASED = "pages", "bounds", "tags", "tokens", "dma", "manifest"
 SOLUTION = exercise.STARTER.replace('"rw"\n', '"ro"\n').replace("TDT", "TDH")
 
 
@@ -113,8 +114,10 @@ def test_a_read_into_the_drivers_next_region_is_not_a_leak():
 
 
 def test_the_list_and_bad_input(capio):
-    assert re.findall(r"^\d", capio("learn").stdout, re.MULTILINE) == list("123456")
-    unknown, unanswered = capio("learn", "7"), capio("learn", "1")
+    listed = re.findall(r"^(\d+) +(\w+)", capio("learn").stdout, re.MULTILINE)
+    assert listed[:6] == list(zip("123456", RELEASED, strict=True))
+    assert [number for number, _ in listed[6:]] == list(map(str, range(7, 13)))
+    unknown, unanswered = capio("learn", "13"), capio("learn", "1")
     assert (unknown.returncode, unanswered.returncode) == (2, 2)
-    assert "there is no lesson 7" in unknown.stderr
+    assert "there is no lesson 13" in unknown.stderr
     assert "--no-ask" in unanswered.stderr
