@@ -16,12 +16,13 @@ from capio.build import compiler
 from capio.build.executable import Abi
 from capio.cli.options import artifacts_for
 from capio.errors import HazardWarning, InputError, TestbedError
+from capio.manifest import Mapping
 from capio.teaching.dialogue import Dialogue
 from capio.teaching.lab import confinement, marksheet, sitting, sources, submissions
 from capio.teaching.lab.marksheet import Marks
 from capio.teaching.lab.running import RunawayError
 from capio.teaching.lab.submissions import FILES, Submission
-from capio.teaching.lab.trials import Mapping, Trial, Trials
+from capio.teaching.lab.trials import Trial, Trials
 from capio.teaching.lab.workshop import Workshop
 from capio.text import PlainConsole, counted, plain
 

@@ -13,10 +13,10 @@ from dataclasses import replace
 import pexpect
 import pytest
 
-from capio.cli.lab import open_workshop
+from capio.cli.lab import mark, open_workshop
 from capio.errors import InputError, TestbedError
 from capio.teaching.course import Course
-from capio.teaching.lab import marking, marksheet, sources, submissions
+from capio.teaching.lab import confinement, marking, marksheet, sources, submissions
 from capio.teaching.lab.exercises import EXERCISES
 from capio.teaching.lab.lessons import C_LESSONS, Behaviour
 from capio.teaching.lab.marksheet import Marks
@@ -116,6 +116,8 @@ WRONG = {
         solved("register", "atoi(argv[1])", "-1", "*status & 1", "0"),
         "the device got 4294967295 in FACTORIAL",
     ),
+    "prints-another-number": (solved("register", ", *factorial)", ", *factorial / 2)"), "prints '"),
+    "exhausts-the-compiler": (program('__asm__(".space 4000000000, 1");'), "not compile within"),
     "no-semicolon": (solved("stack", "return 0;", "return 0"), r"compile: stack.c:\d+:\d+: error"),
     "empty": (("stack", ""), "does not compile.*main"),
     "loops": (program("for (;;) fork();"), "does not end within 5 s"),
@@ -249,6 +251,19 @@ def test_a_student_tries_an_input_in_both_builds(capio, tmp_path):
     done = capio("lab", "run", "forge.c", "4", "-x")
     assert done.returncode == 1, done.stderr
     assert re.search(r"(?s)hybrid.*master key.*pure-cap.*bounds fault.*the 64 bytes", done.stdout)
+
+
+def test_the_device_gives_the_mended_driver_its_result(capio, tmp_path):
+    (tmp_path / "register.c").write_text(sources.solution("register"))
+    done = capio("lab", "run", "register.c", "6")
+    assert (done.returncode, done.stdout.count("6! = 720")) == (0, 2), done.stderr
+
+
+def test_marking_does_not_go_unconfined_unless_told(tmp_path, monkeypatch):
+    (tmp_path / "stack.c").touch()
+    monkeypatch.setattr(confinement, "is_available", lambda: False)
+    with pytest.raises(TestbedError, match="--unconfined"):
+        mark([tmp_path])
 
 
 def test_the_students_folder_has_no_solution_and_is_never_replaced(capio, tmp_path):

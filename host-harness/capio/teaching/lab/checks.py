@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What a program that ended by itself must have done. A complaint completes "it ..."."""
 
-import math
 import os
 import re
 from collections.abc import Callable
@@ -70,9 +69,9 @@ def asks_the_device(number: int) -> Check:
         ready = (e.seq for e in later if e.register == "STATUS" and not e.value & _BUSY)
         if (since := next(ready, None)) is None:
             return "does not wait: after its write, it never reads STATUS with bit 0 clear"
-        if not any(event.register == "FACTORIAL" and event.seq > since for event in later):
+        if not (results := [e.value for e in later if e.register == "FACTORIAL" and e.seq > since]):
             return "does not read FACTORIAL once the device is ready"
-        return prints(f"{number}! = {math.factorial(number)}")(run)
+        return prints(f"{number}! = {results[0]:d}")(run)
 
     return check
 

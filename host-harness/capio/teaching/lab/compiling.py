@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import signal
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,12 +20,13 @@ from capio.tether import ending
 
 _SECONDS = 10
 _LARGEST_PROGRAM = 2 * MIB
-_LIMITS = f"--cpu={_SECONDS}:{_SECONDS + 1}", f"--data={GIB}", f"--fsize={16 * MIB}", "--core=0"
+_MEMORY, _OUTPUT = GIB, 16 * MIB
+_LIMITS = f"--cpu={_SECONDS}:{_SECONDS + 1}", f"--data={_MEMORY}", f"--fsize={_OUTPUT}", "--core=0"
 # The compiler's shared libraries and clang's own headers. All of /usr/lib might include capio.
 _SYSTEM = "/usr/lib/x86_64-linux-gnu", "/usr/lib/llvm-19", "/etc/ld.so.cache", "/dev/urandom"
 # The optimiser may drop an access that is out of bounds, or move the variable that it would hit.
 _FLAGS = {"hybrid": ["-O0", "-fno-stack-protector"], "purecap": ["-O0", "-Wl,--threads=1"]}
-_ERROR = re.compile(r"^.*\berror\b.*", re.MULTILINE)
+_ERROR = re.compile(r"^\S.*\berror: .*", re.MULTILINE)
 _MESSAGE_CHARACTERS = 1 << 14
 
 
@@ -91,8 +91,9 @@ class Compiler:
 
 
 def _problem(status: int, messages: str, executable: Path) -> str | None:
-    if status in (-signal.SIGXCPU, -signal.SIGXFSZ):
-        return f"it does not compile: the compiler {ending(status)}"
+    if status < 0:
+        limits = f"{_SECONDS} s, {in_units(_MEMORY)} of memory and {in_units(_OUTPUT)} of output"
+        return f"it does not compile within {limits}: the compiler {ending(status)}"
     if status:
         error = _ERROR.search(messages)
         return f"it does not compile: {error[0] if error else f'the compiler {ending(status)}'}"

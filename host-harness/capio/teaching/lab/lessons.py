@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from capio.build.executable import Abi
+from capio.manifest import Mapping
 from capio.teaching.lab.running import Arguments
-from capio.teaching.lab.trials import Mapping
 from capio.teaching.lessons import Lesson
 
 

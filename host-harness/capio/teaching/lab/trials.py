@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from enum import Enum
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
@@ -14,6 +13,7 @@ from elftools.elf.sections import SymbolTableSection
 from capio import manifest
 from capio.build.executable import Abi
 from capio.errors import InputError
+from capio.manifest import Mapping
 from capio.manifest.loader import from_text
 from capio.teaching import guests
 from capio.teaching.lab.compiling import Program
@@ -28,13 +28,6 @@ hazard = ["interrupts", "dma-address", "dma-length", "dma-format", "unknown"]
 reason = "the lesson is about what pages allow"
 """
 _SHOWN_ACCESSES = 8
-
-
-class Mapping(Enum):
-    """How the kernel gives the device to a process."""
-
-    SLICES = "slices"
-    PAGES = "pages"
 
 
 @dataclass(frozen=True)
