@@ -50,9 +50,7 @@ ON_LWIP_SOCKETS := -Wl,@$(SOCKET_WRAPS) $(call whole,$(LIBSOCKETS)) $(LIBLWIP) $
 
 # The servers, on a driver that fills in <capio/net.h>.
 ifdef NET_DRIVER
-ifdef HYBRID
 $(call program,bin/echo-raw,,$(call whole,$(LIB)/libecho-raw.a) $(LIBS))
-endif
 $(call program,bin/echo-lwip,,$(call whole,$(LIB)/libecho-lwip.a) $(LIBLWIP) $(LIBS))
 $(call extra,bin/memcached-lwip,,$(LIB)/memcached.a $(LIB)/libevent.a $(ON_LWIP_SOCKETS))
 endif
@@ -61,7 +59,6 @@ endif
 APPS := $(wildcard apps/*/main.c)
 ifdef PURECAP
 APPS := $(if $(APPS),$(shell grep -L 'include *<capio/compartment.h>' $(APPS)))
-APPS := $(filter-out apps/buffers/%,$(APPS))
 endif
 $(foreach main,$(APPS),\
 	$(call program,bin/$(word 2,$(subst /, ,$(main))),$(call sources,$(main:/main.c=)),$(LIBS)))

@@ -132,6 +132,11 @@ $(O)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
+# The source unchecked/NAME.c is NAME.c, on the plain pointers of <capio/io.h>.
+$(O)/obj/unchecked/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -DCAPIO_UNCHECKED $(CFLAGS) -c -o $@ $<
+
 $(O)/obj/%.bpf.o: %.bpf.c
 	@mkdir -p $(@D)
 	$(CLANG) $(CPPFLAGS) $(HANDLER_CFLAGS) -c -o $@ $<

@@ -4,9 +4,9 @@
 
 # The same echo server and driver on plain pointers, to measure what slices cost.
 ifdef HYBRID
-$(call extra,bin/echo-plain,plain/e1000e.c plain/pointers.c driver/handler.c driver/acknowledge.bpf.c,\
-	$(call whole,$(LIB)/libecho-raw.a) $(LIBAPPS) $(LIBCAPIO))
+$(call extra,bin/echo-plain,unchecked/driver/e1000e.c driver/acknowledge.bpf.c,\
+	$(call whole,$(LIB)/libecho-plain.a) $(LIBAPPS) $(LIBCAPIO))
 endif
 
-$(call application,echo,apps/echo-compartment/applications/echo.c,$(LIBAPPS))
+$(call application,echo,apps/echo-compartment/applications/echo.c)
 $(call application,hold,apps/echo-compartment/applications/hold.c)

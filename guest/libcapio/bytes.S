@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Copying, zeroing and summing packets, for both ABIs. The bytes pass through
- * vector registers, which hold no tags. Each loop takes 64 at a time, and then
- * a piece for each low bit of the size, so it touches nothing past the end.
+ * vector registers, which hold no tags, and nothing past the end is touched.
  *
  * C64 encodes an access through a capability as A64 encodes one through an
  * integer, so the same loop serves both. Hybrid code enters C64 to run it on a
@@ -18,51 +17,37 @@
 #define FROM x1
 #endif
 
-/* Runs @step on X2 bytes, a piece at a time. */
-.macro pieces step
-	subs	x3, x2, #64
-	b.lo	2f
-1:	\step	64
-	subs	x3, x3, #64
-	b.hs	1b
-2:	.irp	bit, 5, 4, 3, 2, 1, 0
-	tbz	x2, #\bit, 3f
-	\step	(1 << \bit)
-3:
-	.endr
-.endm
-
-/* Loads or stores @size bytes in V0 and up, and moves @pointer past them. */
-.macro access several, one, pointer, size
+/* Loads or stores @size bytes in V0 and up, and moves @pointer on by @by. */
+.macro access several, one, pointer, size, by
 	.if	\size == 64
-	\several {v0.2d-v3.2d}, [\pointer], #64
+	\several {v0.2d-v3.2d}, [\pointer], \by
 	.elseif	\size == 32
-	\several {v0.2d, v1.2d}, [\pointer], #32
+	\several {v0.2d, v1.2d}, [\pointer], \by
 	.elseif	\size == 16
-	\one	q0, [\pointer], #16
+	\one	q0, [\pointer], \by
 	.elseif	\size == 8
-	\one	d0, [\pointer], #8
+	\one	d0, [\pointer], \by
 	.elseif	\size == 4
-	\one	s0, [\pointer], #4
+	\one	s0, [\pointer], \by
 	.elseif	\size == 2
-	\one	h0, [\pointer], #2
+	\one	h0, [\pointer], \by
 	.else
-	\one	b0, [\pointer], #1
+	\one	b0, [\pointer], \by
 	.endif
 .endm
 
-.macro copy_piece size
-	access	ld1, ldr, FROM, \size
-	access	st1, str, TO, \size
+.macro copy_piece size, by
+	access	ld1, ldr, FROM, \size, \by
+	access	st1, str, TO, \size, \by
 .endm
 
-.macro zero_piece size
-	access	st1, str, TO, \size
+.macro zero_piece size, by
+	access	st1, str, TO, \size, \by
 .endm
 
 /* A load zeroes the rest of its register. */
-.macro sum_piece size
-	access	ld1, ldr, TO, \size
+.macro sum_piece size, by
+	access	ld1, ldr, TO, \size, \by
 	uadalp	v4.2d, v0.4s
 	.if	\size >= 32
 	uadalp	v4.2d, v1.4s
@@ -73,21 +58,60 @@
 	.endif
 .endm
 
+/* Runs @piece on as many of X2 bytes as come in blocks of 64. */
+.macro blocks piece
+	subs	x3, x2, #256
+	b.lo	2f
+1:	.rept	4
+	\piece	64, #64
+	.endr
+	subs	x3, x3, #256
+	b.hs	1b
+2:	tbz	x2, #7, 1f
+	\piece	64, #64
+	\piece	64, #64
+1:	tbz	x2, #6, 1f
+	\piece	64, #64
+1:
+.endm
+
+/* Runs @piece on the others, once for each low bit of X2. */
+.macro rest piece
+	.irp	bit, 5, 4, 3, 2, 1, 0
+	tbz	x2, #\bit, 1f
+	\piece	(1 << \bit), #(1 << \bit)
+1:
+	.endr
+.endm
+
+/* Where it does no harm to handle a byte twice, one more block covers the rest. */
+.macro overlapping piece
+	cmp	x2, #64
+	b.lo	8f
+	and	x3, x2, #63
+	\piece	64, x3
+	blocks	\piece
+	b	9f
+8:	rest	\piece
+9:
+.endm
+
 .macro copy
-	pieces	copy_piece
+	overlapping copy_piece
 .endm
 
 .macro zero
 	.irp	vector, v0.2d, v1.2d, v2.2d, v3.2d
 	movi	\vector, #0
 	.endr
-	pieces	zero_piece
+	overlapping zero_piece
 .endm
 
 /* A word plus its own rotation has the sum of its halves, carry and all, on top. */
 .macro sum
 	movi	v4.2d, #0
-	pieces	sum_piece
+	blocks	sum_piece
+	rest	sum_piece
 	addp	d4, v4.2d
 	fmov	x0, d4
 	ror	x1, x0, #32

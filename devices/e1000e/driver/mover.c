@@ -38,32 +38,11 @@ static struct capio_message pop(struct posted *posted)
 	return posted->ring[posted->first++ % DEPTH];
 }
 
-/* The one copy, from capability to capability. */
-static void copy(const struct morello_cap *to, const struct morello_cap *from,
-		 size_t size)
+static void point(const struct e1000e_mover *mover,
+		  const struct capio_slice *addresses, size_t index,
+		  const struct capio_message *buffer)
 {
-#ifdef __CHERI_PURE_CAPABILITY__
-	capio_copy_to(to, 0, from->pointer, size);
-#else
-	uint64_t cap, target, data, offset = 0;
-
-	/* clang-format off */
-	__asm__ volatile(MORELLO_LDR(%[target], %[to], 0) MORELLO_COPY_LOOP(
-		MORELLO_ALDR64(%[data], %[cap], %[offset])
-		MORELLO_ASTR64(%[data], %[target], %[offset]),
-		MORELLO_ALDR8(%[data], %[cap], %[offset])
-		MORELLO_ASTR8(%[data], %[target], %[offset]))
-		: [cap] "=&r"(cap), [target] "=&r"(target), [data] "=&r"(data),
-		  [offset] "+&r"(offset), [size] "+&r"(size)
-		: [slot] "r"(from), [to] "r"(to) : "cc", "memory");
-	/* clang-format on */
-#endif
-}
-
-static void point(const struct e1000e_mover *mover, const struct ring *ring,
-		  size_t index, const struct capio_message *buffer)
-{
-	capio_write64(ring->addresses, index,
+	capio_write64(addresses, index,
 		      capio_buffer_device_address(mover->buffers, buffer));
 }
 
@@ -72,9 +51,9 @@ static int replenish(struct e1000e_mover *mover)
 {
 	struct capio_message fresh[CAPIO_BUFFER_BATCH];
 	struct rx_queue *rx = &mover->nic->rx;
-	size_t depth = MIN(DEPTH, rx->ring.size - 1);
+	size_t depth = MIN(DEPTH, rx->size - 1);
 	size_t count = MIN(CAPIO_BUFFER_BATCH, depth - mover->rx.count);
-	size_t tail = (rx->next + mover->rx.count) % rx->ring.size;
+	size_t tail = (rx->next + mover->rx.count) % rx->size;
 
 	if (mover->rx.count > depth / 2)
 		return 0;
@@ -84,14 +63,14 @@ static int replenish(struct e1000e_mover *mover)
 		capio_buffer_free(mover->buffers, fresh, count);
 		return -1;
 	}
-	for (size_t i = 0; i < count; i++, tail = after(&rx->ring, tail)) {
+	for (size_t i = 0; i < count; i++, tail = (tail + 1) % rx->size) {
 		push(&mover->rx, &fresh[i]);
 		if (mover->rx.lent)
-			point(mover, &rx->ring, tail, &fresh[i]);
+			point(mover, rx->addresses, tail, &fresh[i]);
 	}
 	if (mover->rx.lent) {
 		capio_release();
-		SET_TAIL(&rx->ring, tail);
+		capio_set(rx->tail, tail);
 	}
 	return 0;
 }
@@ -102,8 +81,8 @@ static int start(struct e1000e_mover *mover)
 	struct e1000e *nic = mover->nic;
 
 	if (!capio_buffers_bind(mover->buffers, nic->capio)) {
-		mover->rx.lent = nic->rx.ring.addresses;
-		mover->tx.lent = nic->tx.ring.addresses;
+		mover->rx.lent = nic->rx.addresses;
+		mover->tx.lent = nic->tx.addresses;
 	} else if (errno != EOPNOTSUPP) {
 		return -1;
 	}
@@ -161,43 +140,37 @@ bool e1000e_mover_copies(const struct e1000e_mover *mover)
 	return !mover->rx.lent || !mover->tx.lent;
 }
 
-/* Takes the next descriptor, which is finished. False if its frame is bad. */
-static bool take(struct e1000e_mover *mover, size_t status,
-		 struct capio_message *frame)
+/* Takes the descriptor that is pending. False if its frame is bad. */
+static bool take(struct e1000e_mover *mover, struct capio_message *frame)
 {
-	struct rx_queue *rx = &mover->nic->rx;
-	size_t index = rx->next, length;
-	bool good;
+	size_t length;
+	const struct rx_descriptor *from = e1000e_dequeue(mover->nic, &length);
+	CAPIO_IO(uint8_t) data;
 
-	capio_acquire();
-	good = finish_receiving(rx, index, status, &length);
-	rx->next = after(&rx->ring, index);
 	*frame = pop(&mover->rx);
-	if (!good) {
-		mover->nic->counters.receive_errors++;
+	if (!from) {
 		capio_buffer_free(mover->buffers, frame, 1);
 		return false;
 	}
-	mover->nic->counters.received++;
 	frame->length = length;
-	if (!mover->rx.lent)
-		copy(capio_buffer_cap(mover->buffers, frame),
-		     &rx_at(rx, index)->buffer, length);
+	if (!mover->rx.lent) {
+		capio_io_from_cap(data,
+				  capio_buffer_cap(mover->buffers, frame));
+		capio_io_copy(data, 0, from->buffer, 0, length);
+	}
 	return true;
 }
 
 ssize_t e1000e_mover_receive(struct e1000e_mover *mover,
 			     struct capio_message *frames, size_t room)
 {
-	struct rx_queue *rx = &mover->nic->rx;
-	size_t count = 0, status;
+	size_t count = 0;
 	bool taken = false;
 
 	if (replenish(mover))
 		return -1;
-	while (count < room && mover->rx.count &&
-	       (status = next_status(rx)) & E1000E_RXD_STATUS_DD) {
-		count += take(mover, status, &frames[count]);
+	while (count < room && mover->rx.count && e1000e_pending(mover->nic)) {
+		count += take(mover, &frames[count]);
 		taken = true;
 	}
 	if (taken && !mover->rx.lent)
@@ -212,27 +185,27 @@ static int free_sent(struct e1000e_mover *mover)
 	size_t count = 0;
 
 	while (count < CAPIO_BUFFER_BATCH && mover->tx.count &&
-	       finish_sending(tx))
+	       e1000e_reclaim(tx))
 		sent[count++] = pop(&mover->tx);
 	return count ? capio_buffer_free(mover->buffers, sent, count) : 0;
 }
 
 static void put(struct e1000e_mover *mover, const struct capio_message *frame)
 {
-	static const uint8_t zeros[MIN_FRAME];
-	const struct morello_cap *data =
-		capio_buffer_cap(mover->buffers, frame);
 	struct tx_queue *tx = &mover->nic->tx;
+	CAPIO_IO(uint8_t) data;
 
-	if (frame->length < MIN_FRAME)
-		capio_copy_to(data, frame->length, zeros,
-			      MIN_FRAME - frame->length);
-	if (mover->tx.lent)
-		point(mover, &tx->ring, tx->next, frame);
-	else
-		copy(&tx_at(tx, tx->next)->buffer, data,
-		     MAX(frame->length, MIN_FRAME));
-	describe_next(tx, frame->length);
+	capio_io_from_cap(data, capio_buffer_cap(mover->buffers, frame));
+	if (mover->tx.lent) {
+		if (frame->length < CAPIO_MIN_FRAME)
+			capio_io_zero(data, frame->length,
+				      CAPIO_MIN_FRAME - frame->length);
+		point(mover, tx->addresses, tx->next, frame);
+	} else {
+		capio_io_copy(tx->ring[tx->next].buffer, 0, data, 0,
+			      frame->length);
+	}
+	e1000e_enqueue(mover->nic, frame->length);
 	push(&mover->tx, frame);
 }
 
@@ -244,7 +217,7 @@ ssize_t e1000e_mover_send(struct e1000e_mover *mover,
 
 	if (free_sent(mover))
 		return -1;
-	room = MIN(DEPTH, nic->tx.ring.size - 1) - mover->tx.count;
+	room = MIN(DEPTH, nic->tx.size - 1) - mover->tx.count;
 	room = MIN(room, CAPIO_BUFFER_BATCH);
 	while (sent < count && sent < room &&
 	       frames[sent].length <= E1000E_MAX_FRAME)
@@ -255,9 +228,7 @@ ssize_t e1000e_mover_send(struct e1000e_mover *mover,
 			return -1;
 		for (size_t i = 0; i < sent; i++)
 			put(mover, &frames[i]);
-		capio_release();
-		SET_TAIL(&nic->tx.ring, nic->tx.next);
-		nic->counters.sent += sent;
+		e1000e_flush(nic);
 	}
 	if (sent < count) {
 		errno = sent < room ? EMSGSIZE : ENOBUFS;

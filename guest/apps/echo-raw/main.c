@@ -37,36 +37,44 @@ static void sleep_until_interrupt(void)
 }
 
 /* Waits for room rather than drop an answer. */
-static inline __attribute__((always_inline)) void send_all(
-	struct capio_nic *nic, const struct capio_frame *frames, size_t count)
+static inline __attribute__((always_inline)) void echo(
+	struct capio_nic *nic, const struct endpoint *self,
+	const struct capio_span *request, struct capio_span *room)
 {
-	for (size_t sent = 0; sent < count && !stopping;)
-		sent += capio_nic_send_counted(nic, frames + sent,
-					       count - sent);
+	struct answer answer;
+
+	if (!examine(self, request, &answer))
+		return;
+	while (!capio_nic_reserve(nic, answer.size, room)) {
+		if (stopping)
+			return;
+		capio_nic_flush(nic);
+	}
+	write_answer(self, request, &answer, room);
+	capio_nic_commit(nic);
 }
 
 /* Inlined, so that polling pays nothing for the choice of @idle. */
 static inline __attribute__((always_inline)) void serve(
 	struct capio_nic *nic, const struct endpoint *self, void (*idle)(void))
 {
-	static struct capio_frame frames[BATCH];
+	struct capio_span request, room;
 
 	while (!stopping) {
-		size_t count = capio_nic_receive_counted(nic, frames, BATCH);
-		size_t first = 0;
+		size_t count = 0;
 
+		while (count < BATCH && capio_nic_borrow(nic, &request)) {
+			echo(nic, self, &request, &room);
+			count++;
+		}
 		if (!count) {
 			idle();
 			continue;
 		}
-		/* Answers go out in runs, between the frames that get none. */
-		for (size_t i = 0; i < count; i++) {
-			if (!answer(self, &frames[i])) {
-				send_all(nic, frames + first, i - first);
-				first = i + 1;
-			}
-		}
-		send_all(nic, frames + first, count - first);
+		/* The answers leave before the card gets its buffers back. */
+		while (!capio_nic_flush(nic) && !stopping)
+			continue;
+		capio_nic_refill(nic);
 	}
 }
 

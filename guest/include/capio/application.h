@@ -5,7 +5,7 @@
  *	capio cc -nostdlib -static-pie -Tapplication.ld app.c -o app
  *
  * It has no C library but memcpy(), memmove(), memset() and memcmp(), and of
- * libcapio only capio_copy_from(), capio_copy_to() and what is inline.
+ * libcapio only what is inline, and what copies, zeroes or sums bytes.
  */
 #ifndef CAPIO_APPLICATION_H
 #define CAPIO_APPLICATION_H

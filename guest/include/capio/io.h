@@ -36,7 +36,8 @@
  * capio_get_at(p, path)		p path, where path is [i] or ->member
  * capio_set_at(p, path, value)		p path = value, of 1, 2, 4 or 8 bytes
  *
- * capio_io_offset(to, from, bytes)	to = (char *)from + bytes, of any type
+ * capio_io_assign(to, from)		to = from, cast to its type
+ * capio_io_offset(to, from, bytes)	to = (char *)from + bytes, likewise
  * capio_io_bound(to, from, size)	to = from, for @size bytes alone
  * capio_io_from_slice(p, slice, index)
  * capio_io_from_memory(p, memory, size)	the program's own, under 16 KiB
@@ -60,6 +61,7 @@
 
 #define capio_get_at(p, path)		((p)path)
 #define capio_set_at(p, path, value)	((void)((p)path = (value)))
+#define capio_io_assign(to, from)	CAPIO_IO_CAST_(to, from)
 #define capio_io_offset(to, from, bytes) CAPIO_IO_CAST_(to, CAPIO_IO_AT_(from, bytes))
 
 #define capio_io_read(memory, from, offset, size) \
@@ -95,32 +97,53 @@
 #define CAPIO_IO_CHECKED		1
 #define CAPIO_IO_NULL_(p, path)		((__typeof__((p).target_))0)path
 
-/* Loads the slot, and makes the access that suits the size of what @path names. */
-#define CAPIO_IO_ACCESS_(insn, p, path, ...) \
-	__asm__ volatile(MORELLO_LDR(%[cap], %[slot], 0) \
-			 ".if %c[size] == 1\n" insn##8(%x[value], %[cap], %x[offset]) \
-			 ".elseif %c[size] == 2\n" insn##16(%x[value], %[cap], %x[offset]) \
-			 ".elseif %c[size] == 4\n" insn##32(%x[value], %[cap], %x[offset]) \
-			 ".elseif %c[size] == 8\n" insn##64(%x[value], %[cap], %x[offset]) \
-			 ".else\n.error \"an access has 1, 2, 4 or 8 bytes\"\n.endif" \
-			 : __VA_ARGS__ [slot] "r"(&(p).cap), "m"((p).cap), \
-			   [offset] "rZ"((uintptr_t)&CAPIO_IO_NULL_(p, path)), \
-			   [size] "i"(sizeof(CAPIO_IO_NULL_(p, path))) \
+/* ADD, on the capability in %[cap], of the register %[offset] */
+#define CAPIO_IO_ADD_			MORELLO_INSN3(0xc2a06000, %[cap], %[cap], %[offset])
+
+/*
+ * Loads the slot, and does LDUR or STUR through it, in the size of what @path
+ * names. A small constant offset goes into that instruction, and the assembler
+ * knows any other by its being a register.
+ */
+#define CAPIO_IO_ACCESS_(word, p, path, ...) \
+	uint64_t cap_, offset_ = (uintptr_t)&CAPIO_IO_NULL_(p, path); \
+	\
+	if (!__builtin_constant_p(offset_) || offset_ > 255) \
+		__asm__("" : "+r"(offset_)); \
+	__asm__ volatile(".if %c[size] > 8 || %c[size] != 1 << %c[scale]\n" \
+			 ".error \"an access has 1, 2, 4 or 8 bytes\"\n.endif\n" \
+			 MORELLO_LDR(%[cap], %[slot], 0) \
+			 ".ifdef .Lmorello_%[offset]\n" CAPIO_IO_ADD_ \
+			 MORELLO_INSN2(word | (%c[scale] << 22), %x[value], %[cap]) \
+			 ".else\n" \
+			 MORELLO_INSN2(word | (%c[scale] << 22) | (%[offset] << 12), %x[value], %[cap]) \
+			 ".endif" \
+			 : [cap] "=&r"(cap_) __VA_ARGS__ [slot] "r"(&(p).cap), [offset] "ri"(offset_), \
+			   [size] "i"(sizeof(CAPIO_IO_NULL_(p, path))), \
+			   [scale] "i"(__builtin_ctz(sizeof(CAPIO_IO_NULL_(p, path)))) \
 			 : "memory")
 
 #define capio_get_at(p, path) __extension__({ \
-	uint64_t cap_, got_; \
-	CAPIO_IO_ACCESS_(MORELLO_ALDR, p, path, [cap] "=&r"(cap_), [value] "=r"(got_) :); \
+	uint64_t got_; \
+	CAPIO_IO_ACCESS_(0xe2000400, p, path, , [value] "=r"(got_) :); \
+	if (got_ > UINT64_MAX >> (64 - 8 * sizeof(CAPIO_IO_NULL_(p, path)))) \
+		__builtin_unreachable(); \
 	(__typeof__(CAPIO_IO_NULL_(p, path)))got_; \
 })
 #define capio_set_at(p, path, value_) __extension__({ \
-	uint64_t cap_; \
+	__typeof__(((void)0, CAPIO_IO_NULL_(p, path))) put_ = (value_); \
 	(void)sizeof(CAPIO_IO_NULL_(p, path) = 0); /* it must not be const */ \
-	CAPIO_IO_ACCESS_(MORELLO_ASTR, p, path, [cap] "=&r"(cap_) : [value] "rZ"((uint64_t)(value_)),); \
+	CAPIO_IO_ACCESS_(0xe2000000, p, path, : [value] "rZ"(put_),); \
 })
 
-#define capio_io_offset(to, from, bytes) \
-	morello_set_address(&(to).cap, &(from).cap, morello_address(&(from).cap) + (bytes))
+#define capio_io_assign(to, from)	morello_copy(&(to).cap, &(from).cap)
+#define capio_io_offset(to, from, bytes) __extension__({ \
+	uint64_t cap_; \
+	__asm__(MORELLO_LDR(%[cap], %[source], 0) CAPIO_IO_ADD_ MORELLO_STR(%[cap], %[target], 0) \
+		: [cap] "=&r"(cap_), "=m"((to).cap) \
+		: [target] "r"(&(to).cap), [source] "r"(&(from).cap), "m"((from).cap), \
+		  [offset] "r"((uint64_t)(bytes))); \
+})
 #define capio_io_bound(to, from, size)	morello_set_bounds(&(to).cap, &(from).cap, size)
 #define capio_io_from_cap(p, slot)	morello_copy(&(p).cap, slot)
 #define capio_io_to_cap(slot, p)	morello_copy(slot, &(p).cap)
@@ -141,10 +164,9 @@
 #define capio_io_from_slice(p, slice, index) capio_io_from_cap(p, &(slice)->caps[index])
 #endif
 
-/* *p, *p = value, and to = from */
+/* *p, and *p = value */
 #define capio_get(p)			capio_get_at(p, [0])
 #define capio_set(p, value)		capio_set_at(p, [0], value)
-#define capio_io_assign(to, from)	capio_io_offset(to, from, 0)
 
 /*
  * Points @p at a place of the device's map, such as MYCARD_TAIL_PLACE. Gives 0,

@@ -111,7 +111,7 @@ TEST(copies_move_exactly_their_bytes)
 		slice(open_card(), "TX_BUFFER")->caps;
 	uint8_t data[BUFFER_SIZE + 1] = { 0 };
 
-	for (size_t size = 0; size <= 200; size++)
+	for (size_t size = 0; size <= 600; size++)
 		check_copy(buffer, size % 17, size);
 	check_copy(buffer, 0, BUFFER_SIZE);
 	CHECK_EQUAL(FAULT_OF(capio_copy_to(buffer, 0, data, sizeof(data))),

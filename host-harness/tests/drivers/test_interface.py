@@ -58,7 +58,7 @@ def test_lwip_runs_on_it(policy, artifacts, tmp_path):
 
 def test_memcached_runs_on_it_and_counts_its_frames(policy, artifacts, boot):
     files = services.configure(artifacts, Stack.LWIP, "memcached", policy).files
-    assert "e1000e_bind" not in functions(files["/bin/memcached-lwip"])
+    assert "e1000e_attach" not in functions(files["/bin/memcached-lwip"])
     result = services.start(boot(policy, files=files), Stack.LWIP, "memcached").terminate()
     assert re.search(r"received=[1-9]\d* sent=[1-9]", result.stdout + result.stderr)
 

@@ -76,8 +76,8 @@ def test_the_shipped_servers_outlive_every_size_and_group(boot):
 
 
 @pytest.mark.parametrize("case", ["lent", "never-lent", "lent-long-ago", "written-and-unsent"])
-def test_a_buffer_that_nobody_filled_leaves_as_zeros(testbed, case):
-    driver = testbed.run("unfilled.c", case)
+def test_a_buffer_that_nobody_filled_leaves_as_zeros(testbed, case, abi):
+    driver = testbed.run("unfilled.c", case, abi=abi)
     while (frame := driver.receive()) == b"\xee" * 1514:
         pass
 

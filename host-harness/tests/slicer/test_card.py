@@ -132,15 +132,15 @@ def test_no_dma_follows_the_owners_death(guest):
     assert regions_reached_by_a_frame() == set()
 
 
-def test_short_frames_are_padded_with_zeros(guest):
-    machine = guest()
+def test_short_frames_are_padded_with_zeros(guest, abi):
+    machine = guest(abi=abi)
     machine.run("slicer-test", "short_after_long").check()
     frames = [machine.receive() for _ in range(65)]
     assert frames == [b"\xee" * 100] * 64 + [b"\x55" * 20 + bytes(40)]
 
 
-def test_a_full_ring_is_reported_and_loses_nothing(guest):
-    machine = guest("e1000e-page")
+def test_a_full_ring_is_reported_and_loses_nothing(guest, abi):
+    machine = guest("e1000e-page", abi=abi)
     machine.run("slicer-test", "fill_halted_ring").check()
     assert [machine.receive() for _ in range(100)] == [bytes([n]) * 60 for n in range(100)]
 
@@ -154,7 +154,7 @@ def test_a_full_ring_is_reported_and_loses_nothing(guest):
         ('"RXD_LENGTH"', '"RXD_LENGTH"\ncount = 32', "RXD_LENGTH needs count 64 and stride 16"),
     ],
 )
-def test_the_driver_says_which_slice_it_lacks(boot, edited, old, new, complaint):
-    result = boot(edited({old: new})).run("echo-raw")
+def test_the_driver_says_which_slice_it_lacks(boot, edited, old, new, complaint, abi):
+    result = boot(edited({old: new}), abi=abi).run("echo-raw")
     assert result.status == 1
     assert complaint in result.stderr

@@ -51,8 +51,8 @@ def check_echoes(machine, sizes):
 
 
 @pytest.mark.parametrize("policy", manifest.shipped("e1000e"))
-def test_echoes_under_every_manifest(boot, policy):
-    machine = boot(policy)
+def test_echoes_under_every_manifest(boot, policy, abi):
+    machine = boot(policy, abi=abi)
     server = serve(machine)
     check_echoes(machine, [*range(1, 140), 1470, 1471, 1472])
     server.kill(signal.SIGTERM)
@@ -61,16 +61,23 @@ def test_echoes_under_every_manifest(boot, policy):
     )
 
 
+def test_echoes_every_size(boot, abi):
+    machine = boot(abi=abi, log_level="blocked")
+    serve(machine)
+    for first in range(0, 1472, 32):
+        check_echoes(machine, range(first + 1, first + 33))
+
+
 @pytest.mark.parametrize("entries", [8, 24])
-def test_echoes_with_other_ring_sizes(boot, edited, entries):
+def test_echoes_with_other_ring_sizes(boot, edited, entries, abi):
     rings = "".join(f"[region.{name}]\nentries = {entries}\n" for name in ("tx-ring", "rx-ring"))
-    machine = boot(edited(extra=rings))
+    machine = boot(edited(extra=rings), abi=abi)
     serve(machine)
     check_echoes(machine, range(1, 100))
 
 
-def test_answers_arp_at_its_own_address_and_port(boot):
-    machine = boot()
+def test_answers_arp_at_its_own_address_and_port(boot, abi):
+    machine = boot(abi=abi)
     serve(machine, "--address", "192.0.2.9", "--port", "9")
     machine.send(
         who_has(SERVER), who_has("192.0.2.9"), request(b"x", {"dst": "192.0.2.9"}, {"dport": 9})
@@ -80,8 +87,8 @@ def test_answers_arp_at_its_own_address_and_port(boot):
     assert machine.receive() == reply(b"x", "192.0.2.9", 9)
 
 
-def test_unusual_datagrams_get_ordinary_answers(boot):
-    machine = boot()
+def test_unusual_datagrams_get_ordinary_answers(boot, abi):
+    machine = boot(abi=abi)
     serve(machine)
     sums_to_zero = reply(b"\0\0")[40:42]
     assert reply(sums_to_zero)[40:42] == b"\xff\xff"
@@ -91,19 +98,23 @@ def test_unusual_datagrams_get_ordinary_answers(boot):
         (sums_to_zero, request(sums_to_zero, udp={"chksum": 0})),
         (sums_to_zero, request(sums_to_zero)),
         (b"options", request(b"options", {"options": [IPOption_NOP()] * 4})),
+        (b"most options", request(b"most options", {"options": [IPOption_NOP()] * 40})),
         (b"trailer", request(b"trailer") + b"\xaa" * 40),
     ]:
         machine.send(frame)
         assert machine.receive() == reply(payload)
 
 
-def test_ignores_malformed_frames(boot):
-    machine = boot()
+def test_ignores_malformed_frames(boot, abi):
+    machine = boot(abi=abi)
     serve(machine)
     payload = b"bad" * 30
     malformed = {
         "IP checksum": request(payload, {"chksum": 1}),
         "UDP checksum": request(payload, udp={"chksum": 1}),
+        "IP checksum, with options": request(payload, {"chksum": 1, "options": [IPOption_NOP()]}),
+        "last byte": request(b"odd")[:-1] + b"?",
+        "options past the packet": request(b"", {"ihl": 15}),
         "IP version": request(payload, {"version": 5}),
         "short IP header": request(payload, {"ihl": 4}),
         "IP length past the frame": request(payload, {"len": 1400}),

@@ -65,17 +65,16 @@ static uint32_t client_for(const struct capio_message *frame)
 static void answer_or_drop(struct capio_message *frame)
 {
 	const struct morello_cap *data = capio_buffer_cap(self, frame);
-	static struct capio_frame copy;
+	struct capio_span arp = { .size = frame->length };
+	struct answer answer;
 
-	if (morello_load16(data, 2 * ETH_ALEN) == htons(ETHERTYPE_ARP)) {
-		copy.length = frame->length;
-		capio_copy_from(copy.data, data, 0, copy.length);
-		if (answer(&endpoint, &copy)) {
-			frame->length = copy.length;
-			capio_copy_to(data, 0, copy.data, copy.length);
-			transmit(frame, 1);
-			return;
-		}
+	capio_io_from_cap(arp.data, data);
+	if (morello_load16(data, 2 * ETH_ALEN) == htons(ETHERTYPE_ARP) &&
+	    examine(&endpoint, &arp, &answer)) {
+		write_answer(&endpoint, &arp, &answer, &arp);
+		frame->length = answer.size;
+		transmit(frame, 1);
+		return;
 	}
 	drop(frame, 1);
 }

@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* echo-raw's network stack, as an application. */
+/*
+ * echo-raw's network stack, as an application. A loan cannot be stored in a
+ * variable, so the stack works on copies, in memory that DDC bounds.
+ */
+#define CAPIO_UNCHECKED
 #include "../protocol.h"
 
 #include <capio/application.h>
 
 static struct endpoint self;
-static struct capio_frame frame;
+static struct capio_frame in, out;
 
 uint64_t capio_main(uint64_t argument, const struct morello_cap *loans)
 {
+	struct capio_span request = { .data = in.data },
+			  room = { .data = out.data };
+	struct answer answer;
+
 	(void)argument;
 	if (!self.port) {
 		struct morello_cap packet;
@@ -17,11 +25,11 @@ uint64_t capio_main(uint64_t argument, const struct morello_cap *loans)
 		capio_ask(ASK_ENDPOINT, 0, &packet);
 	}
 
-	/* answer() works in place, and the card has a buffer for each way. */
-	frame.length = morello_length(&loans[LOAN_FRAME]);
-	capio_copy_from(frame.data, &loans[LOAN_FRAME], 0, frame.length);
-	if (!answer(&self, &frame))
+	request.size = morello_length(&loans[LOAN_FRAME]);
+	capio_copy_from(in.data, &loans[LOAN_FRAME], 0, request.size);
+	if (!examine(&self, &request, &answer))
 		return 0;
-	capio_copy_to(&loans[LOAN_ROOM], 0, frame.data, frame.length);
-	return capio_ask(ASK_SEND, frame.length, NULL);
+	write_answer(&self, &request, &answer, &room);
+	capio_copy_to(&loans[LOAN_ROOM], 0, out.data, answer.size);
+	return capio_ask(ASK_SEND, answer.size, NULL);
 }
