@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Uses and misuses the no-copy calls of <capio/net.h>, as its argument says. */
+#include <capio/devices/e1000e.h>
 #include <capio/net.h>
 #include <capio/test.h>
 #include <err.h>
@@ -43,6 +44,16 @@ static void describe(void)
 	       capio_get_at(span.data, [span.size - 1]));
 }
 
+/* With whole pages we can write what the card would, of a frame with a bad CRC. */
+static void spoil_the_first_frame(void)
+{
+	uintptr_t ring = capio_region(capio_nic_capio(nic), "rx-ring")->address;
+
+	while (!capio_nic_pending(nic))
+		capio_relax();
+	((volatile uint8_t *)ring)[E1000E_RXD_ERRORS] = 1;
+}
+
 /* Every buffer has had a frame of 0xee, and nothing else here may leave. */
 static void send_after_secrets(void)
 {
@@ -84,6 +95,11 @@ int main(int argc, char **argv)
 	} else if (!strcmp(what, "write-past-room")) {
 		reserve(20, 0);
 		capio_set_at(span.data, [span.size], 1);
+	} else if (!strcmp(what, "skip-bad")) {
+		spoil_the_first_frame();
+		borrow();
+		printf("%zu bytes, after %d bad\n", span.size,
+		       (int)capio_nic_counters(nic)->receive_errors);
 	} else {
 		borrow();
 		if (!strcmp(what, "describe"))

@@ -47,6 +47,13 @@ def test_a_packet_is_read_only_as_its_slice_is(testbed, abi):
     driver.wait(fault="permission", access="write")
 
 
+def test_a_bad_frame_is_counted_and_not_lent(testbed, abi):
+    driver = given_a_frame(testbed, "no_copy.c", "skip-bad", abi=abi, mapping="pages")
+    driver.send(FRAME + b"more")
+    driver.wait()
+    assert driver.stdout == "105 bytes, after 1 bad\n"
+
+
 def test_only_what_was_committed_leaves_and_the_rest_is_zeros(testbed, program):
     driver = testbed.run(program, "send")
     assert [driver.receive() for _ in range(67)] == [
