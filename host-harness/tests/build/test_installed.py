@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -196,8 +197,22 @@ def test_a_bundle_serves_to_build_a_stub(home, packed, tmp_path):
     assert built == {"bundle", "kernel-headers", "pack-nvme"}
 
 
-def test_the_example_passes_its_own_tests_outside_the_checkout(home, packed, tmp_path):
+def test_a_new_project_runs_as_hybrid_and_names_the_toolchain_that_it_lacks(home, packed, tmp_path):
     settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "PATH": os.environ["PATH"]}
+    assert capio(home, "build", "--from", packed, **settings).returncode == 0
+    assert capio(home, "new", tmp_path / "new", **settings).returncode == 0
+
+    done = capio(home, "pytest", tmp_path / "new", f"--basetemp={tmp_path / 'logs'}", **settings)
+    assert (done.returncode, "3 passed, 3 skipped" in done.stdout) == (0, True), done.stdout
+    assert re.search(
+        "^capio: skipped 3: .* run `capio build --toolchain`$", done.stdout, re.MULTILINE
+    )
+    assert {path.parent.name for path in (tmp_path / "cache").glob("*/products")} == {"bundle"}
+
+
+def test_the_example_passes_its_own_tests_outside_the_checkout(home, packed, toolchain, tmp_path):
+    settings = {"CAPIO_CACHE": str(tmp_path / "cache"), "PATH": os.environ["PATH"]}
+    settings["CAPIO_TOOLCHAIN"] = str(toolchain.prefix)
     assert capio(home, "build", "--from", packed, **settings).returncode == 0
     project = shutil.copytree(paths.ROOT / "examples/virtio-net", tmp_path / "my project")
 
@@ -207,7 +222,7 @@ def test_the_example_passes_its_own_tests_outside_the_checkout(home, packed, tmp
     [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert (int(suite.get("tests")) > 30, suite.get("skipped")) == (True, "0")
     built = {path.parent.name for path in (tmp_path / "cache").glob("*/products")}
-    assert built == {"bundle", "kernel-headers", "pack-virtio-net"}
+    assert built == {"bundle", "kernel-headers", "pack-virtio-net", "purecap-pack-virtio-net"}
 
 
 def test_an_empty_folder_gets_its_verdict_in_one_command_with_no_compiler(home, packed):
