@@ -79,7 +79,8 @@ SECTIONS {
 
 /// lld puts a section that the script does not name beside the most similar one
 /// that has an input. These see to it that that is never the table. The last
-/// makes the build ID a part of the table's writable segment.
+/// two make the build ID a part of the table's writable segment, and the
+/// constructor arrays a part of theirs even when they are empty.
 inline constexpr char AnchorSections[] = R"(
 .section .rodata.anchor,"aR"
 .section .text.anchor,"axR"
@@ -87,6 +88,7 @@ inline constexpr char AnchorSections[] = R"(
 .section .data.anchor,"awR"
 .section .bss.anchor,"awR",@nobits
 .section .note.anchor,"awR",@note
+.section .preinit_array,"awR",@preinit_array
 )";
 
 } // namespace morello
