@@ -117,6 +117,8 @@ foreach w = [Word, Doubleword] in {
   }
 }
 
+def REV16 : Inst<(outs GPR32z:$d), (ins GPR32z:$n), "rev16\t$d, $n">;
+
 let Uses = [NZCV] in
 def CSET : Inst<(outs GPR32z:$d), (ins condition:$cc), "cset\t$d, $cc">;
 

@@ -194,6 +194,10 @@ void MorelloInstructionSelector::selectSelect(GSelect &MI) {
 void MorelloInstructionSelector::selectBranch(Register Boolean,
                                               const MachineOperand &Target) {
   auto BranchOnBit = [&](Condition CC, Register Value, int64_t Bit) {
+    if (MachineInstr *Extension = getDef(Value, G_SEXT_INREG)) {
+      Value = Extension->getOperand(1).getReg();
+      Bit = std::min(Bit, Extension->getOperand(2).getImm() - 1);
+    }
     emit(pick(Value, TBW, TBX), {CC, narrow(Value, 64), Bit, Target});
   };
   auto BranchOnZero = [&](Condition CC, Register Value) {

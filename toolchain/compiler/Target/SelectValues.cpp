@@ -62,6 +62,11 @@ static bool writesWord(const MachineInstr &MI) {
   }
 }
 
+/// Whether \p MI becomes an LDRH, which clears the other bits.
+static bool loadsHalfword(const MachineInstr &MI) {
+  return isa<GLoad, GZExtLoad>(MI) && cast<GAnyLoad>(MI).getMemSize() == 2;
+}
+
 void MorelloInstructionSelector::extendWord(Register Dst, Register Src,
                                             bool UpperIsZero) {
   if (UpperIsZero) {
@@ -130,6 +135,13 @@ bool MorelloInstructionSelector::selectBitField(MachineInstr &MI) {
     int64_t Lsb = InnerShiftsRight ? GetAmount(&Inner) : 0;
     if (Width && Lsb && Lsb + Width <= Bits)
       return Emit(Signed, false, InnerSrc(), Lsb, Width);
+    // CSET has cleared the other bits.
+    if (!Signed && Width && InnerOpcode == G_ANYEXT && Bits == 64 &&
+        getBits(InnerSrc()) == 32 &&
+        isa<GAnyCmp>(MRI->getVRegDef(InnerSrc()))) {
+      extendWord(Dst, InnerSrc(), true);
+      return true;
+    }
     return Signed && Emit(true, false, Src, 0, Width);
   }
   case G_SHL: {
@@ -147,6 +159,11 @@ bool MorelloInstructionSelector::selectBitField(MachineInstr &MI) {
   }
   default: {
     int64_t Right = GetAmount(&MI);
+    if (MI.getOpcode() == G_LSHR && InnerOpcode == G_BSWAP && Bits == 32 &&
+        Right == 16 && loadsHalfword(*MRI->getVRegDef(InnerSrc()))) {
+      emit(REV16, {Dst, InnerSrc()});
+      return true;
+    }
     int64_t Left = InnerOpcode == G_SHL ? GetAmount(&Inner) : 0;
     return Left && Right &&
            Emit(MI.getOpcode() == G_ASHR, Left > Right, InnerSrc(),

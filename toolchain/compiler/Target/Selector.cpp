@@ -90,6 +90,13 @@ bool MorelloInstructionSelector::replace(MachineInstr &MI) {
     emit(pick(Reg(0), ADDWri, ADDXri), {Reg(0), Reg(1), -*Constant});
     return true;
   }
+  case G_ROTR: { // A rotation to the left has become one by a negative amount.
+    std::optional<int64_t> Amount = getConstant(Reg(2));
+    if (Amount)
+      emit(pick(Reg(0), RORWri, RORXri),
+           {Reg(0), Reg(1), *Amount & (getBits(Reg(0)) - 1)});
+    return Amount.has_value();
+  }
   case G_SEXT_INREG:
   case G_AND:
   case G_SHL:
