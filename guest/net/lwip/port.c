@@ -97,8 +97,8 @@ static err_t transmit(struct netif *netif, struct pbuf *packet)
 	}
 	frame = &queue.frames[queue.end++];
 	frame->length = packet->tot_len;
-	for (to = frame->data; packet; packet = packet->next)
-		to = mempcpy(to, packet->payload, packet->len);
+	for (to = frame->data; packet; to += packet->len, packet = packet->next)
+		capio_copy_bytes(to, packet->payload, packet->len);
 	return ERR_OK;
 }
 

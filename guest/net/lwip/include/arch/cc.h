@@ -4,6 +4,7 @@
 #define CAPIO_LWIP_ARCH_CC_H
 
 #include <arpa/inet.h>
+#include <capio/capio.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -17,8 +18,8 @@
 #define lwip_htons(x) __builtin_bswap16(x)
 #define lwip_htonl(x) __builtin_bswap32(x)
 
-#define LWIP_CHKSUM port_checksum
-uint16_t port_checksum(const void *data, int size);
+/* The card's offloads need descriptor fields that a safe manifest withholds. */
+#define LWIP_CHKSUM capio_checksum
 
 void *port_malloc(size_t size);
 void port_free(void *memory);
