@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STACK_SIZE 4096
+#define STACK_SIZE 2048
 
 extern typeof(fcntl) REAL(fcntl);
 
@@ -81,7 +81,8 @@ static int be_parent(void *exec)
 	return 0;
 }
 
-static int try_exec(struct exec *exec)
+/* The child of posix_spawn() never gets here, and has no room for this frame. */
+static __attribute__((noinline)) int try_exec(struct exec *exec)
 {
 	_Alignas(16) char stack[2 * STACK_SIZE];
 	uint64_t mask;

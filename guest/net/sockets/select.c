@@ -129,8 +129,10 @@ WRAP(int, select, int count, fd_set *reads, fd_set *writes, fd_set *exceptions,
 	if (to_libc(deadline_after(&time, &deadline)))
 		return -1;
 	result = select_until(count, sets, deadline, NULL);
-	/* Linux leaves the time that remains. A deadline has a millisecond more. */
+#ifdef __GLIBC__
+	/* Unlike musl, it leaves the time that remains. A deadline has a millisecond more. */
 	time_left(deadline ? deadline - 1 : 0, &time);
 	TIMESPEC_TO_TIMEVAL(timeout, &time);
+#endif
 	return result;
 }

@@ -21,6 +21,13 @@
 
 #define BATCH 3
 
+/* For a call that leaves its buffer alone. Linux checks a capability even so. */
+#ifdef __CHERI_PURE_CAPABILITY__
+#define NOWHERE data
+#else
+#define NOWHERE NULL
+#endif
+
 static const sigset_t no_signals;
 /* The compiler cannot tell that it is right, and so checks it. */
 static volatile nfds_t one = 1;
@@ -171,8 +178,9 @@ long library_call(const char *name, long a, long b, long c, long d)
 	CALL("close-range", close_range(a, b, 0));
 	CALL("close-from", (closefrom(a), 0));
 	CALL("send", send(a, data, b, c));
-	CALL("sendto", sendto(a, data, b, c, &peer, sizeof(peer)));
-	CALL("skip", recv(a, NULL, b, MSG_TRUNC | c));
+	CALL("sendto",
+	     sendto(a, data, b, c, (struct sockaddr *)&peer, sizeof(peer)));
+	CALL("skip", recv(a, NOWHERE, b, MSG_TRUNC | c));
 	CALL("sendmmsg", batch(a, b, c, 1));
 	CALL("recvmmsg", batch(a, b, c, 0));
 	CALL("file", open("/tmp", O_TMPFILE | O_RDWR, 0600));
@@ -187,8 +195,8 @@ long library_call(const char *name, long a, long b, long c, long d)
 	/* The layer has no wrapper for these. */
 	CALL("raw-read", syscall(SYS_read, a, data, 8));
 	CALL("raw-write", syscall(SYS_write, a, data, 8));
-	CALL("preadv2", preadv2(a, &vector, 1, -1, 0));
-	CALL("pwritev2", pwritev2(a, &vector, 1, -1, 0));
+	CALL("preadv2", preadv2(a, &vector, 1, -1, RWF_HIPRI));
+	CALL("pwritev2", pwritev2(a, &vector, 1, -1, RWF_HIPRI));
 	CALL("splice", splice_to(a));
 	CALL("mmap", (long)mmap(NULL, 8, PROT_READ, MAP_SHARED, a, 0));
 	return process_call(name, a, b);

@@ -31,20 +31,20 @@ struct sockaddr_in peer;
 
 static int descriptors['z' + 1];
 
-static struct sockaddr_in *address(uint32_t host, uint16_t port)
+static struct sockaddr *address(uint32_t host, uint16_t port)
 {
 	static struct sockaddr_in made = { .sin_family = AF_INET };
 
 	made.sin_addr.s_addr = htonl(host);
 	made.sin_port = htons(port);
-	return &made;
+	return (struct sockaddr *)&made;
 }
 
 static long show_name(typeof(getsockname) get, int fd)
 {
 	struct sockaddr_in name;
 
-	if (get(fd, &name, &(socklen_t){ sizeof(name) }))
+	if (get(fd, (struct sockaddr *)&name, &(socklen_t){ sizeof(name) }))
 		return -1;
 	printf("%s ", inet_ntoa(name.sin_addr));
 	return ntohs(name.sin_port);
@@ -144,6 +144,26 @@ static long wait_for_events(int set, int milliseconds)
 	return count;
 }
 
+static long watch_by_pointer(int set, int fd)
+{
+	struct epoll_event event = { EPOLLIN, { .ptr = strdup("followed") } };
+
+	return epoll_ctl(set, EPOLL_CTL_ADD, fd, &event);
+}
+
+static long follow_pointers(int set)
+{
+	struct epoll_event events[2];
+	int count;
+
+	/* The layer hears of the kernel's descriptors a little later. */
+	while ((count = epoll_wait(set, events, 2, -1)) == 1)
+		;
+	for (int i = 0; i < count; i++)
+		printf("%s ", (char *)events[i].data.ptr);
+	return count;
+}
+
 static long call(const char *name, long a, long b, long c, long d)
 {
 	struct epoll_event event = { d, { .fd = c } };
@@ -171,8 +191,8 @@ static long call(const char *name, long a, long b, long c, long d)
 	CALL("recv", receive(a, b % sizeof(data), c));
 	CALL("read", read(a, data, b % sizeof(data)));
 	CALL("write", write(a, data, b % sizeof(data)));
-	CALL("reply",
-	     sendto(a, data, b % sizeof(data), 0, &peer, sizeof(peer)));
+	CALL("reply", sendto(a, data, b % sizeof(data), 0,
+			     (struct sockaddr *)&peer, sizeof(peer)));
 	CALL("burst", burst(a, b, c, d % sizeof(data)));
 	CALL("fill", fill(a));
 	CALL("poll", poll_one(a, b, c));
@@ -182,7 +202,23 @@ static long call(const char *name, long a, long b, long c, long d)
 	CALL("epoll", epoll_create1(0));
 	CALL("ctl", epoll_ctl(a, b, c, &event));
 	CALL("wait", wait_for_events(a, b));
+	CALL("watch-by-pointer", watch_by_pointer(a, b));
+	CALL("follow-pointers", follow_pointers(a));
+	CALL("send-pointer", write(a, &name, sizeof(name)));
 	return library_call(name, a, b, c, d);
+}
+
+/* Those that the tests name. musl has no strerrorname_np(). */
+static const char *error_name(int error)
+{
+#define NAME(error) [error] = #error
+	static const char *const names[256] = {
+		NAME(EAGAIN),	    NAME(EBADF),     NAME(ECONNRESET),
+		NAME(EHOSTUNREACH), NAME(EINVAL),    NAME(ENETUNREACH),
+		NAME(EOPNOTSUPP),   NAME(ETIMEDOUT),
+	};
+
+	return names[error] ?: strerror(error);
 }
 
 static bool is_letter(char character)
@@ -201,7 +237,7 @@ static void run(char *step)
 						 strtol(word, NULL, 0);
 	result = call(name, operands[0], operands[1], operands[2], operands[3]);
 	if (result < 0)
-		puts(strerrorname_np(errno));
+		puts(error_name(errno));
 	else
 		printf("%ld\n", assigns ? 0 : result);
 	if (assigns)

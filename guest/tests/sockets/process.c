@@ -4,6 +4,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -139,6 +140,14 @@ static long exec_badly(int way)
 	return -1;
 }
 
+/* Leaves one, for the socket with which each script ends. */
+static long use_all_descriptors(void)
+{
+	while (fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) >= 0)
+		;
+	return errno == EMFILE ? close(getdtablesize() - 1) : -1;
+}
+
 long process_call(const char *name, long a, long b)
 {
 	CALL("pattern", send_pattern(a, b));
@@ -151,6 +160,7 @@ long process_call(const char *name, long a, long b)
 	CALL("fork", write_in_child(a));
 	CALL("system", system("true"));
 	CALL("popen", pclose(popen("true", "r")));
+	CALL("use-all-descriptors", use_all_descriptors());
 	CALL("exec", execlp(a ? "missing" : "true", "true", NULL));
 	CALL("exec-badly", exec_badly(a));
 	CALL("exec-echo", execlp("echo", "echo", "new program", NULL));

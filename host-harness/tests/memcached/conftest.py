@@ -52,16 +52,24 @@ class Client:
         assert self.ask(b"set %b 0 0 %d\r\n%b" % (key, len(value), value)) == b"STORED"
 
     def get(self, key):
-        size = int(self.ask(b"get " + key).split()[3])
-        value = self.replies.read(size)
+        if (header := self.ask(b"get " + key)) == b"END":
+            return None
+        value = self.replies.read(int(header.split()[3]))
         assert self.replies.read(7) == b"\r\nEND\r\n"
         return value
 
-    def statistic(self, name):
-        lines = [self.ask(b"stats")]
+    def lines(self, request):
+        lines = [self.ask(request)]
         while lines[-1] != b"END":
+            assert lines[-1], "the server has gone"
             lines.append(self.replies.readline().rstrip())
-        return next(int(line.split()[2]) for line in lines if line.split()[1:2] == [name])
+        return lines[:-1]
+
+    def statistics(self, kind=b""):
+        return dict(line.split()[1:3] for line in self.lines(b"stats " + kind))
+
+    def statistic(self, name):
+        return int(self.statistics()[name])
 
 
 class Server:
@@ -117,12 +125,13 @@ def built(artifacts, tmp_path_factory):
     """Gives the file for a guest's path: one of guest/tests/sockets, or else of the build."""
 
     @functools.cache
-    def build(path):
+    def build(path, abi):
         if path not in TEST_PROGRAMS:
-            return artifacts.extra(path)
+            return artifacts.extra(path, abi=abi)
         program = tmp_path_factory.mktemp("program") / Path(path).name
         arguments = ["-Werror", "-s", *TEST_PROGRAMS[path]]
-        compiler.compile_program(artifacts.sdk(), arguments, paths.GUEST / "tests/sockets", program)
+        sdk = artifacts.sdk(abi=abi)
+        compiler.compile_program(sdk, arguments, paths.GUEST / "tests/sockets", program)
         return program
 
     return build
@@ -131,16 +140,15 @@ def built(artifacts, tmp_path_factory):
 @pytest.fixture(scope="session")
 def serve(artifacts, built, tmp_path_factory):
     @contextmanager
-    def serve(stack, threads=None, cpus=1, program="memcached-lwip"):
-        files = {f"/bin/{program}": built(f"/bin/{program}")}
-        config = services.configure(
-            artifacts, stack, "memcached", offered=True, cpus=cpus, files=files, silence=PATIENCE
-        )
+    def serve(stack, threads=None, cpus=1, program="memcached-lwip", abi="hybrid", options=()):
+        files = {f"/bin/{program}": built(f"/bin/{program}", abi)}
+        settings = {"cpus": cpus, "files": files, "silence": PATIENCE, "abi": abi}
+        config = services.configure(artifacts, stack, "memcached", offered=True, **settings)
         with ExitStack() as ends:
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
             if threads:
                 assert stack == Stack.LWIP
-                process = machine.start(program, f"-t{threads}", "-U11211", "-I2m")
+                process = machine.start(program, f"-t{threads}", "-U11211", "-I2m", *options)
             else:
                 process = services.start(machine, stack, "memcached")
             port = ends.enter_context(services.offer(machine, "memcached"))
@@ -171,13 +179,13 @@ class Host(services.Peer):
 
 
 @pytest.fixture(scope="module")
-def hosts(artifacts, built, tmp_path_factory):
+def hosts(artifacts, built, abi, tmp_path_factory):
     """For each stack, the client of a guest that has the probe."""
     with ExitStack() as ends:
         booted = {}
         for stack, probe in PROBES.items():
             config = services.configure(artifacts, stack, "echo", offered=True, silence=PATIENCE)
-            config = replace(config, files={**config.files, probe: built(probe)})
+            config = replace(config, files={**config.files, probe: built(probe, abi)})
             machine = ends.enter_context(Machine(artifacts, tmp_path_factory.mktemp(stack), config))
             echo = services.start(machine, stack, "echo")  # which sets the kernel's card up
             echo.kill(signal.SIGTERM)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The unmodified memcached on lwIP, as its clients see it."""
+"""memcached on lwIP, as its clients see it."""
 
 import random
 import socket
@@ -12,7 +12,13 @@ import pytest
 from capio.services import Stack
 
 MEGABYTE = 1 << 20
-SHAPES = {"1-thread": (1, 1), "4-threads": (4, 1), "4-threads-2-cpus": (4, 2)}
+SHAPES = {
+    "1-thread": {"threads": 1},
+    "4-threads": {"threads": 4},
+    "4-threads-2-cpus": {"threads": 4, "cpus": 2},
+    "purecap": {"abi": "purecap"},
+    "purecap-4-threads-2-cpus": {"abi": "purecap", "threads": 4, "cpus": 2},
+}
 
 
 def noise(size):
@@ -33,7 +39,7 @@ def kernels_results(serve):
 
 @pytest.fixture(scope="module", params=SHAPES)
 def server(request, serve, kernels_results):
-    with serve(Stack.LWIP, *SHAPES[request.param]) as server:
+    with serve(Stack.LWIP, **SHAPES[request.param]) as server:
         yield server
 
 

@@ -27,8 +27,8 @@ def end_in_every_way(server):
                     client.replies.read()
 
 
-def test_connections_leave_nothing_behind_however_they_end(serve):
-    with serve(Stack.LWIP, threads=4) as server, server.connect() as client:
+def test_connections_leave_nothing_behind_however_they_end(serve, abi):
+    with serve(Stack.LWIP, threads=4, abi=abi) as server, server.connect() as client:
 
         def descriptors_at_rest():
             server.wait_until(lambda: client.statistic(b"curr_connections") == at_rest)
@@ -48,9 +48,9 @@ def test_connections_leave_nothing_behind_however_they_end(serve):
     assert counters["buffers_held"] == 0
 
 
-def test_the_worker_of_a_busy_connection_stays_out_of_the_kernel(serve):
+def test_the_worker_of_a_busy_connection_stays_out_of_the_kernel(serve, abi):
     requests = 2000
-    with serve(Stack.LWIP, threads=4) as server, server.connect() as client:
+    with serve(Stack.LWIP, threads=4, abi=abi) as server, server.connect() as client:
 
         def sleeps():
             workers = "$(grep -l mc-worker task/*/status)"

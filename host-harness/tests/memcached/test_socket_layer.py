@@ -232,6 +232,11 @@ SCRIPTS = {
         send(b"def"), f"recv c 6 {MSG_PEEK | MSG_WAITALL}", f"skip c 2 {MSG_PEEK}", "skip c 2",
         finish, f"recv c 9 {MSG_PEEK | MSG_WAITALL}",
     ),
+    "pointers": (
+        *CONNECTED, "p=epoll", "e=eventfd 1", "watch-by-pointer p c", "watch-by-pointer p e",
+        send(b"a"), f"poll c {IN} -1", "follow-pointers p", "send-pointer c",
+        lambda host: host.ask(host.connection, b"", 8),
+    ),
     "the-other-names-for-events": (
         *CONNECTED, f"poll c {NORMAL}", send(b"a"), f"poll c {EPOLLRDNORM} -1", *UDP,
         f"poll u {NORMAL}", f"poll s {NORMAL}",
@@ -299,7 +304,7 @@ SCRIPTS = {
             errno.EACCES, errno.ENOEXEC, errno.E2BIG, errno.ENOENT, errno.ETXTBSY,
         )),
         send(b"ab"), "read c 2", "write c 2", expect_data(b"ab"), datagram(b"x"), "recv u 9",
-        connect, "d=accept s",
+        connect, "d=accept s", "use-all-descriptors", f"exec-badly {errno.EACCES}",
     ),
     "a-signal-ends-a-wait": (
         *CONNECTED, "p=epoll", f"ctl p {ADD} c {IN}", "alarm 200", "accept s", "alarm 200",

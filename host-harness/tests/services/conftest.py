@@ -13,8 +13,8 @@ def serving(artifacts, tmp_path_factory):
     """Boots a guest and starts a service in it. Gives the machine and the server."""
 
     @contextmanager
-    def serve(stack, service="echo"):
-        config = services.configure(artifacts, stack, service, offered=True)
+    def serve(stack, service="echo", abi="hybrid"):
+        config = services.configure(artifacts, stack, service, offered=True, abi=abi)
         with Machine(artifacts, tmp_path_factory.mktemp(stack), config) as machine:
             yield machine, services.start(machine, stack, service)
 

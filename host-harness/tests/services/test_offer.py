@@ -17,9 +17,10 @@ from capio.network.host import GUEST, HOST, HOST_ADDRESS
 from capio.services import Stack
 
 
-@pytest.fixture(scope="module", params=[Stack.LWIP, Stack.KERNEL])
+@pytest.fixture(scope="module", params=["lwip-hybrid", "lwip-purecap", "kernel-hybrid"])
 def address(request, serving):
-    with serving(request.param) as (machine, _), services.offer(machine, "echo") as port:
+    stack, abi = request.param.split("-")
+    with serving(Stack(stack), abi=abi) as (machine, _), services.offer(machine, "echo") as port:
         yield "127.0.0.1", port
 
 

@@ -9,9 +9,10 @@ from capio.build import compiler
 from capio.machine import Machine
 
 
-def test_one_flag_puts_a_program_on_the_layer(artifacts, tmp_path):
+def test_one_flag_puts_a_program_on_the_layer(artifacts, tmp_path, abi):
     program, words = tmp_path / "greeter", ["-lcapio-sockets", "greeter.c"]
-    assert not compiler.compile_program(artifacts.sdk(), words, Path(__file__).parent, program)
+    sdk = artifacts.sdk(abi=abi)
+    assert not compiler.compile_program(sdk, words, Path(__file__).parent, program)
     config = services.configure(
         artifacts, services.Stack.LWIP, "echo", offered=True, files={"/bin/greeter": program}
     )

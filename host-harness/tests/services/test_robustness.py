@@ -18,14 +18,16 @@ from capio.services import Peer, Stack
 
 QUESTIONS = itertools.count()
 
-with_tcp = pytest.mark.parametrize("shared", [Stack.LWIP, Stack.KERNEL], indirect=True)
-with_any = pytest.mark.parametrize("shared", [Stack.LWIP, Stack.KERNEL, Stack.RAW], indirect=True)
+TCP_SERVERS = ["lwip-hybrid", "lwip-purecap", "kernel-hybrid"]
+with_tcp = pytest.mark.parametrize("shared", TCP_SERVERS, indirect=True)
+with_any = pytest.mark.parametrize("shared", [*TCP_SERVERS, "raw-hybrid"], indirect=True)
 
 
 @pytest.fixture(scope="module")
 def shared(request, serving):
-    with serving(request.param) as (machine, server):
-        yield machine, Peer(machine, server), request.param
+    stack, abi = request.param.split("-")
+    with serving(Stack(stack), abi=abi) as (machine, server):
+        yield machine, Peer(machine, server), Stack(stack)
 
 
 @pytest.fixture
@@ -204,9 +206,9 @@ def test_a_client_that_stops_reading_loses_nothing_and_stalls_nobody(guest):
     assert peer.ask(connection, b"", len(message)) == message
 
 
-def test_lwip_drops_counts_and_recovers_when_its_buffers_run_out(serving):
+def test_lwip_drops_counts_and_recovers_when_its_buffers_run_out(serving, abi):
     """Each connection's first segment is lost, so lwIP keeps a buffer for each that follows."""
-    with serving(Stack.LWIP) as (machine, server):
+    with serving(Stack.LWIP, abi=abi) as (machine, server):
         peer = Peer(machine, server)
         connections, firsts = [peer.connect() for _ in range(10)], {}
         ports = {connection.local.port for connection in connections}
