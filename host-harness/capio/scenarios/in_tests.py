@@ -43,7 +43,7 @@ class RunScenario:
     ) -> Verdict:
         """Fail unless it holds, or with `control` unless it succeeds. A skip skips the test.
 
-        With abi="purecap" the guest's programs are pure-capability, as for `capio run --abi`.
+        With abi="purecap" the guest's programs are pure-capability.
         """
         check_choice("abi", abi, Abi)
         if isinstance(manifest, Path | str):

@@ -80,3 +80,8 @@ def test_a_buffer_crosses_abis_both_ways(guest, start):
 def test_a_scenario_holds_among_pure_capability_processes(run_scenario, name):
     [scenario] = scenarios.select([f"sharing/{name}"])
     run_scenario(replace(scenario, count=150) if "buffers" in name else scenario, abi="purecap")
+
+
+@pytest.mark.usefixtures("toolchain")
+def test_two_pure_capability_owners_send_on_one_card(run_scenario):
+    run_scenario("owners/send", abi="purecap")
