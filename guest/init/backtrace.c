@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
@@ -13,7 +12,7 @@
 /* A record has the caller's c29, and then the return address. */
 #define CAPABILITY_SIZE 16
 
-static bool is_purecap(pid_t thread)
+bool is_purecap(pid_t thread)
 {
 	Elf64_Ehdr header;
 	char path[32];

@@ -3,6 +3,7 @@
 #ifndef CAPIO_INIT_BACKTRACE_H
 #define CAPIO_INIT_BACKTRACE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -13,6 +14,9 @@ struct backtrace {
 	size_t depth;
 	unsigned long long returns[BACKTRACE_MAX]; /* the innermost first */
 };
+
+/* Whether a traced thread's executable is pure-capability. */
+bool is_purecap(pid_t thread);
 
 /*
  * Follows the frame records from @frame, through any stopped thread of the same

@@ -55,6 +55,7 @@ struct job {
 	bool follow; /* trace the processes that it forks too */
 	pid_t pid;
 	struct threads threads;
+	bool purecap; /* the last executable that it ran */
 	bool ending;
 	bool held;
 	bool alone; /* it is ending, and those processes have gone */
@@ -126,6 +127,7 @@ static void report_end(struct job *job, const char *kind, int status)
 {
 	relay_output(job);
 	begin(job, kind);
+	record_number("purecap", job->purecap);
 	if (WIFEXITED(status))
 		record_number("status", WEXITSTATUS(status));
 	else
@@ -241,6 +243,8 @@ static void handle_trace_stop(struct job *job, pid_t thread, int status)
 		(own ? at_exit : at_child_exit)(job, thread);
 	if (event == PTRACE_EVENT_EXEC)
 		threads_forget(&job->threads, thread);
+	if (event == PTRACE_EVENT_EXEC && thread == job->pid)
+		job->purecap = is_purecap(thread);
 	if (!event && (own || signo == SIGSEGV))
 		note_signal(job, thread,
 			    own ? &job->last[signo] : &job->last_to_child);

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from signal import SIGCONT, SIGKILL, SIGTERM, SIGUSR1, Signals
 from typing import Protocol, Self
 
+from capio.build.executable import Abi
 from capio.machine import records
 from capio.machine.errors import ProgramError
 from capio.machine.excerpt import excerpt
@@ -27,6 +28,8 @@ class Result:
     lr: int | None = None
     callers: tuple[int, ...] = ()
     """Of a pure-capability program: the return addresses on its stack, the innermost first."""
+    abi: Abi = "hybrid"
+    """Of the last executable that it ran, as its supervisor saw that. Untraced, it is not seen."""
     stdout: str = ""
     stderr: str = ""
 
@@ -103,6 +106,11 @@ class Process:
         assert self.result is not None
         return self.result
 
+    def wrong_abi(self, abi: Abi) -> str | None:
+        """Wait for the end, and say so if the program was not of this ABI."""
+        found = self.wait().abi
+        return None if found == abi else f"`{self.command}` was a {found} program, not a {abi} one"
+
     def expect(self, text: str, timeout: float = TIMEOUT) -> None:
         """Wait until the standard output contains `text`."""
         wanted, output, start = text.encode(), self._output["stdout"], 0
@@ -171,6 +179,7 @@ class Process:
             pc=record.pc,
             lr=record.lr,
             callers=record.callers,
+            abi="purecap" if record.purecap else "hybrid",
             stdout=self.stdout,
             stderr=self.stderr,
         )

@@ -90,6 +90,7 @@ class Ended(JobRecord, frozen=True):
     pc: Hex | None = None
     lr: Hex | None = None
     callers: tuple[Hex, ...] = ()
+    purecap: int = 0
 
 
 class Held(Ended, frozen=True):
