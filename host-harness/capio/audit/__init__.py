@@ -3,8 +3,8 @@
 
 `capture` takes a `Snapshot` from the emulator. Everything after that is a pure function: `paging`
 walks page tables, `reach` follows capabilities, `authority` finds what they allow on
-devices, and `verdict` holds that against a manifest. `compartment` judges an application that
-shares a driver's address space.
+devices, and `verdict` holds that against a manifest. `memory` does the same for the process's own
+pages. `compartment` judges an application that shares a driver's address space.
 """
 
 from capio.audit.authority import Right

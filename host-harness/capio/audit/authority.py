@@ -73,6 +73,11 @@ def device_reach(snapshot: Snapshot, usable: Sequence[Held]) -> Iterator[Reach]:
 
 
 def _rights(held: Held, page: Page) -> frozenset[Right]:
+    return frozenset(right for right in rights_of(page) if held.permits(NEEDS[right]))
+
+
+def rights_of(page: Page) -> list[Right]:
+    """What the page tables allow there."""
     allowed = {
         Right.READ: page.read,
         Right.WRITE: page.write,
@@ -80,7 +85,7 @@ def _rights(held: Held, page: Page) -> frozenset[Right]:
         Right.LOAD_CAP: page.loads_tags,
         Right.STORE_CAP: page.stores_tags,
     }
-    return frozenset(right for right in Right if allowed[right] and held.permits(NEEDS[right]))
+    return [right for right in Right if allowed[right]]
 
 
 def _views(page: Page, snapshot: Snapshot) -> Iterator[_View]:

@@ -39,7 +39,7 @@ def inspect_handler(machine: Machine, driver: Auditable, role: str = DEFAULT_ROL
     pages = tuple(filter(None, (kernel_page(regime, at, machine.read_physical) for at in vaddrs)))
     # A handler has no instruction that loads a capability, so these lead to no others.
     view = replace(snapshot, registers=held, granules={}, space=AddressSpace(pages))
-    return judge(view, manifest.for_handlers(), name)
+    return replace(judge(view, manifest.for_handlers(), name), abi=None, memory=None)
 
 
 def inspect_handler_role(machine: Machine, manifest: Manifest, name: str) -> RoleAudit:

@@ -43,7 +43,17 @@ def render(role: Role, device: Device) -> Iterator[RenderableType]:
         yield plain(f"By the CPU it reaches the {size:,} bytes granted, and no others.", "bold")
     if steered := _bytes(row for row in role.rows if row.by_dma):
         yield plain(f"By DMA it can write {steered:,} more, which count as granted.", "bold")
+    yield from map(plain, memory_lines(role))
     yield plain("")
+
+
+def memory_lines(role: Role) -> Iterator[str]:
+    """How much of its own memory the process reaches."""
+    if role.memory:
+        yield f"Of its own memory, this {role.abi} process's registers lead to"
+        yield from (f"  {right:10}  {share}" for right, share in role.memory.shares.items())
+        yield "Its widest capabilities there cover"
+        yield from (f"  {wide}" for wide in role.memory.widest)
 
 
 def _table(rows: Iterable[AuditRow], device: Device) -> Table:
@@ -95,6 +105,8 @@ def describe(result: RoleAudit) -> Role:
         excess_bytes=_bytes(row for row in rows if row.excess),
         missing_bytes=_bytes(row for row in rows if row.missing),
         hazards=list(audit.hazards),
+        abi=audit.abi,
+        memory=audit.memory,
         rows=rows,
     )
 

@@ -26,6 +26,9 @@ class Spans:
     def __contains__(self, byte: int) -> bool:
         return bisect_right(self.edges, byte) % 2 == 1
 
+    def __and__(self, other: "Spans") -> "Spans":
+        return Spans((max(a, c), min(b, d)) for a, b in self for c, d in other)
+
     def __repr__(self) -> str:
         return ", ".join(f"[{start:#x}, {end:#x})" for start, end in self)
 

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from capio.audit.authority import Reach, Right, device_reach
+from capio.audit.memory import own_memory
 from capio.audit.paging import PAGE_SIZE, AddressSpace
 from capio.audit.reach import Held, reachable
 from capio.audit.snapshot import Snapshot
 from capio.audit.spans import Span, Spans
+from capio.build.executable import Abi
 from capio.isa.capability import Perm
 from capio.manifest import DEFAULT_ROLE, Access, Manifest, Slice, dma_grants
 from capio.manifest.device import MMIO_WORD
+from capio.results.audit import OwnMemory
 
 PADDING, UNNAMED = "(padding)", "(unnamed)"
 
@@ -56,6 +59,10 @@ class Audit:
     """Excess that is not a matter of device bytes, in sentences."""
     capabilities: int
     """How many distinct ones the process can reach, sealed ones too."""
+    abi: Abi | None = None
+    """It is "purecap" if no thread has a valid DDC, so that no integer works as a pointer."""
+    memory: OwnMemory | None = None
+    """This and `abi` are None for an interrupt handler, which is no process."""
 
     @property
     def excess(self) -> list[Row]:
@@ -85,6 +92,7 @@ def judge(
         reaches.setdefault(reach.place, []).append(reach)
     steered = [piece for piece in dma_grants(manifest) if piece.role == role.lower()]
     due = replace(manifest, slices=(*manifest.slices, *delegated))
+    has_ddc = any(value.tag for name, value in snapshot.registers.items() if "ddc" in name)
     return Audit(
         role=role,
         rows=[
@@ -94,6 +102,8 @@ def judge(
         ],
         hazards=[*forbidden_permissions(usable, FORBIDDEN), *_mapped_tables(snapshot.space)],
         capabilities=len(held),
+        abi="hybrid" if has_ddc else "purecap",
+        memory=own_memory(snapshot, usable),
     )
 
 

@@ -44,7 +44,7 @@ class AuditRecorder(Recorder):
     @property
     def part(self) -> Part:
         part = audits.as_part(self.folder.path, self._audit())
-        return Part(part.path, part.document, part.dma_hazards, self._traces)
+        return Part(part.path, part.document, part.dma_hazards, self._traces, part.roles)
 
     def source(self, root: Path) -> Path:
         return root / AUDIT_FILE

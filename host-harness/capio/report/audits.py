@@ -78,7 +78,8 @@ def as_part(folder: Path, audit: AuditDocument) -> Part:
     for one in audit.dma_hazards or ():
         registers.setdefault(one.hazard, {})[one.register] = None
     left = tuple(f"{hazard} in {', '.join(names)}" for hazard, names in registers.items())
-    return Part(folder, document, None if audit.dma_hazards is None else left)
+    roles = {_PREFIX + role.role: role for role in audit.roles}
+    return Part(folder, document, None if audit.dma_hazards is None else left, roles=roles)
 
 
 def of_results(document: Document, manifest: Policy, hazards: list[DmaHazard]) -> AuditDocument:

@@ -15,7 +15,7 @@ from capio.report.folder import MANIFEST_FILE
 from capio.report.grades import Grade
 from capio.report.model import Document, Entry, Named, Policy
 from capio.results import Outcome
-from capio.results.audit import AUDIT_FILE
+from capio.results.audit import AUDIT_FILE, Role
 from capio.trace.maps import KEPT_MAP
 
 # With QEMU-CHERI these keep no log, which results without `traced` do not record.
@@ -32,6 +32,8 @@ class Part:
     """What an audit cannot see, and its manifest leaves open. None if that is not recorded."""
     traces: dict[Path, Activity] = field(default_factory=dict)
     """Those that have been read, so that none is read twice."""
+    roles: dict[str, Role] = field(default_factory=dict)
+    """An audit's, by the name of each one's scenario."""
 
     @property
     def is_audit(self) -> bool:

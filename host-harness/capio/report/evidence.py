@@ -2,6 +2,7 @@
 """What the page takes from a scenario's `evidence`, whose shape is the scenario's own."""
 
 import errno
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from capio.report.activity import Example
 from capio.report.cases import Case
 from capio.results import Outcome
+from capio.results.audit import Role
 from capio.trace import Dma
 from capio.trace.events import decode_hex
 
@@ -40,6 +42,16 @@ def strays(case: Case) -> list[Dma]:
             except msgspec.ValidationError:
                 pass
     return []
+
+
+def audited(case: Case) -> Role | None:
+    """The audit of a process, if the case is one and has the figures of its own memory."""
+    role = case.part.roles.get(case.name)
+    match case.entry.evidence:
+        case {"memory": dict()} as found:
+            with suppress(msgspec.ValidationError):
+                role = msgspec.convert(found, Role)
+    return role if role and role.memory else None
 
 
 def room(case: Case, event: Dma) -> int:

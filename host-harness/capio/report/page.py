@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from capio import machine
-from capio.report import latency, registers, words
+from capio.report import evidence, latency, registers, words
 from capio.report.cases import Case
 from capio.report.conclusion import Conclusion
 from capio.report.figures import figures
@@ -36,6 +36,7 @@ def render(summary: Summary, conclusion: Conclusion) -> str:
         matrix=matrix(summary),
         maps=registers.maps(summary),
         figures=figures(cases),
+        audited=[(case, role) for case in cases if (role := evidence.audited(case))],
         plot=latency.plot(summary.cases),
         links=partial(_links, summary),
         commands=partial(_commands, summary),

@@ -30,6 +30,42 @@ class AuditRow(Struct, frozen=True, kw_only=True):
     ranges: list[Range]
 
 
+class Share(Struct, frozen=True):
+    """Of the bytes that are mapped with some right, those on which a capability gives it too."""
+
+    reached: int
+    mapped: int
+
+    def __str__(self) -> str:
+        # It is rounded down, so that 100% is every byte.
+        part = f" ({100 * self.reached // self.mapped}%)" if self.mapped else ""
+        return f"{self.reached:,} of {self.mapped:,} bytes{part}"
+
+
+class Wide(Struct, frozen=True, kw_only=True):
+    """One of the capabilities with the widest bounds."""
+
+    size: int
+    rights: list[str]
+    route: str
+
+    def __str__(self) -> str:
+        return f"{counted(self.size, 'byte')} ({', '.join(self.rights)}), by {self.route}"
+
+
+class OwnMemory(Struct, frozen=True):
+    """How much of the process's memory, apart from any device's, its registers lead to."""
+
+    read: Share
+    write: Share
+    execute: Share
+    widest: list[Wide]
+
+    @property
+    def shares(self) -> dict[str, Share]:
+        return {"readable": self.read, "writable": self.write, "executable": self.execute}
+
+
 class Role(Struct, frozen=True, kw_only=True):
     """One of `roles`."""
 
@@ -47,6 +83,9 @@ class Role(Struct, frozen=True, kw_only=True):
     excess_bytes: int = 0
     missing_bytes: int = 0
     hazards: list[str] = []
+    abi: str | None = None
+    memory: OwnMemory | None = None
+    """This and `abi` are None for an interrupt handler, and in the files of capio 0.1."""
     rows: list[AuditRow] = []
 
     @property
