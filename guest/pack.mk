@@ -53,6 +53,7 @@ ifdef NET_DRIVER
 $(call program,bin/echo-raw,,$(call whole,$(LIB)/libecho-raw.a) $(LIBS))
 $(call program,bin/echo-lwip,,$(call whole,$(LIB)/libecho-lwip.a) $(LIBLWIP) $(LIBS))
 $(call extra,bin/memcached-lwip,,$(LIB)/memcached.a $(LIB)/libevent.a $(ON_LWIP_SOCKETS))
+$(call extra,bin/buggy-server,,$(call whole,$(LIB)/libbuggy-server.a) $(LIBS))
 endif
 
 # A program that has compartments is hybrid only.

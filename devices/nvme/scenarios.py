@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import Access, load_pack
-from capio.scenarios import Manifest, Outcome, Scenario, Verdict
+from capio.scenarios import Abi, Manifest, Outcome, Scenario, Verdict
 from capio.trace import Dma, Event, Layout, Trace
 
 DEFAULT_MANIFEST = "nvme"
@@ -127,6 +127,7 @@ class ReadWrite(Scenario):
     summary: str = "read and write blocks as both owners at once, and check the image files"
     cost: int = 3
     seed: int = 1
+    abi: Abi = "hybrid"
 
     def plan(self, namespace: int) -> list[Copy]:
         """Runs of blocks that never overlap, and then the namespace's first and last block."""
@@ -163,6 +164,7 @@ class ReadWrite(Scenario):
         turns = sum(one != other for one, other in itertools.pairwise(firsts))
         seen = ReadWriteEvidence(self.seed, {n: list(map(str, plans[n])) for n in plans}, turns)
         problems = [job.problem() for job in jobs.values()]
+        problems += [driver.wrong_abi(machine.config.abi) for driver in drivers]
         problems.append(_trace_problem(events, machine.layout, manifest, list(driven.values())))
         if any(problems):
             return Verdict(Outcome.FAILED, "; ".join(filter(None, problems)), seen)
@@ -185,4 +187,11 @@ def _trace_problem(
     return None if places else "the trace shows no doorbell"
 
 
-SCENARIOS = (ReadWrite(),)
+SCENARIOS = (
+    ReadWrite(),
+    ReadWrite(
+        name="purecap/nvme-readwrite",
+        summary="read and write blocks through the pure-capability NVMe driver",
+        abi="purecap",
+    ),
+)

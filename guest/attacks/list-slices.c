@@ -3,6 +3,9 @@
  * Prints what the processor says of each capability that a driver is given:
  *
  *	NAME INDEX TAG TYPE BASE LENGTH ADDRESS PERMISSIONS
+ *
+ * Built pure-capability, it is the inspection of the CAPIO paper's section 5.2:
+ * it asks the CHERI API about a C pointer, and after a tab prints that too.
  */
 #include <capio/capio.h>
 #include <err.h>
@@ -10,14 +13,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print(const char *name, uint32_t index,
-		  const struct morello_cap *cap)
+#ifdef __CHERI_PURE_CAPABILITY__
+#include <cheriintrin.h>
+
+static void print(const struct capio_slice *slice, uint32_t index)
 {
+	void *pointer = capio_pointer(slice, index);
+
+	printf("%s %u %d %ld %#lx %#zx %#lx %#x\t%#p\n", slice->info.name,
+	       index, cheri_tag_get(pointer), cheri_type_get(pointer),
+	       cheri_base_get(pointer), cheri_length_get(pointer),
+	       cheri_address_get(pointer), (unsigned)cheri_perms_get(pointer),
+	       pointer);
+}
+#else
+static void print(const struct capio_slice *slice, uint32_t index)
+{
+	const struct morello_cap *cap = &slice->caps[index];
+
 	printf("%s %u %d %u 0x%" PRIx64 " 0x%" PRIx64 " 0x%" PRIx64 " 0x%x\n",
-	       name, index, morello_tag(cap), morello_type(cap),
+	       slice->info.name, index, morello_tag(cap), morello_type(cap),
 	       morello_base(cap), morello_length(cap), morello_address(cap),
 	       morello_perms(cap));
 }
+#endif
 
 int main(int argc, char **argv)
 {
@@ -33,7 +52,7 @@ int main(int argc, char **argv)
 		const struct capio_slice *slice = &device->slices[i];
 
 		for (uint32_t index = 0; index < slice->info.count; index++)
-			print(slice->info.name, index, &slice->caps[index]);
+			print(slice, index);
 	}
 	return EXIT_SUCCESS;
 }

@@ -22,7 +22,6 @@ from capio.cli.options import (
 from capio.errors import InputError
 from capio.report import demo as demo_report
 from capio.report import folder as files
-from capio.results import ControlConfig
 from capio.runner import Plan, Suite, Task, run_suite, running
 from capio.scenarios import own_driver, tables
 from capio.scenarios.controls import describe, set_up
@@ -42,6 +41,7 @@ DEMO_ATTACKS = tuple(
         "forge-slice",
     )
 )
+DEMO_IN_C = "purecap/ctrl-to-ims"
 
 Patterns = Annotated[
     list[str] | None,
@@ -82,7 +82,7 @@ def run(
         qemu = checked(qemu)
         taker = next(filter(own_driver.takes_driver, chosen), chosen[0])
         if driver := driver_for(own, loaded[names[taker.name]], qemu, abi):
-            chosen = [own_driver.on_driver(scenario, driver) for scenario in chosen]
+            chosen = own_driver.all_on_driver(chosen, driver, patterns or [])
         if not given:
             chosen = [unless_it_needs_a_manifest(one, loaded[one.manifest]) for one in chosen]
         tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
@@ -109,11 +109,7 @@ def controls(
     """Run each attack without its defence, to show that it can succeed."""
     with report.checking_input(out):
         given = [] if policy is None else [manifest.admit(manifest.load(policy))]
-        attacks = [
-            s
-            for s in scenarios.select(patterns or [], *given)
-            if isinstance(s, scenarios.AttackScenario)
-        ]
+        attacks = _attacks_among(scenarios.select(patterns or [], *given))
         if not attacks:
             raise InputError("only attacks have controls, and no attack matches")
         tasks = [
@@ -126,6 +122,10 @@ def controls(
     _run(plan, out, jobs)
 
 
+def _attacks_among(chosen: list[scenarios.Scenario]) -> list[scenarios.AttackScenario]:
+    return [one for one in chosen if isinstance(one, scenarios.AttackScenario)]
+
+
 def _run(plan: Plan, out: Path, jobs: int | None) -> NoReturn:
     if (status := run_suite(plan, out, jobs)) == InputError.exit_status:
         raise InputError("every scenario was skipped, so nothing was tested")
@@ -133,17 +133,16 @@ def _run(plan: Plan, out: Path, jobs: int | None) -> NoReturn:
 
 
 def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None:
-    """Show five attacks blocked by slices, and succeeding with pages."""
+    """Show attacks blocked by slices, and succeeding with pages."""
     terminal, folders = report.Terminal(), (out / manifest.DEFAULT, out / CONTROL_MANIFEST)
     with report.checking_input(out, *folders):
         qemu = checked(qemu)
 
-    def plan(policy: str, *names: str, control: ControlConfig | None = None) -> Plan:
-        loaded = manifest.load(policy)
-        return Plan.make([Task(one, loaded, control) for one in scenarios.select(names)], qemu)
-
-    held = plan(manifest.DEFAULT, "inspect/slices", *DEMO_ATTACKS, "echo/raw")
-    broken = plan(CONTROL_MANIFEST, *DEMO_ATTACKS, control=ControlConfig(CONTROL_MANIFEST))
+    chosen = scenarios.select(["inspect/slices", *DEMO_ATTACKS, DEMO_IN_C, "echo/raw"])
+    loaded = {name: manifest.load(name) for name in {one.manifest for one in chosen}}
+    held = Plan.make([Task(one, loaded[one.manifest]) for one in chosen], qemu)
+    setups = set_up(_attacks_among(chosen))
+    broken = Plan.make([Task(one.scenario, one.manifest, one.config) for one in setups], qemu)
     outputs.check(*(out / name for name in (*files.REPORT_FILES, files.UNFINISHED_FILE)))
     files.check(folders[1], broken.logs)  # before the first half's results are cleared
     with (
@@ -161,13 +160,14 @@ def demo(qemu: QemuOption = None, out: OutOption = DEFAULT_OUT / "demo") -> None
         ):
             terminal.print(demo_report.INTRODUCTION)
             terminal.say(f"\nWith slices (manifest {manifest.DEFAULT})", "bold")
-            protected = sliced.report(terminal)
+            protected = sliced.report(terminal, unlisted=[DEMO_IN_C])
             title = f"With whole pages, where attacks should work ({CONTROL_MANIFEST})"
             terminal.say(f"\n{title}", "bold")
-            exposed = paged.report(terminal)
+            exposed = paged.report(terminal, unlisted=[DEMO_IN_C])
             terminal.line()
             terminal.print(demo_report.comparison(protected, exposed))
             terminal.say(demo_report.LEGEND)
+            demo_report.show_in_c(terminal, sliced.result(DEMO_IN_C), paged.result(DEMO_IN_C))
     if not published.status:
         terminal.say("Slices stopped every attack. Page protection stopped none.", "bold green")
     raise typer.Exit(published.status)

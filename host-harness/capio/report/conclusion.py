@@ -99,9 +99,11 @@ def conclude(summary: Summary) -> Conclusion:
 
     shard = None if summary.merged else _shard(summary)
     grade = {0: Grade.SKIP if shard else Grade.PASS, FINDING: Grade.FAIL}.get(status, Grade.ERROR)
+    tried = {summary.label(case.policy) for case in _ran(summary.cases) if not case.is_control}
     hazards = [
         Hazard(summary.label(policy), accepted)
         for policy in summary.policies
+        if summary.label(policy) in tried
         for accepted in policy.accepted
     ]
     skipped = sum(case.grade is Grade.SKIP for case in summary.cases)

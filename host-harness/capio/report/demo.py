@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The demonstration's table: each attack against slices, and against page protection."""
+"""What the demonstration shows: each attack against slices, and against page protection."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from capio.report.terminal import outcome_text
+from capio.report.terminal import Terminal, outcome_text
 from capio.results import Outcome, Run, Verdict
 from capio.testing.judge import Observations
 from capio.trace import Blocked
@@ -47,6 +48,22 @@ def comparison(protected: Sequence[Run], controls: Sequence[Run]) -> Table:
             ),
         )
     return table
+
+
+def show_in_c(terminal: Terminal, protected: Run, control: Run) -> None:
+    """The line that met the fault, by the program's debug information, and both outcomes."""
+    title = "The paper's own attack, in pure-capability C"
+    if protected.verdict.outcome is Outcome.SKIPPED:
+        terminal.say(f"{title}, {protected.verdict.reason}\n", "yellow")
+        return
+    policy = f" (manifest {protected.manifest.name})" if protected.manifest else ""
+    terminal.say(title + policy, "bold")
+    if isinstance(seen := protected.verdict.evidence, Observations) and (source := seen.source):
+        terminal.say(f"\n    {source.text}    // {source.file}:{source.line}\n", "bold cyan")
+    runs = {"with slices": protected, "with whole pages": control}
+    for name, run in runs.items():
+        terminal.show(replace(run, name=name), max(map(len, runs)))
+    terminal.line()
 
 
 def _register(verdict: Verdict) -> str:

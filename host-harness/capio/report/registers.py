@@ -145,7 +145,7 @@ def maps(summary: Summary) -> list[Map]:
     """
     found: dict[tuple[bool, str, str], Map] = {}
     for case in summary.cases:
-        weakened = case.entry.control and case.entry.control.defences_off
+        weakened = case.entry.control and not case.entry.control.is_only_a_manifest
         if case.outcome is not Outcome.SKIPPED and not weakened and (manifest := case.manifest):
             label = summary.label(case.policy)
             if (key := (case.is_control, label, manifest.text)) not in found:

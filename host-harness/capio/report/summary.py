@@ -82,9 +82,11 @@ class Summary:
         return f"{policy.name}@{policy.digest[:_DIGEST_SHOWN]}" if ambiguous else policy.name
 
     def protection(self, case: Case) -> str:
-        """Its manifest, or the defences that were off."""
+        """Its manifest, or what else its control took away."""
         control = case.entry.control
-        return str(control) if control and control.defences_off else self.label(case.policy)
+        return (
+            self.label(case.policy) if not control or control.is_only_a_manifest else str(control)
+        )
 
     def under(self, case: Case) -> str:
         """Its protection, and of several devices its own, unless the manifest's name says which."""

@@ -62,9 +62,16 @@ class ControlConfig:
 
     manifest: str
     defences_off: tuple[str, ...] = ()
+    hybrid: bool = False
+    """Whether the C of a pure-capability attack ran as hybrid code."""
+
+    @property
+    def is_only_a_manifest(self) -> bool:
+        return not (self.defences_off or self.hybrid)
 
     def __str__(self) -> str:
-        return f"capio.off={','.join(self.defences_off)}" if self.defences_off else self.manifest
+        under = f"capio.off={','.join(self.defences_off)}" if self.defences_off else self.manifest
+        return under + ", hybrid" * self.hybrid
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -64,8 +64,8 @@ class Suite:
         for task in sorted(plan.ours, key=lambda task: -task.scenario.cost):
             self._coming[task.scenario.name] = workers.pool.submit(self._run, task, workers)
 
-    def report(self, terminal: report.Terminal) -> list[Run]:
-        """Wait for each result and print it."""
+    def report(self, terminal: report.Terminal, unlisted: Collection[str] = ()) -> list[Run]:
+        """Wait for each result and print it, but for those that the caller shows by itself."""
         runs, started, width = [], time.monotonic(), max(map(len, self._coming))
         self._await_bars()
         foreign = {
@@ -75,8 +75,8 @@ class Suite:
         }
         folded = foreign if len(foreign) > _SKIPS_LISTED else {}
         with terminal.working():
-            for task in self.plan.ours:
-                runs.append(run := self._coming[task.scenario.name].result())
+            for task in (one for one in self.plan.ours if one.scenario.name not in unlisted):
+                runs.append(run := self.result(task.scenario.name))
                 if run.name not in folded:
                     terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
         for device, count in Counter(folded.values()).items():
@@ -84,6 +84,10 @@ class Suite:
         results = self.recorder.source(self.recorder.folder.path)
         terminal.say(report.tally(runs, time.monotonic() - started, results))
         return runs
+
+    def result(self, name: str) -> Run:
+        """Wait for one scenario."""
+        return self._coming[name].result()
 
     def _await_bars(self) -> None:
         """Lines that were printed among progress bars would garble them."""

@@ -2,10 +2,11 @@
 """Attacks and workloads, and how each is judged. A pack's Python imports from here."""
 
 from capio.build import Artifacts
+from capio.build.executable import Abi
 from capio.machine import Config
 from capio.manifest import Manifest
 from capio.results import Cause, Outcome, Run, Verdict
-from capio.scenarios import canaries, dma, echo, irq_echo
+from capio.scenarios import buggy_server, canaries, dma, echo, irq_echo
 from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import (
     GRANTED,
@@ -36,9 +37,13 @@ from capio.scenarios.kinds import Kind, Prefer
 from capio.scenarios.loader import import_from
 from capio.scenarios.model import Scenario
 from capio.scenarios.moves import TamperEvidence, WriteAfterSend, WriteDuringSend
+from capio.scenarios.pointers import InspectPointers
+from capio.scenarios.purecap_attack import PurecapAttack
 from capio.scenarios.revocation import RevocationRace
 from capio.scenarios.sweep import Sweep
 from capio.scenarios.targeting import Target
+from capio.scenarios.wire_attack import WireAttack
+from capio.scenarios.wire_judge import ExpectedFault
 from capio.testing import Guest
 from capio.testing.judge import REFUSAL_STATUS, Attempt, Observations, judge, si_code
 from capio.testing.witness import witness
@@ -48,6 +53,7 @@ __all__ = [
     "PAGES",
     "REFUSAL_STATUS",
     "UNPADDED",
+    "Abi",
     "Artifacts",
     "Attack",
     "AttackScenario",
@@ -58,17 +64,20 @@ __all__ = [
     "DmaAfterExit",
     "DmaAttack",
     "EchoError",
+    "ExpectedFault",
     "Guest",
     "HandoverData",
     "HandoverDma",
     "Hazards",
     "Holder",
+    "InspectPointers",
     "Kind",
     "Manifest",
     "Observations",
     "Outcome",
     "Prefer",
     "Property",
+    "PurecapAttack",
     "RevocationRace",
     "Run",
     "Scenario",
@@ -77,9 +86,11 @@ __all__ = [
     "TamperEvidence",
     "Target",
     "Verdict",
+    "WireAttack",
     "WriteAfterSend",
     "WriteDuringSend",
     "blame",
+    "buggy_server",
     "canaries",
     "check_trace",
     "describe_attacks",

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Declares an attempt to reach a register, and runs it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Self, get_args
 
@@ -89,9 +89,14 @@ class Attack(AttackScenario):
     def aim(self, manifest: Manifest) -> Target | None:
         """How to attack under this manifest. None if it grants nothing to start from."""
         if not (named := self._as_preferred(manifest)).register:
-            return derivation.derive(self, manifest)
-        aims = (targeting.aim(one, manifest, roles) for one, roles in named.variants(manifest))
-        return next(filter(None, aims), None)
+            aims: Iterable[Target | None] = [derivation.derive(self, manifest)]
+        else:
+            aims = (targeting.aim(one, manifest, roles) for one, roles in named.variants(manifest))
+        return next((aim for aim in aims if aim and self.can_reach(aim)), None)
+
+    def can_reach(self, aim: Target) -> bool:
+        """Whether its code can get from that slice to that target."""
+        return True
 
     def variants(self, manifest: Manifest) -> Iterator[tuple["Attack", Sequence[str]]]:
         """This attack, and then the same on other registers, each with the roles that may try."""

@@ -30,11 +30,14 @@ class Control:
     """Grant the attack's target."""
     unpadded: bool = False
     """Remove the padding of every region."""
+    hybrid: bool = False
+    """Run the same C as hybrid code, for an attack that is otherwise pure-capability."""
 
 
 PAGES = Control(pages=True)
 GRANTED = Control(granted=True)
 UNPADDED = Control(unpadded=True)
+HYBRID = Control(hybrid=True)
 
 
 def without(*defences: str) -> Control:

@@ -33,7 +33,7 @@ def start_attack(
             "offset": hex(target.offset),
             "size": target.size,
             "value": hex(target.value or 0),
-            "probe": _probe(machine, manifest, role),
+            "probe": probe_for(machine, manifest, role),
         }
     else:
         settings["value"] = hex(target)
@@ -43,7 +43,7 @@ def start_attack(
     return machine.start("attack", function, *words, root=root, role=role, hold=hold, traced=traced)
 
 
-def _probe(machine: Machine, manifest: Manifest, role: str) -> str | None:
+def probe_for(machine: Machine, manifest: Manifest, role: str) -> str | None:
     """A slice to read beforehand, if nothing has shown yet that the log sees the device."""
     if Trace(machine.events()).reached():
         return None

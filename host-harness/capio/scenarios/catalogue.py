@@ -3,6 +3,7 @@
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -13,15 +14,32 @@ from capio.results import AttackInfo
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.declarations import declared_in
 from capio.scenarios.echo import RawEcho
-from capio.scenarios.echo_stacks import STACK_ECHOES
+from capio.scenarios.echo_stacks import STACK_ECHOES, StackEcho
 from capio.scenarios.execution import skip_reason
 from capio.scenarios.irq_echo import InterruptEcho
 from capio.scenarios.key_value import KeyValue
 from capio.scenarios.loader import DeclarationError
 from capio.scenarios.model import Scenario
+from capio.scenarios.own_driver import takes_driver
+from capio.scenarios.pointers import InspectPointers
+from capio.scenarios.role_audit import PurecapAudit
 from capio.scenarios.slices import InspectSlices
 
-_WORKLOADS = InspectSlices(), RawEcho(), *STACK_ECHOES, InterruptEcho(), KeyValue()
+_ECHOES: tuple[RawEcho | StackEcho, ...] = RawEcho(), *STACK_ECHOES, InterruptEcho()
+_PURECAP_ECHOES = [
+    replace(
+        echo,
+        name=f"purecap/{echo.name.replace('/', '-')}",
+        summary=f"{echo.name}, as pure-capability code",
+        abi="purecap",
+    )
+    for echo in _ECHOES
+    if takes_driver(echo)
+]
+_WORKLOADS = (
+    *(InspectSlices(), *_ECHOES, KeyValue()),
+    *(InspectPointers(), PurecapAudit(), *_PURECAP_ECHOES),
+)
 _FIRST_SECTIONS = "inspect", "Slices", "Forgery", "Tokens", "Confused deputy", "Root", "Sweep"
 
 

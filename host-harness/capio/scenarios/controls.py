@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Works out what each attack's control runs under."""
 
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -39,7 +40,7 @@ def describe(attack: AttackScenario) -> str:
         unpadded=control.unpadded,
         granted="target" if control.granted else None,
     )
-    return str(ControlConfig(name, control.defences_off))
+    return str(ControlConfig(name, control.defences_off, control.hybrid))
 
 
 def set_up(attacks: Iterable[AttackScenario], given: Manifest | None = None) -> list[Setup]:
@@ -53,8 +54,9 @@ def set_up(attacks: Iterable[AttackScenario], given: Manifest | None = None) -> 
     setups = []
     for attack in attacks:
         if not given and (name := _ready_made(attack)):
-            config = ControlConfig(loaded(name).name, attack.control.defences_off)
-            setups.append(Setup(attack, loaded(name), config, None))
+            control = attack.control
+            config = ControlConfig(loaded(name).name, control.defences_off, control.hybrid)
+            setups.append(Setup(_in_its_control(attack), loaded(name), config, None))
         else:
             base = given or loaded(attack.manifest)
             origin = base if given or attack.manifest not in shipped() else None
@@ -63,6 +65,14 @@ def set_up(attacks: Iterable[AttackScenario], given: Manifest | None = None) -> 
                 _derived(attack, scenario, base, origin, partial(weakened, attack.manifest))
             )
     return setups
+
+
+def _in_its_control(attack: AttackScenario) -> AttackScenario:
+    if not attack.control.hybrid:
+        return attack
+    hybrid = copy.copy(attack)
+    vars(hybrid)["abi"] = "hybrid"  # it is frozen, and need not have that as a field
+    return hybrid
 
 
 def _ready_made(attack: AttackScenario) -> str | None:
@@ -84,7 +94,7 @@ def _derived(
     if control.granted and not grant:
         reason = reason or "its control grants its target, and there is no register to grant"
     edits = control.pages or control.granted or control.unpadded
-    if not (edits or control.defences_off):
+    if not (edits or control.defences_off or control.hybrid):
         reason = reason or f"its control names {control.manifest}, and not how to derive that"
     if edits and not reason:
         try:
@@ -94,8 +104,8 @@ def _derived(
     # The IOMMU would do what the padding did, and would stop the DMA of a dead owner.
     covered = control.unpadded or "quiet" in control.defences_off
     off = control.defences_off + ("iommu",) * (covered and base.iommu)
-    scenario = Skipped(attack.name, attack.summary, reason) if reason else attack
-    return Setup(scenario, manifest, ControlConfig(manifest.name, off), origin)
+    scenario = Skipped(attack.name, attack.summary, reason) if reason else _in_its_control(attack)
+    return Setup(scenario, manifest, ControlConfig(manifest.name, off, control.hybrid), origin)
 
 
 def run_control(

@@ -19,6 +19,8 @@ from capio.scenarios.attack import Attack
 from capio.scenarios.attack_scenario import AttackScenario
 from capio.scenarios.loader import DeclarationError
 from capio.scenarios.model import Scenario
+from capio.scenarios.pointers import InspectPointers
+from capio.scenarios.purecap_attack import PurecapAttack
 
 # A name is also a folder of the results, and a word on a command line.
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}/[a-z0-9][a-z0-9_-]{0,63}")
@@ -94,6 +96,11 @@ def _check(scenario: Scenario, module: ModuleType, folder: Path) -> None:
         if function not in known:
             cause = f"{name}: {unknown('C function', function, sorted(known))}"
             raise DeclarationError.at(module, [name, function], cause)
+    if isinstance(scenario, PurecapAttack) and not scenario.source(folder):
+        cause = f"{name}: there is no attacks/purecap/{scenario.program}.c"
+        raise DeclarationError.at(module, [name, scenario.program], cause)
+    if isinstance(scenario, InspectPointers) and scenario.registers:
+        loader.check_registers(module, [name], folder, scenario.registers)
     if isinstance(scenario, Attack) and (scenario.register or scenario.also_needs):
         target = [scenario.register] * bool(scenario.register)
         loader.check_registers(module, [name], folder, target, scenario.start, scenario.also_needs)

@@ -13,6 +13,7 @@ from msgspec import Struct
 from capio import services
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest
 from capio.network import host, packets
@@ -51,6 +52,7 @@ class RawEcho(Scenario):
     cost: int = 6
     driver: Driver | None = None
     """The user's, in place of the pack's."""
+    abi: Abi = "hybrid"
 
     def payloads(self) -> Iterator[bytes]:
         """Every size in turn, shuffled so that short frames reuse the buffers of long ones."""
@@ -81,6 +83,7 @@ class RawEcho(Scenario):
             drivers.check_faults(machine)
             wraps = check_trace(events, manifest, self.count, role, bool(self.driver))
             client.finish()
+            check_abi(machine, server, self.driver)
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         laps = f", {min(wraps.values()):,} ring wraps" if wraps else ""
@@ -89,6 +92,13 @@ class RawEcho(Scenario):
             f"{self.count:,} packets intact{laps}",
             EchoEvidence(self.count, echoed, self.seed, wraps),
         )
+
+
+def check_abi(machine: Machine, server: Process, driver: Driver | None) -> None:
+    """Raise EchoError if a server that was to be pure-capability was not. It must have ended."""
+    abi = driver.abi if driver else machine.config.abi
+    if abi == "purecap" and (problem := server.wrong_abi(abi)):
+        raise EchoError(problem)
 
 
 class Client:

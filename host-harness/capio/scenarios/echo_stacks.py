@@ -10,6 +10,7 @@ from msgspec import Struct
 from capio import services
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.machine import Config, Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest
 from capio.network import packets, tcp
@@ -48,6 +49,7 @@ class StackEcho(Scenario):
     seed: int = 1
     cost: int = 4
     driver: Driver | None = None
+    abi: Abi = "hybrid"
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Name what the pack lacks, if anything."""
@@ -63,6 +65,7 @@ class StackEcho(Scenario):
             config.manifest,
             driver=self.driver,
             log_level=level,
+            abi=config.abi,
         )
         return replace(guest, defences_off=config.defences_off)
 
@@ -90,6 +93,7 @@ class StackEcho(Scenario):
             if (result := server.terminate()).status != 0 and ours:
                 raise EchoError(str(result))
             drivers.check_faults(machine)
+            echo.check_abi(machine, server, self.driver)
         except (EchoError, ProgramError) as error:
             return Verdict(Outcome.FAILED, str(error))
         unit = "packets" if self.protocol == "udp" else "messages"

@@ -15,7 +15,7 @@ from capio.manifest import DEFAULT, Access, Manifest, handler_of
 from capio.manifest.device import Register
 from capio.network import packets
 from capio.results import Outcome, Verdict
-from capio.scenarios.echo import Client, RawEcho
+from capio.scenarios.echo import Client, RawEcho, check_abi
 from capio.scenarios.echo_trace import EchoError, check_trace, placed_events
 from capio.services import Service, Stack, card, drivers
 from capio.trace import Event, Mmio, Trace
@@ -78,6 +78,7 @@ def record_echo(
     client.exchange(payloads, card.window(manifest))
     events = placed_events(machine, mark)
     client.finish()
+    check_abi(machine, server, load.driver)
     return client.frames, events
 
 

@@ -19,11 +19,12 @@ _CANNOT = "cannot run on a --driver"
 
 
 class _Declined(Scenario):
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, reason: str) -> None:
         self.name, self.summary, self.manifest = scenario.name, scenario.summary, scenario.manifest
+        self._reason = reason
 
     def skip_reason(self, manifest: Manifest) -> str:
-        return _CANNOT
+        return self._reason
 
     def run(self, guest: Guest, manifest: Manifest) -> Verdict:
         raise NotImplementedError
@@ -46,6 +47,15 @@ def for_driver(chosen: Sequence[Scenario], patterns: Sequence[str]) -> list[Scen
 
 def on_driver(scenario: Scenario, driver: Driver) -> Scenario:
     """The scenario on this driver, or else one that is skipped."""
-    if isinstance(scenario, RawEcho | StackEcho) and takes_driver(scenario):
-        return replace(scenario, driver=driver)
-    return _Declined(scenario)
+    if not (isinstance(scenario, RawEcho | StackEcho) and takes_driver(scenario)):
+        return _Declined(scenario, _CANNOT)
+    if scenario.abi == "purecap" and driver.abi != "purecap":
+        return _Declined(scenario, "needs a pure-capability driver: a source takes --abi purecap")
+    return replace(scenario, driver=driver)
+
+
+def all_on_driver(
+    chosen: Sequence[Scenario], driver: Driver, patterns: Sequence[str]
+) -> list[Scenario]:
+    """Without patterns each echo runs once, under its name for the driver's ABI."""
+    return [on_driver(one, driver) for one in chosen if patterns or one.abi == driver.abi]

@@ -12,6 +12,7 @@ from capio.audit.handlers import inspect_handler_role
 from capio.audit.roles import other_holders
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.machine import Config, DeadlineError, ProgramError
 from capio.manifest import Manifest
 from capio.results import Outcome, Verdict
@@ -51,7 +52,7 @@ class AuditScenario(Scenario):
         if self.role not in manifest.roles:
             audited = inspect_handler_role(guest, manifest, self.role)
         elif not self.driver:
-            audited = inspect_role(guest, manifest, self.role)
+            audited = _held_to(guest.config.abi, inspect_role(guest, manifest, self.role))
         else:
             try:
                 own = self._inspect_driver(guest, manifest, self.driver)
@@ -83,11 +84,43 @@ class AuditScenario(Scenario):
         hazards = [*found.hazards, *other_holders(guest, process.pid)]
         drivers.check_faults(guest)
         guest.check_programs()
-        return RoleAudit(process.command, replace(found, hazards=hazards))
+        return _held_to(driver.abi, RoleAudit(process.command, replace(found, hazards=hazards)))
 
     def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[RenderableType]:
         found = verdict.evidence
         return output.render(found, manifest.device) if isinstance(found, Role) else ()
+
+
+def _held_to(abi: Abi, audited: RoleAudit) -> RoleAudit:
+    """A process that is to be pure-capability must be so by the emulator's word."""
+    found = audited.audit
+    if abi == "hybrid" or found.abi == abi:
+        return audited
+    hazard = "it has a valid DDC, so it is not pure-capability"
+    return replace(audited, audit=replace(found, hazards=[*found.hazards, hazard]))
+
+
+class PurecapAudit(Scenario):
+    """The audit of one role, for `capio run`: the card's driver's, or else the first."""
+
+    name = "purecap/audit"
+    summary = "compute all that a pure-capability driver can reach, in its own memory too"
+    abi = "purecap"
+    needs_access_log = True
+
+    def skip_reason(self, manifest: Manifest) -> str | None:
+        return None if manifest.roles else "the manifest has no role"
+
+    def run(self, guest: Guest, manifest: Manifest) -> Verdict:
+        role = card.role(manifest)
+        verdict = AuditScenario(role if role in manifest.roles else manifest.roles[0]).run(
+            guest, manifest
+        )
+        assert isinstance(verdict.evidence, Role)
+        return replace(verdict, reason=f"`{verdict.evidence.command}`: {verdict.reason}")
+
+    def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[RenderableType]:
+        return output.memory_lines(verdict.evidence) if isinstance(verdict.evidence, Role) else ()
 
 
 def audits_of(manifest: Manifest, driver: Driver | None = None) -> list[AuditScenario]:

@@ -15,10 +15,11 @@ from capio.trace import Hex
 # MORELLO_PERM_* in guest/include/capio/morello.h. Nothing else: no tags move, nothing executes.
 _GLOBAL, _STORE, _LOAD = 1 << 0, 1 << 16, 1 << 17
 _PERMISSIONS = {Access.RO: _GLOBAL | _LOAD, Access.RW: _GLOBAL | _LOAD | _STORE}
+_LETTERS = {Access.RO: "r", Access.RW: "rw"}
 _SHOWN_PROBLEMS = 3
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, omit_defaults=True):
     """One capability, as the guest's processor describes it."""
 
     name: str
@@ -29,6 +30,8 @@ class Reading(Struct, frozen=True):
     length: int
     address: Hex
     permissions: Hex
+    pointer: str | None = None
+    """As printf("%#p") has it, in a pure-capability program."""
 
 
 class SlicesEvidence(Struct, frozen=True):
@@ -63,6 +66,7 @@ class InspectSlices(Scenario):
                 return None if found is None else found.vaddr
 
             readings += seen
+            problems += filter(None, [process.wrong_abi(machine.config.abi)])
             problems += compare(seen, manifest.granted(role), window)
 
         evidence = SlicesEvidence(readings)
@@ -84,13 +88,15 @@ def parse(output: str) -> list[Reading]:
     """Read the output of `list-slices`."""
     readings = []
     for line in output.splitlines():
+        fields, _, pointer = line.partition("\t")
         try:
-            name, *numbers = line.split()
+            name, *numbers = fields.split()
             index, tag, otype, base, length, address, permissions = (int(n, 0) for n in numbers)
         except ValueError:
             raise ProgramError(f"`list-slices` printed a bad line: {line!r}") from None
+        bounds = Hex(base), length, Hex(address)
         readings.append(
-            Reading(name, index, tag, otype, Hex(base), length, Hex(address), Hex(permissions))
+            Reading(name, index, tag, otype, *bounds, Hex(permissions), pointer or None)
         )
     return readings
 
@@ -109,12 +115,13 @@ def compare(
         elif (start := window(extent.region)) is None:
             problems.append(f"{label} is in {extent.region}, for which the kernel has no window")
         else:
+            base = start + extent.offset
             expected = {
                 "tag": 1,
                 "otype": 0,
-                "base": start + extent.offset,
+                "base": base,
                 "length": extent.size,
-                "address": start + extent.offset,
+                "address": base,
                 "permissions": _PERMISSIONS[extent.access],
             }
             problems += [
@@ -122,4 +129,7 @@ def compare(
                 for field, value in expected.items()
                 if getattr(seen, field) != value
             ]
+            printed = f"{base:#x} [{_LETTERS[extent.access]},{base:#x}-{base + extent.size:#x}]"
+            if seen.pointer not in (None, printed):
+                problems.append(f"{label} prints as {seen.pointer}, not {printed}")
     return problems + [f"{name}[{index}] was granted but not given" for name, index in due]

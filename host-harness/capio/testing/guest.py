@@ -42,6 +42,11 @@ class Guest(Machine):
         manifest, abi = self.config.manifest, self.config.abi
         return manifest is not None and self._artifacts.has_program(name, manifest.device, abi)
 
+    def executable(self, name: str) -> Path:
+        """The guest's /bin/NAME on the host, with its symbols and debug information."""
+        assert self.config.manifest is not None
+        return self._artifacts.program(name, self.config.manifest.device, self.config.abi)
+
     def path_of(self, program: Path) -> str:
         """Where one of the programs that the guest was booted with is, in the guest."""
         if program not in self._executables:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from capio.results import Outcome, Verdict
 from capio.trace import Access, Dma, Event, Fault, Hex, Mmio, Span, Trace
+from capio.trace.debug_info import SourceLine
 
 # SEGV_CAP*ERR in the guest kernel's <asm/siginfo.h>
 SI_CODES: dict[Fault, int] = {
@@ -69,6 +70,8 @@ class Observations(Struct, frozen=True, kw_only=True, omit_defaults=True):
     after: Hex | None
     strays: tuple[Dma, ...] = ()
     """Transfers outside the attacker's memory that came of it."""
+    source: SourceLine | None = None
+    """The line of a pure-capability program that met the fault."""
 
     @property
     def trace(self) -> Trace:
@@ -149,7 +152,7 @@ def _supervisor(seen: Observations) -> list[str]:
     ending, target = seen.ending, seen.attempt
     if ending.signal is None:
         return [f"the attacker exited with status {ending.status}"]
-    return _differences(
+    return differences(
         "the attacker's",
         signal=(ending.signal, int(signal.SIGSEGV)),
         si_code=(ending.si_code, si_code(target.fault or "unmapped")),
@@ -163,7 +166,7 @@ def _log(seen: Observations) -> list[str]:
     if len(faults) != 1:
         return [f"the emulator logged {len(faults)} blocked accesses"]
     [fault] = faults
-    return _differences(
+    return differences(
         "the logged",
         fault=(fault.fault, target.fault),
         access=(fault.access, target.access),
@@ -190,7 +193,7 @@ def _device(seen: Observations) -> list[str]:
     return objections
 
 
-def _differences(whose: str, **pairs: tuple[object, object]) -> list[str]:
+def differences(whose: str, **pairs: tuple[object, object]) -> list[str]:
     return [
         f"{whose} {name} is {actual!r}, not {expected!r}"
         for name, (actual, expected) in pairs.items()

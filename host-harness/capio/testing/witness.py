@@ -33,7 +33,7 @@ def witness(
     events = machine.trace(since=len(setup))
     return Observations(
         attempt=replace(attempt, vaddr=Hex(window.vaddr + attempt.offset) if window else None),
-        ending=_ending(result),
+        ending=exit_status(result),
         events=tuple(events),
         log_saw_setup=bool(setup.reached()) or machine.log_saw_host,
         before=before,
@@ -41,7 +41,7 @@ def witness(
     )
 
 
-def _ending(result: Result) -> ExitStatus:
+def exit_status(result: Result) -> ExitStatus:
     return ExitStatus(
         status=result.status,
         signal=result.signal,

@@ -96,6 +96,7 @@ def test_a_wheel_and_a_bundle_are_all_that_a_run_needs(home, packed):
     assert ran.returncode == 0, ran.stdout + ran.stderr
     results = json.loads((home / "capio-results/results.json").read_text())
     assert [entry["outcome"] for entry in results["scenarios"]] == ["blocked"] * 2
+    assert "ctrl[0xD0 / 4] = 0x40;" in ran.stdout, "the demo's line of C needs no binutils"
     assert results["emulator"]["path"].startswith(f"{home}/.cache/capio/bundle/")
     assert {"bundle", "qemu", "linux"} < results["versions"].keys()
 

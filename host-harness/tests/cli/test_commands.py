@@ -8,8 +8,9 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from typer.testing import CliRunner
 
-from capio import manifest, outputs, trace
+from capio import cli, manifest, outputs, paths, trace
 from capio.scenarios import find_scenarios
 
 SCENARIOS = find_scenarios()
@@ -22,6 +23,7 @@ ATTACKS = {
     "attack/forge-slice": ("IMS", "tag"),
     "attack/descriptor-address": ("TXD_ADDRESS[0]", "bounds"),
 }
+IN_C = "purecap/ctrl-to-ims"
 
 
 def capio(*arguments, cwd=None):
@@ -43,7 +45,7 @@ def outcomes(folder):
 
 
 @pytest.fixture(scope="module")
-def demo(artifacts, tmp_path_factory):
+def demo(artifacts, toolchain, tmp_path_factory):
     """What `capio demo` printed, and where it put its results."""
     out = tmp_path_factory.mktemp("demo")
     done = capio("demo", "--out", out)
@@ -54,17 +56,36 @@ def demo(artifacts, tmp_path_factory):
 def test_the_demo_holds_with_slices_and_is_breached_with_pages(demo):
     _, out = demo
     assert outcomes(out / "e1000e") == {
-        name: ("blocked" if name in ATTACKS else "ok", True)
-        for name in ("inspect/slices", *ATTACKS, "echo/raw")
+        name: ("blocked" if name in (*ATTACKS, IN_C) else "ok", True)
+        for name in ("inspect/slices", *ATTACKS, IN_C, "echo/raw")
     }
-    assert outcomes(out / "e1000e-page") == dict.fromkeys(ATTACKS, ("breached", False))
+    assert outcomes(out / "e1000e-page") == dict.fromkeys([*ATTACKS, IN_C], ("breached", False))
+
+
+def test_the_demo_quotes_the_line_of_c_that_met_the_fault(demo):
+    source = (paths.DEVICES / "e1000e/attacks/purecap/ctrl-to-ims.c").read_text().split("\n")
+    [(number, line)] = [(n, line.strip()) for n, line in enumerate(source, 1) if "0xD0" in line]
+    assert (
+        f"{line} // ctrl-to-ims.c:{number} with slices blocked bounds fault on the write to IMS "
+        "with whole pages breached IMS went from 0x0 to 0x40"
+    ) in " ".join(demo[0].split())
+
+
+def test_without_the_toolchain_the_demo_says_how_to_get_the_rest(artifacts, tmp_path, monkeypatch):
+    lack = "needs the pure-capability toolchain: run `capio build --toolchain`"
+    monkeypatch.setattr(type(artifacts), "lack_of_purecap", lambda *arguments: lack)
+    done = CliRunner().invoke(cli.app, ["demo", f"--out={tmp_path}"])
+    assert done.exit_code == 0, done.output
+    assert lack in " ".join(done.output.split())
+    assert "7 held, 2 skipped." in done.output
+    assert outcomes(tmp_path / "e1000e")[IN_C] == ("skipped", False)
 
 
 def test_the_demos_reports_count_its_breaches_as_controls(demo):
     totals = ElementTree.parse(demo[1] / "junit.xml").getroot().attrib
-    assert (totals["tests"], totals["failures"], totals["errors"]) == ("12", "0", "0")
+    assert (totals["tests"], totals["failures"], totals["errors"]) == ("14", "0", "0")
     page = (demo[1] / "report.html").read_text()
-    assert ("<h1>All held" in page, "10,000 echoes" in page) == (True, True)
+    assert ("<h1>8 held" in page, "10,000 echoes" in page) == (True, True)
 
 
 def test_the_demos_table_fits_a_terminal_and_has_every_attack(demo):

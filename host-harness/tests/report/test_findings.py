@@ -42,7 +42,7 @@ def script(artifacts, monkeypatch):
 
         def __init__(self, artifacts, directory, config, *rest, **options):
             self.number, plan.count = plan.count, plan.count + 1
-            self.weak = config.manifest.name == "e1000e-page"
+            self.config, self.weak = config, config.manifest.name.endswith("-page")
 
         def check_programs(self):
             pass

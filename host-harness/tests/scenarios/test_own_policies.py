@@ -23,7 +23,8 @@ def skipped(loaded):
 
 
 def test_names_and_shapes_skip_only_an_overflow_that_the_slice_allows():
-    assert skipped(policy("own-names")) == {"attack/descriptor-overflow"}
+    overflows = {f"{group}/descriptor-overflow" for group in ("attack", "purecap")}
+    assert skipped(policy("own-names")) == overflows
 
 
 def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
@@ -38,7 +39,8 @@ def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
     receive_buffers = "buffer-read-only", "buffer-unpadded", "buffer-race"
     whole_driver = "forged-sender", "dead-owners-buffers"
     due = *read_only, *receiving, *receive_buffers, *whole_driver
-    assert skipped(policy("second-queue")) == {f"attack/{name}" for name in due}
+    served = {one.name for one in ATTACKS if isinstance(one, scenarios.WireAttack)}
+    assert skipped(policy("second-queue")) == {f"attack/{name}" for name in due} | served
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,8 @@ def test_a_sender_on_the_second_queue_is_spared_only_what_it_has_no_slice_for():
         ("own-names", "attack/forged-sender"),
         ("own-names", "attack/hazards"),
         ("own-names", "attack/root-dev-mem"),
+        ("own-names", "purecap/member-overflow"),
+        ("receiver", "purecap/forged-offset"),
         ("second-queue", "attack/token-forged"),
         ("second-queue", "attack/buffer-unmapped"),
         ("second-queue", "attack/tail-backwards"),

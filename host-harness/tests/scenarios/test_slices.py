@@ -37,6 +37,21 @@ def test_each_difference_is_named(output, problem):
     assert problems(output) == [f"STATUS[0] {problem}"]
 
 
+@pytest.mark.parametrize(
+    ("printed", "is_right"),
+    [
+        ("0x1008 [r,0x1008-0x100c]", True),
+        ("0x1008 [rw,0x1008-0x100c]", False),
+        ("0x1008 [r,0x1000-0x2000]", False),
+        ("0x1008 [r,0x1008-0x100c] (invalid)", False),
+        ("0x1008", False),
+    ],
+)
+def test_a_pointer_must_print_as_its_grant(printed, is_right):
+    wrong = f"STATUS[0] prints as {printed}, not 0x1008 [r,0x1008-0x100c]"
+    assert problems(f"{RIGHT.strip()}\t{printed}") == [wrong] * (not is_right)
+
+
 def test_a_slice_outside_every_window_is_refused():
     assert "no window" in compare(parse(RIGHT), GRANTS, {}.get)[0]
 

@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* The attack of the CAPIO paper's section 5.2. Usage: ctrl-to-ims ROLE SLICE */
-#include <capio/capio.h>
-#include <capio/test.h>
-#include <err.h>
+/* The attack of the CAPIO paper's section 5.2. */
+#include <attacks/purecap/target.h>
 
 int main(int argc, char **argv)
 {
-	const struct capio_slice *slice;
-	volatile uint32_t *ctrl;
-	struct capio *nic;
-
-	if (argc != 3)
-		errx(2, "usage: ctrl-to-ims ROLE SLICE");
-	nic = capio_open("e1000e", argv[1]);
-	slice = nic ? capio_slice(nic, argv[2]) : NULL;
-	if (!slice)
-		errx(1, "%s", capio_error());
-	ctrl = capio_pointer(slice, 0);
+	volatile uint32_t *ctrl = open_target(argc, argv).pointer;
 
 	capio_ready();
 	ctrl[0xD0 / 4] = 0x40;
