@@ -13,7 +13,7 @@ LWIP_OBJECTS := $(LWIP_SOURCES:$(LWIP)/%.c=$(O)/obj/lwip/%.o) \
 	$(call objects,$(wildcard net/lwip/*.c))
 
 $(LWIP_OBJECTS): CPPFLAGS += $(LWIP_INCLUDES)
-$(LWIP_OBJECTS): CFLAGS += -flto -fno-strict-aliasing
+$(LWIP_OBJECTS): CFLAGS += -O3 -flto -fno-strict-aliasing
 # Programs are static, and lwIP's many globals are cheaper without a GOT.
 $(LWIP_OBJECTS) $(O)/obj/lwip.o: CFLAGS += -fno-pie
 
@@ -22,7 +22,7 @@ $(O)/obj/lwip/%.o: $(LWIP)/%.c
 	$(CC) $(CPPFLAGS) $(filter-out -W%,$(CFLAGS)) -c -o $@ $<
 
 $(O)/obj/lwip.o: $(LWIP_OBJECTS)
-	$(CC) $(filter-out -W%,$(CFLAGS)) -flto -flto-partition=one -flinker-output=nolto-rel -r -o $@ $^
+	$(CC) $(filter-out -W%,$(CFLAGS)) -O3 -flto -flto-partition=one -flinker-output=nolto-rel -r -o $@ $^
 
 $(call library,$(LIBLWIP),lwip)
 -include $(LWIP_OBJECTS:.o=.d)
