@@ -72,6 +72,16 @@ def test_memcached_is_served_until_a_signal(serve, tmp_path, stack, ending):
         pass
 
 
+@pytest.mark.parametrize("stack", ["lwip", "kernel"])
+def test_a_pure_capability_memcached_is_served(serve, stack):
+    with serve("memcached", "--abi", "purecap", "--stack", stack) as (process, address):
+        with socket.create_connection(address, 20) as client, client.makefile("rb") as replies:
+            client.sendall(b"stats\r\nquit\r\n")
+            assert b"STAT pointer_size 128\r\n" in replies.readlines()
+        process.terminate()
+        assert process.wait(20) == 0, process.stderr.read()
+
+
 def test_the_logs_do_not_grow(serve, tmp_path):
     def sizes():
         return {path.name: path.stat().st_size for path in (tmp_path / "logs").iterdir()}

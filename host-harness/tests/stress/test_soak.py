@@ -10,9 +10,9 @@ from capio.services import Stack
 from capio.stress.soak import Soak
 
 
-def test_a_short_soak_of_both_stacks(artifacts, tmp_path):
+def test_a_short_soak_of_both_stacks(artifacts, tmp_path, abi):
     command = [sys.executable, "-m", "capio", "soak", "--packets", "6000", "--out", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run([*command, "--abi", abi], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     runs = json.loads((tmp_path / "results.json").read_text())["scenarios"]
     assert [(run["name"], run["evidence"]["packets"]) for run in runs] == [
