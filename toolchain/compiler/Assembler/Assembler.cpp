@@ -2,6 +2,7 @@
 // Sets up LLVM's AArch64 assembler, with our parser and emitter around its own.
 
 #include "Assembler/Assembler.h"
+#include "Assembler/Frames.h"
 #include "Assembler/Parser.h"
 #include "Support/CapRelocs.h"
 
@@ -113,6 +114,7 @@ bool morello::assemble(std::unique_ptr<MemoryBuffer> Source,
   MCOpts.MCNoWarn = Opts.NoWarnings;
   auto MRI = own(T.createMCRegInfo(TripleName));
   auto MAI = own(T.createMCAsmInfo(*MRI, TripleName, MCOpts));
+  addInitialFrameRules(*MAI);
   auto STI = own(T.createMCSubtargetInfo(TripleName, BaseCPU, ""));
   auto MII = own(T.createMCInstrInfo());
 

@@ -6,6 +6,7 @@
 #include "Assembler/Parser.h"
 #include "Assembler/Capabilities.h"
 #include "Assembler/Encoder.h"
+#include "Assembler/Frames.h"
 #include "Assembler/Keywords.h"
 
 #include "llvm/BinaryFormat/ELF.h"
@@ -53,6 +54,8 @@ public:
   void convertToMapAndConstraints(unsigned, const OperandVector &) override {}
 
 private:
+  bool isLinkRegister(const AsmToken &Token) const;
+  bool parseSavedLink();
   void skipStatement();
   void peekStatement(SmallVectorImpl<AsmToken> &Tokens);
   bool isSelfContained(ArrayRef<AsmToken> Tokens) const;
@@ -91,6 +94,8 @@ ParseStatus C64Parser::parseDirective(AsmToken ID) {
   StringRef Name = ID.getIdentifier();
   if (Name.equals_insensitive(".chericap"))
     return parseMany([&] { return Caps.parseCapability(); });
+  if (Name.equals_insensitive(".cfi_offset") && isLinkRegister(getTok()))
+    return parseSavedLink();
   if (Name.equals_insensitive(".unreq") || Name.equals_insensitive(".cpu") ||
       Name.starts_with_insensitive(".arch"))
     Known.ByText.clear();
@@ -101,6 +106,23 @@ ParseStatus C64Parser::parseDirective(AsmToken ID) {
     return ParseStatus::Success;
   }
   return Stock->parseDirective(ID);
+}
+
+bool C64Parser::isLinkRegister(const AsmToken &Token) const {
+  if (Token.is(AsmToken::Integer))
+    return Token.getIntVal() == LinkRegister;
+  std::optional<Register> Reg = Registers.find(Token);
+  return Reg && Reg->Number == LinkRegister;
+}
+
+bool C64Parser::parseSavedLink() {
+  int64_t Offset;
+  Lex();
+  if (parseToken(AsmToken::Comma, "expected comma") ||
+      getParser().parseAbsoluteExpression(Offset) || parseEOL())
+    return true;
+  emitSavedLinkRule(getStreamer(), Offset);
+  return false;
 }
 
 // eatToEndOfStatement() would take the end of an included file for the end.

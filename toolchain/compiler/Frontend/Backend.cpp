@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 
 #include "Frontend/Backend.h"
+#include "Frontend/DebugInfo.h"
 #include "Target/Target.h"
 #include "Transforms/Transforms.h"
 
@@ -132,6 +133,7 @@ void morello::runBackend(CompilerInstance &CI, llvm::Module &M,
   if (EmitsIR)
     return M.print(*File, nullptr);
   lowerForTarget(M);
+  narrowDebugValues(M);
   if (!Diags.hasErrorOccurred())
     emitAssembly(M, *TM, Assembly ? *Assembly : *File);
 }

@@ -6,10 +6,14 @@
 
 #include "clang/AST/FormatString.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/IR/DIBuilder.h"
 
 namespace morello {
 
 using namespace clang;
+
+using DynamicProperty =
+    llvm::PointerUnion<llvm::DIExpression *, llvm::DIVariable *>;
 
 namespace hook {
 #define HOOK(NAME, RESULT, PARAMETERS, SYMBOL)                                 \

@@ -27,7 +27,8 @@ int64_t getSaveAreaSize(const MachineFrameInfo &MFI) {
   return CSI.empty() ? 0 : -MFI.getObjectOffset(CSI.front().getFrameIdx());
 }
 
-/// Writes a prologue or an epilogue.
+/// Writes a prologue or an epilogue. A debugger can unwind at each of its
+/// steps.
 class FrameBuilder {
 public:
   FrameBuilder(MachineBasicBlock &MBB, MachineBasicBlock::iterator I,
@@ -102,6 +103,15 @@ private:
     for (const CalleeSavedInfo &Save : Group)
       MI.addReg(Save.getReg(), getDefRegState(IsLoad));
     MI.addReg(CSP).addImm(Offset ? Offset : IsLoad ? Area : -Area);
+    if (IsLoad)
+      return;
+
+    if (Offset == 0)
+      describeFrame(CSP, Area);
+    for (const CalleeSavedInfo &Save : Group)
+      describe(MCCFIInstruction::createOffset(
+          nullptr, getNumber(Save.getReg()),
+          MFI.getObjectOffset(Save.getFrameIdx())));
   }
 };
 
@@ -178,17 +188,13 @@ void MorelloFrameLowering::emitPrologue(MachineFunction &MF,
 
   FrameBuilder B(MBB, MBB.begin(), MachineInstr::FrameSetup);
   B.transferSaves(/*IsLoad=*/false);
-  if (hasFP(MF))
+  if (hasFP(MF)) {
     B.add(C29, CSP, 0);
-  B.add(CSP, CSP, Area - Size);
-  if (hasFP(MF))
     B.describeFrame(C29, Area);
-  else
+  }
+  B.add(CSP, CSP, Area - Size);
+  if (!hasFP(MF) && Size != Area)
     B.describeFrame(CSP, Size);
-  for (const CalleeSavedInfo &Save : MFI.getCalleeSavedInfo())
-    B.describe(MCCFIInstruction::createOffset(
-        nullptr, B.getNumber(Save.getReg()),
-        MFI.getObjectOffset(Save.getFrameIdx())));
 }
 
 static void describeNoFrame(FrameBuilder &B, const MachineFrameInfo &MFI) {
@@ -208,6 +214,8 @@ void MorelloFrameLowering::emitEpilogue(MachineFunction &MF,
     B.add(CSP, CSP, MFI.getStackSize() - getSaveAreaSize(MFI));
   else
     B.add(CSP, C29, 0);
+  if (!hasFP(MF) && getSaveAreaSize(MFI))
+    B.describeFrame(CSP, getSaveAreaSize(MFI));
   B.transferSaves(/*IsLoad=*/true);
   describeNoFrame(B, MFI);
 }

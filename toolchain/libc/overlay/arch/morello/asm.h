@@ -2,13 +2,32 @@
 /* Macros for the files in assembly. */
 /* clang-format off */
 
+/* Call frame information, which the names of one function share. */
+.set	.Lopen_frames, 0
+
+.macro begin_frame
+	.if .Lopen_frames == 0
+	.cfi_startproc
+	.endif
+	.set	.Lopen_frames, .Lopen_frames + 1
+.endm
+
+.macro end_frame
+	.set	.Lopen_frames, .Lopen_frames - 1
+	.if .Lopen_frames == 0
+	.cfi_endproc
+	.endif
+.endm
+
 .macro function name
 	.global	\name
 	.type	\name, %function
 \name:
+	begin_frame
 .endm
 
 .macro end name
+	end_frame
 	.size	\name, . - \name
 .endm
 

@@ -11,6 +11,7 @@
 
 	.text
 function _start
+	.cfi_undefined c30
 	mov	x29, #0
 	mov	c19, c0
 	mov	c20, c1

@@ -83,6 +83,7 @@
 	.type	memcpy, %function
 memmove:
 memcpy:
+	begin_frame
 	cmp	x2, #16
 	b.lo	.Lshort
 	sub	x5, x0, x1
@@ -119,5 +120,5 @@ memcpy:
 	strb	w5, [c0, x3]
 	strb	w6, [c0, x2]
 1:	ret
-end memcpy
+	.size	memcpy, . - memcpy
 end memmove

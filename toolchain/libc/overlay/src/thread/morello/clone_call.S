@@ -14,7 +14,8 @@ function __clone_call
 	cbz	x0, 1f
 	ret
 
-1:	clear_registers
+1:	.cfi_undefined c30
+	clear_registers
 	ldp	c1, c0, [csp], #32
 	blr	c1
 	mov	x8, #SYS_exit
