@@ -98,14 +98,14 @@
 #define CAPIO_IO_NULL_(p, path)		((__typeof__((p).target_))0)path
 
 /* ADD, on the capability in %[cap], of the register %[offset] */
-#define CAPIO_IO_ADD_			MORELLO_INSN3(0xc2a06000, %[cap], %[cap], %[offset])
+#define CAPIO_IO_ADD_			MORELLO_OP3(add, 0xc2a06000, %[cap], %[cap], %[offset])
 
 /*
  * Loads the slot, and does LDUR or STUR through it, in the size of what @path
  * names. A small constant offset goes into that instruction, and the assembler
  * knows any other by its being a register.
  */
-#define CAPIO_IO_ACCESS_(word, p, path, ...) \
+#define CAPIO_IO_ACCESS_(name, word, p, path, ...) \
 	uint64_t cap_, offset_ = (uintptr_t)&CAPIO_IO_NULL_(p, path); \
 	\
 	if (!__builtin_constant_p(offset_) || offset_ > 255) \
@@ -114,9 +114,9 @@
 			 ".error \"an access has 1, 2, 4 or 8 bytes\"\n.endif\n" \
 			 MORELLO_LDR(%[cap], %[slot], 0) \
 			 ".ifdef .Lmorello_%[offset]\n" CAPIO_IO_ADD_ \
-			 MORELLO_INSN2(word | (%c[scale] << 22), %x[value], %[cap]) \
+			 MORELLO_OP2(name, word | (%c[scale] << 22), %x[value], %[cap]) \
 			 ".else\n" \
-			 MORELLO_INSN2(word | (%c[scale] << 22) | (%[offset] << 12), %x[value], %[cap]) \
+			 MORELLO_OP2(name, word | (%c[scale] << 22) | (%[offset] << 12), %x[value], %[cap]) \
 			 ".endif" \
 			 : [cap] "=&r"(cap_) __VA_ARGS__ [slot] "r"(&(p).cap), [offset] "ri"(offset_), \
 			   [size] "i"(sizeof(CAPIO_IO_NULL_(p, path))), \
@@ -125,7 +125,7 @@
 
 #define capio_get_at(p, path) __extension__({ \
 	uint64_t got_; \
-	CAPIO_IO_ACCESS_(0xe2000400, p, path, , [value] "=r"(got_) :); \
+	CAPIO_IO_ACCESS_(ldur, 0xe2000400, p, path, , [value] "=r"(got_) :); \
 	if (got_ > UINT64_MAX >> (64 - 8 * sizeof(CAPIO_IO_NULL_(p, path)))) \
 		__builtin_unreachable(); \
 	(__typeof__(CAPIO_IO_NULL_(p, path)))got_; \
@@ -133,7 +133,7 @@
 #define capio_set_at(p, path, value_) __extension__({ \
 	__typeof__(((void)0, CAPIO_IO_NULL_(p, path))) put_ = (value_); \
 	(void)sizeof(CAPIO_IO_NULL_(p, path) = 0); /* it must not be const */ \
-	CAPIO_IO_ACCESS_(0xe2000000, p, path, : [value] "rZ"(put_),); \
+	CAPIO_IO_ACCESS_(stur, 0xe2000000, p, path, : [value] "rZ"(put_),); \
 })
 
 #define capio_io_assign(to, from)	morello_copy(&(to).cap, &(from).cap)

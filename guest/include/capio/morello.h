@@ -57,12 +57,17 @@
  *	asm(MORELLO_LDR(c9, %[slot], 0) MORELLO_GCTAG(%[tag], c9) : ...);
  *
  * MORELLO_INSN() puts register @d at bit 0 of @word, @n at bit 5 and @m at
- * bit @m_at.
+ * bit @m_at. MORELLO_OP() has a name too, which the output of "cc -S" shows:
+ *
+ *	morello gctag x0, c9, word="0xc2c09000"
  */
 #ifdef __ASSEMBLER__
 
 #define MORELLO_INSN(word, d, n, m, m_at) \
 	.inst (word) | .Lmorello_##d | (.Lmorello_##n << 5) | (.Lmorello_##m << m_at)
+#define MORELLO_OP(name, word, d, n, m, m_at)	MORELLO_INSN(word, d, n, m, m_at)
+#define MORELLO_OP2(name, word, d, n)		MORELLO_INSN2(word, d, n)
+#define MORELLO_OP3(name, word, d, n, m)	MORELLO_INSN3(word, d, n, m)
 
 	.irp	n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
 	.set	.Lmorello_c\n, \n
@@ -79,9 +84,19 @@
 #define MORELLO_INSN(word, d, n, m, m_at) \
 	".inst (" MORELLO_STRING(word) ") | .Lmorello_" #d \
 	" | (.Lmorello_" #n " << 5) | (.Lmorello_" #m " << " #m_at ")\n"
+#define MORELLO_NAMED(name, word, ...) \
+	"morello " #name " " #__VA_ARGS__ ", word=\"" MORELLO_STRING(word) "\"\n"
+#define MORELLO_OP(name, word, d, n, m, at)	MORELLO_NAMED(name, word, d, n, m, m_at=at)
+#define MORELLO_OP2(name, word, d, n)		MORELLO_NAMED(name, word, d, n)
+#define MORELLO_OP3(name, word, d, n, m)	MORELLO_NAMED(name, word, d, n, m)
 #define MORELLO_STRING(text) #text
 
-__asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+__asm__(".ifndef .Lmorello_none\n"
+	".macro morello name, d, n, m=none, m_at=16, word\n"
+	".inst (\\word) | .Lmorello_\\d | (.Lmorello_\\n << 5) | (.Lmorello_\\m << \\m_at)\n"
+	".endm\n"
+	".endif\n"
+	".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
 	".set .Lmorello_c\\n, \\n\n"
 	".set .Lmorello_x\\n, \\n\n"
 	".set .Lmorello_w\\n, \\n\n"
@@ -97,53 +112,53 @@ __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24
 #define MORELLO_INSN3(word, d, n, m)	MORELLO_INSN(word, d, n, m, 16)
 
 /* Load and store a capability at an integer address. @at is a multiple of 16. */
-#define MORELLO_LDR(ct, xn, at)		MORELLO_INSN2(0xc2400000 | ((at) / 16 << 10), ct, xn)
-#define MORELLO_STR(ct, xn, at)		MORELLO_INSN2(0xc2000000 | ((at) / 16 << 10), ct, xn)
-#define MORELLO_LDP(ct, ct2, xn, at)	MORELLO_INSN(0x42c00000 | ((at) / 16 << 15), ct, xn, ct2, 10)
-#define MORELLO_STP(ct, ct2, xn, at)	MORELLO_INSN(0x42800000 | ((at) / 16 << 15), ct, xn, ct2, 10)
-#define MORELLO_LDTR(ct, xn)		MORELLO_INSN2(0xa2400800, ct, xn)
-#define MORELLO_STTR(ct, xn)		MORELLO_INSN2(0xa2000800, ct, xn)
+#define MORELLO_LDR(ct, xn, at)		MORELLO_OP2(ldr, 0xc2400000 | ((at) / 16 << 10), ct, xn)
+#define MORELLO_STR(ct, xn, at)		MORELLO_OP2(str, 0xc2000000 | ((at) / 16 << 10), ct, xn)
+#define MORELLO_LDP(ct, ct2, xn, at)	MORELLO_OP(ldp, 0x42c00000 | ((at) / 16 << 15), ct, xn, ct2, 10)
+#define MORELLO_STP(ct, ct2, xn, at)	MORELLO_OP(stp, 0x42800000 | ((at) / 16 << 15), ct, xn, ct2, 10)
+#define MORELLO_LDTR(ct, xn)		MORELLO_OP2(ldtr, 0xa2400800, ct, xn)
+#define MORELLO_STTR(ct, xn)		MORELLO_OP2(sttr, 0xa2000800, ct, xn)
 
 /* Load and store through a capability, at [cn, xm]. */
-#define MORELLO_ALDR8(wt, cn, xm)	MORELLO_INSN3(0x82c06000, wt, cn, xm)
-#define MORELLO_ALDR16(wt, cn, xm)	MORELLO_INSN3(0x82c06c00, wt, cn, xm)
-#define MORELLO_ALDR32(wt, cn, xm)	MORELLO_INSN3(0x82e06000, wt, cn, xm)
-#define MORELLO_ALDR64(xt, cn, xm)	MORELLO_INSN3(0x82e06400, xt, cn, xm)
-#define MORELLO_ALDRC(ct, cn, xm)	MORELLO_INSN3(0xc2e06c00, ct, cn, xm)
-#define MORELLO_ASTR8(wt, cn, xm)	MORELLO_INSN3(0x82806000, wt, cn, xm)
-#define MORELLO_ASTR16(wt, cn, xm)	MORELLO_INSN3(0x82806c00, wt, cn, xm)
-#define MORELLO_ASTR32(wt, cn, xm)	MORELLO_INSN3(0x82a06000, wt, cn, xm)
-#define MORELLO_ASTR64(xt, cn, xm)	MORELLO_INSN3(0x82a06400, xt, cn, xm)
-#define MORELLO_ASTRC(ct, cn, xm)	MORELLO_INSN3(0xc2e06400, ct, cn, xm)
+#define MORELLO_ALDR8(wt, cn, xm)	MORELLO_OP3(aldr8, 0x82c06000, wt, cn, xm)
+#define MORELLO_ALDR16(wt, cn, xm)	MORELLO_OP3(aldr16, 0x82c06c00, wt, cn, xm)
+#define MORELLO_ALDR32(wt, cn, xm)	MORELLO_OP3(aldr32, 0x82e06000, wt, cn, xm)
+#define MORELLO_ALDR64(xt, cn, xm)	MORELLO_OP3(aldr64, 0x82e06400, xt, cn, xm)
+#define MORELLO_ALDRC(ct, cn, xm)	MORELLO_OP3(aldrc, 0xc2e06c00, ct, cn, xm)
+#define MORELLO_ASTR8(wt, cn, xm)	MORELLO_OP3(astr8, 0x82806000, wt, cn, xm)
+#define MORELLO_ASTR16(wt, cn, xm)	MORELLO_OP3(astr16, 0x82806c00, wt, cn, xm)
+#define MORELLO_ASTR32(wt, cn, xm)	MORELLO_OP3(astr32, 0x82a06000, wt, cn, xm)
+#define MORELLO_ASTR64(xt, cn, xm)	MORELLO_OP3(astr64, 0x82a06400, xt, cn, xm)
+#define MORELLO_ASTRC(ct, cn, xm)	MORELLO_OP3(astrc, 0xc2e06400, ct, cn, xm)
 
 /* Inspect. */
-#define MORELLO_GCBASE(xd, cn)		MORELLO_INSN2(0xc2c01000, xd, cn)
-#define MORELLO_GCLEN(xd, cn)		MORELLO_INSN2(0xc2c03000, xd, cn)
-#define MORELLO_GCVALUE(xd, cn)		MORELLO_INSN2(0xc2c05000, xd, cn)
-#define MORELLO_GCTAG(xd, cn)		MORELLO_INSN2(0xc2c09000, xd, cn)
-#define MORELLO_GCSEAL(xd, cn)		MORELLO_INSN2(0xc2c0b000, xd, cn)
-#define MORELLO_GCPERM(xd, cn)		MORELLO_INSN2(0xc2c0d000, xd, cn)
-#define MORELLO_GCTYPE(xd, cn)		MORELLO_INSN2(0xc2c0f000, xd, cn)
-#define MORELLO_CHKEQ(cn, cm)		MORELLO_INSN3(0xc2c0a401, none, cn, cm)
+#define MORELLO_GCBASE(xd, cn)		MORELLO_OP2(gcbase, 0xc2c01000, xd, cn)
+#define MORELLO_GCLEN(xd, cn)		MORELLO_OP2(gclen, 0xc2c03000, xd, cn)
+#define MORELLO_GCVALUE(xd, cn)		MORELLO_OP2(gcvalue, 0xc2c05000, xd, cn)
+#define MORELLO_GCTAG(xd, cn)		MORELLO_OP2(gctag, 0xc2c09000, xd, cn)
+#define MORELLO_GCSEAL(xd, cn)		MORELLO_OP2(gcseal, 0xc2c0b000, xd, cn)
+#define MORELLO_GCPERM(xd, cn)		MORELLO_OP2(gcperm, 0xc2c0d000, xd, cn)
+#define MORELLO_GCTYPE(xd, cn)		MORELLO_OP2(gctype, 0xc2c0f000, xd, cn)
+#define MORELLO_CHKEQ(cn, cm)		MORELLO_OP3(chkeq, 0xc2c0a401, none, cn, cm)
 
 /* Derive. */
-#define MORELLO_CPY(cd, cn)		MORELLO_INSN2(0xc2c1d000, cd, cn)
-#define MORELLO_CSEL_EQ(cd, cn, cm)	MORELLO_INSN3(0xc2c00c00, cd, cn, cm)
-#define MORELLO_CLRTAG(cd, cn)		MORELLO_INSN2(0xc2c19000, cd, cn)
-#define MORELLO_SCTAG(cd, cn, xm)	MORELLO_INSN3(0xc2c08000, cd, cn, xm)	/* from EL1 */
-#define MORELLO_CLRPERM(cd, cn, xm)	MORELLO_INSN3(0xc2c0a000, cd, cn, xm)
-#define MORELLO_SCVALUE(cd, cn, xm)	MORELLO_INSN3(0xc2c04000, cd, cn, xm)
-#define MORELLO_SCBNDS(cd, cn, xm)	MORELLO_INSN3(0xc2c00000, cd, cn, xm)
-#define MORELLO_SCBNDSE(cd, cn, xm)	MORELLO_INSN3(0xc2c02000, cd, cn, xm)
-#define MORELLO_SEAL(cd, cn, cm)	MORELLO_INSN3(0xc2c00800, cd, cn, cm)
-#define MORELLO_UNSEAL(cd, cn, cm)	MORELLO_INSN3(0xc2c04800, cd, cn, cm)
-#define MORELLO_SEAL_SENTRY(cd, cn)	MORELLO_INSN2(0xc2c33000, cd, cn)
-#define MORELLO_CVTP(cd, xn)		MORELLO_INSN2(0xc2c5b000, cd, xn)
+#define MORELLO_CPY(cd, cn)		MORELLO_OP2(cpy, 0xc2c1d000, cd, cn)
+#define MORELLO_CSEL_EQ(cd, cn, cm)	MORELLO_OP3(csel.eq, 0xc2c00c00, cd, cn, cm)
+#define MORELLO_CLRTAG(cd, cn)		MORELLO_OP2(clrtag, 0xc2c19000, cd, cn)
+#define MORELLO_SCTAG(cd, cn, xm)	MORELLO_OP3(sctag, 0xc2c08000, cd, cn, xm)	/* from EL1 */
+#define MORELLO_CLRPERM(cd, cn, xm)	MORELLO_OP3(clrperm, 0xc2c0a000, cd, cn, xm)
+#define MORELLO_SCVALUE(cd, cn, xm)	MORELLO_OP3(scvalue, 0xc2c04000, cd, cn, xm)
+#define MORELLO_SCBNDS(cd, cn, xm)	MORELLO_OP3(scbnds, 0xc2c00000, cd, cn, xm)
+#define MORELLO_SCBNDSE(cd, cn, xm)	MORELLO_OP3(scbndse, 0xc2c02000, cd, cn, xm)
+#define MORELLO_SEAL(cd, cn, cm)	MORELLO_OP3(seal, 0xc2c00800, cd, cn, cm)
+#define MORELLO_UNSEAL(cd, cn, cm)	MORELLO_OP3(unseal, 0xc2c04800, cd, cn, cm)
+#define MORELLO_SEAL_SENTRY(cd, cn)	MORELLO_OP2(seal.rb, 0xc2c33000, cd, cn)
+#define MORELLO_CVTP(cd, xn)		MORELLO_OP2(cvtp, 0xc2c5b000, cd, xn)
 
 /* Branch. BRR may enter Restricted mode; BX4 toggles between A64 and C64. */
-#define MORELLO_BR(cn)			MORELLO_INSN2(0xc2c21000, none, cn)
-#define MORELLO_BRR(cn)			MORELLO_INSN2(0xc2c21003, none, cn)
-#define MORELLO_BX4			MORELLO_INSN2(0xc2c273e0, none, none)
+#define MORELLO_BR(cn)			MORELLO_OP2(br, 0xc2c21000, none, cn)
+#define MORELLO_BRR(cn)			MORELLO_OP2(brr, 0xc2c21003, none, cn)
+#define MORELLO_BX4			MORELLO_OP2(bx, 0xc2c273e0, none, none)
 
 /* Capability system registers, all with op0 = 3. */
 #define MORELLO_SYSREG(op1, crn, crm, op2) \
@@ -159,8 +174,8 @@ __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24
 #define MORELLO_DDC_EL0			MORELLO_SYSREG(0, 4, 1, 1)	/* from EL1 */
 #define MORELLO_CELR_EL1		MORELLO_SYSREG(0, 4, 0, 1)
 #define MORELLO_CVBAR_EL1		MORELLO_SYSREG(0, 12, 0, 0)
-#define MORELLO_MRS(ct, sysreg)		MORELLO_INSN2(0xc2900000 | sysreg, ct, none)
-#define MORELLO_MSR(sysreg, ct)		MORELLO_INSN2(0xc2800000 | sysreg, ct, none)
+#define MORELLO_MRS(ct, sysreg)		MORELLO_OP2(mrs, 0xc2900000 | sysreg, ct, none)
+#define MORELLO_MSR(sysreg, ct)		MORELLO_OP2(msr, 0xc2800000 | sysreg, ct, none)
 
 #ifndef __ASSEMBLER__
 
