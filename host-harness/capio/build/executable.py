@@ -22,8 +22,8 @@ ELF_MAGIC = b"\x7fELF"
 _HEADER = struct.Struct("<4xBB10xHH4xQQ16xH6x")
 _E_FLAGS = slice(48, 52)
 _EF_AARCH64_CHERI_PURECAP = 0x10000
-# p_type, p_offset, p_vaddr and p_filesz
-_SEGMENT = struct.Struct("<I4xQQ8xQ16x")
+_SEGMENT = struct.Struct("<IIQQ8xQQ8x")
+_PF_W = 2
 _64_BIT, _LITTLE_ENDIAN = 2, 1
 _ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
 _PT_LOAD, _PT_INTERP, _PT_NOTE = 1, 3, 4
@@ -56,6 +56,21 @@ class Identity(NamedTuple):
     contents: bytes
 
 
+class Segment(NamedTuple):
+    """A program header."""
+
+    kind: int
+    flags: int
+    offset: int
+    address: int
+    file_size: int
+    size: int
+
+    @property
+    def writable(self) -> bool:
+        return bool(self.flags & _PF_W)
+
+
 def check_program(path: PurePath, data: bytes) -> None:
     """Raise InputError unless this is an executable for the guest."""
     if problem := _problem(path, data):
@@ -79,7 +94,11 @@ def checked_abi(path: PurePath, data: bytes, wanted: Abi | None) -> Abi:
 
 def loaded_part(data: bytes) -> bytes:
     """An executable without its symbols and debug information, which follow its segments."""
-    return data[: max(offset + size for _, offset, _, size in _segments(data))]
+    return data[: max(one.offset + one.file_size for one in _segments(data))]
+
+
+def loaded_segments(data: bytes) -> list[Segment]:
+    return [one for one in _segments(data) if one.kind == _PT_LOAD]
 
 
 def identity(data: bytes) -> Identity | None:
@@ -89,7 +108,7 @@ def identity(data: bytes) -> Identity | None:
     """
     if not data.startswith(ELF_MAGIC):
         return None
-    for kind, offset, address, size in _segments(data):
+    for kind, _, offset, address, size, _ in _segments(data):
         if abi_of(data) == "hybrid":
             if kind == _PT_LOAD and not offset:
                 return Identity(address + _HEADERS.start, data[_HEADERS])
@@ -134,9 +153,9 @@ def _problem(path: PurePath, data: bytes) -> str | None:
     return None
 
 
-def _segments(data: bytes) -> list[tuple[int, ...]]:
+def _segments(data: bytes) -> list[Segment]:
     *_, table, count = _HEADER.unpack_from(data)
-    return [_SEGMENT.unpack_from(data, table + n * _SEGMENT.size) for n in range(count)]
+    return [Segment(*_SEGMENT.unpack_from(data, table + n * _SEGMENT.size)) for n in range(count)]
 
 
 def _elf_problem(data: bytes) -> str | None:
@@ -150,6 +169,6 @@ def _elf_problem(data: bytes) -> str | None:
         return "a library or a core dump"
     if any(segment == _PT_INTERP for segment, *_ in segments):
         return "dynamically linked"
-    if any(size and offset + size > len(data) for _, offset, _, size in segments):
+    if any(size and offset + size > len(data) for _, _, offset, _, size, _ in segments):
         return "cut short"
     return None

@@ -8,7 +8,7 @@ import sys
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,11 +16,11 @@ from capio import machine, manifest, outputs
 from capio.build.executable import Abi
 from capio.cli import streams
 from capio.cli.options import ManifestOption, QemuOption, artifacts_for, checked, sdk_for
+from capio.debugger.session import Debugger, Orders, require_gdb
 from capio.errors import InputError, TestbedError
 from capio.machine import folder
 from capio.teaching import guests
 from capio.teaching.backtraces import Backtraces
-from capio.teaching.debugger import Debugger, require_gdb
 from capio.teaching.keyboards import Keyboard, Script
 from capio.teaching.programs import Programs
 from capio.teaching.screen import Screen
@@ -39,6 +39,10 @@ def shell(
         typer.Option("--file", metavar="FILE", help="Put this in /bin. A C file is compiled."),
     ] = None,
     abi: Annotated[Abi, typer.Option(help="What those C files are compiled for.")] = "hybrid",
+    level: Annotated[
+        Literal["0", "1", "2", "3", "s"] | None,
+        typer.Option("-O", help="Their optimisation.", show_default="2, or with --break 0"),
+    ] = None,
     allowed: Annotated[
         bool, typer.Option("--allowed", help="Show the accesses that reach the device too.")
     ] = False,
@@ -47,7 +51,15 @@ def shell(
     ] = False,
     gdb_commands: Annotated[
         list[str] | None,
-        typer.Option("--ex", metavar="COMMAND", help="Have gdb run this at each fault."),
+        typer.Option("--ex", metavar="COMMAND", help="Have gdb run this at each stop."),
+    ] = None,
+    breakpoints: Annotated[
+        list[str] | None,
+        typer.Option("--break", "-b", metavar="LOCATION", help="Stop in gdb there too."),
+    ] = None,
+    program: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The program of --break, if not an added one."),
     ] = None,
     qemu: QemuOption = None,
     out: Annotated[
@@ -62,7 +74,7 @@ def shell(
     loaded = manifest.admit(manifest.load(policy))
     added = Programs(files or [])
     qemu = checked(qemu)
-    gdb = gdb or bool(gdb_commands)
+    gdb = gdb or bool(gdb_commands or breakpoints or program)
     if gdb:
         require_gdb()
     if (gdb or allowed) and qemu and not machine.probe(qemu).has_access_log:
@@ -76,12 +88,15 @@ def shell(
             cleanup.enter_context(outputs.lock(out))
             folder.check(out)
         artifacts = artifacts_for(qemu)
-        cleanup.enter_context(added.compiled(cache(partial(sdk_for, qemu, loaded.device, abi))))
+        options = [f"-O{level or 0}"] if level or breakpoints else []
+        find_sdk = cache(partial(sdk_for, qemu, loaded.device, abi))
+        cleanup.enter_context(added.compiled(find_sdk, options))
         guest = cleanup.enter_context(guests.started(artifacts, loaded, out, added.contents))
         debugger = backtraces = None
         if gdb:
-            ours = [p for image in guest.images for p in image.programs.rglob("*") if p.is_file()]
-            debugger = Debugger(guest, [*added.paths.values(), *ours], gdb_commands or [], cleanup)
+            at_keyboard = isinstance(source, Keyboard)
+            orders = Orders(gdb_commands or [], breakpoints or [], program, at_keyboard)
+            debugger = Debugger(guest, list(added.paths.values()), orders, cleanup)
         elif added.purecap and guest.emulator.has_access_log:
             backtraces = Backtraces(guest, added.purecap)
         if isinstance(source, Keyboard):
@@ -137,5 +152,7 @@ def _greet(policy: manifest.Manifest, debugger: Debugger | None) -> None:
         tool = f"su {name} -c '{tool}'"
     console.say(f"Type `{tool}` to hold a driver's capabilities. Leave with `exit` or Ctrl-].")
     if debugger:
-        console.say("gdb opens here at each capability fault, unless another terminal runs:")
+        console.say(
+            "gdb opens here at each capability fault or --break, unless another terminal runs:"
+        )
         console.say(f"  {debugger.command}")

@@ -3,6 +3,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 
 
@@ -26,8 +27,13 @@ class Encoding:
 
     def decode(self, word: int) -> dict[str, int] | None:
         """The fields of `word`, or None if it is another instruction."""
-        values = {name: word >> at & (1 << width) - 1 for name, (at, width) in self.fields.items()}
-        return values if self(**values) == word else None
+        if word & ~self._field_bits != self.fixed:
+            return None
+        return {name: word >> at & (1 << width) - 1 for name, (at, width) in self.fields.items()}
+
+    @cached_property
+    def _field_bits(self) -> int:
+        return sum((1 << width) - 1 << at for at, width in self.fields.values())
 
 
 def _parse(line: str) -> Encoding:

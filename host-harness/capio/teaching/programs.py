@@ -31,13 +31,13 @@ class Programs:
                 self._read(name)
 
     @contextmanager
-    def compiled(self, find_sdk: Callable[[], Sdk]) -> Iterator[None]:
+    def compiled(self, find_sdk: Callable[[], Sdk], options: Sequence[str] = ()) -> Iterator[None]:
         """Compile each source. The executables last for the block, so that gdb can read them."""
         with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
             for name, path in self.paths.items():
                 if _is_source(path):
                     output = self.paths[name] = Path(scratch, path.stem)
-                    words = [str(path.absolute())]
+                    words = [*options, str(path.absolute())]
                     if said := compiler.compile_program(find_sdk(), words, Path(), output):
                         warnings.warn(said.rstrip(), compiler.CompilerWarning, stacklevel=1)
                     self._read(name)

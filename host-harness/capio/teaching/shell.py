@@ -6,11 +6,11 @@ import shutil
 import time
 from contextlib import nullcontext, suppress
 
+from capio.debugger.session import Debugger
 from capio.machine import Machine
 from capio.machine.console import MAX_LINE
 from capio.teaching import guests
 from capio.teaching.backtraces import Backtraces
-from capio.teaching.debugger import Debugger
 from capio.teaching.keyboards import Keyboard, Script
 from capio.teaching.screen import CYAN, EXIT_TRAP, RED, Note, Screen
 from capio.trace import Blocked, Event
@@ -46,17 +46,24 @@ class Shell:
         self._output = bytearray()
         self._mark = guest.mark()
         self._log_due = 0.0
+        self._left_line = b""
 
     def run(self) -> int | None:
         """Returns the exit status of the guest's shell, or None if the user did not end that."""
         self._set_up()
         source = self._source
+        if self._debugger and self._debugger.poll():  # to set its breakpoints
+            self._debugger.converse(lambda: False)
         with source.raw() if isinstance(source, Keyboard) else nullcontext(), suppress(EOFError):
             while True:
+                if self._debugger and self._debugger.poll():
+                    self._debug(self._debugger)
+                    continue
                 self._show()
                 if self._screen.status is not None:
                     break
-                self._guest.serve(self._has_output, "the user", _KEY_SECONDS)
+                has_waited = self._debugger and self._debugger.is_attached
+                self._guest.serve(self._has_output, "the user", 0 if has_waited else _KEY_SECONDS)
                 self._type()
         self._screen.leave_line()
         return self._screen.status
@@ -89,19 +96,18 @@ class Shell:
         """Output is taken before the log is read, so a fault is shown before the next prompt."""
         output = bytes(self._output)
         self._output.clear()
+        if output or isinstance(self._source, Keyboard):
+            output, self._left_line = self._left_line + output, b""
         ends_a_line = b"\n" in output
         if not ends_a_line and time.monotonic() < self._log_due:
             self._screen.show(output)
             return
-        stopped = self._debugger is not None and self._debugger.is_wanted()
         notes = self._notes()
         if notes:  # the echo of the line that caused them may have come only now
             output += self._output
             self._output.clear()
         self._screen.show(output, notes)
         self._log_due = time.monotonic() + _LOG_SECONDS
-        if stopped:
-            self._debug()
 
     def _notes(self) -> list[Note]:
         shown: list[Event] = []
@@ -125,12 +131,12 @@ class Shell:
         text = "\n".join([guests.describe(event), *stack]).expandtabs()
         return text, RED if isinstance(event, Blocked) else CYAN
 
-    def _debug(self) -> None:
-        assert self._debugger is not None
-        line = self._screen.leave_line()
-        if isinstance(self._source, Keyboard):
-            with self._source.lent():
-                self._debugger.run(interactive=True)
-        else:
-            self._debugger.run(interactive=False)
-        self._screen.show(line.encode())
+    def _debug(self, debugger: Debugger) -> None:
+        """gdb comes after all that the guest has written, and the log's account of a fault."""
+        self._log_due = 0.0
+        self._show()
+        while self._guest.serve(self._has_output, "the guest's output", 0):
+            self._show()
+        self._left_line += self._screen.leave_line().encode()
+        with self._source.lent() if isinstance(self._source, Keyboard) else nullcontext():
+            debugger.converse(self._has_output)
