@@ -98,3 +98,9 @@ def test_bounds_are_never_guessed(stopped, level):
 def test_a_write_by_gdb_takes_the_tag(stopped):
     said = stopped("print first.next", "set var first.next = &first", "print first.next")
     assert ["(invalid)" in text for text in values(said)[:2]] == [False, True], said
+
+
+def test_a_slot_of_hybrid_code_prints_alike(debug):
+    said = debug(["-cslice write TDT+8 1"], "print *slot")
+    base, limit = re.search(r"\[rw,(\w+)-(\w+)\]", said[0]).groups()
+    assert int(limit, 16) - int(base, 16) == 4, said

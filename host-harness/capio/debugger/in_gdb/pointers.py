@@ -12,7 +12,7 @@ from capio.isa.capability import SENTRY, WORD, Capability, Perm
 UNKNOWN = "[bounds unknown]"
 
 # A string literal has a symbol only for the sake of its bounds.
-_LITERAL = re.compile(r"^<\.?str[.+\d]*> ")
+_LITERAL = re.compile(r"^<\.?str[.+\d]*> ?")
 _LETTERS = {
     Perm.LOAD: "r",
     Perm.STORE: "w",
