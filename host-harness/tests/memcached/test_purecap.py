@@ -99,6 +99,16 @@ def test_the_slab_mover_rescues_items(server, client):
     assert {key: client.get(key) for key in values} == values
 
 
+def test_there_is_no_class_after_the_last(server, client):
+    server.wait_until(lambda: not client.statistic(b"slab_reassign_running"))
+    assert client.ask(b"slabs reassign 64 1").startswith(b"BADCLASS")
+
+
+def test_the_search_for_a_page_to_move_stops_at_the_last_class(serve):
+    with serve(Stack.LWIP, abi="purecap") as server, server.connect() as client:
+        assert client.ask(b"slabs reassign -1 1").startswith(b"BADCLASS")
+
+
 def test_the_hash_table_grows_and_the_crawler_finds_every_item(server, client):
     keys = {b"many%d" % number for number in range(7000)}
     client.socket.sendall(b"".join(b"set %b 0 0 1 noreply\r\nx\r\n" % key for key in keys))
@@ -157,7 +167,6 @@ def test_a_buffer_full_of_spaces(client):
 
 
 def test_a_key_that_ends_with_the_buffer(client):
-    """The value makes the server wait until the whole buffer has come."""
     last = binary(STAT, b"re")
     room = READ_BUFFER - len(last) - len(binary(SET, b"k", bytes(8)))
     client.socket.sendall(binary(SET, b"k", bytes(8), bytes(room)) + last)
