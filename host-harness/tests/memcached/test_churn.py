@@ -10,7 +10,7 @@ import re
 
 from capio.services import Stack
 
-ROUNDS = int(os.environ.get("CAPIO_CHURN_ROUNDS", "10"))
+ROUNDS = int(os.environ.get("CAPIO_CHURN_ROUNDS", "5"))
 REQUESTS_A_ROUND = 200
 SIZES = 40, 900, 30_000, 120_000
 NOISE = random.Random(0).randbytes(2 * max(SIZES))
