@@ -23,7 +23,8 @@ test: setup-dev toolchain lint
 
 # A share of the tests that uses every dependency, on the oldest that pyproject.toml allows.
 LOWEST_TESTS := cli/test_commands.py cli/test_host.py cli/test_manifest.py cli/test_trace.py \
-	evaluation/test_plots.py evaluation/test_statistics.py formats manifest network outputs \
+	evaluation/test_plots.py evaluation/test_statistics.py evaluation/test_targets.py \
+	formats manifest network outputs \
 	plugin/test_project.py report/test_summary.py test_dependencies.py
 
 # The shipped schema is the locked pydantic's text: older ones also list some defaults.

@@ -1,24 +1,26 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The command that redoes the paper's evaluation."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import structs
 from rich import box
 from rich.table import Table
 
 from capio import build, machine, manifest, outputs, report
-from capio.cli.options import DriverOption, ManifestOption, QemuOption, driver_for
+from capio.cli.options import AbiOption, DriverOption, ManifestOption, QemuOption, driver_for
 from capio.errors import CapioError, InputError, TestbedError
 from capio.report.terminal import plain
 
 if TYPE_CHECKING:
     from capio.evaluation.counts import Counts
+    from capio.evaluation.plan import Part
     from capio.evaluation.result import Evaluation
-    from capio.evaluation.run import Part
 
-_COLOURS = {"holds": "green", "missed": "red", "unclear": "yellow"}
+_COLOURS = {"holds": "green", "missed": "red", "unclear": "yellow", "differ": "yellow"}
 
 
 def evaluate(
@@ -32,7 +34,8 @@ def evaluate(
         typer.Option(
             "--compare",
             metavar="OLD",
-            help="Exit with 1 if an exact count is worse than in this earlier result, or folder.",
+            help="Exit with 1 if an exact count is worse than in this earlier result, or folder. "
+            "Also say whether the times agree.",
         ),
     ] = None,
     only: Annotated[
@@ -42,20 +45,25 @@ def evaluate(
     qemu: QemuOption = None,
     policy: ManifestOption = manifest.DEFAULT,
     own: DriverOption = None,
+    abi: AbiOption = None,
 ) -> None:
     """Measure CAPIO against the kernel's sockets. After an interruption, run it again to resume."""
-    # These load numpy, which no other command should wait for.
-    from capio.evaluation import model, output, result, run, ycsb
+    # `capio --help` loads this module, and should not wait for these.
+    from capio.evaluation import agreement, model, output, result, run, ycsb
+    from capio.evaluation.plan import Part, Plan, skip_reasons
     from capio.evaluation.subject import Subject
     from capio.services import Stack
 
     wanted = _parts(only or [], more or [])
+    if abi and not own:
+        raise InputError("--abi is for a --driver: a pack's own driver is measured in both ABIs")
     emulator = machine.probe(qemu) if qemu else None
     loaded = manifest.admit(manifest.load(policy))
-    subject = Subject(loaded, driver_for(own, loaded, emulator.path if emulator else None))
+    qemu = emulator.path if emulator else None
+    subject = Subject(loaded, driver_for(own, loaded, qemu, abi))
     if lack := subject.lack_of(Stack.RAW):
         raise InputError(f"{loaded.path}: an evaluation {lack}")
-    skipped = run.skip_reasons(wanted, emulator, subject)
+    skipped = skip_reasons(wanted, emulator, subject)
     parts = [part for part in wanted if part not in skipped]
     baseline = None
     if old:
@@ -63,8 +71,8 @@ def evaluate(
         baseline = result.read_baseline(old)
         if measured := baseline.other_subject(subject):
             raise InputError(f"cannot compare with {old}: {measured}")
-        if run.Part.COUNTS not in parts:
-            why = skipped.get(run.Part.COUNTS, "--only leaves it out")
+        if Part.COUNTS not in parts:
+            why = skipped.get(Part.COUNTS, "--only leaves it out")
             raise InputError(f"--compare needs the part counts, but {why}")
         if old.resolve() == (out / result.FILE).resolve():
             raise InputError(f"this run would overwrite {old}: give another --out")
@@ -77,19 +85,26 @@ def evaluate(
 
     words = ["capio eval", *["--quick"] * quick, *(["--only", *wanted] if only else [])]
     words += ["--manifest M"] * (policy != manifest.DEFAULT) + ["--driver FILE"] * bool(own)
+    words += [f"--abi {abi}"] * bool(abi) + ["--qemu PATH"] * bool(qemu)
+    words += ["--compare OLD"] * bool(old)
     for name in baseline.edited(subject) if baseline else ():
         aside.say(f"{name} has changed since {old}")
     with outputs.lock(out):
         output.check(out)
         with build.display() as progress:
-            plan = run.Plan(
-                command=" ".join(words + ["--qemu PATH"] * bool(qemu)),
+            program = ycsb.ensure(progress) if Part.MEMCACHED in parts else None
+            artifacts = build.ensure(qemu=qemu, progress=progress)
+            if not own:
+                lack = artifacts.lack_of_purecap(loaded.device, progress)
+                subject = replace(subject, lack_of_purecap=lack)
+            plan = Plan(
+                command=" ".join(words),
                 subject=subject,
                 parts=parts,
                 skipped=skipped,
                 settings=model.QUICK if quick else model.FULL,
-                program=ycsb.ensure(progress) if run.Part.MEMCACHED in parts else None,
-                artifacts=build.ensure(qemu=emulator.path if emulator else None, progress=progress),
+                program=program,
+                artifacts=artifacts,
             )
         journal = output.journal(out, plan.key())
         for other in output.other_journals(journal):
@@ -99,6 +114,8 @@ def evaluate(
         try:
             with build.display() as progress:
                 outcome = run.run(plan, journal, progress)
+            if baseline and (agreed := agreement.between(baseline, outcome.result)):
+                outcome = replace(outcome, result=structs.replace(outcome.result, agreement=agreed))
             output.write(outcome, journal)
         except CapioError as error:
             aside.say(f"The logs and the finished steps are in {journal.folder}")
@@ -141,7 +158,7 @@ def _regressed(
 
 def _parts(only: list[str], more: list[str]) -> list["Part"]:
     """An option takes one word, so the words after it arrive as arguments."""
-    from capio.evaluation.run import Part
+    from capio.evaluation.plan import Part
 
     if more and not only:
         raise InputError(f"unexpected argument {more[0]!r}: parts follow --only")
@@ -153,11 +170,12 @@ def _parts(only: list[str], more: list[str]) -> list["Part"]:
 
 def _show(terminal: report.Terminal, result: "Evaluation") -> None:
     from capio.evaluation import tables
+    from capio.evaluation.notes import notes
 
-    for make in (tables.counts, tables.safety, tables.targets):
+    for make in tables.ON_THE_TERMINAL:
         title, heads, rows = make(result)
         table = Table(*heads, title=title, title_justify="left", box=box.HORIZONTALS)
-        table.padding, table.show_lines = (0, 1, 0, 0), make is tables.targets
+        table.padding, table.show_lines = (0, 1, 0, 0), make in (tables.targets, tables.agreement)
         for column in table.columns:
             column.overflow = "fold"
         for row in rows:
@@ -165,5 +183,5 @@ def _show(terminal: report.Terminal, result: "Evaluation") -> None:
                 table.add_row(*(plain(cell, _COLOURS.get(cell, "")) for cell in row))
         if table.rows:
             terminal.print(table)
-    for note in tables.notes(result):
+    for note in notes(result):
         terminal.say(note)

@@ -75,13 +75,16 @@ def survey(
     services = {request.service for request in wanted}
     if len(services) != 1:
         raise InputError(f"a guest runs one service, and these requests are for {len(services)}")
+    # A connection may leave a late frame behind, and short packets make long ones dearer for Linux.
+    order = sorted(wanted, key=lambda request: (request.transport == "tcp", -len(request.sent)))
     with (
         subject.serving(
             artifacts, directory, server, services.pop(), log_level="blocked", capture=False
         ) as (machine, _),
         subject.judging(machine, server),
     ):
-        return {request.name: count_request(machine, request) for request in wanted}
+        found = {request.name: count_request(machine, request) for request in order}
+    return {request.name: found[request.name] for request in wanted}
 
 
 def require_counters(machine: Machine) -> None:

@@ -4,17 +4,18 @@
 import itertools
 import random
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from capio.build import Artifacts
 from capio.evaluation import guests
-from capio.evaluation.model import Block, Round, Server, Settings, WrongReplyError
+from capio.evaluation.model import BASELINES, Block, Round, Settings, WrongReplyError
 from capio.evaluation.subject import Subject
 from capio.machine import DeadlineError, Machine
 from capio.network import packets
 from capio.network.host import GUEST, HOST
+from capio.rounds import rotated
+from capio.services import Service
 
 # The emulator translates code when it first runs, and each ring entry is first touched once.
 _FIRST_WARM_UP = 600
@@ -59,6 +60,13 @@ class Client:
             return
         raise WrongReplyError(f"no reply to {_LOSSES_IN_A_ROW} datagrams in a row")
 
+    def warm_up(self, sizes: Sequence[int], count: int) -> int:
+        """Make some untimed round trips. Returns how many datagrams were lost."""
+        block = Block([], 0)
+        for size in itertools.islice(itertools.cycle(sizes), count):
+            self.time(bytes(size), 0, block)
+        return block.lost
+
     def _exchange(self, request: bytes) -> tuple[bytes, int]:
         started = time.perf_counter_ns()
         frame, nanoseconds = self._machine.exchange(request, _LOST_AFTER_SECONDS)
@@ -79,38 +87,29 @@ class Client:
         return datagram is not None and datagram[1] in self._given_up
 
 
-@contextmanager
-def bench(
-    artifacts: Artifacts, directory: Path, settings: Settings, subject: Subject
-) -> Iterator[Callable[[int], Round]]:
-    """Boot the servers, and give a function that measures a round of `cases`."""
-    servers = [server for server in list(Server)[:4] if not subject.lack_of(server.stack)]
-    with guests.boot(artifacts, directory, servers, "echo", subject) as booted:
+def measure(
+    artifacts: Artifacts, directory: Path, settings: Settings, subject: Subject, number: int
+) -> Round:
+    """Boot the servers, and time that round of `cases`."""
+    servers = [*BASELINES, *subject.servers(Service.ECHO)]
+    blocks = {case: {server: Block([], 0) for server in servers} for case in cases(settings)}
+    order, chance = rotated(servers, number * settings.turns), random.Random(number)
+    with (
+        guests.boot(artifacts, directory, order, Service.ECHO, subject) as booted,
+        guests.pinned(booted, number),
+    ):
         clients = {guest.server: Client(guest.machine) for guest in booted}
-
-        def warm_up(server: Server, count: int) -> int:
-            block = Block([], 0)
-            for size in itertools.islice(itertools.cycle(settings.payloads), count):
-                clients[server].time(bytes(size), 0, block)
-            return block.lost
-
         for guest in booted:
             with guest.turn():
-                warm_up(guest.server, _FIRST_WARM_UP)
-
-        def measure(number: int) -> Round:
-            chance = random.Random(number)
-            blocks = {case: {s: Block([], 0) for s in servers} for case in cases(settings)}
-            for delay, count in settings.packets_by_delay_us.items():
-                sizes = chance.sample(settings.payloads * count, len(settings.payloads) * count)
-                payloads = [chance.randbytes(size) for size in sizes]
-                for guest in chance.sample(booted, len(booted)):
-                    server = guest.server
-                    with guest.turn():
-                        blocks[delay, sizes[0]][server].lost += warm_up(server, _WARM_UP)
-                        for payload in payloads:
-                            block = blocks[delay, len(payload)][server]
-                            clients[server].time(payload, delay / 1e6, block)
-            return list(blocks.values())
-
-        yield measure
+                clients[guest.server].warm_up(settings.payloads, _FIRST_WARM_UP)
+        for turn, delay in itertools.product(range(settings.turns), settings.packets_by_delay_us):
+            sizes = settings.payloads * (settings.packets_by_delay_us[delay] // settings.turns)
+            payloads = [chance.randbytes(size) for size in chance.sample(sizes, len(sizes))]
+            for guest in rotated(booted, turn):
+                server, client = guest.server, clients[guest.server]
+                with guest.turn():
+                    lost = client.warm_up(settings.payloads, _WARM_UP)
+                    blocks[delay, len(payloads[0])][server].lost += lost
+                    for payload in payloads:
+                        client.time(payload, delay / 1e6, blocks[delay, len(payload)][server])
+    return list(blocks.values())

@@ -13,6 +13,7 @@ from capio.errors import TestbedError
 from capio.evaluation.model import Server, WrongReplyError
 from capio.evaluation.subject import Subject
 from capio.machine import Machine, Process, ProgramError
+from capio.rounds import rotated
 from capio.services import drivers
 
 # Machine.pid may be that of a wrapper script.
@@ -55,14 +56,7 @@ def boot(
     service: str,
     subject: Subject,
 ) -> Iterator[list[Guest]]:
-    """Boot the servers, with no log of allowed accesses and no capture, and pause them.
-
-    Each guest's CPU gets one host core to itself. The emulated cards, this thread and whatever it
-    starts get the others, as a real card and a real client take nothing from the server's CPU.
-    """
-    allowed = os.sched_getaffinity(0)
-    own = {max(allowed)}
-    others = allowed - own or allowed
+    """Boot the servers, with no log of allowed accesses and no capture, and pause them."""
     with ExitStack() as stack:
         guests = []
         for server in servers:
@@ -75,10 +69,26 @@ def boot(
             )
             guests.append(Guest(server, machine, process))
             machine.qmp("stop")
-            _pin(machine, own, others)
-        stack.callback(os.sched_setaffinity, 0, allowed)
-        os.sched_setaffinity(0, others)
         yield guests
+
+
+@contextmanager
+def pinned(guests: Sequence[Guest], number: int) -> Iterator[None]:
+    """Give the guests' CPUs one host core to themselves: in each round, the next.
+
+    The emulated cards, this thread and whatever it starts get the others, as a real card and a real
+    client take nothing from the server's CPU.
+    """
+    allowed = os.sched_getaffinity(0)
+    own = {rotated(sorted(allowed), number)[0]}
+    others = allowed - own or allowed
+    for guest in guests:
+        _pin(guest.machine, own, others)
+    os.sched_setaffinity(0, others)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def _pin(machine: Machine, own: set[int], others: set[int]) -> None:

@@ -2,35 +2,43 @@
 """memcached under YCSB, on the kernel's sockets and on lwIP: the paper's section 5.5."""
 
 import itertools
-import random
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from capio import services
 from capio.build import Artifacts
 from capio.evaluation import guests, ycsb
-from capio.evaluation.model import Block, Round, Server, Settings, WrongReplyError
+from capio.evaluation.model import BASELINES, Block, Round, Server, Settings, WrongReplyError
 from capio.evaluation.subject import Subject
+from capio.rounds import rotated
+from capio.services import Service
 
-SERVERS = (Server.KERNEL, Server.TWIN, Server.LWIP)
 TRANSPORTS = ("tcp", "udp")
 CASES = tuple(itertools.product(TRANSPORTS, ycsb.WORKLOADS))
 
+# Every server gets these before any is timed, so the JVM's warm-up falls on none.
 _FIRST_WARM_UP = 200
 _WARM_UP = 10
 
 
-@contextmanager
-def bench(
-    artifacts: Artifacts, directory: Path, settings: Settings, program: ycsb.Ycsb, subject: Subject
-) -> Iterator[Callable[[int], Round]]:
-    """Boot and load the servers, and give a function that measures a round of `CASES`."""
-    with ExitStack() as stack:
-        booted = stack.enter_context(
-            guests.boot(artifacts, directory, SERVERS, "memcached", subject)
-        )
-        client = stack.enter_context(ycsb.client(program, settings.records, directory / "ycsb.log"))
+def measure(
+    program: ycsb.Ycsb,
+    artifacts: Artifacts,
+    directory: Path,
+    settings: Settings,
+    subject: Subject,
+    number: int,
+) -> Round:
+    """Boot and load the servers, with new gateways and a new JVM. Time that round of `CASES`."""
+    servers = [*BASELINES, *subject.servers(Service.MEMCACHED)]
+    blocks = {case: {server: Block([], 0) for server in servers} for case in CASES}
+    order = rotated(servers, number * settings.turns)
+    with (
+        guests.boot(artifacts, directory, order, Service.MEMCACHED, subject) as booted,
+        guests.pinned(booted, number),
+        ycsb.client(program, settings.records, directory / "ycsb.log") as client,
+        ExitStack() as gateways,
+    ):
         ports: dict[Server, int] = {}
 
         def run(server: Server, transport: str, workload: str, operations: int) -> Block:
@@ -41,23 +49,17 @@ def bench(
 
         for guest in booted:
             with guest.turn():
-                port = stack.enter_context(services.offer(guest.machine, "memcached"))
+                port = gateways.enter_context(services.offer(guest.machine, Service.MEMCACHED))
                 ports[guest.server] = port
                 client.load(port)
                 for transport in TRANSPORTS:
                     run(guest.server, transport, "F", _FIRST_WARM_UP)
-
-        def measure(number: int) -> Round:
-            chance = random.Random(number)
-            blocks: Round = [{} for _ in CASES]
-            for found, (transport, workload) in zip(blocks, CASES, strict=True):
-                for guest in chance.sample(booted, len(booted)):
-                    with guest.turn():
-                        lost = run(guest.server, transport, workload, _WARM_UP).lost
-                        found[guest.server] = run(
-                            guest.server, transport, workload, settings.operations
-                        )
-                        found[guest.server].lost += lost
-            return [{server: found[server] for server in SERVERS} for found in blocks]
-
-        yield measure
+        for turn, case in itertools.product(range(settings.turns), CASES):
+            for guest in rotated(booted, turn):
+                block = blocks[case][guest.server]
+                with guest.turn():
+                    block.lost += run(guest.server, *case, _WARM_UP).lost
+                    timed = run(guest.server, *case, settings.operations // settings.turns)
+                block.nanoseconds += timed.nanoseconds
+                block.lost += timed.lost
+    return list(blocks.values())

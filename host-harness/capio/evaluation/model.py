@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""What is timed, how much of it, and the figures that come of the samples."""
+"""What is measured, how much of it, and the samples."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
 
 from capio.build.executable import Abi
 from capio.errors import CapioError, InputError
-from capio.evaluation.statistics import METRICS, Distribution, Estimate, Metric
+from capio.evaluation.requests import PAYLOADS
 from capio.services import Stack
 
 
@@ -47,11 +47,18 @@ class Server(StrEnum):
         return "purecap" if self.endswith("-purecap") else "hybrid"
 
 
+BASELINES = (Server.KERNEL, Server.TWIN)
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     """The size of a run. Packets and operations are for each server and setting, in each round."""
 
     quick: bool
     rounds: int
+    boots_each_round: bool = False
+    """False only in a result of the first release, whose rounds shared their guests."""
+    turns: int = 1
+    """Into how many a round's packets and operations are divided."""
     payloads: tuple[int, ...]
     packets_by_delay_us: dict[int, int]
     records: int
@@ -60,17 +67,20 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 FULL = Settings(
     quick=False,
-    rounds=20,
-    payloads=(1, 16, 64, 256, 1024, 1472),
-    packets_by_delay_us={0: 120, 200: 30, 1000: 25, 5000: 20, 10_000: 15},
+    rounds=16,
+    boots_each_round=True,
+    turns=3,
+    payloads=PAYLOADS,
+    packets_by_delay_us={0: 240, 200: 30, 1000: 24, 5000: 18, 10_000: 18},
     records=1000,
-    operations=120,
+    operations=240,
 )
 QUICK = Settings(
     quick=True,
-    rounds=8,
+    rounds=4,
+    boots_each_round=True,
     payloads=(1, 64, 256, 1472),
-    packets_by_delay_us={0: 50, 1000: 10, 5000: 8, 10_000: 5},
+    packets_by_delay_us={0: 60, 1000: 10, 5000: 6, 10_000: 4},
     records=200,
     operations=40,
 )
@@ -88,44 +98,3 @@ Rounds = Mapping[Server, Sequence[Block]]
 
 Round = list[dict[Server, Block]]
 """The blocks of one round: for each setting, one a server."""
-
-
-class Latency(Struct, frozen=True):
-    """One server in one setting."""
-
-    samples: int
-    lost: int
-    microseconds: dict[Metric, Estimate]
-    percent_lower: dict[Metric, Estimate] | None
-    """Against the kernel, which itself has none."""
-
-
-def summarise(rounds: Rounds) -> dict[Server, Latency]:
-    """Each server's figures."""
-    found = {
-        server: Distribution([block.nanoseconds for block in blocks])
-        for server, blocks in rounds.items()
-    }
-    return {
-        server: Latency(
-            samples=sum(len(block.nanoseconds) for block in rounds[server]),
-            lost=sum(block.lost for block in rounds[server]),
-            microseconds={metric: one.microseconds(metric) for metric in METRICS},
-            percent_lower=None
-            if server is Server.KERNEL
-            else {metric: one.improvement(found[Server.KERNEL], metric) for metric in METRICS},
-        )
-        for server, one in found.items()
-    }
-
-
-def pool(settings: Iterable[Rounds]) -> Rounds:
-    """Several settings as one, round by round."""
-    chosen = list(settings)
-    return {
-        server: [
-            Block([n for b in blocks for n in b.nanoseconds], sum(b.lost for b in blocks))
-            for blocks in zip(*(rounds[server] for rounds in chosen), strict=True)
-        ]
-        for server in chosen[0]
-    }

@@ -11,9 +11,10 @@ import msgspec
 from capio import outputs
 from capio.evaluation import result, tables
 from capio.evaluation.journal import Journal
-from capio.evaluation.model import Server
+from capio.evaluation.notes import notes
 from capio.evaluation.result import Evaluation
 from capio.evaluation.run import Measurements
+from capio.services import Stack
 
 PAGE = "evaluation.md"
 SAMPLES = "evaluation-samples.csv.gz"
@@ -63,10 +64,9 @@ def _plots(found: Evaluation) -> dict[str, bytes]:
 
     raw, lwip, memcached = PLOTS
     made = {}
-    if found.echo:
-        made[raw] = plots.heat_maps(found.echo, Server.RAW)
-    if found.echo and Server.LWIP in found.echo[0].servers:
-        made[lwip] = plots.heat_maps(found.echo, Server.LWIP)
+    for name, stack in (raw, Stack.RAW), (lwip, Stack.LWIP):
+        if any(server.stack == stack for case in found.echo for server in case.servers):
+            made[name] = plots.heat_maps(found.echo, stack)
     if found.memcached:
         made[memcached] = plots.memcached(found.memcached)
     return made
@@ -91,9 +91,9 @@ def page(found: Evaluation, plots: list[str]) -> str:
         f"Written by `{found.command}` on {found.date}, on {_text(machine)}. "
         f"[{result.FILE}]({result.FILE}) has every figure, "
         "and docs/guide/evaluation.md the method.",
-        *map(_text, tables.notes(found)),
+        *map(_text, notes(found)),
     ]
-    for make in (tables.targets, tables.counts, tables.safety, tables.echo):
+    for make in tables.ON_THE_PAGE:
         blocks += _table(make(found))
     for name in plots:
         blocks += [f"## {PLOTS[name]}", f"![{PLOTS[name]}]({name})"]

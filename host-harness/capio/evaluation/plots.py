@@ -12,30 +12,41 @@ from capio.evaluation.model import Server
 from capio.evaluation.result import EchoCase, MemcachedCase
 from capio.evaluation.statistics import Metric
 from capio.evaluation.tables import LABELS
+from capio.services import Stack
 
 # Okabe and Ito's colours, and a scale from orange to purple: both suit colour-blind readers.
-_COLOURS = {Server.KERNEL: "#E69F00", Server.TWIN: "#F6DBA0", Server.LWIP: "#0072B2"}
+_COLOURS = {
+    Server.KERNEL: "#E69F00",
+    Server.TWIN: "#F6DBA0",
+    Server.LWIP: "#0072B2",
+    Server.LWIP_PURECAP: "#009E73",
+}
 _SCALE = "PuOr"
 _DARK_FROM = 65
 _DPI = 110
 
 
-def heat_maps(cases: Sequence[EchoCase], server: Server) -> bytes:
-    """How much lower a server's latency is than the kernel's, with the noise floor beside it."""
-    rows = len({case.payload for case in cases})
-    figure = Figure(figsize=(14, 2.2 + 0.55 * rows), layout="constrained")
-    panels: list[tuple[Server, Metric, str]] = [
-        (server, "p50", f"{LABELS[server]}, p50"),
-        (server, "p99", f"{LABELS[server]}, p99"),
-        (Server.TWIN, "p99", "Noise floor: the kernel again, p99"),
-    ]
-    axes = figure.subplots(1, len(panels), sharey=True)
-    for axis, (shown, metric, title) in zip(axes, panels, strict=True):
-        image = _heat_map(axis, cases, shown, metric)
-        axis.set(title=title, xlabel="Delay between packets (ms)")
-    axes[0].set_ylabel("Payload (bytes)")
+def heat_maps(cases: Sequence[EchoCase], stack: Stack) -> bytes:
+    """How much lower a stack's latency is than the kernel's: a row an ABI, and the noise floor."""
+    servers = [server for server in cases[0].servers if server.stack == stack]
+    height = 2.2 + 0.55 * len({case.payload for case in cases})
+    figure = Figure(figsize=(14, height * (0.15 + 0.85 * len(servers))), layout="constrained")
+    axes = figure.subplots(len(servers), 3, sharey=True, squeeze=False)
+    noise_metrics: list[Metric] = ["p99", "p50"]
+    for row, server, noise in zip(axes, servers, noise_metrics, strict=False):
+        panels: list[tuple[Server, Metric]] = [
+            (server, "p50"),
+            (server, "p99"),
+            (Server.TWIN, noise),
+        ]
+        for axis, (shown, metric) in zip(row, panels, strict=True):
+            image = _heat_map(axis, cases, shown, metric)
+            name = "Noise floor: the kernel again" if shown is Server.TWIN else LABELS[shown]
+            axis.set(title=f"{name}, {metric}", xlabel="Delay between packets (ms)")
+        row[0].set_ylabel("Payload (bytes)")
     figure.colorbar(image, ax=axes, pad=0.01, extend="min", label="% lower than the kernel")
-    figure.suptitle(f"UDP echo: {LABELS[server]} against kernel sockets, in emulated time")
+    name = LABELS[Server.of(stack)]
+    figure.suptitle(f"UDP echo: {name} against kernel sockets, in emulated time")
     return _png(figure, "Small figures: the 95% confidence interval. Grey: it includes zero.")
 
 
@@ -59,7 +70,7 @@ def _heat_map(axis: Axes, cases: Sequence[EchoCase], server: Server, metric: Met
 
 
 def memcached(cases: Sequence[MemcachedCase]) -> bytes:
-    """Each workload's latency on both stacks."""
+    """Each workload's latency on each stack."""
     figure = Figure(figsize=(11, 7), layout="constrained")
     transports = list(dict.fromkeys(case.transport for case in cases))
     metrics: tuple[Metric, ...] = ("mean", "p99")
@@ -72,26 +83,28 @@ def memcached(cases: Sequence[MemcachedCase]) -> bytes:
     handles, labels = axes[0][0].get_legend_handles_labels()
     title = "memcached under YCSB, in emulated time"
     figure.legend(
-        handles, labels, loc="outside upper center", ncols=3, frameon=False, title=title
+        handles, labels, loc="outside upper center", ncols=len(labels), frameon=False, title=title
     ).get_title().set_fontsize("large")
     return _png(figure, "Whiskers: 95% confidence intervals. Labels: change against the kernel.")
 
 
 def _bars(axis: Axes, cases: Sequence[MemcachedCase], metric: Metric) -> None:
-    for place, (server, colour) in enumerate(_COLOURS.items(), -1):
+    servers = list(cases[0].servers)
+    width = 0.84 / len(servers)
+    for place, server in enumerate(servers):
         found = [case.servers[server] for case in cases]
         times = [one.microseconds[metric] for one in found]
         bars = axis.bar(
-            [at + 0.28 * place for at in range(len(cases))],
+            [at + width * (place - (len(servers) - 1) / 2) for at in range(len(cases))],
             [one.value for one in times],
-            0.26,
+            width - 0.02,
             yerr=[[one.value - one.low for one in times], [one.high - one.value for one in times]],
-            color=colour,
+            color=_COLOURS[server],
             capsize=3,
             label=LABELS[server] + " (noise floor)" * (server is Server.TWIN),
         )
         changes = [one.percent_lower and -round(one.percent_lower[metric].value) for one in found]
-        axis.bar_label(bars, ["" if n is None else f"{n:+}%" for n in changes], size=9, padding=2)
+        axis.bar_label(bars, ["" if n is None else f"{n:+}%" for n in changes], size=8, padding=2)
     axis.set_xticks(range(len(cases)), [f"Workload {case.workload}" for case in cases])
     axis.margins(y=0.1)
     axis.spines[["top", "right"]].set_visible(False)

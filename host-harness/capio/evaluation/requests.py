@@ -66,7 +66,7 @@ def memcached(size: int, transport: Transport) -> tuple[Request, Request]:
 
 
 def counted(service: str, with_tcp: bool = True) -> list[Request]:
-    """Those of the evaluation. UDP is first: a connection may leave a late frame behind."""
+    """Those of the evaluation."""
     transports: list[Transport] = ["udp", "tcp"] if with_tcp else ["udp"]
     if service == Service.MEMCACHED:
         return [one for how in transports for size in _VALUES for one in memcached(size, how)]

@@ -10,9 +10,10 @@ from capio.errors import InputError
 from capio.evaluation import compare
 from capio.evaluation.counts import Counts
 from capio.evaluation.host import Host
-from capio.evaluation.model import Latency, Server, Settings
+from capio.evaluation.model import Server, Settings
 from capio.evaluation.safety import Safety
-from capio.evaluation.subject import Named, Subject
+from capio.evaluation.statistics import Latency
+from capio.evaluation.subject import Named, NamedDriver, Subject
 from capio.evaluation.targets import Target
 from capio.manifest import DEFAULT
 
@@ -33,6 +34,19 @@ class MemcachedCase(Struct, frozen=True):
     servers: dict[Server, Latency]
 
 
+class Agreement(Struct, frozen=True):
+    """How a run's timed figures stand to those of the run that `--compare` named."""
+
+    targets: list[Target]
+    """That run's timed targets."""
+    figures: int
+    """How many improvements over the kernel both have: of a server, in a setting, by a metric."""
+    overlapping: int
+    """For how many of them the two intervals overlap."""
+    boots_each_round: bool
+    """As in that run's settings."""
+
+
 class Evaluation(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: str
@@ -40,20 +54,22 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     machine: Host
     busy_cores: float | None
     """The most that other programs used at the start of any timed part."""
+    busy_cores_by_round: list[float] = []
     versions: dict[str, str]
     baseline_settings: dict[str, str]
     settings: Settings
     manifest: Named = Named(DEFAULT)
-    driver: Named | None = None
+    driver: NamedDriver | None = None
     """None for the shipped one."""
     skipped: dict[str, str]
     """The reason for each part that was wanted and could not run."""
     targets: list[Target]
     counts: dict[str, Counts]
-    """By stack and payload, such as "raw/64"."""
+    """By server and request, such as "raw/64" or "lwip-purecap/get-tcp-16"."""
     safety: Safety | None
     echo: list[EchoCase]
     memcached: list[MemcachedCase]
+    agreement: Agreement | None = None
 
     @property
     def lost(self) -> int:
@@ -67,12 +83,16 @@ class Baseline(Struct, frozen=True):
     counts: dict[str, Counts]
     versions: dict[str, str] = {}
     manifest: Named = Named(DEFAULT)
-    driver: Named | None = None
+    driver: NamedDriver | None = None
+    settings: Settings | None = None
+    targets: list[Target] = []
+    echo: list[EchoCase] = []
+    memcached: list[MemcachedCase] = []
 
     def other_subject(self, subject: Subject) -> str | None:
         """What it measured, if that is not an earlier or the same version of `subject`."""
         old, new = (
-            f"{driver.name if driver else 'the shipped driver'} under {manifest.name}"
+            f"{driver or 'the shipped driver'} under {manifest.name}"
             for driver, manifest in (
                 (self.driver, self.manifest),
                 (subject.named_driver, subject.named_manifest),

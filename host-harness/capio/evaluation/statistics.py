@@ -1,73 +1,94 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Latency figures with 95% confidence intervals, by a bootstrap over rounds.
+"""Latency figures, with intervals over rounds, each of which has guests of its own.
 
-Latencies that follow each other are not independent: one busy moment of the host slows a run of
-them. So whole rounds are drawn again, not samples, and the same ones for both sides of a ratio.
+The samples of one boot are not independent: they share the placement of the emulator's code and
+memory, a host core, and that minute's load. So each round gives just one figure.
 """
 
-from collections.abc import Sequence
+import itertools
+import math
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
+
+from capio.evaluation.model import Block, Rounds, Server
+from capio.rounds import Estimate, ratios
 
 Metric = Literal["mean", "p50", "p99"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
-_RESAMPLES = 1000
-_SEED = 1
-_TAILS = (0.025, 0.975)
+# On average the slowest of 50 samples lies as far out as the p99 of 100 does.
+_SAMPLES_FOR_P99 = 50
+_FEWEST_BATCHES = 4
 
 
-class Estimate(Struct, frozen=True):
-    """A figure, and the ends of its interval."""
+class Latency(Struct, frozen=True):
+    """One server in one setting."""
 
-    value: float
-    low: float
-    high: float
-
-
-class Distribution:
-    """The nanoseconds of one server in one setting, round by round. No round may be empty."""
-
-    def __init__(self, rounds: Sequence[Sequence[int]]) -> None:
-        count = len(rounds)
-        # Row 0 takes each round once, so it is the data. The seed pairs the rest across servers.
-        draws = np.random.default_rng(_SEED).multinomial(count, [1 / count] * count, _RESAMPLES)
-        weights = np.vstack([np.ones(count, dtype=np.int64), draws])
-        samples = [np.sort(np.array(one, dtype=np.int64)) for one in rounds]
-        sizes = weights @ np.array([len(one) for one in samples])
-
-        # ranks[r, i]: how many of round r's samples are at most the i-th smallest of all.
-        values = np.sort(np.concatenate(samples))
-        ranks = np.array([np.searchsorted(one, values, side="right") for one in samples])
-
-        def percentile(percent: int) -> NDArray[np.float64]:
-            """The nearest rank, by a binary search in all resamples at once."""
-            wanted = -(-sizes * percent // 100)
-            low, high = np.zeros_like(sizes), np.full_like(sizes, len(values) - 1)
-            while (low < high).any():
-                middle = (low + high) // 2
-                enough = (weights * ranks[:, middle].T).sum(axis=1) >= wanted
-                low, high = np.where(enough, low, middle + 1), np.where(enough, middle, high)
-            return np.asarray(values[low], dtype=np.float64)
-
-        self._figures: dict[Metric, NDArray[np.float64]] = {
-            "mean": weights @ np.array([one.sum() for one in samples]) / sizes,
-            "p50": percentile(50),
-            "p99": percentile(99),
-        }
-
-    def microseconds(self, metric: Metric) -> Estimate:
-        return _estimate(self._figures[metric] / 1000)
-
-    def improvement(self, baseline: "Distribution", metric: Metric) -> Estimate:
-        """By how many percent this is lower than a baseline from the same rounds."""
-        return _estimate(100 * (1 - self._figures[metric] / baseline._figures[metric]))
+    samples: int
+    lost: int
+    microseconds: dict[Metric, Estimate]
+    percent_lower: dict[Metric, Estimate] | None
+    """Against the kernel, which itself has none."""
 
 
-def _estimate(figures: NDArray[np.float64]) -> Estimate:
-    low, high = np.quantile(figures[1:], _TAILS)
-    value = figures[0]
-    return Estimate(*(round(float(x), 1) for x in (value, min(low, value), max(high, value))))
+def summarise(rounds: Rounds) -> dict[Server, Latency]:
+    """Each server's figures. All have as many samples, and no round is empty."""
+    found = {
+        server: {metric: _figures(blocks, metric) for metric in METRICS}
+        for server, blocks in rounds.items()
+    }
+    return {
+        server: Latency(
+            samples=sum(len(block.nanoseconds) for block in rounds[server]),
+            lost=sum(block.lost for block in rounds[server]),
+            microseconds={m: Estimate.of(figures[m]).map(lambda ns: ns / 1000) for m in METRICS},
+            percent_lower=None
+            if server is Server.KERNEL
+            else _lower(figures, found[Server.KERNEL]),
+        )
+        for server, figures in found.items()
+    }
+
+
+def pool(settings: Iterable[Rounds]) -> Rounds:
+    """Several settings as one, round by round."""
+    chosen = list(settings)
+    return {
+        server: [_joined(blocks) for blocks in zip(*(one[server] for one in chosen), strict=True)]
+        for server in chosen[0]
+    }
+
+
+def _joined(blocks: Sequence[Block]) -> Block:
+    return Block([n for b in blocks for n in b.nanoseconds], sum(b.lost for b in blocks))
+
+
+def _lower(
+    ours: Mapping[Metric, list[float]], baseline: Mapping[Metric, list[float]]
+) -> dict[Metric, Estimate]:
+    paired = {metric: Estimate.of(ratios(ours[metric], baseline[metric])) for metric in METRICS}
+    return {metric: one.map(lambda ratio: 100 * (1 - ratio)) for metric, one in paired.items()}
+
+
+def _figures(blocks: Sequence[Block], metric: Metric) -> list[float]:
+    if metric == "mean":
+        return [statistics.fmean(block.nanoseconds) for block in blocks]
+    if metric == "p50":
+        return [_percentile(block, 50) for block in blocks]
+    return [_percentile(batch, 99) for batch in _batches(blocks)]
+
+
+def _batches(blocks: Sequence[Block]) -> list[Block]:
+    """Rounds that are too short for a p99 are joined with their neighbours."""
+    enough = sum(len(block.nanoseconds) for block in blocks) // _SAMPLES_FOR_P99
+    count = min(len(blocks), max(enough, _FEWEST_BATCHES))
+    edges = (len(blocks) * number // count for number in range(count + 1))
+    return [_joined(blocks[start:end]) for start, end in itertools.pairwise(edges)]
+
+
+def _percentile(block: Block, percent: int) -> float:
+    """By nearest rank."""
+    return sorted(block.nanoseconds)[math.ceil(len(block.nanoseconds) * percent / 100) - 1]

@@ -13,6 +13,7 @@ from capio import manifest as manifests
 from capio import services
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.build.executable import Abi
 from capio.evaluation.model import Server
 from capio.machine import Machine, Process, ProgramError
 from capio.manifest import DEFAULT, Manifest, packs
@@ -34,12 +35,32 @@ class Named(Struct, frozen=True):
     digest: str = ""
 
 
+class NamedDriver(Named, frozen=True):
+    abi: Abi = "hybrid"
+
+    def __str__(self) -> str:
+        return self.name + " as pure-capability code" * (self.abi == "purecap")
+
+
 @dataclass(frozen=True)
 class Subject:
     """By default, the default manifest and its pack's driver."""
 
     manifest: Manifest = field(default_factory=lambda: manifests.load(DEFAULT))
     driver: Driver | None = None
+    lack_of_purecap: str | None = None
+    """Why the pack's driver is measured only as hybrid code, if it is."""
+
+    @property
+    def abis(self) -> list[Abi]:
+        if self.driver:
+            return [self.driver.abi]
+        return ["hybrid"] if self.lack_of_purecap else ["hybrid", "purecap"]
+
+    def servers(self, service: str) -> list[Server]:
+        """Those that are compared with the kernel's."""
+        stacks = [Stack.RAW] * (service == Service.ECHO) + [Stack.LWIP]
+        return [Server.of(s, abi) for s in stacks if not self.lack_of(s) for abi in self.abis]
 
     @property
     def is_shipped(self) -> bool:
@@ -52,11 +73,11 @@ class Subject:
         return Named(self.manifest.name, digests.of_manifest(self.manifest))
 
     @property
-    def named_driver(self) -> Named | None:
+    def named_driver(self) -> NamedDriver | None:
         """None for the shipped one. The digest of a user's pack is in its manifest's."""
         if self.driver:
-            return Named(self.driver.name, self.driver.digest)
-        return None if self.is_shipped else Named(f"{self.manifest.device.name}/driver/")
+            return NamedDriver(self.driver.name, self.driver.digest, self.driver.abi)
+        return None if self.is_shipped else NamedDriver(f"{self.manifest.device.name}/driver/")
 
     def lack_of(self, stack: Stack) -> str | None:
         """Why this stack cannot be measured, if it cannot."""
@@ -75,10 +96,9 @@ class Subject:
                 yield served
             return
         stack, driver = server.stack, self.driver_of(server)
-        if server.abi != "hybrid":
-            options["abi"] = server.abi
+        abi = "hybrid" if driver else server.abi  # a user's driver brings its own programs
         config = services.configure(
-            artifacts, stack, service, self.manifest, driver=driver, **options
+            artifacts, stack, service, self.manifest, driver=driver, abi=abi, **options
         )
         with Guest(artifacts, directory, config, executables={}) as machine:
             with self.judging(machine, server):

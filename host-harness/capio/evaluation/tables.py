@@ -1,22 +1,29 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A result in words and tables, for the terminal and for the page alike."""
+"""A result in tables, for the terminal and for the page alike."""
 
 import statistics
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import structs
+
+from capio.evaluation.agreement import paired_targets
 from capio.evaluation.model import Server
 from capio.evaluation.result import Evaluation
-from capio.evaluation.safety import RATE_PAYLOAD
-from capio.evaluation.statistics import Estimate
-from capio.manifest import DEFAULT
+from capio.evaluation.safety import RATE_PAYLOAD, Variant
+from capio.evaluation.statistics import Latency, Metric
+from capio.rounds import Estimate
 
 LABELS = {
     Server.KERNEL: "kernel",
     Server.TWIN: "kernel again",
     Server.RAW: "CAPIO-raw",
+    Server.RAW_PURECAP: "CAPIO-raw, purecap",
     Server.LWIP: "CAPIO-lwIP",
+    Server.LWIP_PURECAP: "CAPIO-lwIP, purecap",
 }
-_QUIET_CORES = 0.3
+_COUNT_HEADS = ("Instructions", "System calls", "Interrupts", "MMIO accesses")
+_AGREE = {True: "agree", False: "differ"}
 
 
 class Table(NamedTuple):
@@ -33,85 +40,104 @@ def targets(result: Evaluation) -> Table:
     )
 
 
-def counts(result: Evaluation) -> Table:
+def agreement(result: Evaluation) -> Table:
     return Table(
-        "Exact counts for one UDP request and its reply",
-        ["Stack", "Payload", "Instructions", "System calls", "Interrupts", "MMIO accesses"],
+        "Timed targets, against the earlier run",
+        ["Figure", "Before", "Now", "Intervals"],
         [
-            [
-                *key.split("/"),
-                *(f"{n:,}" for n in (c.instructions, c.system_calls, c.interrupts, c.mmio)),
-            ]
-            for key, c in result.counts.items()
+            [new.name, *(f"{one.ours}: {one.verdict}" for one in (old, new)), _AGREE[agree]]
+            for old, new, agree in paired_targets(result)
         ],
+    )
+
+
+def udp_counts(result: Evaluation) -> Table:
+    rows = [row for row in _count_rows(result) if row[1].isdigit()]
+    title = "Exact counts for one UDP request and its reply"
+    return Table(title, ["Stack", "Payload", *_COUNT_HEADS], rows)
+
+
+def other_counts(result: Evaluation) -> Table:
+    rows = [row for row in _count_rows(result) if not row[1].isdigit()]
+    title = "Exact counts for one TCP echo, or one request to memcached"
+    return Table(title, ["Stack", "Request", *_COUNT_HEADS], rows)
+
+
+def _count_rows(result: Evaluation) -> list[list[str]]:
+    return [
+        [*key.partition("/")[::2], *(f"{n:,}" for n in structs.astuple(cost))]
+        for key, cost in result.counts.items()
+    ]
+
+
+def instructions(result: Evaluation) -> Table:
+    """Every count of instructions at a glance."""
+    found: dict[str, dict[str, str]] = {}
+    for server, request, count, *_ in _count_rows(result):
+        found.setdefault(request, {})[server] = count
+    servers = [server for server in Server if any(server in row for row in found.values())]
+    return Table(
+        "Instructions a request: UDP echoes by payload, TCP echoes, and memcached",
+        ["Request", *servers],
+        [[name, *(row.get(server, "") for server in servers)] for name, row in found.items()],
     )
 
 
 def safety(result: Evaluation) -> Table:
-    table = Table("What the safety costs", ["", "Plain pointers", "Slices", "Difference"], [])
-    if cost := result.safety:
-        variants = (cost.pointers, cost.slices)
-        for payload in cost.slices.counts:
-            table.rows.append(
-                [
-                    f"instructions a packet, {payload:,} bytes",
-                    *(f"{one.counts[payload].instructions:,}" for one in variants),
-                    f"{cost.extra_instructions(payload):+.1%}",
-                ]
-            )
-        low, median, high = (ratio - 1 for ratio in cost.rate_ratio())
-        table.rows.append(
-            [
-                f"packets a second, {RATE_PAYLOAD} bytes, emulated",
-                *(f"{statistics.median(one.packets_a_second):,.0f}" for one in variants),
-                f"{median:+.1%} (quartiles {low:+.1%} to {high:+.1%})",
-            ]
-        )
-        busy = f"{cost.harness_load:.0%} of the time"
-        table.rows.append(["the harness was busy, and could limit that rate", "", "", busy])
-    return table
+    table = Table("What the safety costs", ["", "Plain pointers"], [])
+    if not (cost := result.safety):
+        return table
+    payloads = cost.pointers.counts
+    rows = [
+        *(
+            [f"instructions a packet, payload {n:,}", f"{c.instructions:,}"]
+            for n, c in payloads.items()
+        ),
+        [f"packets a second, payload {RATE_PAYLOAD}, emulated", _rate(cost.pointers)],
+    ]
+    for name, variant in ("Slices", cost.slices), ("Slices, purecap", cost.purecap):
+        if variant:
+            table.heads.extend([name, "Difference"])
+            for row, payload in zip(rows, payloads, strict=False):
+                extra = cost.extra_instructions(variant, payload)
+                row += [f"{variant.counts[payload].instructions:,}", f"{extra:+.1%}"]
+            rate = cost.extra_rate(variant)
+            rows[-1] += [_rate(variant), f"{rate.value:+}% ({rate.low:+} to {rate.high:+})"]
+    return table._replace(rows=rows)
+
+
+def _rate(variant: Variant) -> str:
+    return f"{statistics.geometric_mean(variant.packets_a_second):,.0f}"
 
 
 def echo(result: Evaluation) -> Table:
-    servers = [server for server in LABELS if any(server in case.servers for case in result.echo)]
+    cases = {f"{case.payload:,}": case.servers for case in result.echo if case.delay_us == 0}
+    return _latencies("Echo with no delay", "Payload", cases, ("p50", "p99"))
+
+
+def memcached(result: Evaluation) -> Table:
+    cases = {f"{c.workload}, {c.transport.upper()}": c.servers for c in result.memcached}
+    return _latencies("memcached under YCSB", "Workload", cases, ("mean", "p99"))
+
+
+def _latencies(
+    title: str, head: str, cases: dict[str, dict[Server, Latency]], metrics: Sequence[Metric]
+) -> Table:
+    servers = [server for server in LABELS if any(server in one for one in cases.values())]
     return Table(
-        "Echo with no delay, in microseconds of emulated time",
-        ["Payload", "", *(LABELS[server] for server in servers)],
+        f"{title}, in microseconds of emulated time",
+        [head, "", *(LABELS[server] for server in servers)],
         [
-            [f"{case.payload:,}", metric]
-            + [_interval(case.servers[server].microseconds[metric]) for server in servers]
-            for case in result.echo
-            for metric in ("p50", "p99")
-            if case.delay_us == 0
+            [name, metric, *(_interval(one[server].microseconds[metric]) for server in servers)]
+            for name, one in cases.items()
+            for metric in metrics
         ],
     )
 
 
+ON_THE_TERMINAL = (instructions, safety, targets, agreement)
+ON_THE_PAGE = (targets, agreement, instructions, safety, echo, memcached, udp_counts, other_counts)
+
+
 def _interval(estimate: Estimate) -> str:
     return f"{estimate.value:,.0f} ({estimate.low:,.0f} to {estimate.high:,.0f})"
-
-
-def notes(result: Evaluation) -> list[str]:
-    """What a reader must know before trusting the tables."""
-    lines = [f"Skipped {part}: {why}" for part, why in result.skipped.items()]
-    if driver := result.driver:
-        lines.append(
-            f"The driver is {driver.name}, under {result.manifest.name}. The project's targets are "
-            "about the shipped driver, and are left out."
-        )
-    elif result.manifest.name != DEFAULT:
-        lines.append(f"The manifest is {result.manifest.name}.")
-    if result.busy_cores is not None:
-        lines.append(
-            "Times are emulated, not those of hardware. Brackets hold 95% confidence intervals. "
-            "The noise floor is the kernel against a second boot of itself."
-        )
-        lines.append(f"Every reply was checked. Datagrams lost: {result.lost:,}.")
-        if result.settings.quick:
-            lines.append("A quick run has too few samples for a steady p99.")
-        if result.busy_cores > _QUIET_CORES:
-            lines.append(
-                f"Other programs kept {result.busy_cores} of {result.machine.cores} cores busy, "
-                "so only the exact counts can be trusted."
-            )
-    return lines

@@ -13,11 +13,11 @@ import pytest
 from msgspec.structs import replace
 
 from capio import cli, manifest, paths
-from capio.build import compiler
+from capio.build import compiler, toolchain
 from capio.build.driver import Driver
 from capio.errors import CapioError
-from capio.evaluation import counts, model
-from capio.evaluation.run import Plan
+from capio.evaluation import counts, model, requests
+from capio.evaluation.plan import Plan
 from capio.evaluation.subject import Subject
 from capio.machine import Machine
 from capio.scenarios import echo, role_audit
@@ -75,13 +75,17 @@ def variant(tmp_path):
 @pytest.fixture(autouse=True)
 def raw_first(monkeypatch):
     """Linux's counts come first, take long, and are not what is tested here."""
-    measure = counts.measure
+    survey = counts.survey
 
-    def only_ours(artifacts, folder, stack, *rest):
-        ours = stack != "kernel"
-        return measure(artifacts, folder, stack, *rest) if ours else counts.Counts(9999, 2, 2, 3)
+    def only_ours(artifacts, folder, server, wanted, subject):
+        if server != "kernel":
+            return survey(artifacts, folder, server, wanted, subject)
+        return {request.name: counts.Counts(9999, 2, 2, 3) for request in wanted}
 
-    monkeypatch.setattr(counts, "measure", only_ours)
+    monkeypatch.setattr(counts, "survey", only_ours)
+    monkeypatch.setattr(requests, "PAYLOADS", (64, 1472))
+    monkeypatch.setattr(requests, "_TCP_PAYLOADS", (64,))
+    monkeypatch.setattr(requests, "_VALUES", (16,))
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +125,9 @@ def test_a_driver_of_the_interface_passes(capio, tmp_path, command):
     assert status == 0, said
     assert "skipped" not in said.lower()
     if command == "eval":
-        assert len(read(tmp_path / "out/evaluation.json")["counts"]) == 6
+        counted = read(tmp_path / "out/evaluation.json")["counts"]
+        assert len(counted) == 16
+        assert {"raw/64", "lwip/1472", "lwip/tcp-64", "lwip/get-tcp-16"} < set(counted)
 
 
 def test_an_executable_that_ignores_sigterm_passes_and_is_replayed(capio, artifacts, tmp_path):
@@ -346,6 +352,17 @@ def test_eval_times_a_reflector_and_compares_only_like_with_like(capio, monkeypa
         assert (status, "it is of reflector.c under e1000e," in said) == (2, True), said
 
 
+def test_eval_follows_the_drivers_abi(capio, artifacts, tmp_path):
+    if lack := toolchain.absence():
+        pytest.skip(lack)
+    status, said = capio(*COMMANDS["eval"], "--abi", "purecap", driver=MINIMAL, out="old")
+    assert status == 0, said
+    servers = {name.split("/")[0] for name in read(tmp_path / "old/evaluation.json")["counts"]}
+    assert servers == {"kernel", "raw-purecap", "lwip-purecap"}
+    status, said = capio(*COMMANDS["eval"], "--compare", tmp_path / "old", driver=MINIMAL)
+    assert (status, "it is of minimal.c as pure-capability code under" in said) == (2, True), said
+
+
 def test_eval_skips_the_counts_of_a_driver_that_never_relaxes(capio, variant, monkeypatch):
     idle = counts._idle
 
@@ -360,8 +377,8 @@ def test_eval_skips_the_counts_of_a_driver_that_never_relaxes(capio, variant, mo
 
 def test_a_journal_is_of_one_driver_and_one_manifest(artifacts, variant):
     subjects = [
-        Subject(),
-        Subject(manifest.load("e1000e-iommu")),
+        Subject(lack_of_purecap="is left out"),
+        Subject(manifest.load("e1000e-iommu"), lack_of_purecap="is left out"),
         Subject(driver=Driver(variant(), artifacts.sdk)),
         Subject(driver=Driver(variant("HANG"), artifacts.sdk)),
     ]

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Counts for real guests, and the targets that rest on them."""
 
+import dataclasses
 import functools
-import json
 from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
-from capio import errors, paths, services
-from capio.evaluation import compare, counts, result, safety
+from capio import errors, paths
+from capio.build import toolchain
+from capio.evaluation import compare, counts, requests, result, safety, targets
 from capio.evaluation.counts import Counts
-from capio.machine import Machine, MachineError
+from capio.evaluation.model import Server
+from capio.evaluation.subject import Subject
+from capio.machine import MachineError
 from capio.network import packets
 from capio.network.host import GUEST, HOST
 from capio.scenarios.echo_trace import EchoError
@@ -20,80 +24,103 @@ from capio.services import Stack
 ours = pytest.mark.access_log
 
 
+SERVERS = [server for server in Server if server is not Server.TWIN]
+SERVICES = [(server, "echo") for server in SERVERS]
+SERVICES += [(server, "memcached") for server in SERVERS if server.stack != Stack.RAW]
+
+
 @pytest.fixture(scope="module")
 def measured(artifacts, tmp_path_factory):
+    """The counts of a server's requests to one service, named as in a result."""
+
     @functools.cache
-    def measured(stack):
-        return counts.measure(artifacts, tmp_path_factory.mktemp(stack), stack, 64)
+    def measured(server, service="echo"):
+        if server.abi == "purecap" and (
+            lack := artifacts.lack_of_purecap(Subject().manifest.device)
+        ):
+            pytest.skip(lack)
+        wanted = requests.counted(service, server.stack != Stack.RAW)
+        found = counts.survey(artifacts, tmp_path_factory.mktemp(server), server, wanted)
+        return {f"{server}/{name}": cost for name, cost in found.items()}
 
     return measured
 
 
 @ours
 @pytest.mark.parametrize("stack", Stack)
-def test_counts_repeat_in_another_guest(artifacts, tmp_path, measured, stack):
-    first, again = measured(stack), counts.measure(artifacts, tmp_path, stack, 64)
+def test_counts_repeat_in_a_guest_that_counts_nothing_else(artifacts, tmp_path, measured, stack):
+    first = measured(Server.of(stack))[f"{stack}/64"]
+    again = counts.measure(artifacts, tmp_path, stack, 64)
     assert again.instructions == pytest.approx(first.instructions, rel=counts.TOLERANCE)
-    assert again.system_calls == first.system_calls
-    assert again.interrupts == first.interrupts
-    assert again.mmio == first.mmio
+    assert replace(again, instructions=first.instructions) == first
 
 
 @ours
-@pytest.mark.parametrize("stack", [Stack.RAW, Stack.LWIP])
-def test_a_packet_costs_our_stacks_two_tail_writes_and_no_kernel(measured, stack):
-    cost = measured(stack)
-    assert (cost.system_calls, cost.interrupts, cost.mmio) == (0, 0, 2)
+@pytest.mark.parametrize(("server", "service"), SERVICES)
+def test_only_the_kernels_servers_need_the_kernel(measured, server, service):
+    for cost in measured(server, service).values():
+        if server is Server.KERNEL:
+            assert cost.system_calls == {"echo": 2, "memcached": 3}[service]
+            assert cost.interrupts >= 1
+        else:
+            assert (cost.system_calls, cost.interrupts, cost.mmio) == (0, 0, 2)
 
 
 @ours
-@pytest.mark.parametrize("stack", Stack)
-def test_no_count_has_grown_since_it_was_published(artifacts, measured, stack):
+@pytest.mark.parametrize(("server", "service"), [s for s in SERVICES if s[0] is not Server.PLAIN])
+def test_no_count_has_grown_since_it_was_published(artifacts, measured, server, service):
     """Renew them with `capio eval --out results`."""
-    path = paths.ROOT / "results" / result.FILE
+    published, now = (
+        result.read_baseline(paths.ROOT / "results" / result.FILE),
+        measured(server, service),
+    )
+    versions = artifacts.versions | (toolchain.ensure().versions if server.abi == "purecap" else {})
     # None of these stacks has an interrupt handler.
-    ours = {item for item in artifacts.versions.items() if item[0] != "handler-compiler"}
-    if not json.loads(path.read_text())["versions"].items() >= ours:
+    if not published.versions.items() >= {
+        i for i in versions.items() if i[0] != "handler-compiler"
+    }:
         pytest.skip("the published counts are for another compiler or other sources")
-    name = f"{stack}/64"
-    published = {name: result.read_baseline(path).counts[name]}
-    assert compare.regressions(published, {name: measured(stack)}) == []
+    if not (before := {name: cost for name, cost in published.counts.items() if name in now}):
+        pytest.skip("none of these counts is published")
+    assert compare.regressions(before, now) == []
 
 
 @ours
-def test_the_kernel_takes_ten_times_the_instructions(measured):
-    kernel = measured(Stack.KERNEL)
-    assert kernel.system_calls == 2
-    assert kernel.interrupts >= 1
-    assert kernel.instructions >= 10 * measured(Stack.RAW).instructions
+@pytest.mark.parametrize("abi", ["hybrid", "purecap"])
+def test_the_exact_targets_hold(measured, abi):
+    chosen = [(server, service) for server, service in SERVICES if server.abi in ("hybrid", abi)]
+    counted = {name: cost for one in chosen for name, cost in measured(*one).items()}
+    variants = {
+        server: {name.partition("/")[2]: cost for name, cost in measured(server).items()}
+        for server, _ in chosen
+        if server.stack == Stack.RAW
+    }
+    rates = [safety.Rates(dict.fromkeys(variants, 1), 0)]
+    found = targets.assess({}, {}, counted, safety.summarise(variants, rates))
+    exact = [t for t in found if t.noise_floor and ("purecap" in t.name) == (abi == "purecap")]
+    assert len(exact) == {"hybrid": 4, "purecap": 6}[abi]
+    assert [(one.name, one.ours) for one in exact if one.verdict != "holds"] == []
 
 
 @ours
-def test_slices_cost_at_most_five_percent(artifacts, tmp_path):
-    cost = safety.measure(artifacts, tmp_path, quick=True)
-    for payload in (64, 1472):
-        assert 0 < cost.extra_instructions(payload) <= 0.05
-    assert cost.slices.counts[1472].instructions > cost.slices.counts[64].instructions
-    assert len(cost.slices.packets_a_second) == len(cost.pointers.packets_a_second) > 4
-    low, median, high = cost.rate_ratio()
-    assert 0 < low <= median <= high
+def test_each_variant_is_a_program_of_its_own(measured):
+    for stack in Stack.RAW, Stack.LWIP:
+        found = [tuple(measured(one).values()) for one in SERVERS if one.stack == stack]
+        assert len(set(found)) == len(found)
 
 
 @ours
-def test_a_memcached_get_on_lwip_needs_no_kernel(artifacts, tmp_path):
-    def request(command):
-        header = b"\0\0\0\0\0\1\0\0"
-        return packets.udp(HOST, GUEST.at(services.PORTS["memcached"]), header + command)
+@pytest.mark.parametrize("transport", ["udp", "tcp"])
+def test_a_get_that_misses_is_not_counted(artifacts, tmp_path, transport):
+    get, _ = requests.memcached(16, transport)
+    with pytest.raises(EchoError, match="a reply is wrong while counting: it has"):
+        counts.survey(artifacts, tmp_path, Server.LWIP, [dataclasses.replace(get, after=None)])
 
-    with Machine(
-        artifacts, tmp_path, services.configure(artifacts, Stack.LWIP, "memcached", offered=True)
-    ) as machine:
-        services.start(machine, Stack.LWIP, "memcached")
-        machine.exchange(request(b"set k 0 0 5\r\nhello\r\n"), 30)
-        cost = counts.count(
-            machine, request(b"get k\r\n"), lambda reply: None if b"hello" in reply else "a miss"
-        )
-    assert (cost.system_calls, cost.interrupts, cost.mmio) == (0, 0, 2)
+
+def test_one_guest_counts_one_service(tmp_path):
+    wanted = [requests.echo(1), *requests.memcached(1, "udp")]
+    with pytest.raises(errors.InputError, match="one service"):
+        counts.survey(None, tmp_path, Server.LWIP, wanted)
 
 
 @ours

@@ -6,6 +6,7 @@ import dataclasses
 import gzip
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -20,18 +21,21 @@ from typer.testing import CliRunner
 from capio import outputs, paths
 from capio.cli import app
 from capio.errors import TestbedError
-from capio.evaluation import model, run, ycsb
+from capio.evaluation import echo, model, output, plan, run, ycsb
 from capio.evaluation.journal import Journal
+from capio.evaluation.plan import Part, Plan
 from capio.evaluation.result import Evaluation
+from capio.evaluation.subject import Subject
 
 TINY = """
 from capio import cli
-from capio.evaluation import echo, memcached, model, run
+from capio.evaluation import echo, memcached, model, requests, safety
 model.QUICK = model.Settings(
-    quick=True, rounds=4, payloads=(1, 1472), packets_by_delay_us={0: 5, 5000: 5},
-    records=10, operations=5,
+    quick=True, rounds=2, boots_each_round=True, turns=2, payloads=(1, 1472),
+    packets_by_delay_us={0: 6, 5000: 6}, records=10, operations=6,
 )
-run.COUNTED_PAYLOADS = (64,)
+requests.PAYLOADS = requests._TCP_PAYLOADS = requests._VALUES = (64,)
+safety._TURNS = 2
 echo._FIRST_WARM_UP = memcached._FIRST_WARM_UP = 5
 cli.main()
 """
@@ -72,12 +76,17 @@ def test_a_killed_run_resumes_and_writes_everything(artifacts, tmp_path):
     result = msgspec.json.decode((tmp_path / "evaluation.json").read_bytes(), type=Evaluation)
     assert result.command == "capio eval --quick"
     assert result.counts["kernel/64"].system_calls > result.counts["raw/64"].system_calls == 0
-    assert [len(case.servers) for case in result.echo] == [4] * 4
+    abis = 1 if "purecap" in result.skipped else 2
+    assert abis == 2 or artifacts.lack_of_purecap(Subject().manifest.device)
+    assert [len(case.servers) for case in result.echo] == [2 + 2 * abis] * 4
+    assert len(result.counts) == 6 + 7 * abis
+    assert len(result.safety.slices.packets_a_second) == 2
     plots = ["echo-raw.png", "echo-lwip.png"]
     if not ycsb.skip_reason():
         plots.append("memcached.png")
-        assert [len(case.servers) for case in result.memcached] == [3] * 6
-        assert "not measured" not in {target.verdict for target in result.targets}
+        assert [len(case.servers) for case in result.memcached] == [2 + abis] * 6
+        absent = [target.name for target in result.targets if target.verdict == "not measured"]
+        assert len(absent) == (10 if abis == 1 else 0)
     page = (tmp_path / "evaluation.md").read_text()
     for name in plots:
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
@@ -88,7 +97,7 @@ def test_a_killed_run_resumes_and_writes_everything(artifacts, tmp_path):
 
     with gzip.open(tmp_path / "evaluation-samples.csv.gz", "rt") as file:
         rows = [tuple(row) for row in csv.reader(file)][1:]
-    assert set(Counter(row[:6] for row in rows).values()) == {4 * 5}
+    assert set(Counter(row[:6] for row in rows).values()) == {2 * 6}
     kept = [row[7] for row in rows if row[:7] == ("echo", "0", "1", "udp", "", "raw", "0")]
     assert kept == [f"{n / 1000:.1f}" for n in before]
 
@@ -107,11 +116,15 @@ def test_the_gate_passes_the_same_build_and_fails_a_slower_one(artifacts, tmp_pa
     assert "No regression" in same.stdout
 
     document["counts"]["raw/64"]["instructions"] -= 30
+    document["counts"]["lwip/tcp-64"]["mmio"] -= 1
+    document["counts"]["kernel/get-udp-64"]["system_calls"] -= 1
     document["versions"]["linux"] = "6.1.0-1"
     (old / "evaluation.json").write_text(json.dumps(document), encoding="utf-16")
     worse = capio("--only", "counts", "--out", new, "--compare", old / "evaluation.json")
     assert worse.returncode == 1
     assert "raw/64: instructions a packet rose" in worse.stdout
+    assert "lwip/tcp-64: MMIO accesses a packet rose" in worse.stdout
+    assert "kernel/get-udp-64: system calls a packet rose" in worse.stdout
     assert f"linux: 6.1.0-1 before, {artifacts.versions['linux']} now" in worse.stdout
     assert "qemu:" not in worse.stdout
     assert "other versions" not in same.stdout
@@ -125,13 +138,40 @@ def test_a_regression_stands_when_a_later_part_fails(
     def fail(*arguments):
         raise TestbedError("the emulator died")
 
-    monkeypatch.setattr(run.counts, "measure", lambda *_: run.counts.Counts(instructions, 0, 0, 2))
+    monkeypatch.setattr(run.counts, "survey", lambda *_: {"64": run.Counts(instructions, 0, 0, 2)})
     monkeypatch.setattr(run.safety, "measure", fail)
     (tmp_path / "old.json").write_text(json.dumps({"format": 1, "counts": COUNTS}))
     words = ["--only", "counts", "safety", "--compare", tmp_path / "old.json", "--out", tmp_path]
     done = CliRunner().invoke(app, ["eval", *map(str, words)])
     assert getattr(done.exception, "exit_status", done.exit_code) == status
     assert ("instructions a packet rose" in done.output) == (status == 1)
+
+
+@pytest.mark.access_log
+def test_times_that_differ_are_told_and_recorded_but_fail_nothing(artifacts, tmp_path, monkeypatch):
+    def evaluate(raw_microseconds, *words):
+        def measure(artifacts, folder, settings, subject, number):
+            times = dict.fromkeys([*model.BASELINES, *subject.servers("echo")], 100 + number)
+            times[model.Server.RAW] = raw_microseconds
+            blocks = {server: model.Block([1000 * time] * 5, 0) for server, time in times.items()}
+            return [blocks] * len(echo.cases(settings))
+
+        monkeypatch.setattr(echo, "measure", measure)
+        done = CliRunner().invoke(app, ["eval", "--quick", "--only", "counts", "echo", *words])
+        assert done.exit_code == 0, done.output
+        return " ".join(done.output.split())
+
+    monkeypatch.setattr(run.counts, "survey", lambda *_: {"64": run.Counts(300, 0, 0, 2)})
+    monkeypatch.setattr(run.host, "busy_cores", lambda: 0)
+    monkeypatch.setattr(output, "_plots", lambda found: {})
+    monkeypatch.setattr(type(artifacts), "lack_of_purecap", lambda *_: "needs the toolchain")
+    monkeypatch.chdir(tmp_path)
+    assert "Skipped purecap: it needs the toolchain" in evaluate(30, "--out", "old")
+    said = evaluate(60, "--out", "new", "--compare", "old")
+    assert "for 1 of 2 timed targets, and 96 of 144 single ratios" in said
+    page = (tmp_path / "new/evaluation.md").read_text()
+    assert re.search(r"\| raw UDP p99.*\| 70% lower.*holds \| 41% lower.*missed \| differ \|", page)
+    assert re.search(r"\| lwIP UDP p99.*\| agree \|", page)
 
 
 def test_a_finished_run_leaves_only_the_users_files_among_its_steps(tmp_path):
@@ -165,6 +205,7 @@ def without_java(tmp_path):
         ({"format": 1, "counts": {}}, [], "no counts"),
         ({"format": 1, "counts": COUNTS}, ["--only", "echo"], "--only leaves it out"),
         ({"format": 1, "counts": COUNTS}, ["--only", "counts", "ecko"], "no part 'ecko'"),
+        ({"format": 1, "counts": COUNTS}, ["--abi", "purecap"], "--abi is for a --driver"),
         ({"format": 1, "counts": COUNTS}, ["echo"], "parts follow --only"),
         ({"format": 1, "counts": COUNTS}, ["--only", "counts"], "would overwrite"),
     ],
@@ -190,28 +231,30 @@ def test_a_damaged_step_is_measured_again(tmp_path):
 
 @pytest.mark.parametrize("ours", [True, False])
 def test_only_our_emulator_is_said_to_have_moderation_off(monkeypatch, ours):
-    monkeypatch.setattr(run, "probe", lambda path: SimpleNamespace(has_access_log=ours))
-    plan = run.Plan(
+    monkeypatch.setattr(plan, "probe", lambda path: SimpleNamespace(has_access_log=ours))
+    planned = Plan(
         command="", parts=[], skipped={}, settings=model.QUICK,
         artifacts=SimpleNamespace(qemu="qemu"), program=None,
     )  # fmt: skip
-    assert ("128 µs" not in plan.baseline_settings()["interrupt moderation"]) == ours
+    assert ("128 µs" not in planned.baseline_settings()["interrupt moderation"]) == ours
 
 
 def test_another_build_or_setting_is_another_run(artifacts, tmp_path):
-    plan = run.Plan(
-        command="", parts=[run.Part.ECHO], skipped={}, settings=model.QUICK,
-        artifacts=artifacts, program=None,
+    planned = Plan(
+        command="", parts=[Part.ECHO], skipped={}, settings=model.QUICK,
+        artifacts=artifacts, program=None, subject=Subject(lack_of_purecap="needs a toolchain"),
     )  # fmt: skip
     other = tmp_path / "other"
     other.write_text("x")
-    changes = [{}, {"settings": model.FULL}, {"parts": list(run.Part)}]
+    changes = [{}, {"settings": model.FULL}, {"parts": list(Part)}]
     bases = (
         SimpleNamespace(initramfs=other, programs=artifacts.base.programs),
         SimpleNamespace(initramfs=artifacts.base.initramfs, programs=tmp_path),
     )
     for change in ({"kernel": other}, *({"base": base} for base in bases)):
         changes.append({"artifacts": dataclasses.replace(artifacts, **change)})
-    keys = [dataclasses.replace(plan, **change).key() for change in changes]
+    if not artifacts.lack_of_purecap(Subject().manifest.device):
+        changes.append({"subject": Subject()})
+    keys = [dataclasses.replace(planned, **change).key() for change in changes]
     assert len(set(keys)) == len(keys)
-    assert plan.key() == keys[0]
+    assert planned.key() == keys[0]

@@ -10,7 +10,7 @@ import pytest
 
 from capio import manifest
 from capio.bench import result as bench
-from capio.evaluation import output
+from capio.evaluation import agreement, output, plots
 from capio.evaluation import result as evaluation
 from capio.report import audits, reading
 from capio.trace import file as traces
@@ -144,6 +144,19 @@ def test_an_evaluation_gives_the_page_that_it_gave(stored):
     ]
     assert rows
     assert set(rows) <= set(page.splitlines())
+
+
+def test_a_full_evaluation_renders_and_can_be_compared_with(stored):
+    path = stored / "eval-full/evaluation.json"
+    found = evaluation.read(path)
+    agreed = agreement.between(evaluation.read_baseline(path), found)
+    assert agreed.overlapping == agreed.figures == 30 * 3 * 3 + 6 * 2 * 3
+    page = output.page(msgspec.structs.replace(found, agreement=agreed), [])
+    for words in "| Plain pointers | Slices | Difference |", "| A, TCP | mean |", "| 1,472 | p99 |":
+        assert words in page
+    assert page.count("over rounds of one boot") == 2
+    assert plots.heat_maps(found.echo, "lwip").startswith(b"\x89PNG")
+    assert plots.memcached(found.memcached).startswith(b"\x89PNG")
 
 
 def test_a_benchmark(stored):
