@@ -23,6 +23,7 @@ _COLOURS = {
 }
 _SCALE = "PuOr"
 _DARK_FROM = 65
+_LOWEST_SHOWN = -999  # more digits would not fit a cell
 _DPI = 110
 
 
@@ -60,7 +61,8 @@ def _heat_map(axis: Axes, cases: Sequence[EchoCase], server: Server, metric: Met
         if not lower.low <= 0 <= lower.high:
             grid[y][x] = lower.value
         ink = "white" if abs(grid[y][x]) > _DARK_FROM else "black"
-        interval = f"{round(lower.low)} to {round(lower.high)}"
+        low = round(lower.low) if lower.low >= _LOWEST_SHOWN else f"<{_LOWEST_SHOWN}"
+        interval = f"{low} to {round(lower.high)}"
         axis.text(x, y + 0.12, f"{round(lower.value)}%", c=ink, ha="center", va="center", size=11)
         axis.text(x, y - 0.22, interval, c=ink, ha="center", va="center", size=7.5)
     axis.set_facecolor("0.85")
