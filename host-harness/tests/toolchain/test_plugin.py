@@ -13,9 +13,11 @@ from capio.build import compiler
 from capio.build.executable import abi_of
 from capio.errors import InputError
 from capio.testing.explanation import explain, source_of
+from capio.trace import Trace
 
 PROGRAMS = Path(__file__).with_name("programs")
 OVERFLOW = PROGRAMS / "overflow.c"
+BAD_CALL = PROGRAMS / "bad_call.c"
 STACKS = PROGRAMS / "stacks.c"
 ATTACK = paths.DEVICES / "e1000e/attacks/purecap/ctrl-to-ims.c"
 WAYS = {"loop": "*at++ =", "strcpy": "strcpy(to", "memcpy": "memcpy(to", "sprintf": "sprintf(to"}
@@ -121,6 +123,24 @@ def test_gdb_stops_in_a_child_and_at_a_misaligned_store(toolchain, artifacts, tw
         ("an alignment", f"first.c:{line_of('(pool + ', STACKS)}"),
     ], done.stdout + done.stderr
     assert "Bus error" in done.stdout
+
+
+@pytest.mark.access_log
+@pytest.mark.parametrize("offset", range(4))
+@pytest.mark.parametrize("callee", ["integer", "data"])
+def test_a_bad_call_is_logged_at_any_alignment(testbed, callee, offset):
+    """A branch drops bit 0, and the tag of a capability that lacks the Executive permission."""
+    due = {"fault": "tag", "target": 0x1FC8 + (offset & 2) if callee == "integer" else None}
+    done = testbed.run(BAD_CALL, callee, str(offset), abi="purecap", ready="", **due)
+    [record] = Trace(done.machine.trace()).blocked()
+    assert (record.fault, record.capability.register) == ("tag", "pcc")
+
+
+@pytest.mark.access_log
+def test_gdb_stops_at_a_forged_call_that_is_misaligned(toolchain, artifacts):
+    done = capio("shell", "--abi=purecap", f"--file={BAD_CALL}", "-cbad_call integer 2", "--ex=bt")
+    assert done.stdout.count("Stopped before a tag fault") == 1, done.stdout + done.stderr
+    assert "Segmentation fault" in done.stdout
 
 
 @pytest.mark.parametrize("where", ["pytest", pytest.param("shell", marks=pytest.mark.access_log)])

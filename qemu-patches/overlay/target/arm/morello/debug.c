@@ -155,8 +155,10 @@ void morello_stop_at_misalignment(CPUARMState *env, vaddr addr,
         .addr = addr,
     };
 
-    if (access_type != MMU_INST_FETCH && arm_current_el(env) == 0 &&
-        !morello_resumes_fault(env, &access)) {
+    if (access_type == MMU_INST_FETCH) {
+        morello_report_misaligned_pc(env);
+    } else if (arm_current_el(env) == 0 &&
+               !morello_resumes_fault(env, &access)) {
         morello_stop_at_fault(env, &access, "alignment");
     }
 }

@@ -140,6 +140,35 @@ void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
     }
 }
 
+/* Once for each fault, though a debugger's stop runs the instruction twice. */
+static void report_fault(CPUARMState *env, const MorelloAccess *access,
+                         CapFault fault)
+{
+    if (!morello_resumes_fault(env, access)) {
+        if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
+            log_fault(env, access, fault);
+        }
+        morello_stop_at_fault(env, access, fault_names[fault]);
+    }
+}
+
+/*
+ * The architecture raises the alignment fault first, but the cause worth
+ * telling is a PCC that could be executed at no address: half of all forged
+ * function pointers are misaligned too.
+ */
+void morello_report_misaligned_pc(CPUARMState *env)
+{
+    MorelloAccess fetch = {
+        CHECK_FETCH, MORELLO_PCC, morello_get_pcc(env), env->pc, 4,
+    };
+    CapFault fault = diagnose(env, &fetch, 0);
+
+    if (fault && fault != CAP_FAULT_BOUNDS && arm_current_el(env) == 0) {
+        report_fault(env, &fetch, fault);
+    }
+}
+
 static G_NORETURN void raise_fault(CPUARMState *env,
                                    const MorelloAccess *access, CapFault fault,
                                    int target_el)
@@ -152,12 +181,7 @@ static G_NORETURN void raise_fault(CPUARMState *env,
     if (access->ra) {
         cpu_restore_state(env_cpu(env), access->ra);
     }
-    if (!morello_resumes_fault(env, access)) {
-        if (access_log_enabled(ACCESS_LOG_LEVEL_BLOCKED)) {
-            log_fault(env, access, fault);
-        }
-        morello_stop_at_fault(env, access, fault_names[fault]);
-    }
+    report_fault(env, access, fault);
     env->exception.vaddress = access->addr;
     if (kind == CHECK_FETCH) {
         raise_exception(env, EXCP_PREFETCH_ABORT,

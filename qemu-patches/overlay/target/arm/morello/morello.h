@@ -72,6 +72,8 @@ void morello_tlb_fill(CPUARMState *env, vaddr addr, MMUAccessType access_type,
 /* Called before a stage 1 translation fault is raised. */
 void morello_log_unmapped(CPUARMState *env, vaddr addr, unsigned size,
                           MMUAccessType access_type);
+/* Called before a PC alignment fault is raised. May stop for a debugger. */
+void morello_report_misaligned_pc(CPUARMState *env);
 
 /* page.c */
 /* What a page does to tags. Zero, as with the MMU off, lets them all through. */
