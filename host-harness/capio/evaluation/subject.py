@@ -97,8 +97,6 @@ class Subject:
             return
         stack, driver = server.stack, self.driver_of(server)
         abi = "hybrid" if driver else server.abi  # a user's driver brings its own programs
-        if abi == "purecap":  # a guest without it would run its hybrid namesake
-            artifacts.program(f"echo-{stack}", self.manifest.device, abi)
         config = services.configure(
             artifacts, stack, service, self.manifest, driver=driver, abi=abi, **options
         )

@@ -112,6 +112,8 @@ def configure(
             files = {drivers.path_of(program): program}
         else:
             files = {path: artifacts.extra(path, manifest.device, abi) for path in large}
+            if abi == "purecap" and not large:  # a guest without it would run its hybrid namesake
+                artifacts.program(name, manifest.device, abi)
     if offered:
         config = {"log_level": quiet_level(artifacts), "capture": False} | config
     config["files"] = files | config.get("files", {})

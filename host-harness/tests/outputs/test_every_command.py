@@ -129,6 +129,7 @@ EXEMPT = {
     "machine/snapshot.py": "writes to a file in memory",
     "manifest/headers.py": "writes in a new temporary folder",
     "scenarios/nvme.py": "fills the images of a running machine",
+    "teaching/lab/compiling.py": "writes in a new folder with a random name",
     "debugger/in_gdb/attach.py": "writes to /dev/null",
     "trace/file.py": "writes within `folder.taken`",
     "trace/live.py": "writes within `folder.taken`",
