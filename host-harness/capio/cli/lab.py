@@ -48,7 +48,7 @@ def new(
         outputs.create({folder / name: text for name, text in files.items()})
     except OSError as error:
         raise InputError(f"cannot write the lab in {folder}: {error.strerror}") from error
-    PlainConsole().say(f"Wrote {', '.join(files)}. Start with {folder / page}")
+    PlainConsole().say(f"Wrote {', '.join(files)} in {folder}")
 
 
 @app.command(context_settings={"allow_interspersed_args": False})

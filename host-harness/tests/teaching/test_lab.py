@@ -80,7 +80,7 @@ WRONG = {
     "too-strict": (solved("stack", ">= sizeof(badge)", "> 14"), "15 characters.*prints nothing"),
     "enlarges": (started("stack", "[16]", "[100000]"), "16 characters.*must exit with status 1"),
     "deletes": (solved("stack", 'strcmp(argv[1], "root") == 0', "0"), "not 'ROOT: administrator'"),
-    "prints": (program('puts("ROOT: administrator");'), "5 characters.*prints 'ROOT"),
+    "prints": (program('puts("ROOT: administrator");'), "stack Root.*not 'ROOT: guest"),
     "catches": (("stack", CAUGHT + sources.starter("stack")), "Catching the signal"),
     "aborts": (solved("stack", "return 1;", "__builtin_abort();"), "killed by SIGABRT"),
     "four-times": (solved("heap", 'strlen("&amp;")', "4"), "bounds fault"),
@@ -112,6 +112,9 @@ WRONG = {
         solved("register", "while (*status & 1)", "usleep(9999)", "/* A p", UNISTD + "/* A p"),
         "does not wait",
     ),
+    "looks-once": (solved("register", "while (*status & 1)", "if (*status & 1)"), "does not wait"),
+    "any-case": (solved("stack", "strcmp(", "strcasecmp("), "not 'ROOT: guest'"),
+    "narrow-ticket": (solved("forge", "long ticket", "int ticket"), "forge 4294967296"),
     "jams-the-device": (
         solved("register", "atoi(argv[1])", "-1", "*status & 1", "0"),
         "the device got 4294967295 in FACTORIAL",
@@ -251,6 +254,23 @@ def test_a_student_tries_an_input_in_both_builds(capio, tmp_path):
     done = capio("lab", "run", "forge.c", "4", "-x")
     assert done.returncode == 1, done.stderr
     assert re.search(r"(?s)hybrid.*master key.*pure-cap.*bounds fault.*the 64 bytes", done.stdout)
+
+
+@pytest.mark.parametrize("linkage", ["", "static "])
+def test_an_address_is_that_of_the_students_function_and_not_the_librarys(capio, tmp_path, linkage):
+    source = edited(sources.starter("callback"), "long add(", f"{linkage}long add(")
+    (tmp_path / "callback.c").write_text(source)
+    done = capio("lab", "run", "callback.c", "sum", "1", "2", "3", "4", "@add")
+    assert re.search(r"instruction fetch.*tag fault(.*\n)+.*in add, callback\.c", done.stdout)
+
+
+def test_the_spare_copy_is_never_marked_and_an_archive_is_named(tmp_path):
+    for name in "a/lab/stack.c", "a/spare/stack.c", "a/spare/heap.c", "b/lab.zip":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (first, second), _ = submissions.of_class(tmp_path)
+    assert (first.files["stack"], first.files["heap"]) == (b"a/lab/stack.c", "it is missing")
+    assert "unpack lab.zip" in second.files["stack"]
 
 
 def test_the_device_gives_the_mended_driver_its_result(capio, tmp_path):

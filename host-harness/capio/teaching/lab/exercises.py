@@ -20,6 +20,7 @@ DEVICE = "edu"
 # No message of a student's is likely to have these.
 _PRIVATE = "#$@^~|"
 _LEAKED = re.compile(f"[{re.escape(_PRIVATE)}]|KEY=|swordfish")
+_SLOW_NUMBERS = range(12_000_000, 13_000_000)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def _word(random: Random, length: int, letters: str = string.ascii_lowercase) ->
 
 def _stack(random: Random) -> Iterator[Case]:
     yield Case("the administrator's name", ("root",), prints("ROOT: administrator"))
+    yield Case("a name like the administrator's", ("Root",), prints("ROOT: guest"))
     for name in _word(random, 5), _word(random, 15), "root" + _word(random, 3):
         yield Case(f"a name of {len(name)} characters", (name,), prints(f"{name.upper()}: guest"))
     for name in (_word(random, length) for length in (16, 17, 100, 5000)):
@@ -66,7 +68,7 @@ def _forge(random: Random) -> Iterator[Case]:
     for ticket, item in enumerate(items):
         yield Case("a valid ticket", (str(ticket), *items), prints(f"Here is {item}"))
     yield Case("the ticket of an empty locker", ("3", items[0]), prints("Here is nothing"))
-    for ticket in 4, -1, random.randint(5, 99), random.randint(10**5, 10**6):
+    for ticket in 4, -1, random.randint(5, 99), random.randint(10**5, 10**6), 1 << 32:
         yield Case("a ticket of no locker", (str(ticket), *items), refuses())
 
 
@@ -94,6 +96,11 @@ def _leak(random: Random) -> Iterator[Case]:
 def _register(random: Random) -> Iterator[Case]:
     for number in random.sample(range(3, 13), 3):
         yield Case("a number", (str(number),), asks_the_device(number))
+    # With a small one the device may be ready at the first look, which hides a missing loop.
+    for number in random.sample(_SLOW_NUMBERS, 3):
+        yield Case(
+            "a number that takes the device a while", (str(number),), asks_the_device(number)
+        )
 
 
 EXERCISES: dict[str, Callable[[Random], Iterator[Case]]] = {

@@ -12,6 +12,9 @@ from capio.teaching.lab.exercises import EXERCISES
 
 _LARGEST = 256 << 10
 _NOT_WORK = (".", "__MACOSX")
+_SPARE = "spare"
+"""The handout has students keep the starters there."""
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".xz", ".7z", ".rar")
 FILES = {f"{name}.c": name for name in EXERCISES}
 
 
@@ -81,6 +84,9 @@ def _choose(wanted: str, folder: Path, found: Sequence[Path]) -> bytes | str:
     same = [file for file in found if file.name.lower() == wanted]
     if not same:
         near = [file.name for file in found if Path(wanted).stem in file.name.lower()]
+        packed = [file.name for file in found if file.suffix in _ARCHIVES]
+        if packed:
+            return f"it is missing: unpack {packed[0]}, if it is in there"
         return "it is missing" + (f": rename {near[0]}, if that is it" if near else "")
     depth = min(len(file.parts) for file in same)
     first, *others = (file for file in same if len(file.parts) == depth)
@@ -91,11 +97,14 @@ def _choose(wanted: str, folder: Path, found: Sequence[Path]) -> bytes | str:
 
 
 def _c_files(folder: Path) -> list[Path]:
-    return sorted(file for file in _walk(folder, depth=4) if ".c" in file.name.lower())
+    """With what may be one under another name, and what may hold one."""
+    files = _walk(folder, depth=4)
+    return sorted(one for one in files if ".c" in one.name.lower() or one.suffix in _ARCHIVES)
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         is_deepest = len(Path(parent).relative_to(folder).parts) == depth
-        folders[:] = [] if is_deepest else [f for f in folders if not f.startswith(_NOT_WORK)]
+        work = [name for name in folders if name != _SPARE and not name.startswith(_NOT_WORK)]
+        folders[:] = [] if is_deepest else work
         yield from (Path(parent, name) for name in files if not name.startswith(_NOT_WORK))

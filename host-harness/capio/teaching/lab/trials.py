@@ -98,7 +98,13 @@ def _resolved(word: str, program: Program) -> str:
         return word
     with program.executable.open("rb") as file:
         table = ELFFile(file).get_section_by_name(".symtab")
-        found = table.get_symbol_by_name(name[1]) if isinstance(table, SymbolTableSection) else None
-    if not found:
-        raise InputError(f"{program.file.name} has no {name[1]}, whose address {word} asks for")
-    return hex(found[0]["st_value"])
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        source = None  # the library's static functions may have any name
+        for symbol in symbols:
+            if symbol["st_info"]["type"] == "STT_FILE":
+                source = symbol.name
+            elif symbol.name == name[1] and (
+                source == program.file.name or symbol["st_info"]["bind"] != "STB_LOCAL"
+            ):
+                return hex(symbol["st_value"])
+    raise InputError(f"{program.file.name} has no {name[1]}, whose address {word} asks for")

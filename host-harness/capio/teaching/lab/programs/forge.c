@@ -3,7 +3,7 @@
  * forge TICKET [ITEM]...
  *
  * A cloakroom. Puts up to four items in the lockers 0 to 3, and prints what is
- * in the ticket's locker. Refuse any other ticket with exit status 1.
+ * in the ticket's locker. Refuse any other number with exit status 1.
  */
 #include <stdio.h>
 #include <stdlib.h>

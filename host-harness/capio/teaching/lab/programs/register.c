@@ -2,7 +2,8 @@
 /*
  * register N
  *
- * Has the edu device compute N!, for N up to 12. Its registers have 32 bits:
+ * Has the edu device compute N!, which takes longer for a larger N. Above 12
+ * the result wraps round, since its registers have 32 bits:
  *
  *   offset  name       access
  *   0x00    ID         read    the version
