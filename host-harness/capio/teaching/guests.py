@@ -13,7 +13,7 @@ from capio.machine.limits import MIB
 from capio.machine.saved import SavedSnapshots
 from capio.manifest import Manifest
 from capio.trace import Blocked, Capability, Dma, Event, Mmio
-from capio.trace.listing import is_in_own_memory
+from capio.trace.listing import is_fetch, is_in_own_memory
 
 # A small guest has a small snapshot.
 _MEMORY_MIB = 80
@@ -52,7 +52,11 @@ def by_a_process(event: Event) -> bool:
 def describe(event: Event) -> str:
     """An event as a sentence that needs no key."""
     access = f"{event.size}-byte {event.access}" if event.size else event.access
-    what = f"{access} of {_place(event)}"
+    what = (
+        f"instruction fetch at {_place(event)}"
+        if is_fetch(event)
+        else f"{access} of {_place(event)}"
+    )
     match event:
         case Mmio():
             return f"reached the device: {what}, value {event.value:#x}"

@@ -46,7 +46,15 @@ def tried(event: Blocked) -> str:
     if event.register:
         where = f"{event.register} ({where})"
     means = non_capability(event)
-    return f"a {event.access} of {where}" + f", through {means}" * bool(means)
+    access = "an instruction fetch at" if is_fetch(event) else f"a {event.access} of"
+    return f"{access} {where}" + f", through {means}" * bool(means)
+
+
+def is_fetch(event: Event) -> bool:
+    """Whether a program faulted on its next instruction, as after a call through a bad pointer."""
+    if not (isinstance(event, Blocked) and event.capability):
+        return False
+    return event.capability.register == "pcc" and event.vaddr == event.pc
 
 
 def is_in_own_memory(event: Event) -> bool:

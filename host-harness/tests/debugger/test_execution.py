@@ -135,3 +135,18 @@ def test_a_shipped_program_has_breakpoints(debug):
 def test_a_breakpoint_that_cannot_be_set_is_an_error(debug, options, complaint):
     said = debug([*options, "-cecho ran"])
     assert (said.status, complaint in said.text, "ran" in said.text) == (2, True, False), said
+
+
+def test_a_bad_call_has_its_callers(debug, abi, place):
+    stop = "--gdb" if abi == "purecap" else "--break=*0"
+    said = debug([f"--abi={abi}", "--file=calls.c", "-O0", "-ccalls", stop], "backtrace")
+    callers = [("call_hook", place("bad call", "calls.c")), ("main", place("outer", "calls.c"))]
+    assert frames(said[0]) == callers, said
+    assert "call_hook (number=42)" in said[0]
+    assert abi == "hybrid" or "tag fault: instruction fetch at 0x0 through $pcc" in said.text
+
+
+def test_finish_makes_up_no_structure_of_pointers(debug, purecap):
+    said = debug(["--abi=purecap", "--file=calls.c", "-ccalls", "--break=halves"], "finish")
+    assert "Cannot determine" in said[0], said
+    assert "Value returned is" not in said[0]

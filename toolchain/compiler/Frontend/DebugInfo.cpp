@@ -69,6 +69,20 @@ hook::createArrayType(DIBuilder &B, uint64_t Bits, uint32_t Alignment,
                                Rank);
 }
 
+// A debugger would seek a result of over 16 bytes where AArch64 puts it, and
+// show whatever is there.
+DISubroutineType *hook::createSubroutineType(DIBuilder &B, DITypeRefArray Types,
+                                             DINode::DIFlags Flags,
+                                             unsigned Convention) {
+  const DIType *Result = Types.size() ? Types[0] : nullptr;
+  while (isa_and_present<DIDerivedType>(Result) && !Result->getSizeInBits())
+    Result = cast<DIDerivedType>(Result)->getBaseType();
+  if (isa_and_present<DICompositeType>(Result) &&
+      Result->getSizeInBits() > CapabilityWidth)
+    Convention = dwarf::DW_CC_nocall;
+  return real::createSubroutineType(B, Types, Flags, Convention);
+}
+
 static void narrow(DbgVariableRecord &Record) {
   DIExpression *Expr = Record.getExpression();
   auto IsPointer = [](llvm::Value *V) { return V->getType()->isPointerTy(); };

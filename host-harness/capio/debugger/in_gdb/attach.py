@@ -17,6 +17,7 @@ from capio.debugger.in_gdb import (
     registers,
     remote,
     symbols,
+    unwinder,
 )
 
 _SETTINGS = (
@@ -45,6 +46,7 @@ def attach(
     registers.Caps("caps", gdb.COMMAND_DATA)
     elements.install()
     locations.install()
+    unwinder.install()
     instructions.install(_contents)
     symbols.install(programs)
     # A socket's path may have 107 bytes, and its folder's alone may have more.

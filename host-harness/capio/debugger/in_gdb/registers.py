@@ -38,9 +38,16 @@ class FaultPrinter:
         if not (cause := _text(value["cause"])):
             return "not at a capability fault"
         access = f"{'write' if value['is_write'] else 'read'} at {int(value['address']):#x}"
-        if authority := _text(value["authority"]):
+        if is_fetch(value, gdb.newest_frame().pc()):
+            access = f"instruction fetch at {int(value['address']):#x} through $pcc"
+        elif authority := _text(value["authority"]):
             access = f"{int(value['size'])}-byte {access} through ${authority}"
         return f"{cause} fault: {access}"
+
+
+def is_fetch(fault: Any, pc: int) -> bool:
+    """Whether a value of `$fault` is about the instruction at `pc` itself."""
+    return _text(fault["authority"]) == "pcc" and int(fault["address"]) == pc
 
 
 def _is_innermost() -> bool:
