@@ -17,6 +17,8 @@ from capio.build.session import Session
 from capio.build.toolchain import Toolchain
 from capio.quick_cc import COMPONENT
 
+_lock = threading.RLock()
+
 
 class PurecapGuest:
     """Finds or builds each part when it is first needed, and only once. Threads may share it."""
@@ -25,20 +27,19 @@ class PurecapGuest:
         """`prebuilt` is a bundle's, which runs with no toolchain."""
         self._base, self._is_prebuilt = prebuilt, prebuilt is not None
         self._tools = tools
-        self._lock = threading.RLock()
 
     def absence(self) -> str | None:
         """Why what can do without it should, as for `toolchain.absence`."""
         return None if self._is_prebuilt else toolchain.absence()
 
     def tools(self, progress: Progress | None = None) -> Toolchain:
-        with self._lock:
+        with _lock:
             self._tools = self._tools or toolchain.ensure(progress)
             return self._tools
 
     def base(self, progress: Progress | None = None) -> Image:
         """The part that is the same for every device. It lies over the hybrid guest."""
-        with self._lock:
+        with _lock:
             self._base = self._base or Image(obtain(self.tools(progress), progress).path)
             return self._base
 

@@ -145,8 +145,8 @@ def test_controls_succeed_say_what_was_off_and_replay(artifacts, tmp_path):
     done = capio("controls", "*/token-stale", "*/ctrl-reset", "echo/*", "--out", tmp_path / "a")
     assert done.returncode == 0, done.stdout + done.stderr
     assert {entry["name"]: entry["control"] for entry in results(tmp_path / "a")["scenarios"]} == {
-        "attack/token-stale": {"manifest": "e1000e", "defences_off": ["serial"]},
-        "attack/ctrl-reset": {"manifest": "e1000e-paper", "defences_off": []},
+        "attack/token-stale": {"manifest": "e1000e", "defences_off": ["serial"], "hybrid": False},
+        "attack/ctrl-reset": {"manifest": "e1000e-paper", "defences_off": [], "hybrid": False},
     }
     replay = tmp_path / "a/attack/token-stale/replay.sh"
     assert subprocess.run([replay, tmp_path / "b"]).returncode == 0

@@ -9,7 +9,8 @@ int main(void)
 				   .sin_port = htons(7) };
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 
-	if (bind(listener, &own, sizeof(own)) || listen(listener, 1))
+	if (bind(listener, (struct sockaddr *)&own, sizeof(own)) ||
+	    listen(listener, 1))
 		return 1;
 	puts("ready");
 	fflush(stdout);

@@ -180,10 +180,10 @@ def test_arithmetic_and_jumps_are_those_of_rfc_9669(judge, bits, alu, jump):
             assert got == function(a % 2**bits, b % 2**bits), (code, flag, a, b)
 
 
-def test_c_means_the_same_in_a_handler_as_on_the_host(judge, tmp_path):
+def test_c_means_the_same_in_a_handler_as_on_the_host(artifacts, judge, tmp_path):
     source, library = TESTS / "bpf/tangle.bpf.c", tmp_path / "tangle.so"
     for command in (
-        compiler.handler_command([paths.GUEST], [str(source), "-o", "tangle.o"]),
+        compiler.handler_command(artifacts.sdk(), [str(source), "-o", "tangle.o"]),
         [f"{CROSS_COMPILE}objcopy", "-Ielf64-little", "-Obinary", "-j.text", "tangle.o", "code"],
         ["cc", "-shared", "-o", library, source],
     ):

@@ -19,7 +19,7 @@ PROGRAMS = Path(__file__).with_name("programs")
 OVERFLOW = PROGRAMS / "overflow.c"
 BAD_CALL = PROGRAMS / "bad_call.c"
 STACKS = PROGRAMS / "stacks.c"
-ATTACK = paths.DEVICES / "e1000e/attacks/purecap/ctrl-to-ims.c"
+ATTACK = PROGRAMS / "ctrl-to-ims.c"
 WAYS = {"loop": "*at++ =", "strcpy": "strcpy(to", "memcpy": "memcpy(to", "sprintf": "sprintf(to"}
 
 
