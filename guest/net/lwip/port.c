@@ -212,6 +212,7 @@ int lwip_port_open(const char *role, const char *address)
 	if (!nic)
 		return -1;
 	lwip_init();
+	tcp_ticks = 1; /* at 0, which means "not timing", it measures no RTT */
 	netif_add(&interface, &own, &mask, &router, NULL, set_up,
 		  ethernet_input);
 	netif_set_default(&interface);

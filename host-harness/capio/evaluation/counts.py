@@ -4,7 +4,7 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,8 @@ _STRAYS = 2
 _PAUSE_NS = 100_000
 # After a reply, to let out any interrupt that the card is holding back.
 _SETTLE_NS = 1_000
+# Before the first request: several time slices, but less than TCP waits to send again.
+_TURNS, _TURN_NS = 10, 4_000_000
 _PATIENCE_SECONDS = 30
 _STALL_SECONDS = 0.05
 
@@ -43,6 +45,10 @@ class Counts(Struct, frozen=True):
     system_calls: int
     interrupts: int
     mmio: int
+
+
+class UnsteadyError(TestbedError):
+    """The earlier and the later requests cost different amounts."""
 
 
 class NeverIdleError(TestbedError):
@@ -117,7 +123,16 @@ def _count(machine: Machine, exchange: Exchange) -> Counts:
     for _ in range(_WARM_UP):
         exchange(partial(machine.receive, _PATIENCE_SECONDS))
     with counting(machine):
-        return typical([_sample(machine, exchange) for _ in range(_SAMPLES)])
+        with suppress(UnsteadyError):  # a thread's periodic work may have reached into the samples
+            return typical(_samples(machine, exchange))
+        return typical(_samples(machine, exchange))
+
+
+def _samples(machine: Machine, exchange: Exchange) -> list[Counts]:
+    # A thread that was preempted would otherwise stay so, and make a lock look contended.
+    for _ in range(_TURNS):
+        idle_after(machine, _TURN_NS)
+    return [_sample(machine, exchange) for _ in range(_SAMPLES)]
 
 
 def typical(samples: list[Counts]) -> Counts:
@@ -129,7 +144,7 @@ def typical(samples: list[Counts]) -> Counts:
         drift > early.instructions * TOLERANCE
         or structs.replace(late, instructions=early.instructions) != early
     ):
-        raise TestbedError(f"the counts do not repeat: first {early}, and then {late}")
+        raise UnsteadyError(f"the counts do not repeat: first {early}, and then {late}")
     return _summary(samples)
 
 

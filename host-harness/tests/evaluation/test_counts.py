@@ -141,6 +141,18 @@ def test_one_guest_counts_one_service(tmp_path):
 
 
 @ours
+def test_tcp_costs_the_same_before_lwips_first_tick(artifacts, tmp_path, measured):
+    with (
+        Subject().serving(artifacts, tmp_path, Server.LWIP, "echo") as (machine, _),
+        counts.counting(machine),
+        requests.client(machine, requests.echo(64, "tcp"), machine.receive) as exchange,
+    ):
+        early = counts.typical([counts._sample(machine, exchange) for _ in range(150)][70:])
+    later = measured(Server.LWIP)["lwip/tcp-64"]
+    assert early.instructions == pytest.approx(later.instructions, abs=12)
+
+
+@ours
 def test_a_wrong_reply_is_not_counted(boot):
     machine = boot()
     machine.start("echo-raw").expect("ready")
