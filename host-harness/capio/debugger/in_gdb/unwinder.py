@@ -16,10 +16,12 @@ class _FrameId(NamedTuple):
 
 class _BadCall(Unwinder):
     def __call__(self, frame: Any) -> Any:
-        pc, link = frame.read_register("pc"), frame.read_register("x30")
-        if frame.level() or not registers.is_fetch(frame.read_register("fault"), int(pc)):
+        if frame.level():
             return None
-        if (caller := int(link) & ~1) == int(pc):  # it was a return
+        pc = frame.read_register("pc")
+        if not registers.is_fetch(frame.read_register("fault"), int(pc)):
+            return None
+        if (caller := int(frame.read_register("x30")) & ~1) == int(pc):  # it was a return
             return None
         # A bad PCC lacks the Executive permission too, and Restricted mode has another stack.
         sp = frame.read_register("sp")

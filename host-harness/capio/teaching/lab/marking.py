@@ -17,6 +17,7 @@ from capio.teaching.lab.exercises import DEVICE, EXERCISES, Case
 from capio.teaching.lab.running import Run, RunawayError, Runner
 from capio.teaching.lab.workshop import Workshop
 from capio.text import counted, plain
+from capio.trace.listing import is_fetch
 
 # Room for a few more of malloc's slabs, but not for the output of the longest input.
 _SPARE_MEMORY = MIB
@@ -111,7 +112,7 @@ def _crash(run: Run) -> str | None:
         killed = run.result.ending.removeprefix("was ").partition(" (")[0]
         return None if run.result.signal is None else f"is {killed}{_place(run)}"
     fault, pointer = run.faults[0], run.faults[0].capability
-    is_call = pointer is not None and pointer.register == "pcc"
+    is_call = is_fetch(fault)
     text = f"has a {fault.fault} fault on a {'call' if is_call else fault.access}"
     if pointer and fault.fault == "bounds":
         text += f" outside {counted(pointer.length, 'byte')}"
