@@ -28,7 +28,7 @@ _FLAGS = (
 )
 _SILENCE_SECONDS = 20
 # Each case overwrites the last one's code. QEMU slows as dead translations pile up in a big cache.
-_OPTIONS = ("-semihosting", "-accel", "tcg,tb-size=16")
+_ACCELERATOR = "tcg,tb-size=16"
 
 
 def compile_program(sources: Sequence[Path], output: Path, address: int = 0x100000) -> Path:
@@ -86,8 +86,8 @@ class Executor:
 
 
 @contextmanager
-def start(qemu: Path, arguments: Sequence[str] = ()) -> Iterator[Executor]:
-    """Run the executor on `qemu`, for the length of the block."""
+def start(qemu: Path, arguments: Sequence[str] = (), tcg: str = "") -> Iterator[Executor]:
+    """Run the executor on `qemu`, for the length of the block. `tcg` is one more of its options."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-isa-")))
         sources = [paths.GUEST / "tests/baremetal" / name for name in ("switch.S", "executor.c")]
@@ -98,7 +98,8 @@ def start(qemu: Path, arguments: Sequence[str] = ()) -> Iterator[Executor]:
             pipes.append(os.open(folder / name, os.O_RDWR))  # so that neither side waits to open
             stack.callback(os.close, pipes[-1])
         log = folder / "emulator.log"
-        argv = [str(qemu.absolute()), *BOARD, *_OPTIONS, "-kernel", program.name, *arguments]
+        options = ("-semihosting", "-accel", f"{_ACCELERATOR},{tcg}".rstrip(","))
+        argv = [str(qemu.absolute()), *BOARD, *options, "-kernel", program.name, *arguments]
         output = stack.enter_context(log.open("wb"))
         child = stack.enter_context(tethered(argv, output=output, cwd=folder))
         yield Executor(child, pipes[0], pipes[1], log)

@@ -292,6 +292,30 @@ AccessLogPosition *qmp_access_log_sync(Error **errp)
     return end;
 }
 
+/* Go on in an empty file, from the header. */
+static bool open_file(AccessLog *log, const char *path, Error **errp)
+{
+    int fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
+
+    if (fd < 0) {
+        return false;
+    }
+    QEMU_LOCK_GUARD(&log->lock);
+    if (log->fd >= 0) {
+        flush_locked(log);
+        close(log->fd);
+    }
+    log->fd = fd;
+    log->records = log->bytes = log->error = 0;
+
+    json_open(log->buffer, NULL, '{');
+    json_number(log->buffer, "format", ACCESS_LOG_FORMAT);
+    json_string(log->buffer, "emulator", "qemu-system-morello " QEMU_VERSION);
+    json_end_line(log->buffer);
+    flush_locked(log);
+    return true;
+}
+
 static void flush_at_exit(Notifier *notifier, void *data)
 {
     AccessLog *log = container_of(notifier, AccessLog, exit);
@@ -323,8 +347,7 @@ static void set_file(Object *obj, const char *path, Error **errp)
 {
     AccessLog *log = ACCESS_LOG(obj);
 
-    if (log == the_log) {
-        error_setg(errp, "the access log is already open");
+    if (log == the_log && !open_file(log, path, errp)) {
         return;
     }
     g_free(log->path);
@@ -334,25 +357,14 @@ static void set_file(Object *obj, const char *path, Error **errp)
 static void access_log_complete(UserCreatable *uc, Error **errp)
 {
     AccessLog *log = ACCESS_LOG(uc);
-    GString *json;
 
     if (the_log) {
         error_setg(errp, "there can be only one access log");
         return;
     }
-    log->fd = qemu_create(log->path, O_WRONLY | O_TRUNC, 0666, errp);
-    if (log->fd < 0) {
+    if (!open_file(log, log->path, errp)) {
         return;
     }
-    qemu_mutex_init(&log->lock);
-    log->buffer = g_string_new(NULL);
-
-    json = log->buffer;
-    json_open(json, NULL, '{');
-    json_number(json, "format", ACCESS_LOG_FORMAT);
-    json_string(json, "emulator", "qemu-system-morello " QEMU_VERSION);
-    json_end_line(json);
-    flush_locked(log);
 
     /* CPUs may write to the log until the process ends. */
     the_log = ACCESS_LOG(object_ref(log));
@@ -368,12 +380,21 @@ static bool access_log_can_be_deleted(UserCreatable *uc)
 
 static void access_log_init(Object *obj)
 {
-    ACCESS_LOG(obj)->level = ACCESS_LOG_LEVEL_ALL;
+    AccessLog *log = ACCESS_LOG(obj);
+
+    log->level = ACCESS_LOG_LEVEL_ALL;
+    log->fd = -1;
+    log->buffer = g_string_new(NULL);
+    qemu_mutex_init(&log->lock);
 }
 
 static void access_log_finalize(Object *obj)
 {
-    g_free(ACCESS_LOG(obj)->path);
+    AccessLog *log = ACCESS_LOG(obj);
+
+    g_free(log->path);
+    g_string_free(log->buffer, true);
+    qemu_mutex_destroy(&log->lock);
 }
 
 static void access_log_class_init(ObjectClass *oc, void *data)

@@ -4,6 +4,8 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
+#include "qemu/cutils.h"
+#include "qemu/memalign.h"
 #include "exec/cputlb.h"
 #include "exec/ramblock.h"
 #include "exec/ramlist.h"
@@ -13,18 +15,25 @@
 #include "system/ram-tags-page.h"
 #include "system/runstate.h"
 
+TagPage tag_page_none;
 TagPage **tag_tables[ARRAY_SIZE(tag_tables)];
 
-static TagPage **make_slot(ram_addr_t addr)
+static SummariseFn *summarise;
+
+TagPage **ram_tags_slot(ram_addr_t addr)
 {
+    static TagPage *beyond = &tag_page_none;
+
     if (addr >= MAX_TAGGED_RAM) {
-        error_report("capability tags cover only the first 1 TiB of RAM");
-        exit(EXIT_FAILURE);
+        return &beyond;
     }
     if (!tag_page_slot(addr)) {
         size_t index = addr / TAG_PAGE_SIZE / TAG_PAGES_PER_TABLE;
-        TagPage **table = g_new0(TagPage *, TAG_PAGES_PER_TABLE);
+        TagPage **table = g_new(TagPage *, TAG_PAGES_PER_TABLE);
 
+        for (unsigned i = 0; i < TAG_PAGES_PER_TABLE; i++) {
+            table[i] = &tag_page_none;
+        }
         if (qatomic_cmpxchg(&tag_tables[index], NULL, table)) {
             g_free(table);
         }
@@ -32,20 +41,34 @@ static TagPage **make_slot(ram_addr_t addr)
     return tag_page_slot(addr);
 }
 
+static void tag_page_write(TagPage *page, unsigned i, TaggedWord word)
+{
+    TagSummary summary = word.tag ? summarise(word) : (TagSummary){ 0 };
+
+    page->copy[i] = (TagCopy){ word.lo, word.hi, summary.base, summary.last };
+    qatomic_set(&page->tag[i], summary.status);
+}
+
 /* Start to watch the page. Returns it locked, or NULL if another thread won. */
 static TagPage *watch_page(TaggedAddr at)
 {
-    TagPage *page = g_malloc(sizeof(*page));
+    TagPage *page = qemu_memalign(__alignof__(*page), sizeof(*page));
     CPUState *cpu;
 
+    if (at.ram >= MAX_TAGGED_RAM) {
+        error_report("capability tags cover only the first 1 TiB of RAM");
+        exit(EXIT_FAILURE);
+    }
     memset(page, 0, offsetof(TagPage, copy));
+    page->watched = true;
     qemu_spin_init(&page->lock);
     seqlock_init(&page->seq);
 
     /* No tag can be set before the lock is dropped, when every TLB knows. */
     qemu_spin_lock(&page->lock);
-    if (qatomic_cmpxchg(make_slot(at.ram), NULL, page)) {
-        g_free(page);
+    if (qatomic_cmpxchg(ram_tags_slot(at.ram), &tag_page_none, page) !=
+        &tag_page_none) {
+        qemu_vfree(page);
         return NULL;
     }
     CPU_FOREACH(cpu) {
@@ -75,20 +98,25 @@ static TagPage *lock_page(TaggedAddr at)
     }
 }
 
+static void free_page(TagPage *page)
+{
+    qemu_vfree(page);
+}
+
 static void retire_if_empty(TagPage *page, ram_addr_t addr)
 {
     bool retire;
 
     qemu_spin_lock(&page->lock);
-    retire = !page->retired && !memchr(page->tag, true, TAGS_PER_PAGE);
+    retire = !page->retired && buffer_is_zero(page->tag, TAGS_PER_PAGE);
     if (retire) {
         page->retired = true;
         seqlock_write_begin(&page->seq);
-        qatomic_set(tag_page_slot(addr), NULL);
+        qatomic_set(tag_page_slot(addr), &tag_page_none);
     }
     qemu_spin_unlock(&page->lock);
     if (retire) {
-        g_free_rcu(page, rcu);
+        call_rcu(page, free_page, rcu);
     }
 }
 
@@ -143,7 +171,7 @@ TaggedWord ram_tags_load(TaggedAddr at)
 {
     TaggedWord word;
 
-    while (!ram_tags_try_load(at, &word, false)) {
+    while (!ram_tags_try_load(at, &word)) {
         cpu_relax();
     }
     return word;
@@ -153,12 +181,12 @@ void ram_tags_store(TaggedAddr at, TaggedWord word)
 {
     TagPage *page;
 
-    if (ram_tags_try_store(at, word, false)) {
+    if (ram_tags_try_store(at, word)) {
         return;
     }
     page = lock_page(at);
     seqlock_write_begin(&page->seq);
-    tagged_word_write(at.host, word, false);
+    tagged_word_write(at.host, word, true);
     tag_page_write(page, tag_granule_of(at.ram), word);
     seqlock_write_end(&page->seq);
     qemu_spin_unlock(&page->lock);
@@ -175,14 +203,13 @@ bool ram_tags_replace(TaggedAddr at, unsigned count, const TaggedWord *old,
     for (unsigned i = 0; i < count; i++) {
         void *host = at.host + i * RAM_TAG_GRANULE;
 
-        same &= tagged_word_equal(tag_page_read(page, first + i, host, false),
-                                  old[i]);
+        same &= tagged_word_equal(tag_page_read(page, first + i, host), old[i]);
     }
     seqlock_write_begin(&page->seq);
     same = same && exchange_data(at.host, old[0], new[0]);
     for (unsigned i = 0; same && i < count; i++) {
         if (i > 0) {
-            tagged_word_write(at.host + i * RAM_TAG_GRANULE, new[i], false);
+            tagged_word_write(at.host + i * RAM_TAG_GRANULE, new[i], true);
         }
         tag_page_write(page, first + i, new[i]);
     }
@@ -242,7 +269,7 @@ static int load_tags(QEMUFile *f, void *opaque, int version)
         for (unsigned i = 0; i < TAG_PAGE_SIZE; i += RAM_TAG_GRANULE) {
             if (qemu_get_byte(f)) {
                 TaggedAddr at = block_addr(block, offset + i);
-                TaggedWord word = tagged_word_read(at.host, false);
+                TaggedWord word = tagged_word_read(at.host);
 
                 word.tag = true;
                 ram_tags_store(at, word);
@@ -252,16 +279,16 @@ static int load_tags(QEMUFile *f, void *opaque, int version)
     return qemu_file_get_error(f);
 }
 
-void ram_tags_register_migration(void)
+void ram_tags_enable(SummariseFn *fn)
 {
     static const SaveVMHandlers handlers = {
+        .describes_ram = true,
         .save_state = save_tags,
         .load_state = load_tags,
     };
-    static bool registered;
 
-    if (!registered) {
+    if (!summarise) {
         register_savevm_live("ram-tags", 0, 1, &handlers, NULL);
-        registered = true;
+        summarise = fn;
     }
 }

@@ -72,7 +72,7 @@ static inline QEMU_ALWAYS_INLINE bool tlb_store_beside_tags(
         break;
     default:
         tagged_word_write(at.host, (TaggedWord){ lo, hi },
-                          (get_memop(oi) & MO_ATOM_MASK) == MO_ATOM_NONE);
+                          (get_memop(oi) & MO_ATOM_MASK) != MO_ATOM_NONE);
     }
     return true;
 }

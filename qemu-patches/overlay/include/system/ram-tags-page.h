@@ -24,17 +24,27 @@
  */
 #define TAG_WRITES_PER_REVIEW 2048
 
+typedef struct TagCopy {
+    uint64_t lo, hi;
+    uint64_t base, last; /* of its summary */
+} QEMU_ALIGNED(32) TagCopy;
+
 typedef struct TagPage {
     struct rcu_head rcu;
     QemuSpin lock;   /* held to set a tag, and to retire the page */
     QemuSeqLock seq; /* lets loads run without the lock. Odd once retired. */
     bool retired;
+    bool watched; /* unless this is tag_page_none */
     unsigned writes;
-    uint8_t tag[TAGS_PER_PAGE];
-    struct {
-        uint64_t lo, hi;
-    } copy[TAGS_PER_PAGE];
+    uint8_t tag[TAGS_PER_PAGE]; /* zero, or the status of its summary */
+    TagCopy copy[TAGS_PER_PAGE];
 } TagPage;
+
+/*
+ * It stands for every page that is not watched, which spares generated code a
+ * branch. Its tags stay zero, and its copies mean nothing.
+ */
+extern TagPage tag_page_none;
 
 /* Two levels, indexed by ram_addr_t. Tables are never freed. */
 extern TagPage *
@@ -60,8 +70,9 @@ static inline TagPage **tag_page_slot(ram_addr_t addr)
 static inline TagPage *tag_page_of(ram_addr_t addr)
 {
     TagPage **slot = tag_page_slot(addr);
+    TagPage *page = slot ? qatomic_rcu_read(slot) : NULL;
 
-    return slot ? qatomic_rcu_read(slot) : NULL;
+    return page == &tag_page_none ? NULL : page;
 }
 
 static inline Int128 tagged_word_bits(TaggedWord word)
@@ -71,12 +82,11 @@ static inline Int128 tagged_word_bits(TaggedWord word)
     return HOST_BIG_ENDIAN ? bswap128(bits) : bits;
 }
 
-/* A CPU runs @alone if no other can run meanwhile. It needs no atomicity. */
-static inline TaggedWord tagged_word_read(const void *host, bool alone)
+static inline TaggedWord tagged_word_read(const void *host)
 {
     Int128 bits;
 
-    if (alone || !HAVE_ATOMIC128_RO) {
+    if (!HAVE_ATOMIC128_RO) {
         return (TaggedWord){ ldq_le_p(host), ldq_le_p(host + 8) };
     }
     bits = atomic16_read_ro(host);
@@ -84,9 +94,9 @@ static inline TaggedWord tagged_word_read(const void *host, bool alone)
     return (TaggedWord){ int128_getlo(bits), int128_gethi(bits) };
 }
 
-static inline void tagged_word_write(void *host, TaggedWord word, bool alone)
+static inline void tagged_word_write(void *host, TaggedWord word, bool atomic)
 {
-    if (!alone && HAVE_ATOMIC128_RW) {
+    if (atomic && HAVE_ATOMIC128_RW) {
         atomic16_set(host, tagged_word_bits(word));
     } else {
         stq_le_p(host, word.lo);
@@ -94,10 +104,9 @@ static inline void tagged_word_write(void *host, TaggedWord word, bool alone)
     }
 }
 
-static inline TaggedWord tag_page_read(TagPage *page, unsigned i, void *host,
-                                       bool alone)
+static inline TaggedWord tag_page_read(TagPage *page, unsigned i, void *host)
 {
-    TaggedWord word = tagged_word_read(host, alone);
+    TaggedWord word = tagged_word_read(host);
 
     word.tag = qatomic_read(&page->tag[i]) && page->copy[i].lo == word.lo &&
                page->copy[i].hi == word.hi;
@@ -111,50 +120,37 @@ static inline void tag_page_clear(TagPage *page, unsigned i)
 
 /* One attempt at ram_tags_load(). It fails if another thread got in the way. */
 static inline QEMU_ALWAYS_INLINE bool ram_tags_try_load(TaggedAddr at,
-                                                        TaggedWord *word,
-                                                        bool alone)
+                                                        TaggedWord *word)
 {
     TagPage *page = tag_page_of(at.ram);
     unsigned seq;
 
     if (!page) {
         /* A page is watched before it receives its first capability. */
-        *word = tagged_word_read(at.host, alone);
+        *word = tagged_word_read(at.host);
         smp_rmb();
-        return alone || !tag_page_of(at.ram);
+        return !tag_page_of(at.ram);
     }
-    seq = alone ? 0 : seqlock_read_begin(&page->seq);
-    *word = tag_page_read(page, tag_granule_of(at.ram), at.host, alone);
-    return alone || !seqlock_read_retry(&page->seq, seq);
-}
-
-static inline void tag_page_write(TagPage *page, unsigned i, TaggedWord word)
-{
-    page->copy[i].lo = word.lo;
-    page->copy[i].hi = word.hi;
-    qatomic_set(&page->tag[i], word.tag);
+    seq = seqlock_read_begin(&page->seq);
+    *word = tag_page_read(page, tag_granule_of(at.ram), at.host);
+    return !seqlock_read_retry(&page->seq, seq);
 }
 
 /*
- * ram_tags_store(), if it needs no lock. It needs none if the CPU runs @alone,
- * since only CPUs set tags or retire pages. Nor does it if no tag is made or
+ * ram_tags_store(), if it needs no lock. It needs none if no tag is made or
  * lost: should another CPU store a capability here meanwhile, the copy tells
  * whose bits have stayed.
  */
 static inline QEMU_ALWAYS_INLINE bool ram_tags_try_store(TaggedAddr at,
-                                                         TaggedWord word,
-                                                         bool alone)
+                                                         TaggedWord word)
 {
     TagPage *page = tag_page_of(at.ram);
-    unsigned i = tag_granule_of(at.ram);
 
-    if (word.tag || (page && qatomic_read(&page->tag[i]))) {
-        if (!page || !alone) {
-            return false;
-        }
-        tag_page_write(page, i, word);
+    if (word.tag ||
+        (page && qatomic_read(&page->tag[tag_granule_of(at.ram)]))) {
+        return false;
     }
-    tagged_word_write(at.host, word, alone);
+    tagged_word_write(at.host, word, true);
     return true;
 }
 

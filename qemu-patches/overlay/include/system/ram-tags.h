@@ -12,6 +12,9 @@
  * races with the load, and data writes need no lock. The worst that such a race
  * can do is to lose a tag.
  *
+ * The CPU's summary of the capability lies there too, so that generated code
+ * can load one into a register without decoding it.
+ *
  * Call everything here inside an RCU critical section.
  */
 #ifndef SYSTEM_RAM_TAGS_H
@@ -34,6 +37,18 @@ typedef struct TaggedAddr {
     ram_addr_t ram;
 } TaggedAddr;
 
+/* What a CPU makes of a tagged word. Here it matters only that @status != 0. */
+typedef struct TagSummary {
+    uint8_t status;
+    uint64_t base;
+    uint64_t last;
+} TagSummary;
+
+typedef TagSummary SummariseFn(TaggedWord word);
+
+/* Where the tag storage of the page around @addr is, now or ever after. */
+struct TagPage **ram_tags_slot(ram_addr_t addr);
+
 static inline bool tagged_word_equal(TaggedWord a, TaggedWord b)
 {
     return a.lo == b.lo && a.hi == b.hi && a.tag == b.tag;
@@ -55,8 +70,8 @@ void ram_tags_store(TaggedAddr at, TaggedWord word);
 bool ram_tags_replace(TaggedAddr at, unsigned count, const TaggedWord *old,
                       const TaggedWord *new);
 
-/* Make the tags part of snapshots and migration. May be called repeatedly. */
-void ram_tags_register_migration(void);
+/* Allow tags, and make them part of snapshots. May be called repeatedly. */
+void ram_tags_enable(SummariseFn *summarise);
 
 /*
  * probe_access_full() for an access that moves tags. It handles watchpoints

@@ -10,6 +10,11 @@
 /* A direct branch moves up to 128 MiB; at this exponent 512 MiB are safe. */
 #define EXPONENT_BEYOND_BRANCHES 16
 
+static TagSummary summarise(TaggedWord word)
+{
+    return morello_summarise((Capability){ word.lo, word.hi, true });
+}
+
 /* Morello is a Neoverse N1 with capabilities and without AArch32. */
 void morello_init_cpu(ARMCPU *cpu)
 {
@@ -21,7 +26,7 @@ void morello_init_cpu(ARMCPU *cpu)
     /* For SCXTNUM_ELx, one of which is the low half of CID_EL0. */
     id->id_aa64pfr0 = FIELD_DP64(id->id_aa64pfr0, ID_AA64PFR0, CSV2, 2);
     id->id_aa64pfr1 = FIELD_DP64(id->id_aa64pfr1, ID_AA64PFR1, CE, 1);
-    ram_tags_register_migration();
+    ram_tags_enable(summarise);
     morello_add_debug_properties(cpu);
 }
 
@@ -59,7 +64,6 @@ static MorelloDDCShape ddc_shape(CPUMorelloState *m)
 uint32_t morello_tb_flags(CPUARMState *env, int el)
 {
     Capability pcc = { .meta = env->morello.meta[MORELLO_PCC] };
-    Capability ddc = { .meta = env->morello.meta[MORELLO_DDC] };
     uint32_t cctlr = morello_cctlr_el(env, el);
     MorelloDDCShape shape = ddc_shape(&env->morello);
     uint32_t flags = R_MORELLO_TB_PRESENT_MASK;
@@ -72,13 +76,11 @@ uint32_t morello_tb_flags(CPUARMState *env, int el)
     SET(DDCBO, FIELD_EX32(cctlr, CCTLR, DDCBO));
     SET(PCCBO, FIELD_EX32(cctlr, CCTLR, PCCBO));
     SET(PERMVCT, FIELD_EX32(cctlr, CCTLR, PERMVCT));
+    SET(SBL, FIELD_EX32(cctlr, CCTLR, SBL));
     SET(SPSEL, env->pstate & PSTATE_SP);
     SET(SP_ALIGN, !!(arm_sctlr(env, el) & (el ? SCTLR_SA : SCTLR_SA0)));
     SET(E2H, el >= 2 && (arm_hcr_el2_eff(env) & HCR_E2H));
     SET(DDC_SHAPE, shape);
-    SET(DDC_MOVES_CAPS,
-        shape != DDC_ANY &&
-            cap_permits(ddc, CAP_PERMS_LOAD_ANY | CAP_PERMS_STORE_ANY));
     if (shape == DDC_POWER_OF_TWO) {
         SET(DDC_LOG2, cto64(env->morello.last[MORELLO_DDC]));
     }
@@ -113,8 +115,8 @@ static bool morello_needed(void *cpu)
 
 const VMStateDescription vmstate_morello = {
     .name = "cpu/morello",
-    .version_id = 2,
-    .minimum_version_id = 2,
+    .version_id = 3,
+    .minimum_version_id = 3,
     .needed = morello_needed,
     .fields =
         (const VMStateField[]){

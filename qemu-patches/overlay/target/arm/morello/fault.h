@@ -38,8 +38,6 @@ FIELD(LDST_DESC, RT, 6, 6)
 FIELD(LDST_DESC, RT2, 12, 6)
 FIELD(LDST_DESC, PAIR, 18, 1)
 FIELD(LDST_DESC, MMU_IDX, 19, 4)
-FIELD(LDST_DESC, CHECKED, 23, 1) /* the authority allows all of it */
-FIELD(LDST_DESC, ALONE, 24, 1)   /* no other CPU runs meanwhile */
 
 static inline uint32_t morello_check_perms(MorelloCheck kind)
 {

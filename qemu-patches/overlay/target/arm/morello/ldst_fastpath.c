@@ -3,6 +3,7 @@
  * LDR, STR, LDP and STP of capabilities, where nothing is out of the ordinary:
  * an aligned access to RAM that the TLB has, by an authority and to a page that
  * let every capability through unchanged. memory_helper.c does all the rest.
+ * A CPU that runs alone has the same inline: see translate-tags.c.inc.
  */
 #include "qemu/osdep.h"
 #include "cpu.h"
@@ -15,16 +16,11 @@ static inline QEMU_ALWAYS_INLINE bool is_authorised(CPUMorelloState *m, int reg,
                                                     uint64_t addr,
                                                     unsigned size, bool load)
 {
-    Capability authority = { .meta = m->meta[reg] };
     uint64_t offset = addr - m->base[reg];
 
-    /* Ignoring the top byte changes no mapped address that has no flags. */
     return (m->status[reg] &
-            (load ? MORELLO_REG_CAN_LOAD : MORELLO_REG_CAN_STORE)) &&
-           cap_permits(authority,
-                       load ? CAP_PERMS_LOAD_ANY : CAP_PERMS_STORE_ANY) &&
-           offset <= m->last[reg] && m->last[reg] - offset >= size - 1 &&
-           addr == cap_without_flags(addr);
+            (load ? MORELLO_REG_LOADS_CAPS : MORELLO_REG_STORES_CAPS)) &&
+           offset <= m->last[reg] && m->last[reg] - offset >= size - 1;
 }
 
 static inline QEMU_ALWAYS_INLINE bool is_ordinary(CPUARMState *env,
@@ -35,9 +31,8 @@ static inline QEMU_ALWAYS_INLINE bool is_ordinary(CPUARMState *env,
     unsigned size = count * CAP_SIZE;
     CPUTLBEntryFull *full;
 
-    return (likely(desc & R_LDST_DESC_CHECKED_MASK) ||
-            is_authorised(&env->morello, FIELD_EX32(desc, LDST_DESC, AUTHORITY),
-                          addr, size, load)) &&
+    return is_authorised(&env->morello, FIELD_EX32(desc, LDST_DESC, AUTHORITY),
+                         addr, size, load) &&
            addr % CAP_SIZE == 0 &&
            (count == 1 || (addr + CAP_SIZE) % TARGET_PAGE_SIZE != 0) &&
            tlb_peek_tagged(env_cpu(env), addr,
@@ -58,26 +53,24 @@ static inline QEMU_ALWAYS_INLINE void set(CPUARMState *env, int reg,
 }
 
 static inline QEMU_ALWAYS_INLINE void put(CPUARMState *env, int reg,
-                                          TaggedAddr at, bool alone)
+                                          TaggedAddr at)
 {
     Capability c = morello_get_general(env, reg);
 
-    if (!ram_tags_try_store(at, (TaggedWord){ c.value, c.meta, c.tag },
-                            alone)) {
+    if (!ram_tags_try_store(at, (TaggedWord){ c.value, c.meta, c.tag })) {
         ram_tags_store(at, (TaggedWord){ c.value, c.meta, c.tag });
     }
 }
 
 static inline QEMU_ALWAYS_INLINE bool try_load(CPUARMState *env, uint64_t addr,
-                                               uint32_t desc, bool pair,
-                                               bool alone)
+                                               uint32_t desc, bool pair)
 {
     TaggedWord first, second;
     TaggedAddr at;
 
     if (!is_ordinary(env, addr, desc, 1 + pair, true, &at) ||
-        !ram_tags_try_load(at, &first, alone) ||
-        (pair && !ram_tags_try_load(next_granule(at), &second, alone))) {
+        !ram_tags_try_load(at, &first) ||
+        (pair && !ram_tags_try_load(next_granule(at), &second))) {
         return false;
     }
     set(env, FIELD_EX32(desc, LDST_DESC, RT), first);
@@ -88,29 +81,25 @@ static inline QEMU_ALWAYS_INLINE bool try_load(CPUARMState *env, uint64_t addr,
 }
 
 static inline QEMU_ALWAYS_INLINE bool try_store(CPUARMState *env, uint64_t addr,
-                                                uint32_t desc, bool pair,
-                                                bool alone)
+                                                uint32_t desc, bool pair)
 {
     TaggedAddr at;
 
     if (!is_ordinary(env, addr, desc, 1 + pair, false, &at)) {
         return false;
     }
-    put(env, FIELD_EX32(desc, LDST_DESC, RT), at, alone);
+    put(env, FIELD_EX32(desc, LDST_DESC, RT), at);
     if (pair) {
-        put(env, FIELD_EX32(desc, LDST_DESC, RT2), next_granule(at), alone);
+        put(env, FIELD_EX32(desc, LDST_DESC, RT2), next_granule(at));
     }
     return true;
 }
 
-/* Each helper has a copy of its work for a CPU that runs alone. */
 #define DO_TRANSFER(NAME, WAY, PAIR)                              \
     void HELPER(morello_##NAME)(CPUARMState * env, uint64_t addr, \
                                 uint32_t desc)                    \
     {                                                             \
-        if (!(desc & R_LDST_DESC_ALONE_MASK ?                     \
-                  try_##WAY(env, addr, desc, PAIR, true) :        \
-                  try_##WAY(env, addr, desc, PAIR, false))) {     \
+        if (!try_##WAY(env, addr, desc, PAIR)) {                  \
             morello_##WAY##_registers(env, addr, desc, GETPC());  \
         }                                                         \
     }

@@ -33,11 +33,6 @@ DO_GET(gcbase, cap_bounds(c).base)
 DO_GET(gclen, saturate(cap_length(c)))
 DO_GET(gclim, saturate(cap_bounds(c).limit))
 DO_GET(gcoff, cap_offset(c))
-DO_GET(gcperm, cap_perms(c))
-DO_GET(gcseal, cap_is_sealed(c))
-DO_GET(gctag, c.tag)
-DO_GET(gctype, cap_otype(c))
-DO_GET(cfhi, c.meta)
 
 uint64_t HELPER(morello_rrmask)(uint64_t length)
 {
@@ -75,20 +70,6 @@ DO_DERIVE(scflgs, with_flags(c, x))
 DO_DERIVE(clrperm, cap_clear_perms(c, x))
 DO_DERIVE(seal_form, cap_with_otype(c, x))
 
-/* Neither register is DDC or PCC, so the decoded bounds can simply be copied. */
-void HELPER(morello_cpy)(CPUARMState *env, uint32_t d, uint32_t n)
-{
-    CPUMorelloState *m = &env->morello;
-
-    if (d != MORELLO_CZR) {
-        env->xregs[d] = n == MORELLO_CZR ? 0 : env->xregs[n];
-        m->status[d] = m->status[n];
-        m->meta[d] = m->meta[n];
-        m->base[d] = m->base[n];
-        m->last[d] = m->last[n];
-    }
-}
-
 void HELPER(morello_sctag)(CPUARMState *env, uint32_t d, uint32_t n, uint64_t x)
 {
     Capability c = morello_get(env, n);
@@ -102,19 +83,10 @@ void HELPER(morello_cthi)(CPUARMState *env, uint32_t d, uint32_t n, uint64_t x)
     morello_set(env, d, (Capability){ morello_get(env, n).value, x });
 }
 
-/* The writeback of a load or store. Its base passed a check, so is unsealed. */
-void HELPER(morello_writeback)(CPUARMState *env, uint32_t n, uint64_t offset)
+void HELPER(morello_adrdp)(CPUARMState *env, uint32_t d, uint64_t offset)
 {
-    morello_set(env, n, cap_add(morello_get(env, n), offset));
-}
+    int n = morello_cctlr(env) & R_CCTLR_ADRDPB_MASK ? 28 : MORELLO_DDC;
 
-/* ADRP and ADRDP in C64. */
-void HELPER(morello_adrp)(CPUARMState *env, uint32_t d, uint32_t n,
-                          uint64_t offset)
-{
-    if (n == MORELLO_DDC && (morello_cctlr(env) & R_CCTLR_ADRDPB_MASK)) {
-        n = 28;
-    }
     HELPER(morello_add)(env, d, n, offset - morello_get(env, n).value % 4096);
 }
 

@@ -7,6 +7,7 @@
 
 #include "cpu.h"
 #include "internals.h"
+#include "system/ram-tags.h"
 #include "bounds.h"
 
 FIELD(CCTLR, TGEN0, 0, 1)
@@ -51,27 +52,46 @@ static inline Capability morello_get(CPUARMState *env, int reg)
     return c;
 }
 
-/* Fill in all of a register but its address. */
-static inline QEMU_ALWAYS_INLINE void morello_decode(CPUMorelloState *m,
-                                                     int reg, Capability c)
+/* At this length the window of addresses is still within a half. */
+#define MORELLO_LONGEST_REGULAR BIT_ULL(52)
+
+static inline QEMU_ALWAYS_INLINE TagSummary morello_summarise(Capability c)
 {
     CapBounds bounds = cap_bounds(c);
     uint8_t status = MORELLO_REG_WIDE | (c.tag ? MORELLO_REG_TAG : 0);
-    uint64_t last = bounds.limit - 1;
-    bool has_bytes = bounds.base < (uint64_t)bounds.limit;
+    uint64_t half = sextract64(c.value, 55, 1), last = bounds.limit - 1;
+    bool usable = bounds.base < (uint64_t)bounds.limit, regular;
 
     /* SCTAG can make a limit beyond 2^64. No access wraps, all the same. */
     if (unlikely(bounds.limit >> 64)) {
         last = UINT64_MAX;
-        has_bytes = bounds.valid;
+        usable = bounds.valid;
     }
-    if (cap_is_usable(c) && has_bytes) {
+    usable &= cap_is_usable(c);
+    regular = usable && ((bounds.base ^ half) | (last ^ half)) >> 55 == 0 &&
+              last - bounds.base < MORELLO_LONGEST_REGULAR &&
+              last != UINT64_MAX;
+    if (usable) {
         status |= cap_perms(c) / CAP_PERM_EXECUTE * MORELLO_REG_CAN_EXECUTE;
     }
-    m->status[reg] = status;
+    if (regular || (usable && last - bounds.base == UINT64_MAX)) {
+        status |= cap_permits(c, CAP_PERMS_LOAD_ANY) * MORELLO_REG_LOADS_CAPS;
+        status |= cap_permits(c, CAP_PERMS_STORE_ANY) * MORELLO_REG_STORES_CAPS;
+    }
+    status |= c.tag && !regular ? MORELLO_REG_IRREGULAR : 0;
+    return (TagSummary){ status, bounds.base, last - bounds.base };
+}
+
+/* Fill in all of a register but its address. */
+static inline QEMU_ALWAYS_INLINE void morello_decode(CPUMorelloState *m,
+                                                     int reg, Capability c)
+{
+    TagSummary summary = morello_summarise(c);
+
+    m->status[reg] = summary.status;
     m->meta[reg] = c.meta;
-    m->base[reg] = bounds.base;
-    m->last[reg] = last - bounds.base;
+    m->base[reg] = summary.base;
+    m->last[reg] = summary.last;
 }
 
 /* Write C0 to C30, CSP or CZR. */

@@ -30,6 +30,19 @@ enum {
     MORELLO_REG_CAN_EXECUTE = 1 << 2,
     MORELLO_REG_CAN_STORE = 1 << 3,
     MORELLO_REG_CAN_LOAD = 1 << 4,
+    /*
+     * Tagged, but left to the helpers: it is sealed or empty, or its bounds are
+     * huge, or leave the half of the address space that its address is in. Any
+     * other keeps its tag and status wherever it moves within its bounds.
+     */
+    MORELLO_REG_IRREGULAR = 1 << 5,
+    /*
+     * It may load, or store, every capability unchanged. And it is regular or
+     * covers all memory, so whether the top byte is ignored makes no difference
+     * to an aligned address that is in bounds.
+     */
+    MORELLO_REG_LOADS_CAPS = 1 << 6,
+    MORELLO_REG_STORES_CAPS = 1 << 7,
 };
 
 /* The system registers that Morello adds or widens. Banks run in EL order. */
@@ -112,8 +125,7 @@ FIELD(MORELLO_TB, PCC_EDGE, 21, 1)
 FIELD(MORELLO_TB, SP_ASKEW, 22, 1)
 /* Not cached. C0 to C30 all hold plain integers, so no write has a tag to clear. */
 FIELD(MORELLO_TB, INTEGERS, 23, 1)
-/* DDC has a shape, and lets every capability be loaded and stored as it is. */
-FIELD(MORELLO_TB, DDC_MOVES_CAPS, 24, 1)
+FIELD(MORELLO_TB, SBL, 24, 1)
 
 static inline bool morello_in_pcc_pages(CPUMorelloState *m, uint64_t pc)
 {
@@ -143,12 +155,14 @@ typedef struct DisasMorello {
     bool sp_aligned;       /* SP is known to be a multiple of 16 */
     bool sp_written;       /* by this block */
     bool csp_operand;      /* this instruction has named CSP to a helper */
+    bool writes_stated;    /* its helpers write only what its own ops do */
 
     /* Registers near whose value plus an offset DDC is known to allow all. */
     uint32_t near_ddc_regs;
     int32_t near_ddc_offset[MORELLO_CSP + 1];
 
     struct MorelloExit *exits; /* of failed checks, the latest first */
+    struct MorelloDetour *detours;
 } DisasMorello;
 
 #endif

@@ -21,6 +21,17 @@ static bool faults_at_once(DisasContext *s)
     return s->base.max_insns == 1 || (tb_cflags(s->base.tb) & CF_USE_ICOUNT);
 }
 
+/*
+ * Whether the usual case of an instruction may be done inline. A block of one
+ * instruction leaves all to the helpers, so -accel tcg,one-insn-per-tb=on gives
+ * something to compare with. The counters would miss a detour.
+ */
+static bool may_inline(DisasContext *s)
+{
+    return !faults_at_once(s) && !counters.enabled &&
+           !MORELLO_FLAG(s, PCC_EDGE);
+}
+
 /* Make the exit for a check, and return its label. */
 static TCGLabel *prepare_fault(DisasContext *s, MorelloCheck kind, int reg,
                                TCGv_i64 addr, int size)
@@ -41,7 +52,7 @@ static TCGLabel *prepare_fault(DisasContext *s, MorelloCheck kind, int reg,
     return exit->label;
 }
 
-static void gen_morello_fault_exit(DisasContext *s)
+static void gen_fault_exits(DisasContext *s)
 {
     for (MorelloExit *exit = s->morello.exits; exit; exit = exit->next) {
         TCGv_i32 desc = tcg_constant_i32(exit->desc);
@@ -138,6 +149,19 @@ static void gen_check_power_of_two(DisasContext *s, MorelloCheck kind,
                         prepare_fault(s, kind, MORELLO_DDC, addr, size));
 }
 
+/* Go to @out unless @size bytes at @addr are within @reg, which has a tag. */
+static void gen_test_bounds(int reg, TCGv_i64 addr, int size, TCGLabel *out)
+{
+    TCGv_i64 offset = cap_base(reg), last = cap_last(reg);
+
+    tcg_gen_sub_i64(offset, addr, offset);
+    tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, out);
+    if (size > 1) {
+        tcg_gen_sub_i64(last, last, offset);
+        tcg_gen_brcondi_i64(TCG_COND_LTU, last, size - 1, out);
+    }
+}
+
 /* Fault unless capability register @reg allows @size bytes at @addr. */
 static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
                       TCGv_i64 addr, int size)
@@ -145,7 +169,6 @@ static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
     MorelloDDCShape shape =
         reg == MORELLO_DDC ? MORELLO_FLAG(s, DDC_SHAPE) : DDC_ANY;
     TCGv_i64 offset, last;
-    TCGv_i32 status;
     TCGLabel *fault;
 
     assert(size <= MORELLO_MAX_ACCESS);
@@ -163,24 +186,15 @@ static void gen_check(DisasContext *s, MorelloCheck kind, int reg,
     if (morello_checks_line(kind)) {
         tcg_gen_andi_i64(offset, offset, -MORELLO_LINE_SIZE);
     }
-    last = load_morello_field(morello_offset(last[reg]));
-
     if (shape != DDC_ANY) {
+        last = cap_last(reg);
         tcg_gen_subi_i64(last, last, size - 1);
         tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, fault);
         return;
     }
-
-    status = tcg_temp_new_i32();
-    tcg_gen_ld8u_i32(status, tcg_env, morello_offset(status[reg]));
-    tcg_gen_brcondi_i32(TCG_COND_TSTEQ, status, status_needed(kind), fault);
-    tcg_gen_sub_i64(offset, offset,
-                    load_morello_field(morello_offset(base[reg])));
-    tcg_gen_brcond_i64(TCG_COND_GTU, offset, last, fault);
-    if (size > 1) {
-        tcg_gen_sub_i64(last, last, offset);
-        tcg_gen_brcondi_i64(TCG_COND_LTU, last, size - 1, fault);
-    }
+    tcg_gen_brcondi_i64(TCG_COND_TSTEQ, cap_status(reg), status_needed(kind),
+                        fault);
+    gen_test_bounds(reg, offset, size, fault);
 }
 
 static void gen_check_alignment(DisasContext *s, MorelloCheck kind,
@@ -213,8 +227,7 @@ static TCGv_i64 gen_address(DisasContext *s, int authority, TCGv_i64 addr)
     TCGv_i64 result = tcg_temp_new_i64();
 
     if (authority == MORELLO_DDC && MORELLO_FLAG(s, DDCBO)) {
-        tcg_gen_add_i64(result, addr,
-                        load_morello_field(morello_offset(base[MORELLO_DDC])));
+        tcg_gen_add_i64(result, addr, cap_base(MORELLO_DDC));
     } else {
         tcg_gen_mov_i64(result, addr);
     }
@@ -246,19 +259,6 @@ static TCGv_i64 gen_morello_store_exclusive(DisasContext *s, int rn, int size)
 
     gen_check_alignment(s, CHECK_STORE_ALIGNMENT, addr, size);
     return addr;
-}
-
-/* Move the base register of a load or store to @addr. */
-static void gen_writeback(DisasContext *s, int rn, TCGv_i64 addr)
-{
-    if (MORELLO_FLAG(s, C64)) {
-        TCGv_i64 offset = tcg_temp_new_i64();
-
-        tcg_gen_sub_i64(offset, addr, cpu_reg_sp(s, rn));
-        gen_helper_morello_writeback(tcg_env, cap_operand(s, rn), offset);
-    } else {
-        tcg_gen_mov_i64(cpu_reg_sp(s, rn), addr);
-    }
 }
 
 /*

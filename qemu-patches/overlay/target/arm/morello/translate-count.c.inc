@@ -2,7 +2,6 @@
 /*
  * The exact counters' share of generated code. There is none while they are off.
  */
-#include "system/counters.h"
 
 #define INSN_YIELD 0xd503203f
 

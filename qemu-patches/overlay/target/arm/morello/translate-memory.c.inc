@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Morello's loads and stores. Those of data are checked inline. Those of
- * capabilities need permissions that depend on what is moved, so their helpers
- * check them, unless DDC is known to have all such permissions.
+ * capabilities need permissions that depend on what is moved, so they are left
+ * to helpers unless the authority has all such permissions.
  */
 
 typedef struct CapAddress {
@@ -64,16 +64,17 @@ static void gen_transfer(DisasContext *s, bool load, CapAddress at, int rt,
     bool pair = rt2 >= 0;
     uint32_t desc =
         ldst_fields(at.authority, rt, pair ? rt2 : 0, pair, mmu_idx);
+    TCGLabel *done = NULL;
 
-    /* If this check fails, the instruction's second run leaves it to the helper. */
-    if (at.authority == MORELLO_DDC && MORELLO_FLAG(s, DDC_MOVES_CAPS) &&
-        !faults_at_once(s)) {
-        gen_check(s, load ? CHECK_LOAD : CHECK_STORE, MORELLO_DDC, at.addr,
-                  CAP_SIZE << pair);
-        desc |= R_LDST_DESC_CHECKED_MASK;
-    }
-    if (!(tb_cflags(s->base.tb) & CF_PARALLEL)) {
-        desc |= R_LDST_DESC_ALONE_MASK;
+    if (may_inline_tags(s) && !(tb_cflags(s->base.tb) & CF_PARALLEL)) {
+        TCGLabel *slow = gen_new_label();
+
+        gen_usual_transfer(s, load, at.authority, at.addr, (int[]){ rt, rt2 },
+                           1 + pair, mmu_idx, slow);
+        done = gen_new_label();
+        tcg_gen_br(done);
+        gen_set_label(slow);
+        s->morello.writes_stated = true;
     }
     if (load) {
         (pair ? gen_helper_morello_load_pair : gen_helper_morello_load)(
@@ -81,6 +82,9 @@ static void gen_transfer(DisasContext *s, bool load, CapAddress at, int rt,
     } else {
         (pair ? gen_helper_morello_store_pair : gen_helper_morello_store)(
             tcg_env, at.addr, tcg_constant_i32(desc));
+    }
+    if (done) {
+        gen_set_label(done);
     }
 }
 

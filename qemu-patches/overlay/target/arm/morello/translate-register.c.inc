@@ -4,7 +4,6 @@
  */
 
 typedef void GenGetFn(TCGv_i64, TCGv_env, TCGv_i32);
-typedef void GenDeriveFn(TCGv_env, TCGv_i32, TCGv_i32, TCGv_i64);
 typedef void GenCombineFn(TCGv_env, TCGv_i32, TCGv_i32, TCGv_i32);
 
 static bool do_get(DisasContext *s, arg_cap_rr *a, GenGetFn *gen)
@@ -19,11 +18,35 @@ TRANS(GCBASE, do_get, a, gen_helper_morello_gcbase)
 TRANS(GCLEN, do_get, a, gen_helper_morello_gclen)
 TRANS(GCLIM, do_get, a, gen_helper_morello_gclim)
 TRANS(GCOFF, do_get, a, gen_helper_morello_gcoff)
-TRANS(GCPERM, do_get, a, gen_helper_morello_gcperm)
-TRANS(GCSEAL, do_get, a, gen_helper_morello_gcseal)
-TRANS(GCTAG, do_get, a, gen_helper_morello_gctag)
-TRANS(GCTYPE, do_get, a, gen_helper_morello_gctype)
-TRANS(CFHI, do_get, a, gen_helper_morello_cfhi)
+
+static bool do_get_meta(DisasContext *s, arg_cap_rr *a, int shift, int length)
+{
+    if (cap_access_check(s)) {
+        tcg_gen_extract_i64(cpu_reg(s, a->d), cap_meta(a->n), shift, length);
+    }
+    return true;
+}
+
+TRANS(GCPERM, do_get_meta, a, R_CAP_META_PERMS_SHIFT, R_CAP_META_PERMS_LENGTH)
+TRANS(GCTYPE, do_get_meta, a, R_CAP_META_OTYPE_SHIFT, R_CAP_META_OTYPE_LENGTH)
+TRANS(CFHI, do_get_meta, a, 0, 64)
+
+static bool trans_GCSEAL(DisasContext *s, arg_cap_rr *a)
+{
+    if (cap_access_check(s)) {
+        tcg_gen_setcondi_i64(TCG_COND_TSTNE, cpu_reg(s, a->d), cap_meta(a->n),
+                             R_CAP_META_OTYPE_MASK);
+    }
+    return true;
+}
+
+static bool trans_GCTAG(DisasContext *s, arg_cap_rr *a)
+{
+    if (cap_access_check(s)) {
+        tcg_gen_mov_i64(cpu_reg(s, a->d), cap_tag(a->n));
+    }
+    return true;
+}
 
 static bool do_get_value(DisasContext *s, arg_cap_rr *a, uint64_t mask)
 {
@@ -52,7 +75,7 @@ static bool do_derive(DisasContext *s, int d, int n, TCGv_i64 x,
                       GenDeriveFn *gen)
 {
     if (cap_access_check(s)) {
-        gen(tcg_env, cap_operand(s, d), cap_operand(s, n), x);
+        gen_derive(s, d, n, x, gen);
     }
     return true;
 }
@@ -165,8 +188,7 @@ TRANS(CHKSSU, do_combine, a, gen_helper_morello_chkssu)
 static bool trans_CPY_cap(DisasContext *s, arg_cap_rr *a)
 {
     if (cap_access_check(s)) {
-        gen_helper_morello_cpy(tcg_env, cap_operand(s, a->d),
-                               cap_operand(s, a->n));
+        set_cap(a->d, cap_fields(a->n, cap_value(a->n)));
     }
     return true;
 }
@@ -174,13 +196,20 @@ static bool trans_CPY_cap(DisasContext *s, arg_cap_rr *a)
 static bool trans_CSEL_cap(DisasContext *s, arg_CSEL_cap *a)
 {
     if (cap_access_check(s)) {
-        TCGv_i32 source = tcg_temp_new_i32();
-        DisasCompare c;
+        CapFields n = cap_fields(a->n, cap_value(a->n));
+        CapFields m = cap_fields(a->m, cap_value(a->m));
+        TCGv_i64 holds = tcg_temp_new_i64();
+        DisasCompare64 c;
 
-        arm_test_cc(&c, a->cond);
-        tcg_gen_movcond_i32(c.cond, source, c.value, tcg_constant_i32(0),
-                            cap_operand(s, a->n), cap_operand(s, a->m));
-        gen_helper_morello_cpy(tcg_env, cap_operand(s, a->d), source);
+        a64_test_cc(&c, a->cond);
+        tcg_gen_setcondi_i64(c.cond, holds, c.value, 0);
+        set_cap(a->d, (CapFields){
+                          .value = either(holds, n.value, m.value),
+                          .status = either(holds, n.status, m.status),
+                          .meta = either(holds, n.meta, m.meta),
+                          .base = either(holds, n.base, m.base),
+                          .last = either(holds, n.last, m.last),
+                      });
     }
     return true;
 }
@@ -193,15 +222,13 @@ static bool trans_SUBS_cap(DisasContext *s, arg_cap_rrr *a)
     if (!cap_access_check(s)) {
         return true;
     }
-    tag_n = tcg_temp_new_i64();
-    tag_m = tcg_temp_new_i64();
+    tag_n = cap_tag(a->n);
+    tag_m = cap_tag(a->m);
     n = tcg_temp_new_i64();
     m = tcg_temp_new_i64();
     result = tcg_temp_new_i64();
     mask = tcg_temp_new_i64();
 
-    gen_helper_morello_gctag(tag_n, tcg_env, cap_operand(s, a->n));
-    gen_helper_morello_gctag(tag_m, tcg_env, cap_operand(s, a->m));
     tcg_gen_movcond_i64(TCG_COND_EQ, n, tag_n, tag_m, cap_value(a->n), tag_n);
     tcg_gen_movcond_i64(TCG_COND_EQ, m, tag_n, tag_m, cap_value(a->m), tag_m);
     tcg_gen_movcond_i64(TCG_COND_EQ, mask, tag_n, tag_m, tcg_constant_i64(-1),

@@ -34,10 +34,15 @@ static int index_option(DisasContext *s, int x)
     return (x & 2) << 1 | 2 | (x & 1);
 }
 
+#include "exec/tlb-common.h"
+#include "system/counters.h"
+#include "system/ram-tags-page.h"
 #include "tcg/tcg-internal.h"
 #include "decode-morello.c.inc"
 
 #define morello_offset(FIELD) offsetof(CPUARMState, morello.FIELD)
+#define cpu_state_offset(FIELD) \
+    (offsetof(ArchCPU, parent_obj.FIELD) - offsetof(ArchCPU, env))
 
 /* CheckCapabilitiesEnabled(). Like fp_access_check(), false means "trapped". */
 static bool cap_access_check(DisasContext *s)
@@ -62,20 +67,6 @@ static TCGv_i32 cap_operand(DisasContext *s, int reg)
     return tcg_constant_i32(reg);
 }
 
-/* Bits 63:0 of C0 to C30, CSP or CZR. */
-static TCGv_i64 cap_value(int reg)
-{
-    return reg == MORELLO_CZR ? tcg_constant_i64(0) : cpu_X[reg];
-}
-
-static TCGv_i64 load_morello_field(size_t offset)
-{
-    TCGv_i64 t = tcg_temp_new_i64();
-
-    tcg_gen_ld_i64(t, tcg_env, offset);
-    return t;
-}
-
 /* The X register that a TCG op's argument is, or -1. */
 static int x_register_of(TCGArg arg)
 {
@@ -91,13 +82,22 @@ static int outputs_of(TCGOp *op)
                                       tcg_op_defs[op->opc].nb_oargs;
 }
 
+#include "translate-fields.c.inc"
 #include "translate-check.c.inc"
+#include "translate-derive.c.inc"
+#include "translate-tags.c.inc"
 #include "translate-branch.c.inc"
 #include "translate-count.c.inc"
 #include "translate-memory.c.inc"
 #include "translate-register.c.inc"
 #include "translate-system.c.inc"
 #include "translate-writes.c.inc"
+
+static void gen_morello_exits(DisasContext *s)
+{
+    gen_fault_exits(s);
+    gen_detours(s);
+}
 
 static void morello_translate_insn(DisasContext *s, uint32_t insn)
 {

@@ -37,7 +37,7 @@ static inline bool morello_may_chain(DisasContext *s)
 
 /* Translate one instruction of a Morello CPU, whichever set it is from. */
 static void morello_translate_insn(DisasContext *s, uint32_t insn);
-static void gen_morello_fault_exit(DisasContext *s);
+static void gen_morello_exits(DisasContext *s);
 
 /* Check the current A64 load or store. Returns the address to use. */
 static TCGv_i64 gen_morello_access(DisasContext *s, TCGv_i64 addr,
@@ -49,6 +49,10 @@ static void gen_morello_check_sp(DisasContext *s);
 /* These are for every CPU. */
 static void gen_leave_block(DisasContext *s, int64_t diff);
 static void gen_writeback(DisasContext *s, int rn, TCGv_i64 addr);
+static void gen_store_i64(DisasContext *s, TCGv_i64 val, TCGv_i64 addr,
+                          int mmu_idx, MemOp memop);
+static void gen_store_i128(DisasContext *s, TCGv_i128 val, TCGv_i64 addr,
+                           MemOp memop);
 static void gen_cmpxchg_i64(DisasContext *s, TCGv_i64 ret, TCGv_i64 addr,
                             TCGv_i64 cmp, TCGv_i64 val, MemOp memop);
 static void gen_cmpxchg_i128(DisasContext *s, TCGv_i128 ret, TCGv_i64 addr,
