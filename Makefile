@@ -10,9 +10,10 @@ build: setup
 	$(VENV)/python ci/install_emulator.py build/bin
 
 # For pure-capability C.
-toolchain: build
+toolchain: setup
 	@ci/setup --toolchain
 	build/bin/capio build --toolchain
+	$(VENV)/python ci/install_emulator.py build/bin
 
 demo: toolchain
 	build/bin/capio demo

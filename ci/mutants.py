@@ -40,6 +40,8 @@ class Mutant:
     """Scenarios and tests, each of which must fail."""
     breaches: tuple[str, ...] = ()
     """Attacks, each of which must succeed by its own code."""
+    also: tuple[str, ...] = ()
+    """A second file, old and new, for a defence that is both in a helper and inline."""
 
     @property
     def witnesses(self) -> tuple[str, ...]:
@@ -49,12 +51,15 @@ class Mutant:
     def is_of_the_compiler(self) -> bool:
         return self.file.startswith(_COMPILER)
 
-    def source(self) -> str:
-        """The broken file."""
-        text = (paths.ROOT / self.file).read_text()
-        if text.count(self.old) != 1:
-            sys.exit(f"{self.name}: {self.file} has {self.old!r} {text.count(self.old)} times")
-        return text.replace(self.old, self.new)
+    def sources(self) -> dict[str, str]:
+        """The broken files."""
+        return dict(self._changed(*e) for e in [(self.file, self.old, self.new), self.also] if e)
+
+    def _changed(self, file: str, old: str, new: str) -> tuple[str, str]:
+        text = (paths.ROOT / file).read_text()
+        if text.count(old) != 1:
+            sys.exit(f"{self.name}: {file} has {old!r} {text.count(old)} times")
+        return file, text.replace(old, new)
 
 
 class Seen(NamedTuple):
@@ -103,6 +108,7 @@ def _build_compiler(copy: Path) -> None:
 def _python(copy: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     environment = os.environ | {"PYTHONPATH": str(copy / "host-harness")}
     environment.pop("CAPIO_QEMU", None)
+    environment.setdefault("CAPIO_CACHE_LIMIT", "8")  # room to rebuild each part incrementally
     if (copy / _PREFIX).exists():
         environment["CAPIO_TOOLCHAIN"] = str(copy / _PREFIX)
     command = [sys.executable, "-P", "-m", *arguments]
@@ -163,7 +169,7 @@ def main(names: list[str]) -> int:
     if unknown := [name for name in names if name not in known]:
         terminal.say(f"no mutant is called {unknown[0]}; there are {', '.join(known)}", "red")
         return 2
-    chosen = {known[name]: known[name].source() for name in names or known}
+    chosen = {known[name]: known[name].sources() for name in names or known}
     with build.display() as progress:
         build.ensure(progress=progress)  # and so keep the sound products from being pruned
         if any(mutant.is_of_the_compiler for mutant in chosen):
@@ -175,9 +181,9 @@ def main(names: list[str]) -> int:
         return 3
 
     caught = 0
-    for mutant, source in chosen.items():
+    for mutant, sources in chosen.items():
         try:
-            seen = _run(mutant.witnesses, {mutant.file: source})
+            seen = _run(mutant.witnesses, sources)
         except TestbedError as error:
             seen = dict.fromkeys(mutant.witnesses, Seen("error", str(error)))
         word = judge(mutant, seen)

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
 
-$(call program,init,$(addprefix init/,init.c clock.c environment.c record.c stubs.c unpacked.c),\
-	$(LIBCAPIO))
-$(call program,bin/supervise,$(addprefix init/,supervise.c backtrace.c record.c threads.c))
+$(call program,init,$(addprefix init/,init.c backtrace.c environment.c record.c requests.c \
+	stubs.c supervise.c threads.c unpacked.c),$(LIBCAPIO))
 $(call copy,$(ROOTFS)/etc/hosts,init/hosts)

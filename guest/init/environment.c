@@ -60,4 +60,10 @@ void set_up_environment(void)
 	must(symlink("fd/2", "/dev/stderr"), "/dev/stderr");
 	must(sethostname(HOSTNAME, strlen(HOSTNAME)), "the host name");
 	bring_up_loopback();
+
+	clearenv();
+	must(setenv("PATH", "/bin:/sbin:/usr/bin:/usr/sbin", true), "PATH");
+	must(setenv("HOME", "/", true), "HOME");
+	must(setenv("PWD", "/", true), "PWD");
+	must(setenv("TERM", "vt100", true), "TERM");
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
  * PID 1. Sets the policy, locks it against everyone, root included, tells the
- * harness that the guest is ready, and keeps a shell on the console.
+ * harness that the guest is ready, serves its requests, and keeps a shell on
+ * the console.
  */
 #include <capio/capio.h>
 #include <err.h>
@@ -23,9 +24,12 @@
 
 #define MANIFEST     "/etc/capio/manifest"
 #define MANIFESTS    MANIFEST "*"
+#define POLICY_LATER "/etc/capio/later"
 #define CONSOLE	     "/dev/ttyAMA0"
 #define RESULTS_PORT "/dev/vport*p1"
 #define PORT_WAIT_MS 10000
+
+static pid_t shell;
 
 _Noreturn void fail(const char *step, const char *reason)
 {
@@ -59,11 +63,11 @@ static void open_results_channel(void)
 	globfree(&port);
 }
 
-static void load_policy(void)
+static void load_policy(const char *slicer_parameters)
 {
 	glob_t manifests;
 
-	bind_devices();
+	bind_devices(slicer_parameters);
 	if (glob(MANIFESTS, 0, NULL, &manifests))
 		fail(MANIFESTS, "no such file");
 	for (size_t i = 0; i < manifests.gl_pathc; i++)
@@ -76,13 +80,6 @@ static void load_policy(void)
 
 static pid_t start_shell(void)
 {
-	/* The harness knows these prompts: see capio/machine/console.py. */
-	char *const environment[] = { "PATH=/bin:/sbin:/usr/bin:/usr/sbin",
-				      "HOME=/",
-				      "TERM=vt100",
-				      "PS1=capio# ",
-				      "PS2=capio> ",
-				      NULL };
 	pid_t pid = fork();
 	sigset_t none;
 	int tty;
@@ -100,7 +97,10 @@ static pid_t start_shell(void)
 	    dup2(tty, STDIN_FILENO) < 0 || dup2(tty, STDOUT_FILENO) < 0 ||
 	    dup2(tty, STDERR_FILENO) < 0)
 		fail(CONSOLE, strerror(errno));
-	execle("/bin/sh", "sh", NULL, environment);
+	/* The harness knows these prompts: see capio/machine/console.py. */
+	setenv("PS1", "capio# ", true);
+	setenv("PS2", "capio> ", true);
+	execl("/bin/sh", "sh", NULL);
 	fail("/bin/sh", strerror(errno));
 }
 
@@ -118,20 +118,31 @@ static int watch_children(void)
 	return fd;
 }
 
-static _Noreturn void serve(void)
+void finish_boot(const char *slicer_parameters)
+{
+	/* A guest without a manifest has no device, so no policy to protect. */
+	if (!access(MANIFEST, F_OK))
+		load_policy(slicer_parameters);
+	record_layout();
+	record_begin("ready");
+	record_send();
+	shell = start_shell();
+}
+
+static _Noreturn void serve(int ended_children)
 {
 	struct pollfd watched[] = {
 		{ .fd = RECORD_FD, .events = POLLIN },
-		{ .fd = watch_children(), .events = POLLIN },
+		{ .fd = ended_children, .events = POLLIN },
 	};
 	struct pollfd *harness = &watched[0], *children = &watched[1];
 	struct signalfd_siginfo info;
-	pid_t shell = start_shell(), ended;
+	pid_t ended;
 
 	for (;;) {
 		if (poll(watched, sizeof(watched) / sizeof(*watched), -1) < 0)
 			continue;
-		if (harness->revents && !set_clock())
+		if (harness->revents && !serve_request())
 			harness->fd = -1;
 		if (read(children->fd, &info, sizeof(info)) < 0)
 			continue;
@@ -143,16 +154,20 @@ static _Noreturn void serve(void)
 
 int main(void)
 {
+	int ended_children;
+
 	mount_kernel_files();
 	open_results_channel();
 	check_unpacked();
 	set_up_environment();
-	/* A guest without a manifest has no device, so no policy to protect. */
-	if (!access(MANIFEST, F_OK))
-		load_policy();
+	ended_children = watch_children();
 
-	record_layout();
-	record_begin("ready");
-	record_send();
-	serve();
+	/* One boot can then be saved here, and serve any number of policies. */
+	if (unlink(POLICY_LATER)) {
+		finish_boot("");
+	} else {
+		record_begin("waiting");
+		record_send();
+	}
+	serve(ended_children);
 }

@@ -17,10 +17,13 @@ void check_unpacked(void);
 /* Gives programs what they expect of any Linux, such as /dev/fd and loopback. */
 void set_up_environment(void);
 
-/* Loads the slicer, and gives each device its stub. */
-void bind_devices(void);
+/* Loads the slicer with these parameters, and gives each device its stub. */
+void bind_devices(const char *parameters);
 
-/* Takes the date from the results channel. Returns false if that has closed. */
-bool set_clock(void);
+/* Sets the policy if there is one, says that all is ready, and starts a shell. */
+void finish_boot(const char *slicer_parameters);
+
+/* Takes one from the results channel. Returns false if that has closed. */
+bool serve_request(void);
 
 #endif

@@ -94,17 +94,6 @@ void record_string(const char *key, const char *text)
 	record_bytes(key, text, strlen(text));
 }
 
-void record_strings(const char *key, char *const texts[])
-{
-	put_format(",\"%s\":[", key);
-	for (size_t i = 0; texts[i]; i++) {
-		if (i)
-			put(',');
-		put_quoted(texts[i], strlen(texts[i]));
-	}
-	put(']');
-}
-
 void record_send(void)
 {
 	put_format("}\n");

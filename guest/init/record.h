@@ -3,9 +3,9 @@
  * Records for the harness: one JSON object a line, on the results channel.
  *
  * The channel is a virtio-serial port, which can be open only once. Init opens
- * it, and supervisors inherit it through the console's shell. A record leaves
- * in a single write, so that records from several writers never interleave.
- * Only init reads from the channel: see clock.c.
+ * it, and supervisors inherit it. A record leaves in a single write, so that
+ * records from several writers never interleave. Only init reads from the
+ * channel: see requests.c.
  */
 #ifndef CAPIO_INIT_RECORD_H
 #define CAPIO_INIT_RECORD_H
@@ -25,7 +25,6 @@ void record_addresses(const char *key, const unsigned long long *values,
 /* Each byte becomes one code point, so any bytes can travel. */
 void record_bytes(const char *key, const char *data, size_t size);
 void record_string(const char *key, const char *text);
-void record_strings(const char *key, char *const texts[]);
 /* Exits on failure: a harness that hears nothing reports an error. */
 void record_send(void);
 

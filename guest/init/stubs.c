@@ -43,7 +43,14 @@ static const char *complaints(int log, int error)
 	return used ? said : strerror(error);
 }
 
-static int insert_module(int file)
+static const char *slicer_parameters;
+
+static int insert_slicer(int file)
+{
+	return syscall(SYS_finit_module, file, slicer_parameters, 0);
+}
+
+static int insert_stub(int file)
 {
 	return syscall(SYS_finit_module, file, "", 0);
 }
@@ -78,11 +85,12 @@ static void submit(const char *step, const char *path, int (*action)(int file))
 	close(log);
 }
 
-void bind_devices(void)
+void bind_devices(const char *parameters)
 {
 	glob_t found;
 
-	submit(SLICER, SLICER, insert_module);
+	slicer_parameters = parameters;
+	submit(SLICER, SLICER, insert_slicer);
 	if (glob(DESCRIPTIONS, 0, NULL, &found))
 		fail(DESCRIPTIONS, "no such file");
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -94,7 +102,7 @@ void bind_devices(void)
 		if (access(module, F_OK))
 			submit(description, description, bind_generic);
 		else
-			submit(description, module, insert_module);
+			submit(description, module, insert_stub);
 	}
 	globfree(&found);
 }

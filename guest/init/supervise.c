@@ -26,10 +26,9 @@
 
 #include "backtrace.h"
 #include "record.h"
+#include "supervise.h"
 #include "threads.h"
 
-#define USAGE \
-	"usage: supervise [-i ID] [-u UID] [-H [-F] | -n] -- PROGRAM [ARGUMENT...]"
 #define EXIT_CANNOT_RUN 127
 #define FIRST_WINDOW	(1UL << 47)
 
@@ -50,9 +49,9 @@ struct job {
 	long id;
 	uid_t uid;
 	bool traced;
-	bool hold; /* keep the program at its exit until we get SIGUSR1 */
+	bool hold;
 	char **argv;
-	bool follow; /* trace the processes that it forks too */
+	bool follow;
 	pid_t pid;
 	struct threads threads;
 	bool purecap; /* the last executable that it ran */
@@ -333,7 +332,7 @@ static void start(struct job *job)
 		err(EXIT_FAILURE, "cannot start %s", job->argv[0]);
 }
 
-static void supervise(struct job *job)
+static void watch(struct job *job)
 {
 	struct signalfd_siginfo info;
 	sigset_t signals;
@@ -364,46 +363,18 @@ static void supervise(struct job *job)
 	} while (handle_changes(job));
 }
 
-static long parse_number(const char *text)
+void supervise(long id, uid_t uid, unsigned int flags, char **argv)
 {
-	char *end;
-	long value = strtol(text, &end, 10);
+	static struct job job;
 
-	if (end == text || *end || value < 0 || value >= (uid_t)-1)
-		errx(EXIT_FAILURE, "%s is not a valid number", text);
-	return value;
-}
-
-int main(int argc, char **argv)
-{
-	static struct job job = { .traced = true };
-
-	for (int option; (option = getopt(argc, argv, "+i:u:HFn")) != -1;) {
-		if (option == 'i')
-			job.id = parse_number(optarg);
-		else if (option == 'u')
-			job.uid = parse_number(optarg);
-		else if (option == 'H')
-			job.hold = true;
-		else if (option == 'F')
-			job.follow = true;
-		else if (option == 'n')
-			job.traced = false;
-		else
-			errx(EXIT_FAILURE, USAGE);
-	}
-	if (optind == argc || (job.hold && !job.traced) ||
-	    (job.follow && !job.hold))
-		errx(EXIT_FAILURE, USAGE);
-	job.argv = argv + optind;
-
-	/* The harness compares this with what it typed: a serial line can lose characters. */
-	record_begin("accepted");
-	record_strings("argv", argv);
-	record_send();
-
-	if (daemon(1, 1))
-		err(EXIT_FAILURE, "daemon");
-	supervise(&job);
-	return EXIT_SUCCESS;
+	job.id = id;
+	job.uid = uid;
+	job.argv = argv;
+	job.traced = flags & SUPERVISE_TRACED;
+	job.hold = flags & SUPERVISE_HOLD;
+	job.follow = flags & SUPERVISE_FOLLOW;
+	if (!argv || setsid() < 0 || prctl(PR_SET_NAME, "supervise"))
+		err(EXIT_FAILURE, "cannot become a supervisor");
+	watch(&job);
+	_exit(EXIT_SUCCESS);
 }

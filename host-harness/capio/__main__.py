@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The `capio` command, and `python -m capio`."""
 
+import gc
 import sys
+
+_OBJECTS_BEFORE_COLLECTING = 100_000
 
 
 def main() -> None:
@@ -9,9 +12,14 @@ def main() -> None:
         from capio import quick_cc
 
         quick_cc.attempt(sys.argv[2:])
+    # Importing makes many objects and little garbage. Collecting it took a fifth of the start-up.
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     from capio import cli
 
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()  # or Python would go through them all once more on its way out
 
 
 if __name__ == "__main__":

@@ -2,8 +2,13 @@
 """Where the project's files are, in a checkout or an installed wheel, and where builds go."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from capio.errors import InputError
+
+_CACHE_LIMIT = "2"
 _PACKAGE = Path(__file__).resolve().parent
 _PACKAGED = _PACKAGE / "data"
 
@@ -23,3 +28,19 @@ def cache_dir() -> Path:
     if not base.is_absolute():  # the XDG specification has relative values ignored
         base = Path.home() / ".cache"
     return (base / "capio").resolve()
+
+
+class Room(NamedTuple):
+    """Bytes of the cache."""
+
+    builds: int
+    snapshots: int
+
+
+def cache_room() -> Room:
+    """Share out $CAPIO_CACHE_LIMIT, which is in GB."""
+    text = os.environ.get("CAPIO_CACHE_LIMIT") or _CACHE_LIMIT
+    with suppress(ValueError, OverflowError):
+        if (quarter := int(float(text) * 1e9 / 4)) > 0:
+            return Room(3 * quarter, quarter)
+    raise InputError(f"CAPIO_CACHE_LIMIT is a number of GB above 0, such as 2.5, not {text!r}")

@@ -40,6 +40,12 @@ class Boot(Protocol):
         """Boot a guest. `config` takes the other fields of `capio.machine.Config`."""
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("capio").addoption(
+        "--capio-fresh", action="store_true", help="Boot each guest, and rewind none. It is slower."
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "access_log: needs the access log, which only capio's own emulator has"
@@ -175,17 +181,18 @@ def emulator(_capio_artifacts: Artifacts) -> Emulator:
 
 
 @pytest.fixture(scope="session")
-def _capio_snapshots() -> Snapshots:
-    """Lets the session's guests boot once for each configuration."""
-    from capio.machine import Snapshots
+def _capio_snapshots(pytestconfig: pytest.Config) -> Iterator[Snapshots | None]:
+    """Lets the session's guests be rewound, and boot only what no earlier command has."""
+    from capio.machine import saved
 
-    return Snapshots()
+    with saved.shared(fresh=pytestconfig.getoption("capio_fresh", False)) as snapshots:
+        yield snapshots
 
 
 @pytest.fixture
 def _capio_guests(
     _capio_artifacts: Artifacts,
-    _capio_snapshots: Snapshots,
+    _capio_snapshots: Snapshots | None,
     tmp_path: Path,
     request: pytest.FixtureRequest,
 ) -> Iterator[Guests]:
@@ -209,7 +216,7 @@ def testbed(_capio_guests: Guests, request: pytest.FixtureRequest) -> Testbed:
 @pytest.fixture
 def run_scenario(
     _capio_artifacts: Artifacts,
-    _capio_snapshots: Snapshots,
+    _capio_snapshots: Snapshots | None,
     tmp_path: Path,
     request: pytest.FixtureRequest,
 ) -> RunScenario:
@@ -241,11 +248,14 @@ def boot(_capio_guests: Guests, request: pytest.FixtureRequest) -> Boot:
 
 @pytest.fixture(scope="module")
 def _capio_shared_machine(
-    _capio_artifacts: Artifacts, tmp_path_factory: pytest.TempPathFactory
+    _capio_artifacts: Artifacts,
+    _capio_snapshots: Snapshots | None,
+    tmp_path_factory: pytest.TempPathFactory,
 ) -> Iterator[Machine]:
     from capio.machine import Machine
 
-    with Machine(_capio_artifacts, tmp_path_factory.mktemp("machine")) as guest:
+    logs = tmp_path_factory.mktemp("machine")
+    with Machine(_capio_artifacts, logs, snapshots=_capio_snapshots) as guest:
         yield guest
 
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * Prints the result of a round, and does more until it is killed. The harness
- * counts a round from one sleep to the next.
+ * Prints the result of a round, and does more: as many in all as its argument
+ * says, or else until it is killed. The harness counts a round from one sleep to
+ * the next.
  */
 #include "benchmark.h"
 
@@ -47,14 +48,17 @@ static uint64_t one_round(void)
 	return work();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	long left = argc > 1 ? atol(argv[1]) : -1;
 	uint64_t result = one_round();
 
 	printf("%llu\n", (unsigned long long)result);
 	fflush(stdout);
-	do
+	while (--left) {
 		usleep(1000);
-	while (one_round() == result);
-	return EXIT_FAILURE;
+		if (one_round() != result)
+			return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
 }

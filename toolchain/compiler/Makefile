@@ -37,6 +37,8 @@ $(O)/%/Precompiled.pch: %/Precompiled.h
 	$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -x c++-header $< -o $@
 
 PRECOMPILED := $(patsubst %/Precompiled.h,%,$(wildcard */Precompiled.h))
+# They take 400 MB, so make is to delete them when it has done.
+.INTERMEDIATE: $(PRECOMPILED:%=$(O)/%/Precompiled.pch)
 $(foreach folder,$(PRECOMPILED),\
 	$(eval $(filter $(O)/$(folder)/%,$(OBJECTS)): $(O)/$(folder)/Precompiled.pch))
 

@@ -52,12 +52,18 @@ static void set(const struct e1000e_card *card, u32 offset, u32 value)
 	writel(value, card->pci.bars[0] + offset);
 }
 
+/* With any slack, an idle kernel would sleep to the end of it. */
+static void wait_a_poll(void)
+{
+	usleep_range(POLL_US, POLL_US);
+}
+
 /* Writes a register that stops DMA, and lets what is under way finish. */
 static void halt(const struct e1000e_card *card, u32 control, u32 value)
 {
 	set(card, control, value);
 	get(card, E1000E_STATUS);
-	fsleep(POLL_US);
+	wait_a_poll();
 }
 
 static void reset(const struct e1000e_card *card)
@@ -66,7 +72,7 @@ static void reset(const struct e1000e_card *card)
 	set(card, E1000E_RCTL, 0);
 	set(card, E1000E_TCTL, 0);
 	set(card, E1000E_CTRL, E1000E_CTRL_RST);
-	fsleep(POLL_US);
+	wait_a_poll();
 
 	/* QEMU 7.0's reset clears nothing, so rely on no default. */
 	set(card, E1000E_IMC, U32_MAX);
@@ -253,7 +259,7 @@ static void drain(const struct e1000e_card *card, const struct e1000e_queue *rx)
 	while (quiet < DRAIN_QUIET_POLLS && time_before(jiffies, deadline)) {
 		u32 before = head;
 
-		fsleep(POLL_US);
+		wait_a_poll();
 		head = get(card, E1000E_RDH);
 		if (head == before) {
 			quiet++;

@@ -50,10 +50,16 @@ static struct miscdevice capio_node = {
 	.mode = 0666,
 };
 
+/* It counts only under capio.off=later, so that controls can share a boot. */
+static char *off = "";
+module_param(off, charp, 0);
+
 static int __init read_switches(void)
 {
+	const char *names = capio_boot_switches();
 	struct capio_error error;
-	int err = capio_switch_off(capio_boot_switches(), &error);
+	int err =
+		capio_switch_off(strcmp(names, "later") ? names : off, &error);
 
 	if (err) {
 		/* Init passes the kernel's words on as the reason. */

@@ -4,7 +4,7 @@
 from dataclasses import replace
 from functools import partial
 
-from capio.bench import compilers, measures
+from capio.bench import compilers, measures, waits
 from capio.bench.measures import Measure
 from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 from capio.bench.sharing import buffers, compartments, grants, interrupts
@@ -46,6 +46,7 @@ def catalogue(quick: bool) -> list[Benchmark]:
         _tags(scaled(4096), scaled(32768)),
         *(benchmark for way in _SHARING for benchmark in way.benchmarks(quick)),
         *compilers.benchmarks(quick),
+        *waits.benchmarks(quick),
     ]
 
 

@@ -5,15 +5,17 @@ import resource
 import signal
 import statistics
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from capio import paths
 from capio.bench.measures import WrongResultError
-from capio.bench.model import Benchmark, Comparison
-from capio.build import Artifacts, compiler, network, prerequisites, toolchain
+from capio.bench.model import Benchmark, Build, Builds, Comparison
+from capio.build import compiler, network, prerequisites, toolchain
 from capio.build.apt import Archive
 from capio.build.morello_cc import STOCK_CLANG
 from capio.build.session import Session
@@ -37,6 +39,7 @@ _MAIN = FOLDER / "main.c"
 _MEAN = "geometric mean"
 _SLEEP_NS = 2_000_000  # more than main.c sleeps
 _MOST_SAMPLES = 5
+_TIMED_ROUNDS = 5
 
 
 def programs() -> list[Path]:
@@ -56,6 +59,15 @@ def benchmarks(quick: bool) -> list[Benchmark]:
             [*each, mean],
             "millions",
             sampler=_instructions,
+            needs_toolchain=True,
+        ),
+        Benchmark(
+            "purecap-running",
+            "those programs, as pure-capability code",
+            {},
+            [Comparison(Build.OTHER, Build.OURS, at_least=3)],
+            sampler=partial(_run_times, 1 if quick else _TIMED_ROUNDS),
+            needs_toolchain=True,
         ),
         Benchmark(
             "purecap-compiling",
@@ -63,6 +75,7 @@ def benchmarks(quick: bool) -> list[Benchmark]:
             {},
             [Comparison(OURS, STOCK, at_most=1.5)],
             sampler=partial(_compile_times, quick),
+            needs_toolchain=True,
         ),
     ]
 
@@ -74,7 +87,7 @@ def commands() -> dict[str, Sequence[str | Path]]:
     return {OURS: [ours, *FLAGS], STOCK: [STOCK_CLANG, *FLAGS, *_STOCK_FLAGS]}
 
 
-def _instructions(ours: Artifacts, rounds: int, logs: Path) -> dict[str, list[float]]:
+def _instructions(builds: Builds, rounds: int, logs: Path) -> dict[str, list[float]]:
     """The counts repeat, so one sample is enough."""
     table: dict[str, dict[str, float]] = {}
     with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
@@ -89,7 +102,7 @@ def _instructions(ours: Artifacts, rounds: int, logs: Path) -> dict[str, list[fl
             for source in programs()
         }
         _compile(lines)
-        with Batch(ours, logs, lines) as batch:
+        with Batch(builds[Build.OURS], logs, lines) as batch:
             for name in (source.stem for source in programs()):
                 found = {s: _count(batch, Path(scratch, s, name)) for s in (OURS, STOCK)}
                 if len({output for _, output in found.values()}) > 1:
@@ -114,10 +127,31 @@ def _count(batch: Batch, executable: Path) -> tuple[int, str]:
     return statistics.median_low(b - a for a, b in pairwise(totals)), result.stdout
 
 
-def _compile_times(quick: bool, ours: Artifacts, rounds: int, logs: Path) -> dict[str, list[float]]:
+def _run_times(repeats: int, builds: Builds, rounds: int, logs: Path) -> dict[str, list[float]]:
+    """A sample is the geometric mean of the programs' times."""
+    with tempfile.TemporaryDirectory(prefix="capio-") as scratch, ExitStack() as stack:
+        start = commands()[OURS]
+        _compile(lines := {Path(scratch, s.stem): [*start, s, _MAIN] for s in programs()})
+        sides = [side for side in (Build.OURS, Build.OTHER) if side in builds]
+        batches = {s: stack.enter_context(Batch(builds[s], logs / s, lines)) for s in sides}
+        samples: dict[str, list[float]] = {side: [] for side in sides}
+        outputs: dict[Path, str] = {}
+        for _, side in take_turns(sides, min(rounds, _MOST_SAMPLES)):
+            machine, seconds = batches[side].machine, []
+            for path in lines:
+                started = time.perf_counter()
+                done = machine.run(batches[side].path_of(path), str(repeats), traced=False).check()
+                seconds.append(time.perf_counter() - started)
+                if outputs.setdefault(path, done.stdout) != done.stdout:
+                    raise WrongResultError(f"{path.name} did not compute the same everywhere")
+            samples[side].append(statistics.geometric_mean(seconds))
+    return samples
+
+
+def _compile_times(quick: bool, builds: Builds, rounds: int, logs: Path) -> dict[str, list[float]]:
     sources, starts = programs() + ([] if quick else _lwip()), commands()
     samples: dict[str, list[float]] = {side: [] for side in starts}
-    headers = ("-w", f"-I{ours.base.sdk / 'include'}")
+    headers = ("-w", f"-I{builds[Build.OURS].base.sdk / 'include'}")
     with tempfile.TemporaryDirectory(prefix="capio-") as scratch:
         output = Path(scratch, "output.o")
         for _, side in take_turns(list(starts), min(rounds, _MOST_SAMPLES)):

@@ -12,9 +12,6 @@ from capio.bench.measures import Measure
 from capio.build import Artifacts
 from capio.machine import Config
 
-Sampler: TypeAlias = Callable[[Artifacts, int, Path], dict[str, list[float]]]
-"""Takes our build, the number of rounds and a folder for logs. Gives the figures by name."""
-
 
 class Build(StrEnum):
     """An emulator, and the kernel that it runs."""
@@ -26,6 +23,11 @@ class Build(StrEnum):
     """Our emulator, with the plain CPU and kernel. Against it, ours shows what Morello costs."""
     OTHER = "other"
     """The user's QEMU-CHERI, with our guest."""
+
+
+Builds: TypeAlias = Mapping[Build, Artifacts]
+Sampler: TypeAlias = Callable[[Builds, int, Path], dict[str, list[float]]]
+"""Takes the number of rounds and a folder for logs too. Gives the figures by name."""
 
 
 def with_slicer(policy: str = manifest.DEFAULT) -> Config:
@@ -60,4 +62,5 @@ class Benchmark:
     fresh: bool = False
     """Whether each sample needs a guest that has just booted."""
     sampler: Sampler | None = None
-    """In place of variants, for a benchmark of the toolchain."""
+    """In place of variants, for a benchmark that is not of one guest."""
+    needs_toolchain: bool = False

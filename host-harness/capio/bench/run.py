@@ -26,7 +26,7 @@ def sample(
 ) -> dict[str, list[float]]:
     """A figure for each round, of each variant that has its build. `logs` gets the guests' logs."""
     if benchmark.sampler:
-        return benchmark.sampler(builds[Build.OURS], rounds, logs / benchmark.name)
+        return benchmark.sampler(builds, rounds, logs / benchmark.name)
     names = [name for name, variant in benchmark.variants.items() if variant.build in builds]
     samples: dict[str, list[Sample]] = {name: [] for name in names}
 

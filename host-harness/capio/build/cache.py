@@ -121,19 +121,44 @@ class Component:
             return path.is_dir() and all((one / VERSIONS_FILE).exists() for one in path.iterdir())
         return path == self.work and path.is_dir() and not any(path.iterdir())
 
+    def evict(self, product: Path) -> bool:
+        """Delete a product, unless it or the component is in use. Returns whether it has gone."""
+        with suppress(_BusyError, OSError), self.lock(_refuse_to_wait):
+            return self._discard_unused(product)
+        return False
+
+    def clean(self) -> bool:
+        """The same for work/. The next build then starts from the sources."""
+        with suppress(_BusyError, OSError), self.lock(_refuse_to_wait):
+            self._discard(self.work)
+            return True
+        return False
+
     def _prune(self) -> None:
         for path in self.by_last_use()[:-KEPT_PRODUCTS]:
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                if _try_lock(descriptor):
-                    self._discard(path)
-            finally:
-                os.close(descriptor)
+            self._discard_unused(path)
+
+    def _discard_unused(self, product: Path) -> bool:
+        descriptor = os.open(product, os.O_RDONLY)
+        try:
+            if is_unused := _try_lock(descriptor):
+                self._discard(product)
+        finally:
+            os.close(descriptor)
+        return is_unused
 
     def _discard(self, path: Path) -> None:
         trash = empty_folder(self._folder / "trash")
         path.rename(trash / path.name)  # so that half a product is never found
         shutil.rmtree(trash)
+
+
+class _BusyError(Exception):
+    pass
+
+
+def _refuse_to_wait() -> None:
+    raise _BusyError
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -8,18 +8,22 @@ edits a file while the compiler runs.
 import hashlib
 import json
 import os
+import re
+import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+from capio import memo
 from capio.errors import TestbedError
+from capio.tether import ending
 
 CROSS_COMPILE = "aarch64-linux-gnu-"
 HANDLER_COMPILER = "clang"
 
-_NEVER_BUILT = (".*", "*.md", "*~", "*.orig", "*.rej", "__pycache__")
+_NEVER_BUILT = re.compile(r"\.|(.*(\.md|~|\.orig|\.rej)|__pycache__)\Z", re.DOTALL)
 
 
 class File(NamedTuple):
@@ -31,28 +35,29 @@ Files = dict[str, File]
 """Files by their path, relative to some folder."""
 
 
-def read_file(path: Path) -> File:
+def read_file(path: Path | str) -> File:
     try:
-        return File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path would double the time)
+            return File(file.read(), bool(os.fstat(file.fileno()).st_mode & 0o100))
     except OSError as error:
         raise TestbedError(f"cannot read {path}: {error.strerror}") from error
 
 
 def read_tree(root: Path, skip: Sequence[str] = ()) -> Files:
     """Read all under `root` but docs, hidden files, backups and the top-level names in `skip`."""
-    if not root.is_dir():
-        return {}
-    return {path.relative_to(root).as_posix(): read_file(path) for path in _walk(root, skip)}
+    return dict(_walk(root, "", skip)) if root.is_dir() else {}
 
 
-def _walk(folder: Path, skip: Sequence[str] = ()) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if any(fnmatch(path.name, pattern) for pattern in (*_NEVER_BUILT, *skip)):
+def _walk(folder: Path | str, prefix: str, skip: Sequence[str] = ()) -> Iterator[tuple[str, File]]:
+    with os.scandir(folder) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    for entry in entries:
+        if _NEVER_BUILT.match(entry.name) or any(fnmatch(entry.name, one) for one in skip):
             continue
-        if path.is_dir():
-            yield from _walk(path)
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/")
         else:
-            yield path
+            yield prefix + entry.name, read_file(entry.path)
 
 
 def read_code(*modules: str) -> Files:
@@ -62,16 +67,19 @@ def read_code(*modules: str) -> Files:
 
 def compiler_version(command: str) -> str:
     """Return the line that identifies a compiler, or "" if it is not installed."""
-    try:
-        answer = subprocess.run(
-            [command, "--version"],
-            capture_output=True,
-            text=True,
-            env={**os.environ, "LC_ALL": "C"},
-        )
-    except FileNotFoundError:
+    if not (program := shutil.which(command)):
         return ""
-    return answer.stdout.partition("\n")[0]
+
+    def ask() -> str:
+        settings = {**os.environ, "LC_ALL": "C"}
+        answer = subprocess.run(
+            [program, "--version"], capture_output=True, text=True, env=settings
+        )
+        if answer.returncode:
+            raise TestbedError(f"{program} --version {ending(answer.returncode)}")
+        return answer.stdout.partition("\n")[0]
+
+    return memo.recall([Path(program)], command, str, ask)
 
 
 def key(*inputs: object) -> str:

@@ -27,19 +27,20 @@ KDIR = "kdir"
 DRIVER = f"{manifest.DEFAULT}.ko"
 
 _SHARED_HEADER = "include/capio/morello.h"
-# More than half of the source. Kconfig files stay, since Kconfig reads them whatever is enabled.
-_UNUSED = (
-    "Documentation/*/*",
-    "arch/*/boot/dts",
-    "arch/[b-z]*/*.[chS]",
-    "drivers/gpu/drm/*.[ch]",
-    "drivers/media/*.[ch]",
-    "drivers/net/wireless/*.[ch]",
-    "drivers/staging/*.[ch]",
-    "sound/*.[ch]",
-    "tools/perf",
-    "tools/testing",
+# Most of the source. Kconfig files stay, since Kconfig reads them whatever is enabled.
+_UNUSED_CODE = (
+    *("arch/arm/", "arch/[b-z]*/", "sound/", "fs/[bcjnox]*/", "fs/ext?/", "fs/smb/"),
+    *("net/bluetooth/", "net/mac80211/", "net/netfilter/", "net/sunrpc/", "net/wireless/"),
+    *("drivers/[eghmrsuwx]*/", "drivers/ac*/", "drivers/ata/", "drivers/block/", "drivers/clk/*/"),
+    *("drivers/c[or]*/", "drivers/dma/", "drivers/i[23in]*/", "drivers/p[hil]*/", "drivers/video/"),
+    *("drivers/net/[a-df-z]*/", "drivers/net/ethernet/[a-hj-z]*/"),
 )
+_UNUSED = (
+    *(f"{folder}*.[chS]" for folder in _UNUSED_CODE),
+    *("Documentation/*/*", "arch/*/boot/dts", "tools/perf", "tools/testing"),
+)
+# Neither changes the image. The build's own tools run for less time than they take to compile.
+_QUICKER = ("HOSTCFLAGS=-O0", "KCFLAGS=-pipe -ftrack-macro-expansion=0")
 _KDIR_FOLDERS = ("arch/arm64/include", "include", "scripts")
 
 
@@ -116,7 +117,7 @@ class Kernel:
 
 def _make(job: Job, src: Path, obj: Path, *targets: str) -> None:
     settings = [f"O={obj}", "ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}"]
-    command = ["make", f"-j{CPUS}", *settings, *targets]
+    command = ["make", f"-j{CPUS}", *settings, *_QUICKER, *targets]
     job.run(command, cwd=src, env=kbuild.ENVIRONMENT, counter=kbuild.step_counter())
 
 

@@ -23,6 +23,7 @@ BINARY = "qemu-system-morello"
 # Debian's source lacks the firmware blobs and Python wheels that upstream's build expects.
 _DEBIAN_PATCHES = ("skip-unpack-edk2-blobs.patch", "disable-pycotap.patch")
 _UNUSED = ("roms",)
+_PRECOMPILED = "precompiled"  # see qemu-patches/compile
 
 
 class Emulator:
@@ -36,6 +37,7 @@ class Emulator:
         self._arguments = [
             word for line in lines if (word := re.sub(r"(^|\s)#.*", "", line).strip())
         ]
+        self._wrapper = inputs.read_file(folder / "compile").data
         self._compiler = inputs.compiler_version("gcc")
 
     def obtain(self, session: Session, archive: Archive) -> Product:
@@ -45,6 +47,7 @@ class Emulator:
             astuple(self._changes),
             self._arguments,
             self._compiler,
+            self._wrapper,
             inputs.read_code("qemu", "model_headers"),
         )
         return session.obtain(self.component, key, partial(self._build, source))
@@ -57,7 +60,9 @@ class Emulator:
         tree.apply(job, src, tree.Changes(self._changes.overlay, patches + self._changes.patches))
         self._configure(job, src, obj)
         job.step("compiling")
+        empty_folder(obj / _PRECOMPILED)
         job.run(["ninja", f"-j{CPUS}", self.binary], cwd=obj, counter=_ninja_steps)
+        empty_folder(obj / _PRECOMPILED)
         job.run(["strip", "--strip-debug", "-o", out / self.binary, obj / self.binary])
         if self.loads_models:
             model_headers.pack(src, obj, out / model_headers.ARCHIVE)
@@ -65,7 +70,7 @@ class Emulator:
 
     def _unpack(self, source: Product, job: Job, src: Path) -> None:
         unpacked = Stamp(job.work / "unpacked")
-        key = inputs.key(source.identity, self._compiler, _UNUSED)
+        key = inputs.key(source.identity, self._compiler, self._wrapper, _UNUSED)
         if unpacked.holds(key):
             return
         job.step("unpacking")
@@ -92,7 +97,8 @@ class Emulator:
         python = job.work / "python"
         script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n'
         write(python, inputs.File(os.fsencode(script), executable=True))
-        tools = [f"--python={python}", "--cc=gcc", "--disable-download"]
+        write(compiler := job.work / "compile", inputs.File(self._wrapper, executable=True))
+        tools = [f"--python={python}", f"--cc={compiler}", "--disable-download"]
         job.run([src / "configure", *tools, *self._arguments], cwd=obj)
         configured.set(key())
 

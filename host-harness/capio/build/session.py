@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from capio.build import prerequisites
+from capio import paths
+from capio.build import prerequisites, trimming
 from capio.build.cache import Component, Product, Versions
 from capio.build.job import POLL_SECONDS, CancelledError, Job
 from capio.build.progress import Progress, Status
@@ -71,6 +72,7 @@ class Session:
         if self._parts is not None:
             prerequisites.check(self._parts)
             check_path(self.cache)
+        paths.cache_room()  # a bad limit shows before the build
         for later in _AFTER_DOWNLOADS:
             Component(self.cache, later).refuse_foreign_files()
         name = component.name
@@ -86,6 +88,7 @@ class Session:
                 verb = "stopped" if isinstance(error, CancelledError) else "failed"
                 self._progress(Status(name, f"{verb} while {job.current_step}", "failed"))
                 raise
+            trimming.trim(self.cache)
         self._progress(Status(name, "ready", "done"))
         return product
 

@@ -12,7 +12,6 @@ import capio
 from capio.cli import streams
 from capio.cli.commands import SETTINGS, Group
 from capio.errors import CapioError, HazardWarning, TestbedError, host_failure
-from capio.text import PlainConsole
 
 app = typer.Typer(
     cls=Group,
@@ -26,7 +25,7 @@ def _show_version(wanted: bool) -> None:
     if not isinstance(wanted, bool):  # "False", from a Typer that pip was made to downgrade
         raise TestbedError(f"Typer {typer.__version__} misreads flags here: upgrade it")
     if wanted:
-        PlainConsole().say(f"capio {capio.__version__}")
+        typer.echo(f"capio {capio.__version__}")
         raise typer.Exit
 
 
@@ -43,7 +42,7 @@ def _options(
 
 
 def _show_warning(message: Warning | str, *place: object) -> None:
-    PlainConsole(stderr=True).say(f"capio: warning: {message}", "yellow")
+    _say(f"capio: warning: {message}", "yellow")
 
 
 def _show_unraisable(failure: "sys.UnraisableHookArgs") -> None:
@@ -80,9 +79,15 @@ def _run() -> int | str | None:
             said = str(error) or type(error).__name__
             _complain(said if shortage in said else f"{said}\nThe host failed: {shortage}")
         else:
-            PlainConsole(stderr=True).say(traceback.format_exc())
+            _say(traceback.format_exc())
     return TestbedError.exit_status
 
 
 def _complain(message: str) -> None:
-    PlainConsole(stderr=True).say(f"capio: {message}", "red")
+    _say(f"capio: {message}", "red")
+
+
+def _say(text: str, style: str = "") -> None:
+    from capio.text import PlainConsole  # --help is not to wait for it
+
+    PlainConsole(stderr=True).say(text, style)

@@ -49,7 +49,7 @@ def bench(
         "capio-results/bench"
     ),
 ) -> None:
-    """Measure the emulator and the pure-capability compiler, side by side with others."""
+    """Measure the emulator and the compiler beside others, and what a user waits for."""
     chosen, against = _select(benchmarks.catalogue(quick), names or []), checked(against)
     if against and not any(_has(benchmark, Build.OTHER) for benchmark in chosen):
         raise InputError(
@@ -58,7 +58,7 @@ def bench(
     terminal, logs = PlainConsole(), out / "logs"
     if not names and (absence := toolchain.absence()):
         terminal.say(f"The compiler is left out. It {absence}")
-        chosen = [benchmark for benchmark in chosen if not benchmark.sampler]
+        chosen = [benchmark for benchmark in chosen if not benchmark.needs_toolchain]
     with outputs.lock(out):
         outputs.check(out / result.FILE)
         folder.check(
@@ -73,7 +73,7 @@ def bench(
             terminal.say(f"Other programs keep {busy:g} cores busy: expect noise.", "yellow")
         terminal.say("Host time and memory: the median, and then the lowest and the highest.")
         versions = dict(builds[Build.OURS].versions)
-        if any(benchmark.sampler for benchmark in chosen):
+        if any(benchmark.needs_toolchain for benchmark in chosen):
             versions |= find_toolchain().versions
         if against:
             versions[Build.OTHER.value] = machine.probe(against).version
@@ -110,7 +110,8 @@ def _select(catalogue: list[Benchmark], names: Sequence[str]) -> list[Benchmark]
 
 
 def _has(benchmark: Benchmark, wanted: Build) -> bool:
-    return any(variant.build is wanted for variant in benchmark.variants.values())
+    compared = [one.variant for one in benchmark.comparisons]
+    return wanted in (*compared, *(variant.build for variant in benchmark.variants.values()))
 
 
 def _builds(

@@ -17,32 +17,35 @@ SETTINGS: dict[str, Any] = {
     "rich_markup_mode": None,
 }
 
-# A function, or a `typer.Typer` for a command that has subcommands.
+# A function, or a `typer.Typer` for a command that has subcommands, and its line in the list.
 _TARGETS = {
-    "run": "scenarios:run",
-    "controls": "scenarios:controls",
-    "demo": "scenarios:demo",
-    "report": "report:report",
-    "list": "scenarios:list_scenarios",
-    "build": "build:build_all",
-    "bundle": "bundle:pack",
-    "doctor": "doctor:doctor",
-    "manifest": "manifest:app",
-    "new": "new:new",
-    "cc": "cc:cc",
-    "pytest": "cc:run_pytest",
-    "shell": "shell:shell",
-    "learn": "learn:learn",
-    "lab": "lab:app",
-    "trace": "trace:trace",
-    "audit": "audit:audit",
-    "stress": "stress:stress",
-    "soak": "soak:soak",
-    "serve": "serve:serve",
-    "eval": "evaluate:evaluate",
-    "bench": "bench:bench",
-    "conformance": "isa:conformance",
-    "differential": "isa:differential",
+    "run": ("scenarios:run", "Run scenarios, each in a fresh guest."),
+    "controls": (
+        "scenarios:controls",
+        "Run each attack without its defence, where it must succeed.",
+    ),
+    "demo": ("scenarios:demo", "Show attacks blocked by slices, and succeeding with pages."),
+    "report": ("report:report", "Remake report.html and junit.xml from a folder's results."),
+    "list": ("scenarios:list_scenarios", "Name the scenarios."),
+    "build": ("build:build_all", "Build the emulator, the guest and the device packs."),
+    "bundle": ("bundle:pack", "Pack a build, for machines that are not to compile."),
+    "doctor": ("doctor:doctor", "Say what this machine lacks, and how to get it."),
+    "manifest": ("manifest:app", "Check, draw, compare and suggest manifests."),
+    "new": ("new:new", "Start a project or a device pack of your own."),
+    "cc": ("cc:cc", "Compile and link for the guest."),
+    "pytest": ("cc:run_pytest", "Run the pytest that was installed with capio."),
+    "shell": ("shell:shell", "Give a prompt in the guest, and show blocked accesses."),
+    "learn": ("learn:learn", "Short lessons on CHERI, devices and C."),
+    "lab": ("lab:app", "Hand out and mark a 90-minute lab in C."),
+    "trace": ("trace:trace", "List, follow or summarise a trace."),
+    "audit": ("audit:audit", "Compare all that a driver can reach with its manifest."),
+    "stress": ("stress:stress", "Fuzz the guest's defences, and look for leaks."),
+    "soak": ("soak:soak", "Echo many packets, and check every byte."),
+    "serve": ("serve:serve", "Offer a server in the guest on 127.0.0.1, until interrupted."),
+    "eval": ("evaluate:evaluate", "Measure CAPIO against the kernel's sockets."),
+    "bench": ("bench:bench", "Measure the emulator, the compiler and the waits."),
+    "conformance": ("isa:conformance", "Run a folder of self-checking Morello programs."),
+    "differential": ("isa:differential", "Compare two emulators on the same random instructions."),
 }
 # These hand every argument on to another program.
 _WRAPPERS = {"cc", "pytest"}
@@ -54,7 +57,7 @@ _ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000,}")
 
 class _Commands(MutableMapping[str, Any]):
     def __init__(self) -> None:
-        self._known: dict[str, Any] = dict(_TARGETS)
+        self._known: dict[str, Any] = {name: target for name, (target, _) in _TARGETS.items()}
 
     def __getitem__(self, name: str) -> Any:
         if isinstance(target := self._known[name], str):
@@ -81,6 +84,11 @@ class Group(TyperGroup):
         super().__init__(**settings)
         added, self.commands = self.commands, _Commands()
         self.commands.update(added)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Without importing any."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _TARGETS.items()])
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not _WRAPPERS.intersection(args[:1]):

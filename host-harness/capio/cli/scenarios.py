@@ -2,6 +2,7 @@
 """The commands that run and list scenarios."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -50,6 +51,9 @@ Patterns = Annotated[
 CpusOption = Annotated[
     int, typer.Option(min=1, max=MAX_CPUS, metavar="N", help="CPUs of each guest, at least.")
 ]
+FreshOption = Annotated[
+    bool, typer.Option("--fresh", help="Boot each guest, and rewind none. It is slower.")
+]
 
 
 def run(
@@ -69,6 +73,7 @@ def run(
     cpus: CpusOption = 1,
     own: DriverOption = None,
     abi: AbiOption = None,
+    fresh: FreshOption = False,
 ) -> None:
     """Run scenarios, each in a fresh guest."""
     with report.checking_input(out):
@@ -87,7 +92,7 @@ def run(
             chosen = [unless_it_needs_a_manifest(one, loaded[one.manifest]) for one in chosen]
         tasks = [Task(scenario, loaded[names[scenario.name]]) for scenario in chosen]
         plan = Plan.make(tasks, qemu, shard, cpus, driver)
-    _run(plan, out, jobs)
+    _run(replace(plan, fresh=fresh), out, jobs)
 
 
 def controls(
@@ -105,6 +110,7 @@ def controls(
     jobs: JobsOption = None,
     shard: ShardOption = None,
     cpus: CpusOption = 1,
+    fresh: FreshOption = False,
 ) -> None:
     """Run each attack without its defence, to show that it can succeed."""
     with report.checking_input(out):
@@ -119,7 +125,7 @@ def controls(
             for one in set_up(attacks, *given)
         ]
         plan = Plan.make(tasks, checked(qemu), shard, cpus)
-    _run(plan, out, jobs)
+    _run(replace(plan, fresh=fresh), out, jobs)
 
 
 def _attacks_among(chosen: list[scenarios.Scenario]) -> list[scenarios.AttackScenario]:

@@ -6,9 +6,11 @@ descriptors, and files are named relative to the machine's folder. So no port ca
 path needs escaping or has a length limit.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from capio.build import model
 from capio.machine import disks, hardware
@@ -17,6 +19,7 @@ from capio.network.host import GUEST_MAC
 
 MAC = GUEST_MAC
 WIRE_FILE = "wire.pcap"
+CAPTURE = {"qom-type": "filter-dump", "id": "wire", "netdev": "net", "file": WIRE_FILE}
 SWITCHES = "capio.off"
 """The boot parameter that switches defences off."""
 
@@ -56,6 +59,17 @@ def has_network(config: Config) -> bool:
     return any(device.backend == "network" for device in config.maps)
 
 
+def disk_file(image: str) -> dict[str, Any]:
+    """The block node of an image's file. Disks are scratch, so they are never synced."""
+    node = {"driver": "file", "node-name": f"file-{image}"}
+    return node | {"filename": image, "cache": {"no-flush": True}}
+
+
+def disk(image: str) -> dict[str, Any]:
+    """The block node above that, which a device is given."""
+    return {"driver": "raw", "node-name": image, "file": disk_file(image)["node-name"]}
+
+
 def _kernel_command_line(config: Config) -> str:
     switches = [f"{SWITCHES}={','.join(config.defences_off)}"] if config.defences_off else []
     small = [f"pci:{each.found.pci_id}" for each in config.attachments if each.has_small_bar]
@@ -64,11 +78,11 @@ def _kernel_command_line(config: Config) -> str:
 
 
 def _device_options(config: Config, wire: int) -> Iterator[tuple[str, str]]:
-    """The first network card gets the wire. Disks are scratch, so they are never synced."""
+    """The first network card gets the wire."""
     card = next((device for device in config.maps if device.backend == "network"), None)
     images = disks.images(config.maps)
     for image in images:
-        yield "-drive", f"if=none,id={image},file={image},format=raw,cache=unsafe"
+        yield from (("-blockdev", json.dumps(node)) for node in (disk_file(image), disk(image)))
 
     for number, attached in enumerate(config.attachments, 1):
         options = {"romfile": ""}
@@ -79,7 +93,7 @@ def _device_options(config: Config, wire: int) -> Iterator[tuple[str, str]]:
             options |= {"netdev": "net", "mac": MAC}
             yield "-netdev", f"socket,id=net,fd={wire}"
             if config.capture:
-                yield "-object", f"filter-dump,id=wire,netdev=net,file={WIRE_FILE}"
+                yield "-object", json.dumps(CAPTURE)
         if attached.device.backend == "disk" and not attached.disks:
             options["drive"] = images.pop(0)
         for backend in hardware.backends(attached.found.properties - options.keys()):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""The guest's serial console, where commands are typed and panics appear."""
+"""The guest's serial console, where panics appear and a person can type."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from pathlib import Path
 import pexpect
 from pexpect.fdpexpect import fdspawn
 
-from capio.errors import InputError, TestbedError
+from capio.errors import TestbedError
 from capio.machine.reactor import Reactor
 
 # BusyBox's line editor drops what is typed past 1,022 characters.
@@ -26,27 +26,6 @@ _PANIC = re.compile(r"\n(?:\[[ \d.]+\] )?Kernel panic - not syncing: ([^\r\n]*)[
 # pexpect keeps all since its last match, and copies it on each read. No line of Linux's is so long.
 _STALE = re.compile(r"(?<=.{1024})(?=.{1024}\Z).", re.DOTALL)
 _UNTYPABLE = re.compile(r"[^ -~]|capio[#>]")
-
-
-def check_arguments(argv: Sequence[object]) -> None:
-    """Raise InputError unless a program can be given each of these."""
-    for word in argv:
-        if not isinstance(word, str):
-            raise InputError(f"an argument of a guest program is a str, not {word!r}")
-        if "\0" in word:
-            raise InputError("an argument of a guest program cannot hold a NUL")
-
-
-def command_line(argv: Sequence[str]) -> str:
-    """A line of printable ASCII from which the shell gets exactly `argv`."""
-    check_arguments(argv)
-    line = " ".join(map(_quote, argv))
-    if len(line) > MAX_LINE:
-        raise InputError(
-            f"a guest command can be {MAX_LINE} characters long, and this one has {len(line)}: "
-            "give the guest a script with `files`"
-        )
-    return line
 
 
 def _quote(word: str) -> str:
@@ -75,6 +54,9 @@ class _Log:
         start = text.rfind(_CURSOR_QUERY[0])
         self._held = text[start:] if _CURSOR_QUERY.startswith(text[start:]) else ""
         self._file.write(text.removesuffix(self._held))
+
+    def add(self, line: str) -> None:
+        print(line, end="", file=self._file, flush=True)
 
     @property
     def held(self) -> str:
@@ -135,6 +117,13 @@ class Console:
         with suppress(ConnectionError):  # the next read finds the emulator gone
             self._spawn.sendline(line)
 
+    def note(self, what: str, argv: Sequence[str]) -> None:
+        """Add a line to the log, as a comment in printable ASCII. The guest does not see it."""
+        try:
+            self._log.add(f"# {what}: {' '.join(map(_quote, argv))}\n")
+        except OSError as error:
+            raise TestbedError(f"cannot write {self._path}: {error.strerror}") from error
+
     def hand_over(self, reader: Callable[[bytes], None]) -> None:
         """Give the console to a person. `reader` gets all that it shows, and `press` types."""
         self._log.reader = reader
@@ -156,10 +145,10 @@ class Console:
         return self.text + self._log.held
 
     def resume(self, text: str) -> None:
-        """Go on from the prompt at the end of what an earlier console saved."""
+        """Go on from the end of what an earlier console saved."""
         self._log.write(text.encode().decode(_ANY_BYTES))
         self._log.flush()
-        self.at_prompt = True
+        self.at_prompt = bool(_PROMPT.match(text))
 
     def close(self) -> None:
         """Close the log."""

@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from capio import memo, paths
 from capio.errors import InputError, TestbedError
 from capio.machine import cheribuild, space
 from capio.machine.excerpt import tail
@@ -55,6 +56,14 @@ def probe(path: Path, cpu: str = "morello") -> Emulator:
 
 @functools.cache
 def _probe(path: Path, cpu: str, _modified: int) -> Emulator:
+    identify = functools.partial(_identify, path, cpu)
+    # Any other may be a script, which can stay the same while what it runs changes.
+    if path.is_relative_to(paths.cache_dir()):
+        return Emulator(path, *memo.recall([path], cpu, tuple[str, bool], identify))
+    return Emulator(path, *identify())
+
+
+def _identify(path: Path, cpu: str) -> tuple[str, bool]:
     version = re.search(r"^QEMU emulator version (.+)", _ask(path, "--version"), re.MULTILINE)
     if version is None:
         raise InputError(f"{path} is not a Morello emulator: it is not QEMU's system emulator")
@@ -62,7 +71,7 @@ def _probe(path: Path, cpu: str, _modified: int) -> Emulator:
         raise InputError(
             f"{path} is not a Morello emulator: this QEMU {version[1]} has no `{cpu}` CPU"
         )
-    return Emulator(path, version[1].strip(), "access-log" in _ask(path, "-object", "help").split())
+    return version[1].strip(), "access-log" in _ask(path, "-object", "help").split()
 
 
 def _ask(path: Path, *arguments: str) -> str:

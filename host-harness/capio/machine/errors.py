@@ -28,10 +28,6 @@ class DiskFullError(TestbedError):
     """There is no room for the logs. That is the host's failure, and says nothing of the guest."""
 
 
-class LostInputError(MachineError):
-    """What the guest's shell got is not what was typed."""
-
-
 class DeadlineError(MachineError):
     """The guest is alive, but what was waited for did not happen in time."""
 

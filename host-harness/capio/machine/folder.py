@@ -6,7 +6,8 @@ from pathlib import Path
 
 from capio import outputs
 from capio.machine import command, disks
-from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE
+from capio.machine.instance import EMULATOR_FILE
+from capio.machine.session import CONSOLE_FILE
 from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
 from capio.trace.maps import KEPT_MAP
 

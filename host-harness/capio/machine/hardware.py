@@ -6,14 +6,13 @@ import functools
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from capio import outputs, paths
-from capio.build import inputs, model
+from capio import memo
+from capio.build import model
 from capio.errors import InputError
 from capio.machine.inquiry import RefusedError, ask, hmp, qmp
 
@@ -109,9 +108,12 @@ def describe(
     has and is not given. `disks` are further devices to make with it. Any backend is supplied.
     Raises InputError if it is no PCI device of this emulator, or cannot be made.
     """
-    files = tuple(map(_identity, (Path(__file__), qemu, *models)))
     question = device, tuple((defaults or {}).items()), tuple(disks)
-    return _cached(inputs.key(files, question), qemu, tuple(models), question)
+    inspect = functools.partial(_inspect, qemu, models, question)
+    try:
+        return memo.recall([Path(__file__), qemu, *models], question, PciDevice, inspect)
+    except OSError as error:
+        raise InputError(f"cannot use {error.filename}: {error.strerror}") from error
 
 
 def stand_in(backend: str, name: str) -> tuple[str, str]:
@@ -134,27 +136,6 @@ def bare_board(device: str, properties: Iterable[str], disks: Sequence[str] = ()
     for n, each in enumerate(disks):
         arguments += (*stand_in("drive", f"disk{n}"), "-device", f"{each},drive=disk{n}")
     return arguments
-
-
-def _identity(path: Path) -> tuple[str, int, int]:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise InputError(f"cannot use {path}: {error.strerror}") from error
-    return str(path.resolve()), status.st_size, status.st_ctime_ns
-
-
-@functools.cache
-def _cached(key: str, qemu: Path, models: tuple[Path, ...], question: _Question) -> PciDevice:
-    path = paths.cache_dir() / "pci-devices" / f"{key}.json"
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=PciDevice)
-    found = _inspect(qemu, models, question)
-    with suppress(OSError):  # a read-only cache only costs time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with outputs.drafting(path) as file:
-            file.write(msgspec.json.encode(found))
-    return found
 
 
 def _inspect(qemu: Path, models: Sequence[Path], question: _Question) -> PciDevice:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from capio.errors import InputError
 from capio.machine import command
 from capio.machine.config import Config
+from capio.machine.instance import unread
 from capio.machine.session import Session
 from capio.machine.wire import Wire
 
@@ -32,6 +33,12 @@ class Link(ABC):
     def send(self, *frames: bytes) -> None:
         """Put Ethernet frames on the wire."""
         self._wire.send(frames)
+
+    @property
+    def unsent(self) -> int:
+        """A measure of what has been put on the wire, and the emulator has yet to take."""
+        cable = self._session.wire.cable
+        return len(cable.unsent) + unread(cable.connection)
 
     def poll(self, timeout: float = 0) -> bytes | None:
         """The guest's next frame, or None if it sends none in time."""

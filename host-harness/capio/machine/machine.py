@@ -2,45 +2,40 @@
 """One booted guest."""
 
 import itertools
-import re
+import os
 import shlex
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from capio.build import Artifacts, cpio
+from capio.build import Artifacts
 from capio.errors import InputError, TestbedError
-from capio.machine import command, disks, folder, inquiry, overlay, records, space
+from capio.machine import disks, folder, inquiry, records, requests, rewinding, space
 from capio.machine.attachment import attach
-from capio.machine.config import MAPS_PATH, Config
-from capio.machine.console import Console, check_arguments, command_line
+from capio.machine.config import Config
+from capio.machine.console import Console
 from capio.machine.emulator import probe
-from capio.machine.errors import DeadlineError, LostInputError, MachineError
+from capio.machine.errors import DeadlineError, MachineError
 from capio.machine.excerpt import file_tail
+from capio.machine.instance import EMULATOR_FILE, Instance
 from capio.machine.link import Link
 from capio.machine.process import TIMEOUT, Process, Result
 from capio.machine.recorder import Recorder
-from capio.machine.session import CONSOLE_FILE, EMULATOR_FILE, Session
+from capio.machine.session import CONSOLE_FILE, Session
 from capio.machine.silence import Silence
-from capio.machine.snapshot import Snapshot, Snapshots, State, can_save
+from capio.machine.snapshot import Snapshots, can_save
+from capio.machine.startup import Origin, Startup
 from capio.machine.warning import warning_in
 from capio.manifest import admit
-from capio.manifest.packs import is_shipped
-from capio.manifest.reading import printable
 from capio.trace import Event, Grant, Layout, Mmio, grants, strays
-from capio.trace.maps import KEPT_MAP
 
 _LARGEST_UID = (1 << 32) - 2
-_BOOT_SECONDS = 120
-# The supervisor's record leaves before the shell's prompt, but by another way.
-_ACCEPT_SECONDS = 2
 _FOLLOW_SECONDS = 0.05
-_NO_MEMORY = re.compile(r"Initramfs unpacking failed|Out of memory|deadlocked on memory")
 
 
 class Machine(Link):
@@ -69,6 +64,8 @@ class Machine(Link):
         """Whether the log has shown the host's read of a register. Traces leave those out."""
         self.boot_seconds = 0.0
         """Host time from starting the emulator to the guest's first prompt."""
+        self.origin: Origin = "booted"
+        """How the guest came to its first prompt."""
         self.keeps_trace = self.config.log_level != "none"
         """Whether leaving the `with` block writes the trace."""
         devices = [policy.device for policy in self.config.manifests.values()]
@@ -84,9 +81,6 @@ class Machine(Link):
         self._snapshots = snapshots if logged else None
         self._recorder = Recorder(self.config, self.emulator, self.directory, self.qmp)
         self._stack: ExitStack | None = None
-        self._init: records.Ready | records.Failed | None = None
-        self._is_dated = False
-        self._accepted: list[bytes] | None = None
         self._jobs = itertools.count(1)
         self._processes: dict[int, Process] = {}
         self._is_overdue = False
@@ -96,16 +90,11 @@ class Machine(Link):
         started = time.monotonic()
         with ExitStack() as stack, space.blaming_the_host(self.directory):
             self._attach()
-            config = overlay.loaded(self.config)
-            if snapshot := self._snapshots and self._snapshots.find(config):
-                # A saved guest has unpacked its files, and never reboots.
-                self._launch(stack, [cpio.archive([])], snapshot.state)
-                self._session.console.resume(snapshot.console)
-                self._recorder.restore(snapshot)
-                self.qmp("cont")
-                self._set_clock()
-            else:
-                self._boot(stack, config)
+            self._startup = Startup(
+                self, self._artifacts, self._recorder, self._snapshots, self._take_over
+            )
+            self._startup.start(stack)
+            self.origin = self._startup.origin
             self._stack = stack.pop_all()
         self.boot_seconds = time.monotonic() - started
         return self
@@ -130,6 +119,9 @@ class Machine(Link):
             except TestbedError:
                 if error is None:
                     raise
+            else:
+                with suppress(TestbedError):  # the next machine then starts another emulator
+                    self._startup.hand_on()
 
     def check(self) -> None:
         """Raise a panic, a WARN, a limit or the emulator's end, unless a call has raised it."""
@@ -170,7 +162,6 @@ class Machine(Link):
             raise InputError("start needs a program, and can hold it only if it is traced")
         if follow_forks and not hold:
             raise InputError("follow_forks needs hold")
-        check_arguments(argv)
         of_role = self.config.user_of(role)
         if root and user:
             raise InputError(f"a program runs as root or as user {user}, not both")
@@ -178,23 +169,13 @@ class Machine(Link):
         if not isinstance(uid, int) or not 0 <= uid <= _LARGEST_UID:
             raise InputError(f"a user is a number from 0 to {_LARGEST_UID}, not {uid!r}")
         job = next(self._jobs)
-        words = ["supervise", f"-i{job}", f"-u{uid:d}"]
-        words += ["-H"] * hold + ["-F"] * follow_forks + ["-n"] * (not traced) + ["--", *argv]
-        line = command_line(words)
+        request = requests.start(job, uid, argv, traced, hold, follow_forks)
         process = self._processes[job] = Process(self, shlex.join(argv))
 
         what = f"`{process.command}` to start"
-        self._wait_for_prompt(what)
-        self._accepted = None
-        self._session.console.type(line)
-        self._wait_for_prompt(what)
-        self._session.wait(lambda: self._accepted, what, _ACCEPT_SECONDS)
-        if self._accepted != [word.encode(errors="surrogateescape") for word in words]:
-            got = b" ".join(self._accepted or [b"nothing"]).decode(errors="replace")
-            self._session.fail(
-                LostInputError,
-                f"the console lost characters of `{process.command}`: the supervisor got {got}",
-            )
+        self._session.console.note(f"user {uid:d} runs", argv)
+        if error := self._ask(request, what):
+            raise MachineError(f"the guest cannot start `{process.command}`: {os.strerror(error)}")
         self.wait_for(lambda: process.pid, what, TIMEOUT)
         return process
 
@@ -209,6 +190,10 @@ class Machine(Link):
     ) -> Result:
         """Run a program to its end."""
         return self.start(*argv, root=root, role=role, user=user, traced=traced).wait(timeout)
+
+    def signal(self, pid: int, number: int) -> int:
+        """Send a signal to a process of the guest. Returns 0, or else the errno."""
+        return self._ask(requests.signal(pid, number), f"signal {number:d} to be sent")
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
         """Serve the guest until `condition` holds. `what` completes "waiting for ..."."""
@@ -244,7 +229,7 @@ class Machine(Link):
 
     @property
     def terminal(self) -> Console:
-        """The console itself, for a person to type at. `start` and `run` then cannot be used."""
+        """The console itself, for a person to type at."""
         return self._session.console
 
     # The view from outside
@@ -369,6 +354,8 @@ class Machine(Link):
 
     def qmp(self, command: str, /, **arguments: Any) -> Any:
         """Run a QMP command and return its result."""
+        if not rewinding.is_harmless(command):
+            self._startup.forgo_rewinding()
         return self._session.qmp(command, arguments)
 
     @property
@@ -386,62 +373,22 @@ class Machine(Link):
         self.config = replace(self.config, attachments=found)
         self._snapshots = self._snapshots if can_save(self.config) else None
 
-    def _launch(self, stack: ExitStack, initramfs: list[bytes], state: State | None = None) -> None:
-        try:
-            stack.enter_context(folder.taken(self.directory))
-            if (policy := self.config.manifest) and not is_shipped(policy.device):
-                (self.directory / KEPT_MAP).write_text(policy.device.text, encoding="utf-8")
-            disks.create(self._disks)
-            self._recorder.open(stack)
-            self._session = Session(
-                stack,
-                program=[str(self.emulator.path), *self._recorder.backend.arguments()],
-                kernel=self._artifacts.kernel,
-                initramfs=initramfs,
-                state=state,
-                config=self.config,
-                directory=self.directory,
-                on_record=self._take_record,
-                activity=self.polling,
-                interrupt=self._interrupt,
-            )
-        except OSError as error:
-            raise MachineError(f"cannot start the emulator: {error}") from error
-        self._recorder.attach(self._session)
+    def _take_over(self, stack: ExitStack, instance: Instance) -> Session:
+        self._session = Session(
+            stack,
+            instance,
+            config=self.config,
+            directory=self.directory,
+            on_record=self._take_record,
+            activity=self.polling,
+            interrupt=self._interrupt,
+        )
+        return self._session
 
-    def _boot(self, stack: ExitStack, config: Config) -> None:
-        try:
-            image = b"".join(path.read_bytes() for path in config.images)
-            initramfs = [image, overlay.archive(config)]
-        except OSError as error:
-            raise MachineError(f"cannot read the guest's image: {error}") from error
-        overlay.check(config, *initramfs)
-        self._launch(stack, initramfs)
-        self.qmp("cont")
-        try:
-            self.wait_for(lambda: self._init, "the guest to boot", _BOOT_SECONDS)
-        except MachineError as error:
-            if _NO_MEMORY.search(self.console):
-                raise overlay.no_room(config, initramfs) from error
-            raise
-        if isinstance(self._init, records.Failed):
-            if self._init.step == "unpacking":
-                raise overlay.no_room(config, initramfs, self._init.reason)
-            raise self._boot_error(self._init)
-        self._set_clock()
-        self._wait_for_prompt("the guest's shell")
-        # A restored guest gets blank disks, so it must not have seen others.
-        if self._snapshots and disks.are_blank(self._disks):
-            with self._paused():
-                state, events = self._session.save_state(), tuple(self.events())
-                console = self._session.console.save()
-            self._snapshots.add(Snapshot(config, state, console, self.layout, events))
-            self._set_clock()  # it stood meanwhile
-
-    def _set_clock(self) -> None:
-        self._is_dated = False
-        self._session.send_date()
-        self.wait_for(lambda: self._is_dated, "the guest to set its clock", TIMEOUT)
+    def _ask(self, request: bytes, what: str) -> int:
+        errors = self._session.request(request)
+        self.wait_for(errors, what, TIMEOUT)
+        return errors()[0]
 
     def _finish(self, has_failed: bool) -> None:
         self._session.check()
@@ -451,37 +398,17 @@ class Machine(Link):
             self._recorder.save()
         self._session.check()
 
-    def _boot_error(self, failure: records.Failed) -> Exception:
-        if failure.step == "manifest" and self.config.manifest is not None:
-            path, _, reason = failure.reason.partition(": ")
-            manifest = self.config.manifests.get(path, self.config.manifest)
-            return InputError(f"{manifest.path}: in the guest's kernel: {reason or path}")
-        for device in self.config.maps:
-            if failure.step == f"{MAPS_PATH}/{device.name}":
-                said = "\n".join(map(printable, failure.reason.split("\n")))
-                return InputError(f"the stub of {device.folder} failed. The kernel said:\n{said}")
-        if failure.reason.startswith(f"{command.SWITCHES}: "):
-            return InputError(failure.reason)
-        return MachineError(f"the guest's init failed at {failure.step}: {failure.reason}")
-
-    def _wait_for_prompt(self, what: str) -> None:
-        self.wait_for(lambda: self._session.console.at_prompt, what, TIMEOUT)
-
     def _take_record(self, record: records.Record) -> None:
         watchdog = self._session.watchdog
         match record:
-            case records.Ready() | records.Failed():
-                self._init = record
-            case records.Dated():
-                self._is_dated = True
+            case records.Waiting() | records.Ready() | records.Failed():
+                self._startup.heard = record
             case records.Layout():
                 newer = Layout.parse(record.regions, record.windows, record.grants)
                 self._recorder.set_layout(self.layout.updated(newer))
                 watchdog.check("windows", len(self.layout.windows), "the windows that were mapped")
             case records.Closed():
                 self._recorder.set_layout(self.layout.with_closed(record.windows))
-            case records.Accepted():
-                self._accepted = [records.raw(word) for word in record.argv]
             case records.JobRecord() if record.id in self._processes:
                 process = self._processes[record.id]
                 process.update(record)

@@ -5,10 +5,10 @@ What is sure to fail is refused here. The guest's init checks the rest against a
 its kernel knows how much room there is: see guest/init/unpacked.c.
 """
 
+import functools
 import os
 import stat
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from capio.build import cpio
@@ -28,14 +28,14 @@ _SPARE = 48 * MIB
 _MEMORY_STEP = 64 * MIB
 
 
-def loaded(config: Config) -> Config:
-    """The configuration with each file's present contents, so that no snapshot has older ones."""
+def read(config: Config) -> dict[str, bytes]:
+    """The present contents of each of the user's files, so that no snapshot has older ones."""
     files: dict[str, bytes] = {}
     room = LARGEST
     for name, source in config.files.items():
         data = files[name] = _read(name, source, room)
         room -= len(data)
-    return replace(config, files=files)
+    return files
 
 
 def _read(name: str, source: object, room: int) -> bytes:
@@ -57,12 +57,16 @@ def _read(name: str, source: object, room: int) -> bytes:
     return data
 
 
-def archive(config: Config) -> bytes:
-    """What to append to the initramfs: manifests, maps and files, and then the list of them."""
+def policy(config: Config) -> dict[str, bytes]:
+    """The manifests and the maps, as init looks for them."""
     files = {path: manifest.to_blob() for path, manifest in config.manifests.items()}
     for manifest in config.manifests.values():
         files[f"{MAPS_PATH}/{manifest.device.name}"] = encode_map(manifest.device)
-    files |= {name: _read(name, source, LARGEST) for name, source in config.files.items()}
+    return files
+
+
+def archive(files: Mapping[str, bytes]) -> bytes:
+    """What to append to the initramfs: these, and then the list of them."""
     try:
         packed = cpio.archive(cpio.file(name, data, 0o755) for name, data in files.items())
         entries = (f"{len(data)}/{cpio.member_path(name)}\0" for name, data in files.items())
@@ -73,18 +77,28 @@ def archive(config: Config) -> bytes:
 
 def check(config: Config, image: bytes, added: bytes) -> None:
     """Raise InputError if the archive `added` would damage `image`, or cannot fit beside it."""
-    present = {member.path: member for member in cpio.members(image)}
-    _check_places(config.files, present)
+    check_places(config.files, members(tuple(config.images)))
     if _least_memory([image, added]) > config.memory_mib * MIB:
         raise no_room(config, [image, added])
+
+
+@functools.lru_cache(maxsize=8)
+def members(images: tuple[Path, ...]) -> dict[str, cpio.Member]:
+    """What a guest has of itself. Images never change."""
+    return {member.path: member for path in images for member in cpio.members(path.read_bytes())}
+
+
+def in_pages(files: Mapping[str, bytes]) -> int:
+    """No less than the memory that these take in the guest, with their folders."""
+    return sum(len(data) + (1 + name.count("/")) * _PAGE for name, data in files.items())
 
 
 def no_room(config: Config, archives: Iterable[bytes], lost: str = "") -> InputError:
     """The error for a guest that is too small for its archives, and so `lost` a file."""
     archives = list(archives)
     # tmpfs allows one file or folder for each page that it may fill.
-    members = sum(1 for data in archives for _ in cpio.members(data))
-    wanted = (_least_memory(archives) + 2 * members * _PAGE) * 17 // 16 + _SPARE
+    count = sum(1 for data in archives for _ in cpio.members(data))
+    wanted = (_least_memory(archives) + 2 * count * _PAGE) * 17 // 16 + _SPARE
     enough = (wanted + -wanted % _MEMORY_STEP) // MIB
     if enough <= config.memory_mib:
         return InputError(f"the guest's kernel could not unpack {lost or 'its files'}")
@@ -101,10 +115,13 @@ def _least_memory(archives: list[bytes]) -> int:
     return sum(map(len, archives)) + 2 * sum(size + -size % _PAGE for size in sizes.values())
 
 
-def _check_places(names: Iterable[str], present: dict[str, cpio.Member]) -> None:
+def check_places(names: Iterable[str], present: dict[str, cpio.Member]) -> None:
     """Linux removes whatever is in a member's way, or else skips the member."""
-    for name in names:
-        path = cpio.member_path(name)
+    try:
+        paths = {name: cpio.member_path(name) for name in names}
+    except ValueError as error:
+        raise InputError(f"cannot add a file to the guest: {error}") from error
+    for name, path in paths.items():
         whole = "/" / path
         if path.parts[0] in _MOUNTED:
             problem = f"the guest mounts its own /{path.parts[0]}"

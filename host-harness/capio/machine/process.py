@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A guest program, as its supervisor reports it."""
 
+import errno
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from signal import SIGCONT, SIGKILL, SIGTERM, SIGUSR1, Signals
@@ -59,7 +61,7 @@ class Result:
 class _Guest(Protocol):
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None: ...
 
-    def run(self, *argv: str, root: bool) -> Result: ...
+    def signal(self, pid: int, number: int) -> int: ...
 
 
 class Process:
@@ -136,9 +138,7 @@ class Process:
     def kill(self, signal: int = SIGKILL) -> None:
         """Send a signal, unless the program has ended."""
         if self.result is None:
-            sent = self._signal(self.pid, signal)
-            if self.result is None:
-                sent.check()
+            self._signal(self.pid, signal)
 
     def terminate(self, timeout: float = TIMEOUT) -> Result:
         """Send SIGTERM, and wait for the end."""
@@ -149,7 +149,7 @@ class Process:
         """Let a program that was started with `hold` finish its exit, and wait for that."""
         self.wait(timeout)
         if not self._gone:
-            self._signal(self._supervisor, SIGUSR1).check()
+            self._signal(self._supervisor, SIGUSR1)
             self.machine.wait_for(lambda: self._gone, f"`{self.command}` to go", timeout)
 
     def update(self, record: records.JobRecord) -> None:
@@ -184,8 +184,12 @@ class Process:
             stderr=self.stderr,
         )
 
-    def _signal(self, pid: int, signal: int) -> Result:
-        return self.machine.run("kill", f"-{int(signal)}", str(pid), root=True)
+    def _signal(self, pid: int, signal: int) -> None:
+        error = self.machine.signal(pid, signal)
+        if error == errno.ESRCH:  # so the news of its end is on its way
+            self.wait()
+        elif error:
+            raise ProgramError(f"cannot signal `{self.command}`: {os.strerror(error)}")
 
     def _before_end(self, done: Callable[[], bool], action: str, timeout: float) -> None:
         self.machine.wait_for(

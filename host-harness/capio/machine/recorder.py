@@ -13,7 +13,7 @@ from capio.machine.config import Config
 from capio.machine.emulator import Emulator
 from capio.machine.limits import MIB
 from capio.machine.session import Session
-from capio.machine.snapshot import Snapshot
+from capio.machine.snapshot import Stage
 from capio.trace import Blocked, Dma, Event, Header, Layout, live, named
 from capio.trace.live import LAYOUT_FILE, RAW_LOG, TRACE_FILE
 from capio.trace.spool import Spool
@@ -57,10 +57,10 @@ class Recorder:
         self._session = session
         self.backend.watch(session)
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, stage: Stage) -> None:
         """Go on from a boot that another machine recorded."""
-        self.set_layout(snapshot.layout)
-        self._spool.extend(self._watched(snapshot.events))
+        self.set_layout(stage.layout)
+        self._spool.extend(self._watched(stage.events))
 
     def set_layout(self, layout: Layout) -> None:
         """Place the coming events by this one."""

@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """What init and the supervisors send on the results channel. See guest/init/record.h."""
 
-import os
-import struct
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, TypeAlias
@@ -14,7 +11,6 @@ from capio.machine.errors import MachineError
 from capio.trace.events import Hex, decode_hex
 
 _LONGEST = 32768  # RECORD_MAX of guest/init/record.c
-_CLOCK = struct.Struct("<qq32s")
 
 
 class _Record(msgspec.Struct, frozen=True, tag_field="record", tag=str.lower):
@@ -25,8 +21,14 @@ class Ready(_Record, frozen=True):
     """Init has finished."""
 
 
-class Dated(_Record, frozen=True):
-    """Init has set the clock."""
+class Waiting(_Record, frozen=True):
+    """Init has booted as far as it can without a policy."""
+
+
+class Done(_Record, frozen=True):
+    """Init has carried out the next request, or failed with this errno."""
+
+    error: int
 
 
 class Failed(_Record, frozen=True):
@@ -48,12 +50,6 @@ class Closed(_Record, frozen=True):
     """The slicer's list of the windows that closed last."""
 
     windows: str
-
-
-class Accepted(_Record, frozen=True):
-    """A supervisor has been given this command line."""
-
-    argv: list[str]
 
 
 class JobRecord(_Record, frozen=True):
@@ -106,7 +102,7 @@ class Alone(JobRecord, frozen=True):
 
 
 _OfJob: TypeAlias = Started | Output | Stopped | Ended | Held | ChildFaulted | Alone
-Record: TypeAlias = Ready | Dated | Failed | Layout | Closed | Accepted | _OfJob
+Record: TypeAlias = Ready | Waiting | Done | Failed | Layout | Closed | _OfJob
 _decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, dec_hook=decode_hex)
 
 
@@ -132,11 +128,6 @@ def endings(data: bytes) -> dict[int, Ended]:
             if isinstance(record := _decoder.decode(line), Ended):
                 found[record.id] = record
     return found
-
-
-def clock_message() -> bytes:
-    """The host's date and a random seed, for guest/init/clock.c."""
-    return _CLOCK.pack(*divmod(time.time_ns(), 10**9), os.urandom(32))
 
 
 def raw(text: str) -> bytes:

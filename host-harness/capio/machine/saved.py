@@ -1,85 +1,85 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""Snapshots kept in the cache, so that a command need not boot what an earlier one has."""
+"""Snapshots kept in the cache, so that a command need not boot what an earlier one has.
 
-import hashlib
+A file has the emulator's stream, which is read from where it lies, then the stage, then a trailer.
+"""
+
+import mmap
 import os
+import struct
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from capio import outputs, paths
-from capio.build import Artifacts
-from capio.machine import command, overlay
-from capio.machine.config import Config
-from capio.machine.snapshot import Snapshot, Snapshots, State
-from capio.trace import Event, Layout
+from capio.machine.snapshot import Snapshot, Snapshots, Stage
 from capio.trace.events import decode_hex, encode_hex
 
-_FORMAT = 2
-_CHECKSUM_SIZE = 4
+FRESH_VARIABLE = "CAPIO_FRESH"
+
+_TRAILER = struct.Struct("<QI")  # the stream's size, and a checksum of all but the trailer
 _OUR_NAMES = 32 * "[0-9a-f]" + ".snapshot"
-
-
-class _Contents(msgspec.Struct):
-    state: bytes
-    console: str
-    layout: Layout
-    events: tuple[Event, ...]
 
 
 class SavedSnapshots(Snapshots):
     """Processes may share the folder. A file that is damaged or cannot be written costs a boot."""
 
-    def __init__(self, artifacts: Artifacts, folder: Path | None = None, kept: int = 8) -> None:
-        super().__init__(kept)
-        self._artifacts = artifacts
+    def __init__(self, folder: Path | None = None, warm: int = 4) -> None:
+        super().__init__(warm=warm)
         self._folder = folder or paths.cache_dir() / "snapshots"
+        self._room = paths.cache_room().snapshots
 
-    def find(self, config: Config) -> Snapshot | None:
-        """The snapshot of this emulator, image and configuration, if a whole one is there."""
-        path = self._path(config)
-        try:
-            data = memoryview(path.read_bytes())
-            checksum, body = data[:_CHECKSUM_SIZE], data[_CHECKSUM_SIZE:]
-            if checksum != _checksum(body):
-                return None
-            saved = msgspec.msgpack.decode(body, type=_Contents, dec_hook=decode_hex)
-        except (OSError, msgspec.DecodeError):
-            return None
-        with suppress(OSError):  # a read-only cache is still good to read
-            os.utime(path)
-        return Snapshot(config, State(saved.state), saved.console, saved.layout, saved.events)
+    def find(self, key: str) -> Snapshot | None:
+        """The snapshot of that stage, if a whole one is there."""
+        if found := super().find(key):
+            return found
+        with suppress(OSError, ValueError, struct.error), self._path(key).open("rb") as file:
+            if (stage := _stage_in(file.fileno())).key == key:
+                super().add(found := Snapshot(stage, os.dup(file.fileno())))
+                os.utime(file.fileno())  # a read-only cache is still good to read
+        return found
 
-    def add(self, snapshot: Snapshot) -> None:
-        """Keep this one, in place of the least recently used if there are too many."""
-        state = snapshot.state.path.read_bytes()
-        contents = _Contents(state, snapshot.console, snapshot.layout, snapshot.events)
-        body = msgspec.msgpack.encode(contents, enc_hook=encode_hex)
-        with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with outputs.drafting(self._path(snapshot.config)) as stream:
-                stream.writelines([_checksum(body), body])
-            ours = self._folder.glob(_OUR_NAMES)
-            by_last_use = sorted(ours, key=lambda path: path.stat().st_mtime_ns)
-            for path in by_last_use[: -self._kept]:
-                path.unlink()
+    def add(self, snapshot: Snapshot, lasting: bool = True) -> None:
+        """Keep this one, in place of the least recently used if they take too much room."""
+        super().add(snapshot)
+        stage = msgspec.msgpack.encode(snapshot.stage, enc_hook=encode_hex)
+        with suppress(OSError), mmap.mmap(snapshot.descriptor, 0, prot=mmap.PROT_READ) as stream:
+            if lasting and len(stream) < self._room:
+                trailer = _TRAILER.pack(len(stream), zlib.crc32(stage, zlib.crc32(stream)))
+                self._folder.mkdir(parents=True, exist_ok=True)
+                with outputs.drafting(self._path(snapshot.stage.key)) as file:
+                    file.writelines([stream, stage, trailer])
+                self._prune()
 
-    def _path(self, config: Config) -> Path:
-        built = self._artifacts
-        # Configurations are compared by what the emulator is given, so a file's contents count.
-        arguments = command.arguments(config, built.kernel, command.Descriptors(*range(6)))
-        files = [_identity(path) for path in (built.qemu, built.kernel, *config.images)]
-        key = hashlib.sha256(repr((_FORMAT, files, arguments, config.log_level)).encode())
-        key.update(overlay.archive(config))
-        return self._folder / f"{key.hexdigest()[:32]}.snapshot"
+    def _prune(self) -> None:
+        files = {path: path.stat() for path in self._folder.glob(_OUR_NAMES)}
+        used = 0
+        for path in sorted(files, key=lambda path: -files[path].st_mtime_ns):
+            if (used := used + files[path].st_size) > self._room:
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.snapshot"
 
 
-def _identity(path: Path) -> tuple[Path, int, int]:
-    status = path.stat()
-    return path.resolve(), status.st_size, status.st_mtime_ns
+@contextmanager
+def shared(warm: int = 4, fresh: bool = False) -> Iterator[Snapshots | None]:
+    """The cache's snapshots, for one command. None if every guest is to boot."""
+    if fresh or os.environ.get(FRESH_VARIABLE):
+        yield None
+    else:
+        with SavedSnapshots(warm=warm) as snapshots:
+            yield snapshots
 
 
-def _checksum(body: bytes | memoryview) -> bytes:
-    return zlib.crc32(body).to_bytes(_CHECKSUM_SIZE)
+def _stage_in(descriptor: int) -> Stage:
+    """Raises ValueError if the file is damaged."""
+    with mmap.mmap(descriptor, 0, prot=mmap.PROT_READ) as data:
+        size, checksum = _TRAILER.unpack(data[-_TRAILER.size :])
+        if zlib.crc32(memoryview(data)[: -_TRAILER.size]) != checksum:
+            raise ValueError("the checksum is wrong")
+        stage = data[size : -_TRAILER.size]
+    return msgspec.msgpack.decode(stage, type=Stage, dec_hook=decode_hex)

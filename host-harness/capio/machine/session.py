@@ -1,20 +1,19 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A running emulator and its connections. Every wait here also watches for their failure."""
+"""One machine's use of an emulator. Every wait here also watches for their failure."""
 
 import asyncio
-import logging
-import os
+import shutil
 import signal
 import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
-from qemu.qmp import ExecuteError, QMPClient, QMPError
+from qemu.qmp import ExecuteError, QMPError
 
 from capio.errors import TestbedError
 from capio.machine import command, records
@@ -28,34 +27,29 @@ from capio.machine.errors import (
     SilenceError,
 )
 from capio.machine.excerpt import file_tail
-from capio.machine.reactor import Reactor
+from capio.machine.instance import EMULATOR_FILE, Instance
 from capio.machine.silence import Silence
-from capio.machine.snapshot import State
 from capio.machine.stream import Stream
 from capio.machine.watchdog import Watchdog
 from capio.machine.wire import Wire
-from capio.tether import ending, tethered
+from capio.tether import ending
 from capio.trace.live import RAW_LOG
 
 CONSOLE_FILE = "console.log"
-EMULATOR_FILE = "emulator.log"
 
 _T = TypeVar("_T")
 _TICK = 0.1
 _REPEAT_SECONDS = 0.5
-_MIGRATION_TICK = 0.005
+_MIGRATION_EVENTS = {"capabilities": [{"capability": "events", "state": True}]}
 _UNLIMITED = 1 << 40
 _LAST_WORDS_SECONDS = 2
 # Of Linux's report, what went wrong and where.
 _OOPS = r"Unable to handle kernel|kernel BUG at|Internal error:|^(pc|lr) : "
 _PEEK_SIZE = 1 << 20
 
-# qemu.qmp logs what it also raises.
-logging.getLogger("qemu.qmp").addHandler(logging.NullHandler())
-
 
 class Session:
-    """Starts the emulator paused, as `state` if given. All that it opens is closed with `stack`.
+    """Takes over `instance`, and ends it when `stack` is closed, unless told to `hand_on`.
 
     `activity` gives what to add to the error of a guest that has reached a limit.
     """
@@ -63,11 +57,8 @@ class Session:
     def __init__(
         self,
         stack: ExitStack,
+        instance: Instance,
         *,
-        program: Sequence[str],
-        kernel: Path,
-        initramfs: Sequence[bytes],
-        state: State | None,
         config: Config,
         directory: Path,
         on_record: Callable[[records.Record], None],
@@ -81,10 +72,15 @@ class Session:
         self._activity = activity
         self._interrupt = interrupt
         self._is_frozen = False
+        self._requests = 0
+        self._errors: list[int] = []
         self._repeated: tuple[str, Callable[[Any], None]] | None = None
         self._asked: asyncio.Task[Any] | None = None
         self._asked_at = time.monotonic()
-        self._dump = stack.enter_context(_memory_file("dump"))
+        self._instance = instance
+        self._child, self._qmp, self._reactor = instance.child, instance.qmp, instance.reactor
+        self._dump, self._results = instance.dump, instance.results
+        self._heir: Callable[[Instance], None] | None = None
         files = {
             "log": RAW_LOG,
             "capture": command.WIRE_FILE,
@@ -93,46 +89,27 @@ class Session:
         }
         self.watchdog = Watchdog(config, {name: directory / file for name, file in files.items()})
 
-        with ExitStack() as theirs:
-            pairs = [_socket_pair(stack, theirs) for _ in range(4)]
-            monitor, console, self._results, wire = (pair[0] for pair in pairs)
-            image = theirs.enter_context(_memory_file("initramfs"))
-            # Only a buffered file tells of a write that was cut short.
-            with open(image.fileno(), "wb", closefd=False) as buffered:
-                buffered.writelines(initramfs)
-            numbers = [pair[1].fileno() for pair in pairs]
-            numbers += [image.fileno(), self._dump.fileno()]
-            fds = command.Descriptors(*numbers)
-            incoming, saved = (["-incoming", "defer"], [state.descriptor]) if state else ([], [])
-
-            self._reactor = Reactor()
-            stack.callback(self._reactor.close)
-            self.console = Console(console, self._reactor, directory / CONSOLE_FILE)
-            stack.callback(self.console.close)
-            self.wire = Wire(wire, self._reactor, self.watchdog)
-            Stream(self._results, self._reactor, self._take_records)
-            their_wire = stack.enter_context(pairs[-1][1].dup())
-
-            self._qmp = QMPClient()
-            stack.callback(self._disconnect)
-            self._child = stack.enter_context(
-                tethered(
-                    [*program, *incoming, *command.arguments(config, kernel, fds)],
-                    output=theirs.enter_context((directory / EMULATOR_FILE).open("wb")),
-                    cwd=directory,
-                    pass_fds=[*fds.all(), *saved],
-                )
-            )
+        last = stack.enter_context(ExitStack())
+        stack.callback(self._leave)
+        self.console = Console(instance.console, self._reactor, directory / CONSOLE_FILE)
+        last.callback(self.console.close)  # an emulator's last words belong in the log
+        self.wire = Wire(instance.wire, self._reactor, self.watchdog)
+        self._stream = Stream(self._results, self._reactor, self._take_records)
         stack.enter_context(self.watchdog.watching(self.pid))
-        self._await(self._qmp.connect(monitor), "the emulator to start")
-        # QEMU has made its end non-blocking. It would queue 10,000 frames while nothing reads the
-        # wire, and drop the rest in silence. This way the guest waits instead.
-        with their_wire:
-            os.set_blocking(their_wire.fileno(), True)
-        if state:
-            # Or the emulator would put frames of its own on the wire.
-            self.qmp("migrate-set-parameters", {"announce-rounds": 0})
-            self._migrate("migrate-incoming", state.descriptor)
+
+    def connect(self) -> None:
+        """Wait for an emulator that has only just been started."""
+        self._await(self._instance.connect(), "the emulator to start")
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether nothing is on its way to the guest, which the next machine would get."""
+        is_answered = len(self._errors) == self._requests
+        return is_answered and self.wire.is_settled and not self._instance.has_unread_input
+
+    def hand_on(self, heir: Callable[[Instance], None]) -> None:
+        """At the end, give the emulator to `heir`."""
+        self._heir = heir
 
     @property
     def pid(self) -> int:
@@ -218,14 +195,21 @@ class Session:
         except OSError:
             return b""
 
-    def send_date(self) -> None:
-        """Have the guest's init set its clock."""
-        with suppress(ConnectionError):  # the console will tell
-            self._results.sendall(records.clock_message())
+    def request(self, *requests: bytes) -> Callable[[], list[int]]:
+        """Send these to init. The result gives an errno for each, or [] until all are done."""
+        first, end = self._requests, self._requests + len(requests)
+        self._requests = end
+        self._stream.send(b"".join(requests))
+        return lambda: self._errors[first:end] if len(self._errors) >= end else []
 
     def qmp(self, name: str, arguments: dict[str, Any]) -> Any:
         """Run a QMP command."""
         return self._await(self._qmp.execute(name, arguments), f"the monitor command {name}")
+
+    def pass_descriptor(self, name: str, descriptor: int) -> None:
+        """Give the emulator's monitor an open file."""
+        self._qmp.send_fd_scm(descriptor)
+        self.qmp("getfd", {"fdname": name})
 
     def repeat(self, name: str, take: Callable[[Any], None]) -> None:
         """During every wait, run a QMP command twice a second, and give its answer to `take`."""
@@ -242,12 +226,17 @@ class Session:
         self._dump.seek(0)
         return self._dump.read()
 
-    def save_state(self) -> State:
-        """The whole machine, which must be paused."""
+    def save_state(self, descriptor: int) -> None:
+        """Write the whole machine, which must be paused, to an empty file."""
         self.qmp("migrate-set-parameters", {"max-bandwidth": _UNLIMITED})
         self._migrate("migrate", self._dump.fileno())
-        self._dump.seek(0)
-        return State(self._dump.read())
+        shutil.copyfile(command.inherited(self._dump.fileno()), command.inherited(descriptor))
+
+    def load_state(self, descriptor: int) -> None:
+        """Become a saved machine. The emulator must have been started for that."""
+        # Or the emulator would put frames of its own on the wire.
+        self.qmp("migrate-set-parameters", {"announce-rounds": 0})
+        self._migrate("migrate-incoming", descriptor)
 
     def fail(self, kind: type[MachineError], message: str) -> NoReturn:
         """Raise an error that this and every later wait ends with."""
@@ -267,17 +256,25 @@ class Session:
             self.fail(LimitError, f"the guest was ended, because {reached}{self._activity()}")
 
     def _migrate(self, name: str, descriptor: int) -> None:
-        self.qmp(name, {"uri": f"file:{command.inherited(descriptor)}"})
-        deadline = time.monotonic() + self._silence
-        while (answer := self.qmp("query-migrate", {})).get("status") != "completed":
-            if answer.get("status") == "failed" or time.monotonic() > deadline:
-                reason = answer.get("error-desc", "it does not finish")
-                self.fail(MachineError, f"the monitor command {name} failed: {reason}")
-            self.wait(lambda: False, "a snapshot", _MIGRATION_TICK)
+        async def ending() -> None:
+            async for event in changes:
+                if cast("dict[str, str]", event["data"])["status"] in ("completed", "failed"):
+                    return
+
+        self.qmp("migrate-set-capabilities", _MIGRATION_EVENTS)
+        with self._qmp.listener("MIGRATION") as changes:
+            self.qmp(name, {"uri": f"file:{command.inherited(descriptor)}"})
+            self._await(ending(), "a snapshot")
+        if (answer := self.qmp("query-migrate", {}))["status"] != "completed":
+            reason = answer.get("error-desc", answer["status"])
+            self.fail(MachineError, f"the monitor command {name} failed: {reason}")
 
     def _take_records(self, data: bytearray) -> None:
         for record in records.take(data):
-            self._on_record(record)
+            if isinstance(record, records.Done):
+                self._errors.append(record.error)
+            else:
+                self._on_record(record)
 
     def _await(self, coroutine: Coroutine[Any, Any, _T], what: str) -> _T:
         task = self._reactor.spawn(coroutine)
@@ -331,17 +328,9 @@ class Session:
             said = file_tail("It said", self._directory / EMULATOR_FILE)
             self.fail(EmulatorExitError, f"the emulator {how} while waiting for {what}{said}")
 
-    def _disconnect(self) -> None:
-        task = self._reactor.spawn(asyncio.wait_for(self._qmp.disconnect(), _LAST_WORDS_SECONDS))
-        while not task.done():
-            with suppress(TestbedError):
-                self._reactor.turn(_TICK)
-
-
-def _socket_pair(ours: ExitStack, theirs: ExitStack) -> tuple[socket.socket, socket.socket]:
-    near, far = socket.socketpair()
-    return ours.enter_context(near), theirs.enter_context(far)
-
-
-def _memory_file(name: str) -> IO[bytes]:
-    return os.fdopen(os.memfd_create(name), "r+b", buffering=0)
+    def _leave(self) -> None:
+        if self._heir and self.watchdog.reached is None:
+            self._instance.detach()
+            self._heir(self._instance)
+        else:
+            self._instance.close()

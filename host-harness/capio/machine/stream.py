@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-2-Clause
-"""A byte stream from the emulator that never blocks."""
+"""A byte stream to and from the emulator that never blocks."""
 
 import socket
 from collections.abc import Callable
@@ -10,7 +10,7 @@ _CHUNK = 256 * 1024
 
 
 class Stream:
-    """Buffers its input. The console reports the emulator's end, so here it is no error."""
+    """Buffers both ways. The console reports the emulator's end, so here it is no error."""
 
     def __init__(
         self, connection: socket.socket, reactor: Reactor, consume: Callable[[bytearray], None]
@@ -21,7 +21,19 @@ class Stream:
         self._reactor = reactor
         self._consume = consume
         self._input = bytearray()
+        self.unsent = bytearray()
         reactor.on_readable(connection, self._read)
+
+    def send(self, data: bytes = b"") -> None:
+        """Send what the socket takes now, and the rest during the coming waits."""
+        self.unsent += data
+        try:
+            del self.unsent[: self._connection.send(self.unsent)]
+        except BlockingIOError:
+            pass
+        except ConnectionError:
+            self.unsent.clear()
+        self._reactor.on_writable(self._connection, self.send if self.unsent else None)
 
     def _read(self) -> None:
         try:

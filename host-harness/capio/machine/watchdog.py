@@ -29,7 +29,7 @@ class Watchdog:
         """What filled up first, in words."""
         self._config = config
         self._files = files
-        self._ulimit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+        self._ulimit, self._hard_ulimit = resource.getrlimit(resource.RLIMIT_FSIZE)
         self._group: int | None = None
 
     @contextmanager
@@ -85,6 +85,6 @@ class Watchdog:
         limits = [getattr(self._config.limits, name) for name in self._files]
         # A snapshot is a file too, and has the tags besides the memory.
         size = max(*limits, 4 * self._config.memory_mib * MIB)
-        if not 0 <= self._ulimit <= size:
-            with suppress(ProcessLookupError, PermissionError):
-                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, size))
+        size = self._ulimit if 0 <= self._ulimit <= size else size
+        with suppress(ProcessLookupError, PermissionError):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, self._hard_ulimit))

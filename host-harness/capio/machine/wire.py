@@ -31,7 +31,7 @@ class Wire:
         self._watchdog = watchdog
         self._received: deque[bytes] = deque()
         self._received_bytes = 0
-        self._lent = False
+        self._lent = self._was_lent = False
         self._poller = select.poll()
         self._poller.register(connection, select.POLLIN)
         reactor.on_readable(connection, self._read)
@@ -39,6 +39,11 @@ class Wire:
     def waiting(self) -> int:
         """How many frames have arrived, and not been taken."""
         return len(self._received)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the last frame for the guest is known to have been sent whole."""
+        return not (self.cable.unsent or self._was_lent)
 
     def take(self) -> bytes:
         """The oldest of them."""
@@ -85,7 +90,7 @@ class Wire:
         self._check([])
         connection = self.cable.connection
         self._reactor.on_readable(connection, None)
-        self._lent = True
+        self._lent = self._was_lent = True
         try:
             yield connection
         finally:

@@ -3,7 +3,7 @@
 
 import bisect
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -228,6 +228,14 @@ class Device:
 
     def name_at(self, region: str, offset: int) -> str | None:
         """Name the register that holds a byte, as "IMS" or "TXD_ADDRESS[3]"."""
+        return self._names(region, offset)
+
+    @functools.cached_property
+    def _names(self) -> Callable[[str, int], str | None]:
+        """A trace asks for the same few, again and again."""
+        return functools.lru_cache(maxsize=4096)(self._name_at)
+
+    def _name_at(self, region: str, offset: int) -> str | None:
         if region not in self.regions:
             return None
         area, entry = self.regions[region], ""

@@ -4,6 +4,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -57,10 +58,16 @@ class Slice:
     handler: Access = Access.KERNEL
     """The access of the role's interrupt handler."""
 
+    def extent(self, index: int) -> Extent:
+        offset = self.offset + index * self.stride
+        return Extent(self.name, index, self.region, offset, self.size, self.access, self.role)
+
     def extents(self) -> Iterator[Extent]:
-        for index in range(self.count):
-            offset = self.offset + index * self.stride
-            yield Extent(self.name, index, self.region, offset, self.size, self.access, self.role)
+        return iter(self._extents)
+
+    @cached_property
+    def _extents(self) -> list[Extent]:
+        return list(map(self.extent, range(self.count)))
 
     def spans(self) -> Iterator[range]:
         """The bytes of each repetition."""

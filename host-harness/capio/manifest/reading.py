@@ -190,7 +190,10 @@ class Table(BaseModel):
     """A TOML table with a fixed set of keys."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, alias_generator=lambda name: name.replace("_", "-")
+        extra="forbid",
+        frozen=True,
+        alias_generator=lambda name: name.replace("_", "-"),
+        defer_build=True,
     )
 
     @model_validator(mode="before")

@@ -3,6 +3,7 @@
 
 import threading
 import warnings
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,7 @@ _DANGERS = {
 }
 
 _warned: set[str] = set()
+_known: dict[int, list[tuple["Finding", bool]]] = {}
 _warning = threading.Lock()
 
 
@@ -101,7 +103,7 @@ def review(manifest: Manifest) -> Review:
     for acceptance, found in result.accepted.items():
         for register in acceptance.registers or (None,):
             takers.setdefault((acceptance.hazard, register), found)
-    for finding, safe in _findings(manifest):
+    for finding, safe in _remembered(manifest):
         anywhere = takers.get((finding.hazard, None), result.unaccepted)
         taker = takers.get((finding.hazard, finding.register), anywhere)
         (result.confined if safe else taker).append(finding)
@@ -123,6 +125,14 @@ def admit(manifest: Manifest) -> Manifest:
                 warnings.warn(message, HazardWarning, stacklevel=2)
                 _warned.add(message)
     return manifest
+
+
+def _remembered(manifest: Manifest) -> list[tuple[Finding, bool]]:
+    """A run asks several times for each scenario. A manifest never changes, but has no hash."""
+    if (found := _known.get(id(manifest))) is None:
+        found = _known[id(manifest)] = list(_findings(manifest))
+        weakref.finalize(manifest, _known.pop, id(manifest), None)
+    return found
 
 
 def _findings(manifest: Manifest) -> Iterator[tuple[Finding, bool]]:

@@ -3,14 +3,18 @@
 
 import json
 import os
+import pickle
 import shlex
+from contextlib import suppress
 from functools import cache, partial
 from urllib.parse import quote
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from capio import machine
+from capio import machine, memo, paths
+from capio.build import inputs
 from capio.report import evidence, latency, registers, words
 from capio.report.cases import Case
 from capio.report.conclusion import Conclusion
@@ -65,10 +69,28 @@ def _commands(summary: Summary, case: Case) -> dict[str, str]:
     return {purpose: shlex.join(command) for purpose, command in found.items()}
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes several times as long as using them."""
+
+    def __init__(self) -> None:
+        # Jinja notices a change to a template, but not to the settings below.
+        settings = inputs.key(inputs.read_file(__file__), jinja2.__version__)
+        super().__init__(str(paths.cache_dir() / memo.FOLDER), f"{settings}-%s.template")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a read-only cache only costs time
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("capio.report"),
+        bytecode_cache=_Compiled(),
         autoescape=True,
         finalize=_visible,
         undefined=jinja2.StrictUndefined,

@@ -28,6 +28,12 @@ class Task:
     """The --manifest that those arguments need, if any."""
 
     @property
+    def guest(self) -> tuple[object, ...]:
+        """Tasks that agree in this can mostly share a checkpoint."""
+        off = self.control.defences_off if self.control else ()
+        return bool(off), self.manifest.name, self.manifest.text, tuple(off)
+
+    @property
     def cost(self) -> int:
         """One that will be skipped is no work."""
         return 0 if skip_reason(self.scenario, self.manifest) else self.scenario.cost
@@ -47,6 +53,8 @@ class Plan:
     """The user's, which the scenarios have too. This is for the record."""
     abi: Abi = "hybrid"
     """That of `driver`, or else of the pack's in every guest."""
+    fresh: bool = False
+    """Whether each guest boots, where it could be rewound."""
 
     @classmethod
     def make(

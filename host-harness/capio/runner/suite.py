@@ -15,12 +15,14 @@ import msgspec
 
 from capio import build, machine, outputs, report, scenarios
 from capio.build.progress import Progress
+from capio.machine import saved
 from capio.report import describing
 from capio.report.folder import CONTROL_FILE
 from capio.report.recorder import protect_other_command, protect_other_shard
 from capio.results import FindingInterrupt, Run
 from capio.runner.plan import Plan, Task
 
+_SPARE_EMULATORS = 4
 _SKIPS_LISTED = 20
 """More scenarios for other devices than this would bury the results."""
 
@@ -47,7 +49,10 @@ class Suite:
         self._close_bars: Callable[[], None] = lambda: None
 
     def start(self, workers: _Workers) -> None:
-        """The longest go first. Begun last, they would leave the other cores idle."""
+        """The longest go first. Begun last, they would leave the other cores idle.
+
+        The rest go by their policy, so that a warm guest seldom has to load another.
+        """
         plan, first = self.plan, self.plan.selected[0]
         self.recorder.header = msgspec.structs.replace(
             describing.header(
@@ -61,7 +66,7 @@ class Suite:
             selected=tuple(task.scenario.name for task in plan.selected),
         )
         self._close_bars = workers.close_bars
-        for task in sorted(plan.ours, key=lambda task: -task.scenario.cost):
+        for task in sorted(plan.ours, key=lambda task: (-task.scenario.cost, task.guest)):
             self._coming[task.scenario.name] = workers.pool.submit(self._run, task, workers)
 
     def report(self, terminal: report.Terminal, unlisted: Collection[str] = ()) -> list[Run]:
@@ -156,10 +161,10 @@ def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
             if task.scenario.abi == "purecap":
                 artifacts.lack_of_purecap(task.manifest.device, progress)
     jobs = jobs or len(os.sched_getaffinity(0))
-    # Saving a guest takes time, which only one that starts later can win back.
+    # A checkpoint takes time, which only a guest that starts later can win back.
     is_queued = sum(len(suite.plan.ours) for suite in suites) > jobs
-    snapshots = machine.Snapshots() if is_queued else None
-    with ExitStack() as bars:
+    warm = (jobs + _SPARE_EMULATORS) * is_queued
+    with saved.shared(warm, suites[0].plan.fresh) as snapshots, ExitStack() as bars:
         progress = bars.enter_context(build.display())
         workers = _Workers(
             ThreadPoolExecutor(jobs), artifacts, snapshots, progress, bars.close, threading.Event()

@@ -64,10 +64,11 @@ def _check_all_used(folder: Path, modules: Sequence[ModuleType]) -> None:
                 raise DeclarationError.at(module, [name], cause)
     python = "".join(Path(str(module.__file__)).read_text(errors="replace") for module in modules)
     python += " ".join(str(getattr(one, "function", "")) for one in listed)
+    words = set(re.findall(r"\w+", python))
     for path in sorted(folder.glob("attacks/*.c")):
         text = path.read_text(errors="replace")
         for match in _ATTACK.finditer(text):
-            if not re.search(rf"\b{match[1]}\b", python):
+            if match[1] not in words:
                 cause = f"no scenario names {match[1]}; declare it in {path.stem}.py"
                 raise DeclarationError(path, text.count("\n", 0, match.start()) + 1, cause)
 

@@ -66,7 +66,7 @@ def harmless_first(manifest: Manifest, role: str) -> list[Extent]:
         return any(h.access == "read" for h in found), bool(found) and piece.access is Access.RW
 
     pieces = (s for s in manifest.slices if s.role == role and s.access is not Access.KERNEL)
-    return [next(piece.extents()) for piece in sorted(pieces, key=danger)]
+    return [piece.extent(0) for piece in sorted(pieces, key=danger)]
 
 
 def _is_ram(manifest: Manifest, region: str) -> bool:

@@ -179,8 +179,15 @@ def canary_frames(count: int) -> list[bytes]:
 
 
 def settle(machine: Machine) -> None:
-    """The emulator serves the wire and the console in one loop, so this outlasts both queues."""
-    machine.run("true").check()
+    """Wait until the card has taken all the frames that it will, and its own have arrived.
+
+    The emulator serves the wire and the guest's init in one loop, so a program outlasts a turn.
+    """
+    while True:
+        waiting = machine.unsent
+        machine.run("true").check()
+        if machine.unsent == waiting:
+            return
 
 
 def take_frames(machine: Machine) -> list[bytes]:

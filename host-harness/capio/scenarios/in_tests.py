@@ -27,7 +27,7 @@ __tracebackhide__ = True
 class RunScenario:
     """The `run_scenario` fixture. Relative paths start at the folder of the test's file."""
 
-    def __init__(self, artifacts: Artifacts, snapshots: Snapshots, logs: Path, folder: Path):
+    def __init__(self, artifacts: Artifacts, snapshots: Snapshots | None, logs: Path, folder: Path):
         self._artifacts = artifacts
         self._snapshots = snapshots
         self._logs = (logs / f"scenario-{number}" for number in itertools.count(1))

@@ -8,9 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from capio.build import Artifacts
-from capio.machine import Config, Machine
+from capio.machine import Config, Machine, saved
 from capio.machine.limits import MIB
-from capio.machine.saved import SavedSnapshots
 from capio.manifest import Manifest
 from capio.trace import Blocked, Capability, Dma, Event, Mmio
 from capio.trace.listing import is_fetch, is_in_own_memory
@@ -35,7 +34,8 @@ def started(
     config = Config(manifest=manifest, memory_mib=_MEMORY_MIB + more, files=files)
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
-        yield stack.enter_context(Machine(artifacts, folder, config, SavedSnapshots(artifacts)))
+        snapshots = stack.enter_context(saved.shared(warm=0))
+        yield stack.enter_context(Machine(artifacts, folder, config, snapshots))
 
 
 def _accounts(manifest: Manifest) -> dict[str, bytes]:

@@ -18,7 +18,7 @@ def loaded(config: Config, locate: Callable[[Path | str], Path | str]) -> Config
         name: Path(locate(source)) if isinstance(source, Path | str) else source
         for name, source in config.files.items()
     }
-    files = dict(overlay.loaded(replace(config, files=sources)).files)
+    files = overlay.read(replace(config, files=sources))
     for name, source in sources.items():
         if str(PurePosixPath(name).parent) in _PATH and isinstance(data := files[name], bytes):
             path = source if isinstance(source, Path) else Path(name)

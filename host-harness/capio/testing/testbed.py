@@ -11,8 +11,8 @@ from capio.build.executable import SOURCE_SUFFIXES, Abi, checked_abi
 from capio.errors import InputError
 from capio.machine import Config, Limits
 from capio.machine.config import LogLevel
-from capio.machine.console import check_arguments
 from capio.machine.process import TIMEOUT
+from capio.machine.requests import check_arguments
 from capio.manifest import Manifest
 from capio.manifest.reading import unknown
 from capio.manifest.weakening import weaken

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from capio.errors import TestbedError
 from capio.manifest import Device
 from capio.trace import grants
-from capio.trace.events import Blocked, Dma, Event, Hex, Mmio
+from capio.trace.events import Blocked, Dma, Event, Hex, Mmio, owner
 
 FIRST_WINDOW = 1 << 47
 """This bit is set in the address of every window that only capabilities reach."""
@@ -166,20 +166,18 @@ def named(event: Event, layout: Layout, *devices: Device) -> Event:
     if isinstance(event, Blocked) and _missed_a_window(event) and event.vaddr is not None:
         paddr = layout.translate(event.vaddr)  # what it showed while open, or shows its owner
         event = replace(event, paddr=None if paddr is None else Hex(paddr))
-    owner = event.target if isinstance(event, Dma) else event.device
-    if not isinstance(event, Mmio) and event.paddr is not None:
-        address = event.paddr
-        region = layout.region_at(address)
-        if region is not None:
-            owner = region.device
-            offset = address - region.paddr
-            whose = {"target" if isinstance(event, Dma) else "device": owner}
-            event = replace(event, region=region.name, offset=offset, **whose)
-            if offset >= region.size:
+    if not isinstance(event, Mmio) and (address := event.paddr) is not None:
+        if region := layout.region_at(address):
+            place = region.device, region.name, address - region.paddr
+            if place != (owner(event), event.region, event.offset):
+                whose = {"target" if isinstance(event, Dma) else "device": region.device}
+                event = replace(event, region=region.name, offset=place[2], **whose)
+            if place[2] >= region.size:
                 return event  # padding has no name
         elif event.region is None and address >= _RAM_START:  # a grant of plain memory
             event = replace(event, region="ram", offset=address - _RAM_START)
-    device = next((device for device in devices if device.name == owner), None)
-    if device is None or event.region is None or event.offset is None:
-        return event
-    return replace(event, register=device.name_at(event.region, event.offset))
+    if event.region is not None and event.offset is not None:
+        for device in devices:
+            if device.name == owner(event):
+                return replace(event, register=device.name_at(event.region, event.offset))
+    return event

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from capio import paths
-from capio.bench import benchmarks, result, run
+from capio.bench import benchmarks, result, run, waits
 from capio.bench.measures import Sample, WrongResultError
 from capio.bench.model import Benchmark, Build, Comparison, Variant
 from capio.build import plain
@@ -80,6 +80,19 @@ def test_the_command_writes_every_sample(artifacts, tmp_path):
     assert (done.exit_code, echo["name"], len(echo["samples"]["ours"])) == (0, "echo", 2)
     assert "ours, s" in done.output
     assert "Targets: 0 met, 0 missed, 1 not measured" in done.output
+
+
+@pytest.mark.access_log
+def test_the_waits_are_measured(artifacts, tmp_path):
+    done = bench("commands", "--rounds=1", "--out", tmp_path)
+    [found] = json.loads((tmp_path / "bench.json").read_text())["works"]
+    counts = {name: len(seconds) for name, seconds in found["samples"].items()}
+    assert (done.exit_code, counts) == (0, {"--help": 1, "manifest check": 1, "one attack": 1})
+
+
+def test_a_command_that_fails_is_not_timed(tmp_path):
+    with pytest.raises(WrongResultError, match="`capio run attack/none` exited with 2"):
+        waits._commands({"bad": ["run", "attack/none"]}, {}, 1, tmp_path)
 
 
 def test_a_comparison_that_no_work_would_make_is_refused(artifacts, tmp_path):

@@ -239,6 +239,7 @@ def sandbox(tmp_path, monkeypatch, debian_archive):
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
 
     box = Sandbox(tmp_path, monkeypatch, server.requests)
+    box.write("qemu/compile", "")
     box.write("qemu/configure.args", "# a comment\n--small  # another\n\n--fast\n")
     box.write("guest/Makefile", GUEST_MAKEFILE)
     box.write("guest/init.txt", "init\n")

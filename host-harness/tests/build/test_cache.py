@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from capio import paths
+from capio import memo, paths
 from capio.build import inputs
 from capio.build.cache import KEPT_PRODUCTS, Component
 from capio.build.inputs import File
@@ -90,7 +90,8 @@ def test_such_a_folder_is_refused_before_anything_is_downloaded(sandbox):
     theirs.write_text("mine")
     with pytest.raises(ForeignFileError, match=r"guest/notes\.txt"):
         sandbox.ensure()
-    assert sorted(paths.cache_dir().rglob("*")) == [theirs.parent, theirs]
+    found = (path for path in paths.cache_dir().rglob("*") if memo.FOLDER not in path.parts)
+    assert sorted(found) == [theirs.parent, theirs]
     assert sandbox.requests == []
 
 

@@ -19,7 +19,6 @@ KIB = 1024
 @pytest.fixture(autouse=True)
 def cache(our_qemu, tmp_path, monkeypatch):
     monkeypatch.setenv("CAPIO_CACHE", str(tmp_path / "cache"))
-    hardware._cached.cache_clear()
 
 
 def script(path, text):
@@ -45,8 +44,8 @@ def test_the_commodity_devices_are_there(our_qemu):
         ("e1000e", "8086:10d3", True, False, "netdev", True),
         ("rtl8139,netdev=mine,id=mine,bus=mine,addr=9", "10ec:8139", False, False, "netdev", True),
         ("i82559er", "8086:1209", False, False, "netdev", True),
-        ("edu", "1234:11e8", False, False, None, False),
-        ("nvme,serial=x", "1b36:0010", True, True, "drive", False),
+        ("edu", "1234:11e8", False, False, None, True),
+        ("nvme,serial=x", "1b36:0010", True, True, "drive", True),
         ("ich9-ahci", "8086:2922", False, False, "bus", True),
         ("sdhci-pci", "1b36:0007", False, False, "bus", False),
         ("virtio-blk-pci", "1af4:1001", False, False, "drive", True),
@@ -103,13 +102,12 @@ def test_an_answer_is_kept_until_the_emulator_changes(our_qemu, tmp_path):
     qemu = script(tmp_path / "qemu", text)
 
     def starts_for_a_new_process():
-        hardware._cached.cache_clear()
         starts.write_text("")
         assert hardware.describe(qemu, "igb").pci_id == "8086:10c9"
         return len(starts.read_text())
 
     assert (starts_for_a_new_process(), starts_for_a_new_process()) == (2, 0)
-    [kept] = (tmp_path / "cache/pci-devices").iterdir()
+    [kept] = (tmp_path / "cache/answers").iterdir()
     kept.write_text("{")
     assert (starts_for_a_new_process(), starts_for_a_new_process()) == (2, 0)
     script(qemu, f"{text}\n")

@@ -58,6 +58,19 @@ def test_random_code(compare, names):
     assert compare(list(map(with_the_page_in_the_tlb, cases)))["end"] > 250
 
 
+@pytest.mark.parametrize("offset", range(17))
+def test_a_store_of_the_same_bytes_clears_each_tag_that_it_touches(compare, offset):
+    """The copy that is kept beside a tag would hide a store that forgot to."""
+    memory = {"c1": ROOT.at(DATA + offset), **dict.fromkeys(("m0", "m1", "m2"), ROOT)}
+    copies = [
+        *([A64[op](size=n, Rn=1, Rt=2) for op in ("LDR_UI", "STR_UI")] for n in range(4)),
+        [A64[op](x=1, Rn=1, Rt=2, Rt2=3) for op in ("LDP", "STP")],
+        [A64[op](Rn=1) for op in ("LDR_Q_UI", "STR_Q_UI")],
+    ]
+    cases = [with_the_page_in_the_tlb(Case(code, State(memory, C64))) for code in copies]
+    assert compare(cases) == {"end": len(cases)}
+
+
 def around(*numbers):
     return [(number + step) % WORD for number in numbers for step in (-1, 0, 1)]
 

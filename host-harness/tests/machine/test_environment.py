@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from capio.machine import Config, Machine, records
+from capio.machine import Config, Machine, requests
 from capio.machine.saved import SavedSnapshots
 
 
@@ -50,17 +50,17 @@ def test_an_old_snapshot_gets_todays_date_and_its_own_random_numbers(
     artifacts, tmp_path, monkeypatch
 ):
     def new():
-        saved = SavedSnapshots(artifacts, tmp_path / "snapshots")
+        saved = SavedSnapshots(tmp_path / "snapshots", warm=0)
         return Machine(artifacts, tmp_path / "logs", Config(memory_mib=96), saved)
 
     with monkeypatch.context() as long_ago:
-        long_ago.setattr(records.time, "time_ns", lambda: 10**18)
+        long_ago.setattr(requests.time, "time_ns", lambda: 10**18)
         with new() as guest:
             assert guest.run("date", "+%Y").stdout == "2001\n"
     randoms = set()
     for _ in range(2):
         with new() as guest:
-            assert guest.qmp("query-migrate")["status"] == "completed"
+            assert guest.origin == "restored"
             randoms.add(guest.run("cat", "/proc/sys/kernel/random/uuid").check().stdout)
             assert_has_the_date(guest)
     assert len(randoms) == 2

@@ -17,7 +17,6 @@ from capio.machine import (
     Config,
     DiskFullError,
     EmulatorExitError,
-    LostInputError,
     Machine,
     MachineError,
     PanicError,
@@ -25,7 +24,6 @@ from capio.machine import (
     probe,
     records,
 )
-from capio.machine.console import Console
 from capio.machine.recorder import Recorder
 from capio.trace import TraceError
 from capio.trace.spool import Spool
@@ -171,18 +169,11 @@ def test_an_emulator_that_will_not_start_is_quoted(boot):
         boot(None, qemu_args=["-device", "no-such-device"])
 
 
-@pytest.mark.parametrize(
-    ("typed", "arrives"),
-    [("two words", "two wrds"), ("supervise", "supervse"), ("words'", "words")],
-    ids=["in an argument", "in the program", "a quote"],
-)
-def test_lost_characters_are_reported(boot, monkeypatch, typed, arrives):
-    guest, faithful = boot(None), Console.type
-    monkeypatch.setattr(
-        Console, "type", lambda console, line: faithful(console, line.replace(typed, arrives))
-    )
-    with pytest.raises(LostInputError, match="lost characters of `echo 'two words'`"):
-        guest.run("echo", "two words", timeout=NEVER)
+@pytest.mark.parametrize("typed", [b"two wrds", b"'an open quote\n", b"exit\n", b"\x03\x04"])
+def test_nothing_on_the_console_changes_a_command(boot, typed):
+    guest = boot(None)
+    guest.terminal.press(typed)
+    assert guest.run("echo", "two words").stdout == "two words\n"
 
 
 def test_a_lost_log_is_an_error_and_leaves_no_trace(artifacts, tmp_path):

@@ -34,7 +34,7 @@ def test_the_guest_notices_what_its_kernel_could_not_unpack(boot, monkeypatch, f
 
 
 def test_the_guest_notices_a_file_that_its_kernel_skipped(boot, monkeypatch):
-    monkeypatch.setattr(overlay, "check", lambda *_: None)
+    monkeypatch.setattr(overlay, "check_places", lambda *_: None)
     with pytest.raises(InputError, match=r"could not unpack /bin$"):
         boot(None, files={"/bin": b"x"})
 
@@ -74,7 +74,7 @@ def test_a_source_past_the_limit_is_refused_unread(boot, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="with /b, "):
         boot(None, files={"/a": b"x", "/b": Path("/dev/zero")})
     with pytest.raises(InputError, match="bytes or a Path, not a str"):
-        overlay.loaded(Config(files={"/a": "text"}))
+        overlay.read(Config(files={"/a": "text"}))
 
 
 def test_a_file_replaces_the_images_and_a_snapshot_never_hides_a_change(boot, tmp_path):

@@ -50,11 +50,11 @@ def test_arguments_stay_text(shared_machine):
     assert output == "".join(f"<{word}>" for word in words)
 
 
-@pytest.mark.parametrize("argv", [(), ("echo", "a\0b"), ("echo", "x" * 1000)])
-def test_a_command_that_cannot_be_typed_is_refused(shared_machine, argv):
+@pytest.mark.parametrize("argv", [(), ("echo", "a\0b"), ("echo", "x" * 100_000)])
+def test_a_command_that_cannot_be_passed_is_refused(shared_machine, argv):
     with pytest.raises(InputError):
         shared_machine.start(*argv)
-    assert shared_machine.run("echo", "x" * 900).stdout == "x" * 900 + "\n"
+    assert shared_machine.run("echo", "x" * 99_000).stdout == "x" * 99_000 + "\n"
 
 
 def test_long_output_comes_back_whole(shared_machine):
@@ -99,7 +99,7 @@ def test_output_that_looks_like_a_record_is_only_output(shared_machine):
         "echo > /dev/console",
         "echo > /dev/tty",
         "kill -0 $PPID",
-        "touch /bin/supervise",
+        "touch /init",
         "touch /new",
     ],
 )

@@ -100,12 +100,6 @@ def test_disks_are_numbered_across_devices(boot, tmp_path):
         guest.image(5)
 
 
-def is_restored(guest):
-    """Only an emulator that saved its state has a figure for that."""
-    migration = guest.qmp("query-migrate")
-    return migration.get("status") == "completed" and "total-time" not in migration
-
-
 @pytest.mark.access_log
 @pytest.mark.parametrize("name", CARDS)
 def test_a_restored_guest_works_and_has_blank_disks(artifacts, tmp_path, name):
@@ -113,7 +107,7 @@ def test_a_restored_guest_works_and_has_blank_disks(artifacts, tmp_path, name):
     value = CARDS[name].value
     for turn in range(2):
         with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
-            assert is_restored(guest) == (turn == 1 and name != "toy")  # edu saves no state
+            assert guest.origin == ("rewound" if turn else "booted")
             assert values(guest, f"write RW {value}; read RW") == [value]
             if config.manifest.device.backend == "disk":
                 with guest.image().open("r+b") as image:
@@ -121,17 +115,51 @@ def test_a_restored_guest_works_and_has_blank_disks(artifacts, tmp_path, name):
                     image.write(b"used")
 
 
+def with_a_model(folder):
+    """A guest with a device that its pack models, and the model's source."""
+    policy = write_project(folder, "latch", Card("1234:1a7c", 2, 0x10, 0, 4, 7))
+    source = folder / "devices/latch/model/latch.c"
+    shutil.copytree(Path(__file__).with_name("model"), source.parent)
+    return Config(manifest=manifest.load(policy)), source
+
+
+UNSAVED_FIELD = {"VMSTATE_UINT32(value, Latch),": ""}
+STATIC_VARIABLE = {
+    "LATCH(opaque)->value": "kept",
+    "struct Latch {": "static int kept;\nstruct Latch {",
+}
+NO_DESCRIPTION = {"DEVICE_CLASS(class)->vmsd = &latch_state;": "(void)latch_state;"}
+
+
+@pytest.mark.access_log
+@pytest.mark.parametrize(
+    ("edits", "origin"),
+    [
+        ({}, "rewound"),
+        (UNSAVED_FIELD, "restored"),
+        (STATIC_VARIABLE, "restored"),
+        (NO_DESCRIPTION, "booted"),
+    ],
+)
+def test_a_model_carries_nothing_into_the_next_guest(artifacts, tmp_path, edits, origin):
+    config, source = with_a_model(tmp_path)
+    for old, new in edits.items():
+        source.write_text(source.read_text().replace(old, new))
+    snapshots = Snapshots()
+    for turn in range(3):
+        with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
+            assert guest.origin == (origin if turn else "booted")
+            assert values(guest, "read RW; write RW 7; read RW") == [0, 7]
+
+
 @pytest.mark.access_log
 def test_a_model_of_its_own_is_part_of_a_snapshots_key(artifacts, tmp_path):
-    policy = write_project(tmp_path, "latch", Card("1234:1a7c", 2, 0x10, 0, 4, 7))
-    source = tmp_path / "devices/latch/model/latch.c"
-    shutil.copytree(Path(__file__).with_name("model"), source.parent)
-    config = Config(manifest=manifest.load(policy))
+    config, source = with_a_model(tmp_path)
     for constant, restored in (0x1A7C, False), (0x1A7C, True), (0x55, False):
         source.write_text(source.read_text().replace("CONSTANT 0x1a7c", f"CONSTANT {constant:#x}"))
-        snapshots = SavedSnapshots(artifacts, tmp_path / "snapshots")
+        snapshots = SavedSnapshots(tmp_path / "snapshots", warm=0)
         with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
-            assert is_restored(guest) == restored
+            assert (guest.origin == "restored") == restored
             assert values(guest, "read RO; write RW 7; read RW") == [constant, 7]
             assert values(guest, "read RW") == [0]
 

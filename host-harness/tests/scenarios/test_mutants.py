@@ -14,7 +14,8 @@ MUTANTS = TOOL["load"]()
 
 @pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
 def test_it_still_applies_and_its_witnesses_exist(mutant):
-    assert mutant.source() != (paths.ROOT / mutant.file).read_text()
+    assert mutant.file in mutant.sources()
+    assert all(text != (paths.ROOT / file).read_text() for file, text in mutant.sources().items())
     assert mutant.witnesses
     for witness in mutant.witnesses:
         if TOOL["is_test"](witness):

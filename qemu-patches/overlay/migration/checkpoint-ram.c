@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The RAM of a checkpoint. Migration's dirty bitmap says what to put back: a
- * tag changes only with a write to its page, so it covers the tags too.
+ * The RAM of a checkpoint: the pages that were written to since the one before.
+ * Migration's dirty bitmap says which those are, and what to put back. A tag
+ * changes only with a write to its page, so the bitmap covers the tags too.
  */
 #include "qemu/osdep.h"
 #include "qemu/cutils.h"
@@ -13,175 +14,189 @@
 /* The bitmap is searched by so many bytes at a time, then page by page. */
 #define STRIDE (256 * TAG_PAGE_SIZE)
 
-typedef struct SavedTags {
-    DECLARE_BITMAP(valid, TAGS_PER_PAGE);
-} SavedTags;
+typedef struct SavedPage {
+    uint8_t data[TAG_PAGE_SIZE];
+    DECLARE_BITMAP(tags, TAGS_PER_PAGE);
+} SavedPage;
 
-/* Both arrays start as zeros, so the host backs only the parts that are not. */
-typedef struct SavedBlock {
-    RAMBlock *block;
-    ram_addr_t length;
-    uint8_t *data;
-    SavedTags *tags;
-} SavedBlock;
-
+/* A page that no checkpoint has is all zeros. */
 struct RamCheckpoint {
+    RamCheckpoint *earlier;
+    GHashTable *pages; /* by ram_addr_t */
     uint32_t version;
-    GArray *blocks;
+    ram_addr_t size;
 };
 
-static TaggedAddr block_addr(RAMBlock *block, ram_addr_t offset)
+typedef void VisitFn(RamCheckpoint *ram, TaggedAddr page);
+
+static TaggedAddr granule(TaggedAddr page, unsigned i)
 {
-    return (TaggedAddr){ block->host + offset, block->offset + offset };
+    return (TaggedAddr){ page.host + i * RAM_TAG_GRANULE,
+                         page.ram + i * RAM_TAG_GRANULE };
 }
 
-static void save_page(SavedBlock *saved, ram_addr_t offset)
+static const SavedPage *find_page(const RamCheckpoint *ram, ram_addr_t addr)
 {
-    TaggedAddr at = block_addr(saved->block, offset);
+    static const SavedPage zeros;
+    const SavedPage *saved = NULL;
 
-    if (!buffer_is_zero(at.host, TAG_PAGE_SIZE)) {
-        memcpy(saved->data + offset, at.host, TAG_PAGE_SIZE);
+    for (; ram && !saved; ram = ram->earlier) {
+        saved = g_hash_table_lookup(ram->pages, GSIZE_TO_POINTER(addr));
     }
-    for (unsigned i = 0; i < TAGS_PER_PAGE && ram_tags_watched(at.ram); i++) {
-        ram_addr_t granule = offset + i * RAM_TAG_GRANULE;
+    return saved ?: &zeros;
+}
 
-        if (ram_tags_load(block_addr(saved->block, granule)).tag) {
-            set_bit(i, saved->tags[offset / TAG_PAGE_SIZE].valid);
+static void save_page(RamCheckpoint *ram, TaggedAddr page)
+{
+    bool watched = ram_tags_watched(page.ram);
+    SavedPage *saved;
+
+    if (!ram->earlier && !watched && buffer_is_zero(page.host, TAG_PAGE_SIZE)) {
+        return;
+    }
+    saved = g_new(SavedPage, 1);
+    memcpy(saved->data, page.host, TAG_PAGE_SIZE);
+    bitmap_zero(saved->tags, TAGS_PER_PAGE);
+    for (unsigned i = 0; watched && i < TAGS_PER_PAGE; i++) {
+        if (ram_tags_load(granule(page, i)).tag) {
+            set_bit(i, saved->tags);
         }
     }
+    g_hash_table_insert(ram->pages, GSIZE_TO_POINTER(page.ram), saved);
 }
 
-static void restore_data(SavedBlock *saved, ram_addr_t offset)
+static void restore_page(RamCheckpoint *ram, TaggedAddr page)
 {
-    TaggedAddr at = block_addr(saved->block, offset);
+    const SavedPage *saved = find_page(ram, page.ram);
 
-    if (memcmp(at.host, saved->data + offset, TAG_PAGE_SIZE)) {
-        tb_invalidate_phys_range(at.ram, at.ram + TAG_PAGE_SIZE - 1);
-        memcpy(at.host, saved->data + offset, TAG_PAGE_SIZE);
-        cpu_physical_memory_set_dirty_range(at.ram, TAG_PAGE_SIZE,
+    if (memcmp(page.host, saved->data, TAG_PAGE_SIZE)) {
+        tb_invalidate_phys_range(page.ram, page.ram + TAG_PAGE_SIZE - 1);
+        memcpy(page.host, saved->data, TAG_PAGE_SIZE);
+        cpu_physical_memory_set_dirty_range(page.ram, TAG_PAGE_SIZE,
                                             1 << DIRTY_MEMORY_VGA);
     }
-}
-
-static void restore_tags(SavedBlock *saved, ram_addr_t offset)
-{
-    const unsigned long *valid = saved->tags[offset / TAG_PAGE_SIZE].valid;
-
-    ram_tags_clear(saved->block->offset + offset, TAG_PAGE_SIZE);
-    for (unsigned long i = find_first_bit(valid, TAGS_PER_PAGE);
-         i < TAGS_PER_PAGE; i = find_next_bit(valid, TAGS_PER_PAGE, i + 1)) {
-        TaggedAddr at = block_addr(saved->block, offset + i * RAM_TAG_GRANULE);
-        TaggedWord word = tagged_word_read(at.host);
+    ram_tags_clear(page.ram, TAG_PAGE_SIZE);
+    for (unsigned long i = find_first_bit(saved->tags, TAGS_PER_PAGE);
+         i < TAGS_PER_PAGE;
+         i = find_next_bit(saved->tags, TAGS_PER_PAGE, i + 1)) {
+        TaggedWord word = tagged_word_read(granule(page, i).host);
 
         word.tag = true;
-        ram_tags_store(at, word);
+        ram_tags_store(granule(page, i), word);
     }
 }
 
-static bool is_dirty(SavedBlock *saved, ram_addr_t offset, ram_addr_t length)
+static bool is_dirty(RAMBlock *block, ram_addr_t offset, ram_addr_t length)
 {
-    return cpu_physical_memory_get_dirty(saved->block->offset + offset, length,
+    return cpu_physical_memory_get_dirty(block->offset + offset, length,
                                          DIRTY_MEMORY_MIGRATION);
 }
 
-/* This also has each CPU report its next store to every page of the block. */
-static void forget_writes(SavedBlock *saved)
-{
-    g_free(cpu_physical_memory_snapshot_and_clear_dirty(
-        saved->block->mr, 0, saved->length, DIRTY_MEMORY_MIGRATION));
-}
-
-static uint64_t restore_block(SavedBlock *saved)
+static uint64_t visit_block(RamCheckpoint *ram, RAMBlock *block, VisitFn *visit)
 {
     uint64_t pages = 0;
 
-    for (ram_addr_t start = 0; start < saved->length; start += STRIDE) {
-        ram_addr_t end = MIN(start + STRIDE, saved->length);
+    for (ram_addr_t start = 0; start < block->used_length; start += STRIDE) {
+        ram_addr_t end = MIN(start + STRIDE, block->used_length);
 
-        if (!is_dirty(saved, start, end - start)) {
+        if (!is_dirty(block, start, end - start)) {
             continue;
         }
-        for (ram_addr_t offset = start; offset < end; offset += TAG_PAGE_SIZE) {
-            if (is_dirty(saved, offset, TAG_PAGE_SIZE)) {
-                restore_data(saved, offset);
-                restore_tags(saved, offset);
+        for (ram_addr_t at = start; at < end; at += TAG_PAGE_SIZE) {
+            if (is_dirty(block, at, TAG_PAGE_SIZE)) {
+                visit(ram,
+                      (TaggedAddr){ block->host + at, block->offset + at });
                 pages++;
             }
         }
     }
+    /* This also has each CPU report its next store to every page of the block. */
     if (pages) {
-        forget_writes(saved);
+        g_free(cpu_physical_memory_snapshot_and_clear_dirty(
+            block->mr, 0, block->used_length, DIRTY_MEMORY_MIGRATION));
     }
     return pages;
 }
 
-static void free_block(void *element)
+/* Visit each page that is dirty, leave it clean, and return how many were. */
+static uint64_t visit_dirty(RamCheckpoint *ram, VisitFn *visit)
 {
-    SavedBlock *saved = element;
+    uint64_t pages = 0;
+    RAMBlock *block;
 
-    g_free(saved->data);
-    g_free(saved->tags);
+    RCU_READ_LOCK_GUARD();
+    RAMBLOCK_FOREACH(block) {
+        if (qemu_ram_is_migratable(block)) {
+            pages += visit_block(ram, block, visit);
+        }
+    }
+    return pages;
 }
 
-RamCheckpoint *ram_checkpoint_new(Error **errp)
+static void set_dirty(ram_addr_t addr, ram_addr_t length)
+{
+    cpu_physical_memory_set_dirty_range(addr, length,
+                                        1 << DIRTY_MEMORY_MIGRATION);
+}
+
+static ram_addr_t total_size(void)
+{
+    ram_addr_t size = 0;
+    RAMBlock *block;
+
+    RCU_READ_LOCK_GUARD();
+    RAMBLOCK_FOREACH(block) {
+        size += block->used_length;
+    }
+    return size;
+}
+
+RamCheckpoint *ram_checkpoint_push(RamCheckpoint *earlier, Error **errp)
 {
     RamCheckpoint *ram;
     RAMBlock *block;
 
-    if (!memory_global_dirty_log_start(GLOBAL_DIRTY_CHECKPOINT, errp)) {
-        return NULL;
+    if (!earlier) {
+        if (!memory_global_dirty_log_start(GLOBAL_DIRTY_CHECKPOINT, errp)) {
+            return NULL;
+        }
+        RCU_READ_LOCK_GUARD();
+        RAMBLOCK_FOREACH(block) {
+            set_dirty(block->offset, block->used_length);
+        }
     }
     ram = g_new(RamCheckpoint, 1);
-    ram->version = ram_list.version;
-    ram->blocks = g_array_new(false, false, sizeof(SavedBlock));
-    g_array_set_clear_func(ram->blocks, free_block);
-
-    RCU_READ_LOCK_GUARD();
-    RAMBLOCK_FOREACH(block) {
-        SavedBlock saved = { block, block->used_length };
-
-        if (!qemu_ram_is_migratable(block)) {
-            continue;
-        }
-        saved.data = g_malloc0(saved.length);
-        saved.tags = g_new0(SavedTags, saved.length / TAG_PAGE_SIZE);
-        for (ram_addr_t at = 0; at < saved.length; at += TAG_PAGE_SIZE) {
-            save_page(&saved, at);
-        }
-        forget_writes(&saved);
-        g_array_append_val(ram->blocks, saved);
-    }
+    *ram = (RamCheckpoint){
+        .earlier = earlier,
+        .pages = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .version = ram_list.version,
+        .size = total_size(),
+    };
+    visit_dirty(ram, save_page);
     return ram;
 }
 
-/* The log stays on, for the checkpoint that takes this one's place. */
-void ram_checkpoint_free(RamCheckpoint *ram)
+RamCheckpoint *ram_checkpoint_pop(RamCheckpoint *ram)
 {
-    if (ram) {
-        g_array_unref(ram->blocks);
-        g_free(ram);
+    RamCheckpoint *earlier = ram->earlier;
+    GHashTableIter pages;
+    gpointer addr;
+
+    g_hash_table_iter_init(&pages, ram->pages);
+    while (g_hash_table_iter_next(&pages, &addr, NULL)) {
+        set_dirty(GPOINTER_TO_SIZE(addr), TAG_PAGE_SIZE);
     }
+    g_hash_table_unref(ram->pages);
+    g_free(ram);
+    return earlier;
 }
 
 bool ram_checkpoint_fits(const RamCheckpoint *ram)
 {
-    bool fits = ram->version == ram_list.version;
-
-    for (guint i = 0; fits && i < ram->blocks->len; i++) {
-        SavedBlock *saved = &g_array_index(ram->blocks, SavedBlock, i);
-
-        fits = saved->length == saved->block->used_length;
-    }
-    return fits;
+    return ram->version == ram_list.version && ram->size == total_size();
 }
 
 uint64_t ram_checkpoint_restore(RamCheckpoint *ram)
 {
-    uint64_t pages = 0;
-
-    RCU_READ_LOCK_GUARD();
-    for (guint i = 0; i < ram->blocks->len; i++) {
-        pages += restore_block(&g_array_index(ram->blocks, SavedBlock, i));
-    }
-    return pages;
+    return visit_dirty(ram, restore_page);
 }

@@ -23,8 +23,13 @@
 /* The magic and the version, which only the saving side deals with. */
 #define STREAM_HEADER_SIZE 8
 
+typedef struct SavedDevices {
+    GBytes *stream;
+    GBytes *models;
+} SavedDevices;
+
 static RamCheckpoint *saved_ram;
-static GBytes *saved_devices;
+static GQueue saved_devices; /* for each checkpoint, the latest first */
 static Error *blocker;
 static bool rewinding;
 
@@ -67,10 +72,10 @@ static GBytes *save_devices(Error **errp)
     return stream;
 }
 
-static int load_devices(void)
+static int load_devices(GBytes *devices)
 {
     g_autoptr(QIOChannelBuffer) buffer = qio_channel_buffer_new(0);
-    const void *stream = g_bytes_get_data(saved_devices, &buffer->usage);
+    const void *stream = g_bytes_get_data(devices, &buffer->usage);
     QEMUFile *f = qemu_file_new_input(QIO_CHANNEL(buffer));
     int ret;
 
@@ -90,8 +95,18 @@ static void drop_packets(void)
     }
 }
 
+static bool has_same_memory(Error **errp)
+{
+    if (saved_ram && !ram_checkpoint_fits(saved_ram)) {
+        error_setg(errp, "the machine has other memory than at the checkpoint");
+        return false;
+    }
+    return true;
+}
+
 void qmp_checkpoint_take(Error **errp)
 {
+    SavedDevices *saved;
     GBytes *devices;
     RamCheckpoint *ram;
 
@@ -99,7 +114,7 @@ void qmp_checkpoint_take(Error **errp)
         error_setg(errp, "a checkpoint needs a machine that is stopped");
         return;
     }
-    if (qemu_savevm_state_blocked(errp)) {
+    if (qemu_savevm_state_blocked(errp) || !has_same_memory(errp)) {
         return;
     }
     if (!blocker) {
@@ -110,7 +125,7 @@ void qmp_checkpoint_take(Error **errp)
     }
     settle();
     devices = save_devices(errp);
-    ram = devices ? ram_checkpoint_new(errp) : NULL;
+    ram = devices ? ram_checkpoint_push(saved_ram, errp) : NULL;
     if (!ram) {
         g_bytes_unref(devices);
         if (!saved_ram) {
@@ -118,35 +133,50 @@ void qmp_checkpoint_take(Error **errp)
         }
         return;
     }
-    g_bytes_unref(saved_devices);
-    ram_checkpoint_free(saved_ram);
-    saved_devices = devices;
+    saved = g_new(SavedDevices, 1);
+    *saved = (SavedDevices){ devices, checkpoint_read_models() };
+    g_queue_push_head(&saved_devices, saved);
     saved_ram = ram;
 }
 
-static bool can_rewind(Error **errp)
+static void drop_checkpoint(void)
 {
-    if (!saved_ram) {
-        error_setg(errp, "there is no checkpoint: run checkpoint-take first");
-    } else if (!ram_checkpoint_fits(saved_ram)) {
-        error_setg(errp, "the machine has other memory than at the checkpoint");
+    g_autofree SavedDevices *saved = g_queue_pop_head(&saved_devices);
+
+    g_bytes_unref(saved->stream);
+    g_bytes_unref(saved->models);
+    saved_ram = ram_checkpoint_pop(saved_ram);
+}
+
+static bool can_rewind(unsigned drop, Error **errp)
+{
+    if (drop >= saved_devices.length) {
+        error_setg(errp, "there is no such checkpoint: run checkpoint-take");
     } else if (counters.enabled) {
-        error_setg(errp, "the counters hold the clock: run counters-stop first");
+        error_setg(errp,
+                   "the counters hold the clock: run counters-stop first");
     } else {
-        return true;
+        return has_same_memory(errp);
     }
     return false;
 }
 
-RewindInfo *qmp_checkpoint_rewind(Error **errp)
+RewindInfo *qmp_checkpoint_rewind(bool has_drop, uint8_t drop, Error **errp)
 {
     int64_t start = get_clock();
+    g_autoptr(GBytes) models = NULL;
     RewindInfo info = {};
+    SavedDevices *saved;
     int ret;
 
-    if (!can_rewind(errp)) {
+    drop = has_drop ? drop : 0;
+    if (!can_rewind(drop, errp)) {
         return NULL;
     }
+    for (; drop; drop--) {
+        drop_checkpoint();
+    }
+    saved = g_queue_peek_head(&saved_devices);
     vm_stop(RUN_STATE_PAUSED);
     settle();
     drop_packets();
@@ -156,11 +186,16 @@ RewindInfo *qmp_checkpoint_rewind(Error **errp)
     qemu_system_reset(SHUTDOWN_CAUSE_SNAPSHOT_LOAD);
     bdrv_drain_all();
     info.pages = ram_checkpoint_restore(saved_ram);
-    ret = load_devices();
+    ret = load_devices(saved->stream);
     rewinding = false;
 
     if (ret) {
         error_setg(errp, "a device refused its state, and is now damaged");
+        return NULL;
+    }
+    models = checkpoint_read_models();
+    if (!g_bytes_equal(models, saved->models)) {
+        error_setg(errp, "a device model has state that it does not save");
         return NULL;
     }
     if (runstate_check(RUN_STATE_SHUTDOWN)) {

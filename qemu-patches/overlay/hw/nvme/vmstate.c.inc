@@ -261,19 +261,19 @@ static int nvme_post_load(void *opaque, int version_id)
     return 0;
 }
 
-#define VMSTATE_NVME_BYTES(field)                       \
-    VMSTATE_BUFFER_UNSAFE(field, NvmeCtrl, 0,           \
-                          sizeof_field(NvmeCtrl, field))
+#define VMSTATE_NVME_BYTES(field) \
+    VMSTATE_BUFFER_UNSAFE(field, NvmeCtrl, 0, sizeof_field(NvmeCtrl, field))
 
-#define VMSTATE_NVME_PART(part)                         \
-    {                                                   \
-        .name = #part,                                  \
-        .flags = VMS_SINGLE,                            \
-        .info = &(const VMStateInfo){                   \
-            .name = "nvme " #part,                      \
-            .get = nvme_get_##part,                     \
-            .put = nvme_put_##part,                     \
-        },                                              \
+#define VMSTATE_NVME_PART(part)         \
+    {                                   \
+        .name = #part,                  \
+        .flags = VMS_SINGLE,            \
+        .info =                         \
+            &(const VMStateInfo){       \
+                .name = "nvme " #part,  \
+                .get = nvme_get_##part, \
+                .put = nvme_put_##part, \
+            },                          \
     }
 
 static const VMStateDescription nvme_vmstate = {
@@ -282,34 +282,34 @@ static const VMStateDescription nvme_vmstate = {
     .minimum_version_id = 1,
     .pre_load = nvme_pre_load,
     .post_load = nvme_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_PCI_DEVICE(parent_obj, NvmeCtrl),
-        VMSTATE_MSIX(parent_obj, NvmeCtrl),
-        VMSTATE_NVME_BYTES(bar),
-        VMSTATE_BOOL(qs_created, NvmeCtrl),
-        VMSTATE_UINT32(page_size, NvmeCtrl),
-        VMSTATE_UINT16(page_bits, NvmeCtrl),
-        VMSTATE_UINT16(max_prp_ents, NvmeCtrl),
-        VMSTATE_UINT32(irq_status, NvmeCtrl),
-        VMSTATE_INT32(cq_pending, NvmeCtrl),
-        VMSTATE_UINT64(host_timestamp, NvmeCtrl),
-        VMSTATE_UINT64(timestamp_set_qemu_clock_ms, NvmeCtrl),
-        VMSTATE_UINT64(starttime_ms, NvmeCtrl),
-        VMSTATE_UINT16(temperature, NvmeCtrl),
-        VMSTATE_UINT8(smart_critical_warning, NvmeCtrl),
-        VMSTATE_UINT64(dbbuf_dbs, NvmeCtrl),
-        VMSTATE_UINT64(dbbuf_eis, NvmeCtrl),
-        VMSTATE_BOOL(dbbuf_enabled, NvmeCtrl),
-        VMSTATE_UINT8(aer_mask, NvmeCtrl),
-        VMSTATE_UINT32(dmrsl, NvmeCtrl),
-        VMSTATE_UINT32(dn, NvmeCtrl),
-        VMSTATE_NVME_BYTES(changed_nsids),
-        VMSTATE_UINT16(features.temp_thresh_hi, NvmeCtrl),
-        VMSTATE_UINT16(features.temp_thresh_low, NvmeCtrl),
-        VMSTATE_UINT32(features.async_config, NvmeCtrl),
-        VMSTATE_NVME_BYTES(features.hbs),
-        VMSTATE_NVME_PART(namespaces),
-        VMSTATE_NVME_PART(queues),
-        VMSTATE_END_OF_LIST()
-    },
+    .fields =
+        (const VMStateField[]){
+            VMSTATE_PCI_DEVICE(parent_obj, NvmeCtrl),
+            VMSTATE_MSIX(parent_obj, NvmeCtrl),
+            VMSTATE_NVME_BYTES(bar),
+            VMSTATE_BOOL(qs_created, NvmeCtrl),
+            VMSTATE_UINT32(page_size, NvmeCtrl),
+            VMSTATE_UINT16(page_bits, NvmeCtrl),
+            VMSTATE_UINT16(max_prp_ents, NvmeCtrl),
+            VMSTATE_UINT32(irq_status, NvmeCtrl),
+            VMSTATE_INT32(cq_pending, NvmeCtrl),
+            VMSTATE_UINT64(host_timestamp, NvmeCtrl),
+            VMSTATE_UINT64(timestamp_set_qemu_clock_ms, NvmeCtrl),
+            VMSTATE_UINT64(starttime_ms, NvmeCtrl),
+            VMSTATE_UINT16(temperature, NvmeCtrl),
+            VMSTATE_UINT8(smart_critical_warning, NvmeCtrl),
+            VMSTATE_UINT64(dbbuf_dbs, NvmeCtrl),
+            VMSTATE_UINT64(dbbuf_eis, NvmeCtrl),
+            VMSTATE_BOOL(dbbuf_enabled, NvmeCtrl),
+            VMSTATE_UINT8(aer_mask, NvmeCtrl),
+            VMSTATE_UINT32(dmrsl, NvmeCtrl),
+            VMSTATE_UINT32(dn, NvmeCtrl),
+            VMSTATE_NVME_BYTES(changed_nsids),
+            VMSTATE_UINT16(features.temp_thresh_hi, NvmeCtrl),
+            VMSTATE_UINT16(features.temp_thresh_low, NvmeCtrl),
+            VMSTATE_UINT32(features.async_config, NvmeCtrl),
+            VMSTATE_NVME_BYTES(features.hbs),
+            VMSTATE_NVME_PART(namespaces),
+            VMSTATE_NVME_PART(queues),
+            VMSTATE_END_OF_LIST() },
 };

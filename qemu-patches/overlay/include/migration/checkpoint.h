@@ -11,12 +11,20 @@
  */
 bool checkpoint_is_rewinding(void);
 
+/* checkpoint-models.c: the memory of the devices that shared objects define. */
+GBytes *checkpoint_read_models(void);
+
 /* checkpoint-ram.c */
 typedef struct RamCheckpoint RamCheckpoint;
 
-/* Copy RAM and its tags, and log writes from now on. The machine is stopped. */
-RamCheckpoint *ram_checkpoint_new(Error **errp);
-void ram_checkpoint_free(RamCheckpoint *ram);
+/*
+ * Keep RAM and its tags, on top of @earlier or of nothing, and log writes from
+ * now on. The machine is stopped.
+ */
+RamCheckpoint *ram_checkpoint_push(RamCheckpoint *earlier, Error **errp);
+
+/* Free the latest, and return the one before it. */
+RamCheckpoint *ram_checkpoint_pop(RamCheckpoint *ram);
 
 /* Whether the machine still has the blocks of RAM that were copied. */
 bool ram_checkpoint_fits(const RamCheckpoint *ram);

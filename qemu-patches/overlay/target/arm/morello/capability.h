@@ -41,9 +41,9 @@ enum {
 
     /* What it takes to move any capability unchanged. */
     CAP_PERMS_LOAD_ANY = CAP_PERM_LOAD | CAP_PERM_LOAD_CAP |
-                         CAP_PERM_MUTABLE_LOAD,
+        CAP_PERM_MUTABLE_LOAD,
     CAP_PERMS_STORE_ANY = CAP_PERM_STORE | CAP_PERM_STORE_CAP |
-                          CAP_PERM_STORE_LOCAL,
+        CAP_PERM_STORE_LOCAL,
 };
 
 extern const char *const cap_perm_names[R_CAP_META_PERMS_LENGTH];

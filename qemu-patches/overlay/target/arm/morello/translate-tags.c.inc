@@ -68,8 +68,9 @@ static TCGv_i64 gen_tlb_flags(TlbLookup tlb, MMUAccessType type, int reach,
 
     tcg_gen_addi_i64(flags, tlb.addr, reach);
     tcg_gen_andi_i64(flags, flags, TARGET_PAGE_MASK | misaligned);
-    tcg_gen_xor_i64(flags, flags,
-                    load_word(tlb.entry, offsetof(CPUTLBEntry, addr_idx[type])));
+    tcg_gen_xor_i64(
+        flags, flags,
+        load_word(tlb.entry, offsetof(CPUTLBEntry, addr_idx[type])));
     return flags;
 }
 

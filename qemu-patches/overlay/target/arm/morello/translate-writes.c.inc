@@ -118,11 +118,12 @@ static bool keeps_sp_aligned(DisasContext *s)
             TCGTemp *temp = arg_temp(op->args[i]);
 
             /* Another register has a value from before, of which nothing is known. */
-            if (!multiple || (temp->kind == TEMP_GLOBAL && temp_idx(temp) != sp)) {
+            if (!multiple ||
+                (temp->kind == TEMP_GLOBAL && temp_idx(temp) != sp)) {
                 set_bit(temp_idx(temp), spoilt.l);
             }
-            (test_bit(temp_idx(temp), spoilt.l) ? clear_bit :
-                                                  set_bit)(temp_idx(temp), known.l);
+            (test_bit(temp_idx(temp), spoilt.l) ? clear_bit : set_bit)(
+                temp_idx(temp), known.l);
         }
     }
     return test_bit(sp, known.l);
