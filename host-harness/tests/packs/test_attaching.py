@@ -123,20 +123,23 @@ def with_a_model(folder):
     return Config(manifest=manifest.load(policy)), source
 
 
-UNSAVED_FIELD = {"VMSTATE_UINT32(value, Latch),": ""}
-STATIC_VARIABLE = {
-    "LATCH(opaque)->value": "kept",
-    "struct Latch {": "static int kept;\nstruct Latch {",
-}
-NO_DESCRIPTION = {"DEVICE_CLASS(class)->vmsd = &latch_state;": "(void)latch_state;"}
+def counting_in(variable):
+    """Edits that make each read of the constant give one more."""
+    return {": CONSTANT;": f": CONSTANT + {variable}++;"}
+
+
+FIELD = counting_in("LATCH(opaque)->reads") | {"uint32_t value;": "uint32_t value, reads;"}
+SAVED_FIELD = FIELD | {"VMSTATE_END": "VMSTATE_UINT32(reads, Latch), VMSTATE_END"}
+STATIC_VARIABLE = counting_in("reads") | {"struct Latch {": "static int reads; struct Latch {"}
+NO_DESCRIPTION = FIELD | {"DEVICE_CLASS(class)->vmsd = &": "(void)"}
 
 
 @pytest.mark.access_log
 @pytest.mark.parametrize(
     ("edits", "origin"),
     [
-        ({}, "rewound"),
-        (UNSAVED_FIELD, "restored"),
+        (SAVED_FIELD, "rewound"),
+        (FIELD, "restored"),
         (STATIC_VARIABLE, "restored"),
         (NO_DESCRIPTION, "booted"),
     ],
@@ -149,7 +152,7 @@ def test_a_model_carries_nothing_into_the_next_guest(artifacts, tmp_path, edits,
     for turn in range(3):
         with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
             assert guest.origin == (origin if turn else "booted")
-            assert values(guest, "read RW; write RW 7; read RW") == [0, 7]
+            assert values(guest, "read RO; read RO") == [0x1A7C, 0x1A7D]
 
 
 @pytest.mark.access_log
