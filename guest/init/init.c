@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -161,6 +162,11 @@ int main(void)
 	check_unpacked();
 	set_up_environment();
 	ended_children = watch_children();
+
+	/* An answer must not wait for the time slice of a driver that polls. */
+	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
+			       &(struct sched_param){ .sched_priority = 1 }))
+		fail("raising its priority", strerror(errno));
 
 	/* One boot can then be saved here, and serve any number of policies. */
 	if (unlink(POLICY_LATER)) {

@@ -116,6 +116,8 @@ static int carry_out(const struct request *request, char *body)
 	case START:
 		return start(request, body);
 	case SIGNAL:
+		if (request->numbers[2])
+			record_layout();
 		return kill(request->numbers[0], request->numbers[1]);
 	default:
 		errno = ENOSYS;

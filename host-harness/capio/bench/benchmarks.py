@@ -30,15 +30,15 @@ def catalogue(quick: bool) -> list[Benchmark]:
     sweep = partial(measures.sweep, "pages:bar0" if quick else "dwords:bar0")
     echo = partial(measures.echo, scaled(10_000))
     return [
-        replace(_ordinary("boot", "to the shell's prompt", measures.boot), fresh=True),
+        replace(_ordinary("boot", "to the shell's prompt", measures.boot, 2), fresh=True),
         _ordinary("integers", "qsort of a million", program("sort", 1_000_000)),
         _ordinary("copies", "memcpy of 16 bytes to 64 KiB", program("copy", 8000)),
-        _ordinary("system-calls", "getuid", program("system-calls", 100_000)),
+        _ordinary("system-calls", "getuid", program("system-calls", 100_000), 3),
         _ordinary("processes", "fork, exec and wait", program("processes", 100)),
         _morello("slices", "descriptors, buffers and a register", card, program("slices", 100_000)),
         _morello("capabilities", "loads and stores", _QUIET, program("capabilities", 5000)),
         _morello("sweep", "blocked accesses, logged", replace(card, log_level="all"), sweep),
-        _morello("echo", "raw UDP, 32 in flight", card, echo),
+        _morello("echo", "raw UDP, 32 in flight", card, echo, 3),
         _logging(card, echo),
         _threads(program("pair", 1_000_000)),
         _memory(256),
@@ -50,7 +50,7 @@ def catalogue(quick: bool) -> list[Benchmark]:
     ]
 
 
-def _ordinary(name: str, summary: str, measure: Measure) -> Benchmark:
+def _ordinary(name: str, summary: str, measure: Measure, lead: float = 1.7) -> Benchmark:
     variants = {
         build.value: Variant(
             build, _QUIET if build in (Build.OURS, Build.OTHER) else _PLAIN, measure
@@ -60,14 +60,16 @@ def _ordinary(name: str, summary: str, measure: Measure) -> Benchmark:
     comparisons = [
         Comparison(Build.OURS, Build.PLAIN, at_most=1.15),
         Comparison(Build.OURS, Build.OURS_AS_PLAIN),
-        Comparison(Build.OTHER, Build.OURS, at_least=1.7),
+        Comparison(Build.OTHER, Build.OURS, at_least=lead),
     ]
     return Benchmark(name, summary, variants, comparisons)
 
 
-def _morello(name: str, summary: str, config: Config, measure: Measure) -> Benchmark:
+def _morello(
+    name: str, summary: str, config: Config, measure: Measure, lead: float = 2
+) -> Benchmark:
     variants = {build.value: Variant(build, config, measure) for build in (Build.OURS, Build.OTHER)}
-    return Benchmark(name, summary, variants, [Comparison(Build.OTHER, Build.OURS, at_least=2)])
+    return Benchmark(name, summary, variants, [Comparison(Build.OTHER, Build.OURS, at_least=lead)])
 
 
 def _logging(card: Config, echo: Measure) -> Benchmark:
@@ -98,7 +100,7 @@ def _threads(pair: Measure) -> Benchmark:
         name: Variant(Build.OURS, replace(_QUIET, cpus=2, qemu_args=("-accel", accel)), pair)
         for name, accel in (("one thread", "tcg,thread=single"), ("two", "tcg,thread=multi"))
     }
-    comparison = Comparison("one thread", "two", at_least=1.7)
+    comparison = Comparison("one thread", "two", at_least=1.8)
     return Benchmark("threads", "two busy processes on two CPUs", variants, [comparison])
 
 

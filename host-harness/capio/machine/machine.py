@@ -191,9 +191,12 @@ class Machine(Link):
         """Run a program to its end."""
         return self.start(*argv, root=root, role=role, user=user, traced=traced).wait(timeout)
 
-    def signal(self, pid: int, number: int) -> int:
-        """Send a signal to a process of the guest. Returns 0, or else the errno."""
-        return self._ask(requests.signal(pid, number), f"signal {number:d} to be sent")
+    def signal(self, pid: int, number: int, with_layout: bool = True) -> int:
+        """Send a signal to a process of the guest. Returns 0, or else the errno.
+
+        The layout is brought up to date first, unless the caller knows that it is.
+        """
+        return self._ask(requests.signal(pid, number, with_layout), f"signal {number:d} to be sent")
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
         """Serve the guest until `condition` holds. `what` completes "waiting for ..."."""

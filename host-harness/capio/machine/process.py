@@ -61,7 +61,7 @@ class Result:
 class _Guest(Protocol):
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None: ...
 
-    def signal(self, pid: int, number: int) -> int: ...
+    def signal(self, pid: int, number: int, with_layout: bool) -> int: ...
 
 
 class Process:
@@ -185,7 +185,9 @@ class Process:
         )
 
     def _signal(self, pid: int, signal: int) -> None:
-        error = self.machine.signal(pid, signal)
+        # The layout came with the stop or the hold that these end.
+        is_waking = signal == SIGCONT or pid == self._supervisor
+        error = self.machine.signal(pid, signal, with_layout=not is_waking)
         if error == errno.ESRCH:  # so the news of its end is on its way
             self.wait()
         elif error:

@@ -41,8 +41,8 @@ def start(job: int, uid: int, argv: Sequence[str], traced: bool, hold: bool, fol
     return _request(_START, body, job, uid, bool(traced) | bool(hold) << 1 | bool(follow) << 2)
 
 
-def signal(pid: int, number: int) -> bytes:
-    return _request(_SIGNAL, b"", pid, number)
+def signal(pid: int, number: int, with_layout: bool) -> bytes:
+    return _request(_SIGNAL, b"", pid, number, with_layout)
 
 
 def check_arguments(argv: Sequence[object]) -> None:

@@ -76,6 +76,7 @@ def _late_among(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
         return {}
     present = overlay.members(tuple(config.images))
     overlay.check_places(files, present)
+    overlay.archive(dict.fromkeys(files, b""))  # which refuses paths that collide
     paths = {name: cpio.member_path(name) for name in files}
     late = {
         name: files[name]

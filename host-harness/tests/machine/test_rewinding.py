@@ -16,6 +16,8 @@ import pytest
 
 from capio import manifest, scenarios
 from capio.machine import Config, Machine, MachineError, Snapshots, command, rewinding
+from capio.network import packets
+from capio.network.host import GUEST, HOST
 from capio.results import Outcome
 
 pytestmark = pytest.mark.access_log
@@ -123,6 +125,19 @@ def test_an_idle_emulator_holds_no_file_of_a_machine(artifacts, warm, tmp_path):
             pass
         held = [link.readlink() for link in Path(f"/proc/{guest.pid}/fd").iterdir()]
         assert [path for path in held if path.is_relative_to(tmp_path)] == []
+
+
+def test_frames_that_nothing_took_do_not_reach_the_next_machine(artifacts, warm, tmp_path):
+    for turn in range(3):
+        request = packets.udp(HOST, GUEST, payload := bytes([turn]) * 1400)
+        with Machine(artifacts, tmp_path, CARD, warm) as guest:
+            assert guest.origin == "rewound" or not turn
+            guest.start("echo-raw").expect("ready")
+            guest.send(request)
+            assert packets.udp_mismatch(guest.receive(), GUEST, HOST, payload) is None
+            guest.send(*[request] * 500)
+            guest.wait_for(lambda: not guest.unsent, "the frames to be taken", 30)
+            time.sleep(0.2)  # so that the replies fill the socket
 
 
 def leave_input(guest):

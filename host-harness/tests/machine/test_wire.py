@@ -22,6 +22,13 @@ def test_a_guest_waits_while_nothing_reads_its_frames(new_machine):
         assert {len(guest.receive()) for _ in range(MORE_THAN_QEMU_QUEUES)} == {1500}
 
 
+def test_a_burst_has_arrived_when_its_senders_end_is_heard(new_machine):
+    with new_machine(log_level="none") as guest:
+        for _ in range(30):
+            guest.run("subject", "flood", "20").check()
+            assert len(guest.received()) == 20
+
+
 @pytest.mark.access_log
 def test_frames_that_wait_for_the_driver_outlast_a_pause(new_machine):
     payloads = [b"%d" % number for number in range(200)]

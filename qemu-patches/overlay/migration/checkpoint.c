@@ -91,6 +91,7 @@ static void drop_packets(void)
 
     QTAILQ_FOREACH(nc, &net_clients, next) {
         qemu_purge_queued_packets(nc);
+        net_socket_drop_unsent(nc);
         nc->receive_disabled = 0;
     }
 }

@@ -35,6 +35,12 @@ struct AccessLog {
     GString *buffer;
     uint64_t records;
     uint64_t bytes;
+
+    /* A full buffer is written by a thread, while the other one fills. */
+    QemuThread writer;
+    QemuSemaphore has_work;
+    QemuEvent is_idle; /* gives the next two to whoever holds the lock */
+    GString *spare;
     int error; /* errno of the first failed write */
 };
 
@@ -107,27 +113,56 @@ static Place place_virtual(CPUState *cpu, vaddr addr, hwaddr *paddr)
     return place_in_region(mr, offset);
 }
 
-static void flush_locked(AccessLog *log)
+static void write_out(AccessLog *log, GString *buffer)
 {
-    size_t length = log->buffer->len;
-
     if (!log->error &&
-        qemu_write_full(log->fd, log->buffer->str, length) != length) {
+        qemu_write_full(log->fd, buffer->str, buffer->len) != buffer->len) {
         log->error = errno;
         error_report("cannot write the access log '%s': %s", log->path,
                      strerror(log->error));
     }
-    log->bytes += length;
-    g_string_truncate(log->buffer, 0);
+    g_string_truncate(buffer, 0);
+}
+
+static void *run_writer(void *opaque)
+{
+    AccessLog *log = opaque;
+
+    for (;;) {
+        qemu_sem_wait(&log->has_work);
+        write_out(log, log->spare);
+        qemu_event_set(&log->is_idle);
+    }
+    return NULL;
+}
+
+static void flush_locked(AccessLog *log)
+{
+    qemu_event_wait(&log->is_idle);
+    log->bytes += log->buffer->len;
+    write_out(log, log->buffer);
+}
+
+static void start_flush_locked(AccessLog *log)
+{
+    GString *full = log->buffer;
+
+    qemu_event_wait(&log->is_idle);
+    qemu_event_reset(&log->is_idle);
+    log->bytes += full->len;
+    log->buffer = log->spare;
+    log->spare = full;
+    qemu_sem_post(&log->has_work);
 }
 
 /* Takes the lock, which end_event() drops. */
 static GString *begin_event(const char *event, Place place, hwaddr size,
                             bool is_write)
 {
-    GString *json = the_log->buffer;
+    GString *json;
 
     qemu_mutex_lock(&the_log->lock);
+    json = the_log->buffer;
     json_open(json, NULL, '{');
     json_number(json, "seq", ++the_log->records);
     json_string(json, "event", event);
@@ -148,8 +183,10 @@ static GString *begin_event(const char *event, Place place, hwaddr size,
 static void end_event(GString *json, bool flush)
 {
     json_end_line(json);
-    if (flush || the_log->buffer->len >= ACCESS_LOG_BUFFER) {
+    if (flush) {
         flush_locked(the_log);
+    } else if (the_log->buffer->len >= ACCESS_LOG_BUFFER) {
+        start_flush_locked(the_log);
     }
     qemu_mutex_unlock(&the_log->lock);
 }
@@ -368,6 +405,8 @@ static void access_log_complete(UserCreatable *uc, Error **errp)
 
     /* CPUs may write to the log until the process ends. */
     the_log = ACCESS_LOG(object_ref(log));
+    qemu_thread_create(&log->writer, "access-log", run_writer, log,
+                       QEMU_THREAD_DETACHED);
     log->exit.notify = flush_at_exit;
     qemu_add_exit_notifier(&log->exit);
     set_level(OBJECT(log), log->level, errp);
@@ -385,7 +424,10 @@ static void access_log_init(Object *obj)
     log->level = ACCESS_LOG_LEVEL_ALL;
     log->fd = -1;
     log->buffer = g_string_new(NULL);
+    log->spare = g_string_new(NULL);
     qemu_mutex_init(&log->lock);
+    qemu_sem_init(&log->has_work, 0);
+    qemu_event_init(&log->is_idle, true);
 }
 
 static void access_log_finalize(Object *obj)
@@ -394,7 +436,10 @@ static void access_log_finalize(Object *obj)
 
     g_free(log->path);
     g_string_free(log->buffer, true);
+    g_string_free(log->spare, true);
     qemu_mutex_destroy(&log->lock);
+    qemu_sem_destroy(&log->has_work);
+    qemu_event_destroy(&log->is_idle);
 }
 
 static void access_log_class_init(ObjectClass *oc, void *data)

@@ -5,7 +5,6 @@
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
 #include "qemu/cutils.h"
-#include "qemu/memalign.h"
 #include "exec/cputlb.h"
 #include "exec/ramblock.h"
 #include "exec/ramlist.h"
@@ -52,7 +51,8 @@ static void tag_page_write(TagPage *page, unsigned i, TaggedWord word)
 /* Start to watch the page. Returns it locked, or NULL if another thread won. */
 static TagPage *watch_page(TaggedAddr at)
 {
-    TagPage *page = qemu_memalign(__alignof__(*page), sizeof(*page));
+    /* Not memalign(), which in glibc cannot reuse what it has freed. */
+    TagPage *page = g_new(TagPage, 1);
     CPUState *cpu;
 
     if (at.ram >= MAX_TAGGED_RAM) {
@@ -68,7 +68,7 @@ static TagPage *watch_page(TaggedAddr at)
     qemu_spin_lock(&page->lock);
     if (qatomic_cmpxchg(ram_tags_slot(at.ram), &tag_page_none, page) !=
         &tag_page_none) {
-        qemu_vfree(page);
+        g_free(page);
         return NULL;
     }
     CPU_FOREACH(cpu) {
@@ -98,11 +98,6 @@ static TagPage *lock_page(TaggedAddr at)
     }
 }
 
-static void free_page(TagPage *page)
-{
-    qemu_vfree(page);
-}
-
 static void retire_if_empty(TagPage *page, ram_addr_t addr)
 {
     bool retire;
@@ -116,7 +111,7 @@ static void retire_if_empty(TagPage *page, ram_addr_t addr)
     }
     qemu_spin_unlock(&page->lock);
     if (retire) {
-        call_rcu(page, free_page, rcu);
+        g_free_rcu(page, rcu);
     }
 }
 

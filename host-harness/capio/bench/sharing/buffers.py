@@ -7,8 +7,8 @@ from functools import partial
 from capio.bench import measures
 from capio.bench.model import Benchmark, Build, Comparison, Variant, with_slicer
 
-# By the messages in flight: how many each client sends, and the paper's ratio, if it gives one.
-_LOADS = {1: (500, None), 4: (1000, 1.63), 64: (2000, 3.21)}
+# By the messages in flight: how many each client sends, and the paper's ratio, or else parity.
+_LOADS = {1: (500, 1), 4: (1000, 1.63), 64: (2000, 3.21)}
 _QUICK_COUNT = 100
 _CPUS = {"": 1, ", 2 CPUs": 2}
 
@@ -21,7 +21,7 @@ def benchmarks(quick: bool) -> list[Benchmark]:
     ]
 
 
-def _broker(in_flight: int, count: int, target: float | None) -> Benchmark:
+def _broker(in_flight: int, count: int, target: float) -> Benchmark:
     config = with_slicer()
     variants = {
         transport + suffix: Variant(

@@ -27,7 +27,7 @@
 typedef struct TagCopy {
     uint64_t lo, hi;
     uint64_t base, last; /* of its summary */
-} QEMU_ALIGNED(32) TagCopy;
+} QEMU_ALIGNED(16) TagCopy;
 
 typedef struct TagPage {
     struct rcu_head rcu;
