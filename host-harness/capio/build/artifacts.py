@@ -15,6 +15,7 @@ from capio.build.purecap import PurecapGuest
 from capio.build.sdk import Sdk
 from capio.errors import TestbedError
 from capio.manifest import Device
+from capio.manifest.packs import is_shipped
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Artifacts:
     purecap: PurecapGuest = field(default_factory=PurecapGuest, compare=False)
     _only_hybrid: dict[str, str] = field(default_factory=dict, compare=False)
     """What the compiler said of each such pack, by its digest."""
+    _images: dict[tuple[Path, Abi], Image | None] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     def base_for(self, abi: Abi, progress: Progress | None = None) -> Image:
         return self.base if abi == "hybrid" else self.purecap.base(progress)
@@ -44,8 +48,11 @@ class Artifacts:
         self, device: Device, progress: Progress | None = None, abi: Abi = "hybrid"
     ) -> Image | None:
         """What a device's pack adds to the guest. One with no code adds nothing."""
-        pack = Pack(device.folder)
-        return self._obtain(pack, progress, abi) if pack.has_code else None
+        key = device.folder, abi
+        if key not in self._images or not is_shipped(device):  # a user's may have been edited
+            pack = Pack(device.folder)
+            self._images[key] = self._obtain(pack, progress, abi) if pack.has_code else None
+        return self._images[key]
 
     def images(
         self, devices: Sequence[Device], abi: Abi, progress: Progress | None = None

@@ -5,55 +5,59 @@
  * its memory is compared: each device's structure, and its static variables.
  */
 #include "qemu/osdep.h"
-#include <dlfcn.h>
 #include <link.h>
 #include "hw/pci/pci_device.h"
 #include "migration/checkpoint.h"
 
 typedef struct Search {
     GByteArray *memory;
-    void *base;
+    Object *device;
 } Search;
 
-/* Where the executable or shared object that holds @address was loaded. */
-static void *base_of(const void *address)
+static bool holds(const struct dl_phdr_info *file, const void *address)
 {
-    Dl_info info;
+    for (int i = 0; i < file->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
 
-    return dladdr(address, &info) ? info.dli_fbase : NULL;
+        if (segment->p_type == PT_LOAD &&
+            (uintptr_t)address - file->dlpi_addr - segment->p_vaddr <
+                segment->p_memsz) {
+            return true;
+        }
+    }
+    return false;
 }
 
-static int add_variables(struct dl_phdr_info *object, size_t size, void *opaque)
+static int add_if_its_model(struct dl_phdr_info *file, size_t size,
+                            void *opaque)
 {
     Search *search = opaque;
+    Object *device = search->device;
+    size_t common = object_dynamic_cast(device, TYPE_PCI_DEVICE) ?
+                        sizeof(PCIDevice) :
+                        sizeof(DeviceState);
 
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+    if (holds(file, holds) || !holds(file, DEVICE_GET_CLASS(device)->vmsd)) {
+        return 0;
+    }
+    g_byte_array_append(search->memory, (void *)device + common,
+                        object_get_instance_size(device) - common);
+    for (int i = 0; i < file->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
 
-        if ((void *)object->dlpi_addr == search->base &&
-            segment->p_type == PT_LOAD && (segment->p_flags & PF_W)) {
-            g_byte_array_append(search->memory, search->base + segment->p_vaddr,
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W)) {
+            g_byte_array_append(search->memory,
+                                (void *)file->dlpi_addr + segment->p_vaddr,
                                 segment->p_memsz);
         }
     }
-    return 0;
+    return 1;
 }
 
 static int add_device(Object *object, void *memory)
 {
-    size_t common = object_dynamic_cast(object, TYPE_PCI_DEVICE) ?
-                        sizeof(PCIDevice) :
-                        sizeof(DeviceState);
-    Search search = { memory };
-
-    if (object_dynamic_cast(object, TYPE_DEVICE) &&
-        DEVICE_GET_CLASS(object)->vmsd) {
-        search.base = base_of(DEVICE_GET_CLASS(object)->vmsd);
-    }
-    if (search.base && search.base != base_of(add_device)) {
-        g_byte_array_append(memory, (void *)object + common,
-                            object_get_instance_size(object) - common);
-        dl_iterate_phdr(add_variables, &search);
+    if (object_dynamic_cast(object, TYPE_DEVICE)) {
+        dl_iterate_phdr(add_if_its_model, &(Search){ memory, object });
     }
     return 0;
 }
