@@ -131,6 +131,7 @@ def _temporary_folder() -> str:
 def _cache() -> str:
     cache = paths.cache_dir()
     session.check_path(cache)
+    paths.cache_room()
     return _room(cache, _RUN_BYTES if any(cache.glob("linux/products/*")) else _BUILD_BYTES)
 
 

@@ -12,6 +12,7 @@ import pexpect
 from pexpect.fdpexpect import fdspawn
 
 from capio.errors import TestbedError
+from capio.machine.errors import EndedError
 from capio.machine.reactor import Reactor
 
 # BusyBox's line editor drops what is typed past 1,022 characters.
@@ -97,7 +98,7 @@ class Console:
         self._spawn.logfile_read = self._log
         self.at_prompt = False
         self.panic: str | None = None
-        self.ended = False
+        self.ended = self._is_closed = False
         self._nudged_at: int | None = None
         reactor.on_readable(connection, self._read)
 
@@ -113,12 +114,14 @@ class Console:
 
     def type(self, line: str) -> None:
         """Type a line at the prompt."""
+        self._require_open()
         self.at_prompt = False
         with suppress(ConnectionError):  # the next read finds the emulator gone
             self._spawn.sendline(line)
 
     def note(self, what: str, argv: Sequence[str]) -> None:
         """Add a line to the log, as a comment in printable ASCII. The guest does not see it."""
+        self._require_open()
         try:
             self._log.add(f"# {what}: {' '.join(map(_quote, argv))}\n")
         except OSError as error:
@@ -130,6 +133,7 @@ class Console:
 
     def press(self, keys: bytes) -> None:
         """Type anything, at any time."""
+        self._require_open()
         with suppress(ConnectionError):
             self._connection.sendall(keys)
 
@@ -151,8 +155,13 @@ class Console:
         self.at_prompt = bool(_PROMPT.match(text))
 
     def close(self) -> None:
-        """Close the log."""
+        """Close the log. The connection may go on to serve another machine."""
+        self._is_closed = True
         self._log.close()
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise EndedError
 
     def _forget_nudge(self) -> None:
         before, self._nudged_at = self._nudged_at, None

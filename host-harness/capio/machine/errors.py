@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The ways in which a running machine fails. Each message says what was being done."""
 
-from capio.errors import TestbedError
+from capio.errors import InputError, TestbedError
 
 
 class MachineError(TestbedError):
@@ -22,6 +22,13 @@ class EmulatorExitError(MachineError):
 
 class LimitError(MachineError):
     """The guest filled a log, or something else that the host keeps for it, and was ended."""
+
+
+class EndedError(InputError):
+    """A machine, or one of its programs, was used after its end."""
+
+    def __init__(self) -> None:
+        super().__init__("that guest has ended: it lasts only as long as its test or `with` block")
 
 
 class DiskFullError(TestbedError):

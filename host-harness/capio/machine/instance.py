@@ -8,10 +8,10 @@ import os
 import socket
 import sys
 import termios
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from qemu.qmp import Message, QMPClient
 
@@ -24,6 +24,7 @@ from capio.tether import tethered
 EMULATOR_FILE = "emulator.log"
 
 _DISCONNECT_SECONDS = 2
+_IDLE_COMMAND_SECONDS = 10
 _CHUNK = 256 * 1024
 
 # Without a handler, the library's complaints about an emulator that has gone would reach stderr.
@@ -104,6 +105,10 @@ class Instance:
                 while channel.recv(_CHUNK, socket.MSG_DONTWAIT):
                     pass
 
+    def ask(self, name: str, arguments: dict[str, Any]) -> Any:
+        """Run a QMP command while no machine has the emulator. None if it fails."""
+        return self._finish(self.qmp.execute(name, arguments), _IDLE_COMMAND_SECONDS)
+
     def close(self) -> None:
         """End the emulator."""
         self._stack.close()
@@ -113,10 +118,14 @@ class Instance:
         return self.console, self.results, self.wire
 
     def _disconnect(self) -> None:
-        task = self.reactor.spawn(asyncio.wait_for(self.qmp.disconnect(), _DISCONNECT_SECONDS))
+        self._finish(self.qmp.disconnect(), _DISCONNECT_SECONDS)
+
+    def _finish(self, work: Awaitable[Any], seconds: float) -> Any:
+        task = self.reactor.spawn(asyncio.wait_for(work, seconds))
         while not task.done():
             with suppress(TestbedError):
-                self.reactor.turn(_DISCONNECT_SECONDS)
+                self.reactor.turn(seconds)
+        return None if task.cancelled() or task.exception() else task.result()
 
 
 def unread(connection: socket.socket) -> int:

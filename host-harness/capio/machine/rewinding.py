@@ -6,7 +6,7 @@ from pathlib import Path
 
 from capio.machine import command, disks
 from capio.machine.config import Config
-from capio.machine.instance import EMULATOR_FILE
+from capio.machine.instance import EMULATOR_FILE, Instance
 from capio.machine.session import Session
 from capio.manifest.device import DISK_BYTES
 from capio.trace.live import RAW_LOG
@@ -28,8 +28,8 @@ def take_checkpoint(session: Session, config: Config, is_first: bool) -> None:
     session.qmp("checkpoint-take", {})
 
 
-def move_out(session: Session, config: Config) -> None:
-    """Let go of the machine's files, and rewind. The guest must be stopped."""
+def move_out(session: Session, config: Config) -> bool:
+    """Let go of the stopped machine's files, and rewind. Returns whether all went back."""
     _log_to(session, os.devnull)
     session.qmp("redirect-output", {"file": os.devnull})
     if _captures(config):
@@ -37,7 +37,13 @@ def move_out(session: Session, config: Config) -> None:
     for image in disks.images(config.maps):
         _back(session, image, _blank_node(image))
         session.qmp("blockdev-del", {"node-name": command.disk_file(image)["node-name"]})
-    session.qmp("checkpoint-rewind", {})
+    return not session.qmp("checkpoint-rewind", {})["residue"]
+
+
+def go_further_back(instance: Instance, checkpoints: int) -> bool:
+    """Have an idle emulator discard so many. Returns whether all went back."""
+    answer = instance.ask("checkpoint-rewind", {"drop": checkpoints})
+    return answer is not None and not answer["residue"]
 
 
 def move_in(session: Session, config: Config, directory: Path) -> None:

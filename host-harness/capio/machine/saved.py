@@ -31,6 +31,8 @@ class SavedSnapshots(Snapshots):
         super().__init__(warm=warm)
         self._folder = folder or paths.cache_dir() / "snapshots"
         self._room = paths.cache_room().snapshots
+        with suppress(OSError):  # the limit may have been lowered
+            self._prune()
 
     def find(self, key: str) -> Snapshot | None:
         """The snapshot of that stage, if a whole one is there."""

@@ -21,6 +21,7 @@ from capio.machine.config import Config
 from capio.machine.console import Console
 from capio.machine.errors import (
     EmulatorExitError,
+    EndedError,
     LimitError,
     MachineError,
     PanicError,
@@ -71,7 +72,7 @@ class Session:
         self._on_record = on_record
         self._activity = activity
         self._interrupt = interrupt
-        self._is_frozen = False
+        self._is_frozen = self._has_ended = False
         self._requests = 0
         self._errors: list[int] = []
         self._repeated: tuple[str, Callable[[Any], None]] | None = None
@@ -134,6 +135,7 @@ class Session:
         deadline = time.monotonic() + timeout
         expired = False
         while not condition():
+            self._require_guest()
             if self._interrupt and self._interrupt.is_set():
                 raise KeyboardInterrupt
             self._check_alive(what)
@@ -161,6 +163,7 @@ class Session:
         """Raise a failure that came about while nothing was waiting."""
         what, deadline = "the emulator to answer", time.monotonic() + _LAST_WORDS_SECONDS
         shown = self.console.size
+        self._require_guest()
         self._await(self._qmp.execute("query-status"), what)
         # The kernel may be part of the way through an oops.
         while shown != self.console.size and time.monotonic() < deadline:
@@ -181,6 +184,7 @@ class Session:
         QMP's `stop` would drop the frames that are queued in the emulator.
         """
         if wanted:
+            self._require_guest()
             self._is_frozen = True
             self._child.send_signal(signal.SIGSTOP)
         try:
@@ -191,12 +195,13 @@ class Session:
     def peek_results(self) -> bytes:
         """What the guest has reported and no wait has read yet. Any thread may ask."""
         try:
-            return self._results.recv(_PEEK_SIZE, socket.MSG_PEEK)
+            return b"" if self._has_ended else self._results.recv(_PEEK_SIZE, socket.MSG_PEEK)
         except OSError:
             return b""
 
     def request(self, *requests: bytes) -> Callable[[], list[int]]:
         """Send these to init. The result gives an errno for each, or [] until all are done."""
+        self._require_guest()
         first, end = self._requests, self._requests + len(requests)
         self._requests = end
         self._stream.send(b"".join(requests))
@@ -204,6 +209,7 @@ class Session:
 
     def qmp(self, name: str, arguments: dict[str, Any]) -> Any:
         """Run a QMP command."""
+        self._require_guest()
         return self._await(self._qmp.execute(name, arguments), f"the monitor command {name}")
 
     def pass_descriptor(self, name: str, descriptor: int) -> None:
@@ -244,6 +250,11 @@ class Session:
             message += file_tail("The console ends", self._directory / CONSOLE_FILE)
         self.failure = kind(f"{message}\nThe logs are in {self._directory}")
         raise self.failure
+
+    def _require_guest(self) -> None:
+        """By now its emulator may be another machine's."""
+        if self._has_ended:
+            raise EndedError
 
     def _thaw(self) -> None:
         if self._is_frozen:
@@ -329,6 +340,7 @@ class Session:
             self.fail(EmulatorExitError, f"the emulator {how} while waiting for {what}{said}")
 
     def _leave(self) -> None:
+        self._has_ended = self.wire.has_ended = True
         if self._heir and self.watchdog.reached is None:
             self._instance.detach()
             self._heir(self._instance)

@@ -70,14 +70,13 @@ class Snapshots:
             self.warm = 0
             _end_all(self._idle)
 
-    def take_warm(self, keys: Sequence[str], exactly: bool = False) -> Warm | None:
+    def take_warm(self, keys: Sequence[str]) -> Warm | None:
         """An idle emulator that is at the last of these stages, or else has been at the first.
 
         The caller must end it, or put it back.
         """
-        end = -1 if exactly else 0
         with self._lock:
-            while idle := [one for one in self._idle if one.checkpoints[end].key == keys[end]]:
+            while idle := [one for one in self._idle if one.checkpoints[0].key == keys[0]]:
                 # Of those that must go back, the one that has been idle longest.
                 warm = next((one for one in idle if one.checkpoints[-1].key == keys[-1]), idle[-1])
                 self._idle.remove(warm)

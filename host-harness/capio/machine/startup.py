@@ -87,25 +87,21 @@ class Startup:
         snapshots, session, checkpoints = self._snapshots, self._session, self._checkpoints
         if snapshots and checkpoints and session.is_settled:
             session.stop_repeating()
-            rewinding.move_out(session, self._config)
-            session.hand_on(lambda instance: snapshots.put_warm(Warm(instance, checkpoints)))
+            if rewinding.move_out(session, self._config):
+                session.hand_on(lambda instance: snapshots.put_warm(Warm(instance, checkpoints)))
 
     def _resume(self, stack: ExitStack) -> Stage | None:
         """Leave the guest stopped at a stage that an earlier machine came to, if there is one."""
         if not (snapshots := self._snapshots):
             return None
         keys = self._plan.keys
-        # A user's model may keep something of a policy, and the emulator then refuses to drop that.
-        has_model = any(attached.models for attached in self._config.attachments)
-        if self._rewinds and (warm := snapshots.take_warm(keys, exactly=has_model)):
+        if self._rewinds and (warm := self._take_warm(snapshots)):
             with ExitStack() as unowned:
                 unowned.callback(warm.instance.close)
                 self._make_files(stack)
                 unowned.pop_all()
             self._session = self._take_over(stack, warm.instance)
-            self._checkpoints = [stage for stage in warm.checkpoints if stage.key in keys]
-            if drop := len(warm.checkpoints) - len(self._checkpoints):
-                self._session.qmp("checkpoint-rewind", {"drop": drop})
+            self._checkpoints = list(warm.checkpoints)
             rewinding.move_in(self._session, self._config, self._directory)
             self._recorder.attach(self._session)
             self.origin = "rewound"
@@ -117,6 +113,19 @@ class Startup:
             self.origin = "restored"
             self._take_checkpoint(snapshot.stage)
         return snapshot.stage if snapshot else None
+
+    def _take_warm(self, snapshots: Snapshots) -> Warm | None:
+        """An idle emulator, with only those of its checkpoints that are on this guest's way."""
+        if not (warm := snapshots.take_warm(self._plan.keys)):
+            return None
+        ours = [stage for stage in warm.checkpoints if stage.key in self._plan.keys]
+        drop = len(warm.checkpoints) - len(ours)
+        with ExitStack() as unowned:
+            unowned.callback(warm.instance.close)
+            if drop and not rewinding.go_further_back(warm.instance, drop):
+                return None
+            unowned.pop_all()
+        return Warm(warm.instance, ours)
 
     def _boot(self, stack: ExitStack) -> None:
         try:

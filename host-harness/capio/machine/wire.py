@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from capio.errors import InputError
+from capio.machine.errors import EndedError
 from capio.machine.reactor import Reactor
 from capio.machine.watchdog import Watchdog
 from capio.network.cable import Cable, join
@@ -31,7 +32,7 @@ class Wire:
         self._watchdog = watchdog
         self._received: deque[bytes] = deque()
         self._received_bytes = 0
-        self._lent = self._was_lent = False
+        self.has_ended = self._lent = self._was_lent = False
         self._poller = select.poll()
         self._poller.register(connection, select.POLLIN)
         reactor.on_readable(connection, self._read)
@@ -98,6 +99,8 @@ class Wire:
             self._reactor.on_readable(connection, self._read)
 
     def _check(self, frames: Sequence[bytes]) -> None:
+        if self.has_ended:
+            raise EndedError
         if self._lent:
             raise InputError("the wire is in use while a service is offered")
         for frame in frames:

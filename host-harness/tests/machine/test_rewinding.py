@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from capio import manifest, scenarios
+from capio.errors import InputError
 from capio.machine import Config, Machine, MachineError, Snapshots, command, rewinding
 from capio.network import packets
 from capio.network.host import GUEST, HOST
@@ -63,9 +64,10 @@ def rewinds(monkeypatch, tmp_path):
 
     def moving(session, config):
         used = state_of(session, tmp_path / "devices")
-        move_out(session, config)
+        assert move_out(session, config)
         assert_rewound(checkpoints[session.pid], used, state_of(session, tmp_path / "devices"))
         checked.append(session.pid)
+        return True
 
     def steady_and_small(config, *rest):
         return arguments(replace(config, memory_mib=80), *rest) + STEADY
@@ -138,6 +140,31 @@ def test_frames_that_nothing_took_do_not_reach_the_next_machine(artifacts, warm,
             guest.send(*[request] * 500)
             guest.wait_for(lambda: not guest.unsent, "the frames to be taken", 30)
             time.sleep(0.2)  # so that the replies fill the socket
+
+
+def test_an_ended_machine_has_no_hold_on_the_next(artifacts, warm, tmp_path):
+    with Machine(artifacts, tmp_path / "old", CARD, warm) as old:
+        stale, terminal = old.start("echo-raw"), old.terminal
+        stale.expect("ready")
+    with Machine(artifacts, tmp_path / "new", CARD, warm) as new:
+        (server := new.start("echo-raw")).expect("ready")
+        assert (new.pid, server.pid) == (old.pid, stale.pid)
+        for call in [
+            lambda: old.send(packets.udp(HOST, GUEST, b"stale")),
+            lambda: old.run("touch", "/tmp/stale"),
+            lambda: old.qmp("stop"),
+            lambda: old.read("bar0", 8, 4),
+            lambda: terminal.press(b"touch /tmp/stale\n"),
+            old.receive,
+            old.trace,
+            stale.kill,
+            stale.wait,
+        ]:
+            with pytest.raises(InputError, match="that guest has ended"):
+                call()
+        new.send(packets.udp(HOST, GUEST, b"mine"))
+        assert packets.udp_mismatch(new.receive(), GUEST, HOST, b"mine") is None
+        assert new.run("test", "-e", "/tmp/stale").status == 1
 
 
 def leave_input(guest):

@@ -100,6 +100,9 @@ def test_disks_are_numbered_across_devices(boot, tmp_path):
         guest.image(5)
 
 
+LEAVE_RESIDUE = "e1000", "igb", "vmxnet3", "xhci"
+
+
 @pytest.mark.access_log
 @pytest.mark.parametrize("name", CARDS)
 def test_a_restored_guest_works_and_has_blank_disks(artifacts, tmp_path, name):
@@ -107,12 +110,25 @@ def test_a_restored_guest_works_and_has_blank_disks(artifacts, tmp_path, name):
     value = CARDS[name].value
     for turn in range(2):
         with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
-            assert guest.origin == ("rewound" if turn else "booted")
+            later = {"rewound", "restored"} if name in LEAVE_RESIDUE else {"rewound"}
+            assert guest.origin in (later if turn else {"booted"})
             assert values(guest, f"write RW {value}; read RW") == [value]
             if config.manifest.device.backend == "disk":
                 with guest.image().open("r+b") as image:
                     assert image.read(4) == bytes(4)
                     image.write(b"used")
+
+
+@pytest.mark.access_log
+def test_what_a_stock_model_neither_saves_nor_resets_reaches_no_later_guest(artifacts, tmp_path):
+    """RW is the end of vmxnet3's address. A driver that is cut off does not put it back."""
+    config = Config(manifest=manifest.load(write_project(tmp_path, "vmxnet3")))
+    with Snapshots() as snapshots:
+        for _ in range(3):
+            with Machine(artifacts, tmp_path / "logs", config, snapshots) as guest:
+                assert guest.read("bar1", 0x30, 4).hex(":") == f"{guest.mac[-5:]}:00:00"
+                guest.start("slice", "-r", "driver", "write RW 0x1122", hold=True).wait()
+                assert guest.read("bar1", 0x30, 4) == b"\x22\x11\0\0"
 
 
 def with_a_model(folder):

@@ -25,7 +25,7 @@
 
 typedef struct SavedDevices {
     GBytes *stream;
-    GBytes *models;
+    GHashTable *models;
 } SavedDevices;
 
 static RamCheckpoint *saved_ram;
@@ -135,7 +135,7 @@ void qmp_checkpoint_take(Error **errp)
         return;
     }
     saved = g_new(SavedDevices, 1);
-    *saved = (SavedDevices){ devices, checkpoint_read_models() };
+    *saved = (SavedDevices){ devices, checkpoint_copy_models() };
     g_queue_push_head(&saved_devices, saved);
     saved_ram = ram;
 }
@@ -145,7 +145,7 @@ static void drop_checkpoint(void)
     g_autofree SavedDevices *saved = g_queue_pop_head(&saved_devices);
 
     g_bytes_unref(saved->stream);
-    g_bytes_unref(saved->models);
+    g_hash_table_unref(saved->models);
     saved_ram = ram_checkpoint_pop(saved_ram);
 }
 
@@ -165,7 +165,6 @@ static bool can_rewind(unsigned drop, Error **errp)
 RewindInfo *qmp_checkpoint_rewind(bool has_drop, uint8_t drop, Error **errp)
 {
     int64_t start = get_clock();
-    g_autoptr(GBytes) models = NULL;
     RewindInfo info = {};
     SavedDevices *saved;
     int ret;
@@ -194,11 +193,7 @@ RewindInfo *qmp_checkpoint_rewind(bool has_drop, uint8_t drop, Error **errp)
         error_setg(errp, "a device refused its state, and is now damaged");
         return NULL;
     }
-    models = checkpoint_read_models();
-    if (!g_bytes_equal(models, saved->models)) {
-        error_setg(errp, "a device model has state that it does not save");
-        return NULL;
-    }
+    info.residue = checkpoint_find_residue(saved->models);
     if (runstate_check(RUN_STATE_SHUTDOWN)) {
         runstate_set(RUN_STATE_PAUSED);
     }

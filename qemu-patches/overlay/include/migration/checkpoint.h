@@ -5,14 +5,19 @@
 #ifndef MIGRATION_CHECKPOINT_H
 #define MIGRATION_CHECKPOINT_H
 
+#include "qapi/qapi-types-checkpoint.h"
+
 /*
  * Whether the present reset or load of device state is part of a rewind. That
  * looks after RAM and translated code by itself.
  */
 bool checkpoint_is_rewinding(void);
 
-/* checkpoint-models.c: the memory of the devices that shared objects define. */
-GBytes *checkpoint_read_models(void);
+/* checkpoint-residue.c: the memory of each PCI device, by the device. */
+GHashTable *checkpoint_copy_models(void);
+
+/* The devices whose memory differs from that. */
+ResidueList *checkpoint_find_residue(GHashTable *copies);
 
 /* checkpoint-ram.c */
 typedef struct RamCheckpoint RamCheckpoint;
