@@ -267,7 +267,7 @@ class Session:
             self.fail(LimitError, f"the guest was ended, because {reached}{self._activity()}")
 
     def _migrate(self, name: str, descriptor: int) -> None:
-        async def ending() -> None:
+        async def last_change() -> None:
             async for event in changes:
                 if cast("dict[str, str]", event["data"])["status"] in ("completed", "failed"):
                     return
@@ -275,7 +275,7 @@ class Session:
         self.qmp("migrate-set-capabilities", _MIGRATION_EVENTS)
         with self._qmp.listener("MIGRATION") as changes:
             self.qmp(name, {"uri": f"file:{command.inherited(descriptor)}"})
-            self._await(ending(), "a snapshot")
+            self._await(last_change(), "a snapshot")
         if (answer := self.qmp("query-migrate", {}))["status"] != "completed":
             reason = answer.get("error-desc", answer["status"])
             self.fail(MachineError, f"the monitor command {name} failed: {reason}")
