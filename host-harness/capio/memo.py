@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 
 def recall(files: Iterable[Path], question: object, kind: type[_T], ask: Callable[[], _T]) -> _T:
     """What `ask` gave for these files and this question. Raises OSError if a file is missing."""
-    key = hashlib.sha256(repr((list(map(_identity, files)), question)).encode()).hexdigest()
+    key = hashlib.sha256(repr((list(map(identity, files)), question)).encode()).hexdigest()
     path = paths.cache_dir() / FOLDER / f"{key[:32]}.json"
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=kind)
@@ -30,6 +30,7 @@ def recall(files: Iterable[Path], question: object, kind: type[_T], ask: Callabl
     return answer
 
 
-def _identity(path: Path) -> tuple[str, int, int]:
+def identity(path: Path) -> tuple[str, int, int]:
+    """Changes with the file, even if its date is set back."""
     status = path.stat()
     return str(path.resolve()), status.st_size, status.st_ctime_ns

@@ -6,8 +6,8 @@ First comes all that the kernel and init need, then the policy, and last the use
 
 import hashlib
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from capio import memo
 from capio.build import Artifacts, cpio
 from capio.machine import command, overlay
 from capio.machine.config import Config
@@ -64,7 +64,7 @@ def in_stages(config: Config, artifacts: Artifacts) -> Plan:
             off = ()
 
     arguments = command.arguments(config, artifacts.kernel, command.Descriptors(*range(6)))
-    built = [_identity(path) for path in (artifacts.qemu, artifacts.kernel, *config.images)]
+    built = [memo.identity(path) for path in (artifacts.qemu, artifacts.kernel, *config.images)]
     maps = [device.text for device in config.maps]  # they name the events that are kept
     keys = [_key((_FORMAT, built, arguments, config.log_level, [] if policy else maps), early)]
     keys += [_key((keys, off, maps), policy)] if policy else []
@@ -84,11 +84,6 @@ def _late_among(config: Config, files: dict[str, bytes]) -> dict[str, bytes]:
         if str(path) not in present and path.parts[0] not in _READ_AT_BOOT
     }
     return late if overlay.in_pages(late) <= config.memory_mib * MIB // _LATE_SHARE else {}
-
-
-def _identity(path: Path) -> tuple[str, int, int]:
-    status = path.stat()
-    return str(path.absolute()), status.st_size, status.st_mtime_ns
 
 
 def _key(settings: object, files: dict[str, bytes]) -> str:

@@ -82,6 +82,7 @@ def entry(run: Run, folder: str = "", replay: Sequence[str] = ()) -> Entry:
         replay=tuple(replay),
         seconds=round(run.seconds, 3),
         boot_seconds=None if run.boot_seconds is None else round(run.boot_seconds, 3),
+        origin=run.origin,
         control=run.control,
         evidence=msgspec.to_builtins(verdict.evidence, enc_hook=encode_hex),
     )

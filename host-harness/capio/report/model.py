@@ -61,6 +61,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     """Arguments of `capio` that run it again, but for the manifest."""
     seconds: Annotated[float, Meta(ge=0)] = 0
     boot_seconds: float | None = None
+    origin: str | None = None
     control: ControlConfig | None = None
     evidence: Any = None
 

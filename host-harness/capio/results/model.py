@@ -82,6 +82,8 @@ class Run:
     verdict: Verdict
     seconds: float = 0
     boot_seconds: float | None = None
+    origin: str | None = None
+    """Whether its guest was booted, restored or rewound."""
     control: ControlConfig | None = None
     """What was taken away, if this is an attack's control."""
     manifest: Manifest | None = None

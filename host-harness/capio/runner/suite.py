@@ -108,8 +108,9 @@ class Suite:
         replay, given = (
             (task.replay, task.given) if task.replay else (scenario.replay, task.manifest)
         )
+        again = [*replay, *["--fresh"] * plan.fresh]
         directory = self.recorder.folder.prepare(
-            scenario.logs, replay, given, plan.qemu, plan.cpus, plan.driver, plan.abi
+            scenario.logs, again, given, plan.qemu, plan.cpus, plan.driver, plan.abi
         )
         if task.control and given and task.manifest is not given:
             outputs.write(directory / CONTROL_FILE, task.manifest.text, 0o444)

@@ -87,6 +87,7 @@ def _execute(scenario: Scenario, manifest: Manifest, guest: Guest) -> Run:
             _with_warning(verdict, guest),
             seconds=time.monotonic() - started,
             boot_seconds=guest.boot_seconds or None,
+            origin=guest.origin if guest.boot_seconds else None,
             manifest=manifest,
             traced=guest.keeps_trace,
             failure=failure,

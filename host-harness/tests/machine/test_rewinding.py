@@ -333,9 +333,14 @@ def test_fresh_boots_each_guest_and_gives_the_same(artifacts, tmp_path, verb):
         words = [verb, "attack/token-[afs][tol]*", "attack/ctrl-*", "--out", tmp_path / name]
         subprocess.run([sys.executable, "-m", "capio", *words, *options], check=True)
         entries = json.loads((tmp_path / name / "results.json").read_bytes())["scenarios"]
+        origins[name] = {entry["origin"] for entry in entries}
         return [(entry["name"], entry["outcome"], entry["reason"]) for entry in entries]
 
-    assert run("fresh", "--fresh") == run("rewound")
+    origins = {}
+    assert run("fresh", "--fresh") == run("rewound", "--jobs=1")
+    assert origins["fresh"] == {"booted"}
+    assert "rewound" in origins["rewound"]
+    assert all(" --fresh " in path.read_text() for path in tmp_path.glob("fresh/*/*/replay.sh"))
     consoles = [path.read_text() for path in tmp_path.glob("fresh/attack/*/console.log")]
     assert len(consoles) > 2
     assert ("capio.off=serial" in "".join(consoles)) == (verb == "controls")
