@@ -5,6 +5,7 @@ $(call library,$(LIBAPPS),$(wildcard apps/common/*.c) apps/kv/client.c apps/kv/s
 
 $(foreach name,capio-admin capio-hold slice echo-sockets,\
 	$(call program,bin/$(name),$(wildcard apps/$(name)/*.c),$(LIBAPPS) $(LIBCAPIO)))
+$(call extra,bin/capio-replay,apps/capio-replay/main.c,$(LIBCAPIO))
 $(call program,bin/kv,apps/kv/main.c,$(LIBAPPS) $(LIBCAPIO))
 
 # pack.mk links these with each network driver.

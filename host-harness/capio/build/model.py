@@ -22,6 +22,7 @@ _LIBRARY = "model.so"
 _COPY = "model-sources"
 # Hidden, or a model's own function would give way to one of QEMU's with the same name.
 _FLAGS = ("-shared", "-fPIC", "-fvisibility=hidden", "-Werror=implicit-function-declaration")
+_COVERAGE = "-fsanitize-coverage=trace-pc,trace-cmp"
 _ANSWER_SECONDS = 120
 
 
@@ -88,7 +89,9 @@ def _compile(files: Files, sources: Path, folder: Path, output: Path) -> None:
     # A copy, so that the compiler sees just the bytes that the key was made from.
     mirror(files, folder / _COPY)
     names = (f"{_COPY}/{name}" for name in _c_files(files))
-    done = _run(["gcc", f"@{model_headers.FLAGS}", *_FLAGS, *names, "-o", output], folder)
+    done = _run(
+        ["gcc", f"@{model_headers.FLAGS}", *_FLAGS, _COVERAGE, *names, "-o", output], folder
+    )
     said = done.stderr.replace(f"{_COPY}/", f"{sources}/").rstrip()
     if done.returncode:
         raise InputError(f"cannot compile the device model in {sources}:\n{said}")

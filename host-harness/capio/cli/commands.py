@@ -39,6 +39,7 @@ _TARGETS = {
     "lab": ("lab:app", "Hand out and mark a 90-minute lab in C."),
     "trace": ("trace:trace", "List, follow or summarise a trace."),
     "audit": ("audit:audit", "Compare all that a driver can reach with its manifest."),
+    "explore": ("explore:explore", "Search for what a hostile driver can make its device do."),
     "stress": ("stress:stress", "Fuzz the guest's defences, and look for leaks."),
     "soak": ("soak:soak", "Echo many packets, and check every byte."),
     "serve": ("serve:serve", "Offer a server in the guest on 127.0.0.1, until interrupted."),

@@ -32,6 +32,8 @@ class Config:
     """Decides the device too. Without one there is no device, and no module is loaded."""
     other_manifests: Sequence[Manifest] = ()
     """Each adds a device of another kind."""
+    admits_unsafe: bool = False
+    """Whether a manifest may grant hazards that it does not accept."""
     linux_card: bool = False
     """The default card, with no manifest and no slicer, for Linux's own driver."""
     abi: Abi = "hybrid"

@@ -56,7 +56,7 @@ class Machine(Link):
     ) -> None:
         """Once any thread sets `interrupt`, a call that waits raises KeyboardInterrupt."""
         self.config = config or Config()
-        for policy in self.config.manifests.values():
+        for policy in () if self.config.admits_unsafe else self.config.manifests.values():
             admit(policy)
         self.directory = directory.absolute()
         self.emulator = probe(artifacts.qemu, self.config.cpu)
@@ -197,6 +197,10 @@ class Machine(Link):
         The layout is brought up to date first, unless the caller knows that it is.
         """
         return self._ask(requests.signal(pid, number, with_layout), f"signal {number:d} to be sent")
+
+    def post_signal(self, pid: int, number: int) -> None:
+        """Like `signal`, but it waits for no answer."""
+        self._session.request(requests.signal(pid, number, with_layout=False))
 
     def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
         """Serve the guest until `condition` holds. `what` completes "waiting for ..."."""

@@ -63,6 +63,8 @@ class _Guest(Protocol):
 
     def signal(self, pid: int, number: int, with_layout: bool) -> int: ...
 
+    def post_signal(self, pid: int, number: int) -> None: ...
+
 
 class Process:
     """A program that `Machine.start` has started."""
@@ -130,10 +132,13 @@ class Process:
         """Wait until the program stops itself, with `raise(SIGSTOP)`."""
         self._before_end(lambda: self._stopped, "stop", timeout)
 
-    def resume(self) -> None:
-        """Let a stopped program go on."""
+    def resume(self, wait: bool = True) -> None:
+        """Let a stopped program go on. Without `wait`, the guest need not answer."""
         self._stopped = False
-        self.kill(SIGCONT)
+        if wait:
+            self.kill(SIGCONT)
+        else:
+            self.machine.post_signal(self.pid, SIGCONT)
 
     def kill(self, signal: int = SIGKILL) -> None:
         """Send a signal, unless the program has ended."""

@@ -2,6 +2,7 @@
 """Takes an emulator from one machine to the next: back to its checkpoint, and on to other files."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from capio.machine import command, disks
@@ -13,6 +14,7 @@ from capio.trace.live import RAW_LOG
 
 # A checkpoint has the guest's state. Any other command may change what lies outside it.
 _HARMLESS = ("query-", "qom-get", "qom-list", "access-log-sync", "pmemsave", "stop", "cont")
+_BLANK = {"driver": "null-co", "size": DISK_BYTES, "read-zeroes": True}
 
 
 def is_harmless(name: str) -> bool:
@@ -23,9 +25,15 @@ def is_harmless(name: str) -> bool:
 def take_checkpoint(session: Session, config: Config, is_first: bool) -> None:
     """The guest must be stopped, with blank disks."""
     for image in disks.images(config.maps) if is_first else ():
-        blank = {"driver": "null-co", "size": DISK_BYTES, "read-zeroes": True}
-        session.qmp("blockdev-add", blank | {"node-name": _blank_node(image)})
+        session.qmp("blockdev-add", _BLANK | {"node-name": _blank_node(image)})
     session.qmp("checkpoint-take", {})
+
+
+def blank_disks(qmp: Callable[..., object], config: Config) -> None:
+    """From now on the disks keep nothing and answer at once, so they need no rewinding."""
+    for image in disks.images(config.maps):
+        qmp("blockdev-add", **_BLANK, **{"node-name": (node := f"void-{image}")})
+        qmp("blockdev-reopen", options=[command.disk(image) | {"file": node}])
 
 
 def move_out(session: Session, config: Config) -> bool:

@@ -64,7 +64,7 @@ class Register:
     size: int
     count: int
     summary: str
-    bits: dict[str, int]
+    bits: dict[str, int] = field(hash=False)
     hazards: tuple[Hazard, ...] = ()
     reach: Reach | None = None
     driver: Literal["ro", "rw"] | None = None

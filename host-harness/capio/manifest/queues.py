@@ -44,17 +44,22 @@ def owners(manifest: Manifest) -> dict[Queue, str]:
     return found
 
 
-def intrusions(manifest: Manifest) -> Iterator[Intrusion]:
-    """Every write of another role's doorbell, and every access to its rings or buffers."""
+def holdings(manifest: Manifest) -> dict[str, list[Holding]]:
+    """Who drives which bytes of each ring and each array of buffers."""
     granted, owned = effective(manifest), owners(manifest)
-    holdings = {
+    return {
         region.name: _holdings(manifest, region, owned, granted)
         for region in manifest.regions.values()
         if region.kind == "dma"
     }
+
+
+def intrusions(manifest: Manifest) -> Iterator[Intrusion]:
+    """Every write of another role's doorbell, and every access to its rings or buffers."""
+    granted, owned, held = effective(manifest), owners(manifest), holdings(manifest)
     for piece in granted:
-        if piece.region in holdings:
-            yield from _in_memory(manifest, piece, holdings[piece.region])
+        if piece.region in held:
+            yield from _in_memory(manifest, piece, held[piece.region])
         elif piece.access is Access.RW:
             yield from _at_doorbells(manifest, piece, owned)
 

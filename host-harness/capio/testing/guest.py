@@ -29,9 +29,17 @@ _PROGRAMS_FOLDER = "/test"
 class Guest(Machine):
     """A machine that holds programs of the user's. The `boot` fixture and scenarios get one."""
 
-    def __init__(self, *args: Any, executables: dict[Path, Path], **options: Any) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        executables: dict[Path, Path],
+        maker: "Guests | None" = None,
+        **options: Any,
+    ) -> None:
         """`executables` has what each program was compiled to. The rest is for `Machine`."""
         super().__init__(*args, **options)
+        self.maker = maker or Guests(self._artifacts, self.directory, None)
+        """For a scenario that needs further guests."""
         self.launches: list[Launch] = []
         self.report_progress: Callable[[int], None] = lambda done: None
         """Takes how many of a scenario's `steps` are done."""
@@ -110,7 +118,7 @@ class Guests(ExitStack):
         self.machines: list[Guest] = []
         self.prepare_purecap: Callable[[], object] = lambda: None
         """Is called before any pure-capability code is needed, to show the progress of a build."""
-        self._artifacts = artifacts
+        self.artifacts = artifacts
         self._logs = logs
         self._snapshots = snapshots
         self._interrupt = interrupt
@@ -125,14 +133,19 @@ class Guests(ExitStack):
         if (abi := compiler.abi_for(words, abi)) == "purecap":
             self.prepare_purecap()
         with outputs.filling(output.parent, [output.name]):
-            sdk = self._artifacts.sdk(device, folder, abi)
+            sdk = self.artifacts.sdk(device, folder, abi)
             said = compiler.compile_program(sdk, words, folder, output)
         if said:
             warnings.warn(said, compiler.CompilerWarning, stacklevel=4)
         return output
 
     def make(
-        self, config: Config, programs: Iterable[Path] = (), directory: Path | None = None
+        self,
+        config: Config,
+        programs: Iterable[Path] = (),
+        directory: Path | None = None,
+        *,
+        fresh: bool = False,
     ) -> Guest:
         """A guest that has yet to boot, with these executables, or C files for its ABI, in it."""
         executables, files, abi = {}, dict(config.files), config.abi
@@ -146,12 +159,13 @@ class Guests(ExitStack):
                 raise InputError(f"`files` cannot have {path}: the program itself goes there")
             executables[program], files[path] = executable, read_program(executable)
         return Guest(
-            self._artifacts,
+            self.artifacts,
             directory or self._logs / f"machine-{next(self._numbers)}",
             replace(config, files=files),
-            self._snapshots,
+            None if fresh else self._snapshots,
             self._interrupt,
             executables=executables,
+            maker=self,
         )
 
     def boot(self, config: Config, programs: Iterable[Path] = ()) -> Guest:

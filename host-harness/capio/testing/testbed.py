@@ -71,8 +71,8 @@ class Testbed:
     __test__ = False  # pytest would take the name for a test class
 
     def __init__(self, guests: Guests, folder: Path) -> None:
-        self._guests = guests
-        self._folder = folder
+        self.guests = guests
+        self.folder = folder
 
     @public
     def compile(
@@ -89,7 +89,7 @@ class Testbed:
         check_choice("abi", abi, Abi)
         words = [_as_text(word) for word in (source, *more)]
         device = self._manifest({"manifest": manifest}).device
-        return self._guests.compile(words, self._folder, device, abi)
+        return self.guests.compile(words, self.folder, device, abi)
 
     @public
     def start(
@@ -159,7 +159,7 @@ class Testbed:
         if isinstance(given, Manifest):
             return given
         is_shipped = isinstance(given, str) and given.lower() in manifests.shipped()
-        return manifests.load(given if is_shipped else self._folder / given)
+        return manifests.load(given if is_shipped else self.folder / given)
 
     def _prepare(
         self,
@@ -175,15 +175,15 @@ class Testbed:
         if not isinstance(ready, str | None):
             raise InputError(f"ready is the text that the program prints, not {ready!r}")
         check_choice("abi", abi := options.get("abi"), Abi)
-        executable = self._folder / _as_text(program)
+        executable = self.folder / _as_text(program)
         if executable.suffix in SOURCE_SUFFIXES:
             words = [_as_text(program)]
-            executable = self._guests.compile(words, self._folder, manifest.device, abi or "hybrid")
+            executable = self.guests.compile(words, self.folder, manifest.device, abi or "hybrid")
         elif abi:
             checked_abi(Path(program), read_program(executable), abi)
         config = Config(manifest=manifest, **_among(options, _OF_THE_GUEST))
         config.user_of(options.get("role"))  # refuses a wrong one before the boot
-        guest = self._guests.boot(files.loaded(config, self._folder.joinpath), [executable])
+        guest = self.guests.boot(files.loaded(config, self.folder.joinpath), [executable])
         return guest.prepare(executable, args, ready, timeout, **_among(options, _OF_THE_PROCESS))
 
 

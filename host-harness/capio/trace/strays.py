@@ -11,8 +11,8 @@ PATH = "/proc/capio/dma"
 
 _PAGE_SIZE = 4096
 # Where a message-signalled interrupt is written on QEMU's virt board: GICv2m's, and the ITS's.
-_MSI_DOORBELLS = 0x0802_0040, 0x0809_0040
-_MSI_SIZE = 4
+MSI_DOORBELLS = 0x0802_0040, 0x0809_0040
+MSI_SIZE = 4
 _FLASH = range(0x0800_0000)
 _RAM_START = 0x4000_0000
 
@@ -28,7 +28,7 @@ def parse_pages(text: str) -> set[int]:
 
 def is_interrupt(dma: Dma) -> bool:
     """Whether it is an MSI."""
-    return dma.access == "write" and dma.size == _MSI_SIZE and dma.paddr in _MSI_DOORBELLS
+    return dma.access == "write" and dma.size == MSI_SIZE and dma.paddr in MSI_DOORBELLS
 
 
 class Outsiders:

@@ -7,11 +7,13 @@
  */
 #include "qemu/osdep.h"
 #include <link.h>
+#include "qemu/iov.h"
 #include "hw/pci/pci_device.h"
 #include "migration/checkpoint.h"
 
+/* Finds the pieces of a model's memory. */
 typedef struct Search {
-    GByteArray *memory;
+    GArray *pieces; /* of struct iovec */
     const void *address;
 } Search;
 
@@ -40,9 +42,10 @@ static int add_variables(struct dl_phdr_info *file, size_t size, void *opaque)
         const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
 
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W)) {
-            g_byte_array_append(search->memory,
-                                (void *)file->dlpi_addr + segment->p_vaddr,
-                                ROUND_UP(segment->p_memsz, 8));
+            struct iovec piece = { (void *)file->dlpi_addr + segment->p_vaddr,
+                                   ROUND_UP(segment->p_memsz, 8) };
+
+            g_array_append_val(search->pieces, piece);
         }
     }
     return 1;
@@ -76,19 +79,38 @@ static const char *const audited[] = {
     "nvme", "edu", "virtio-net-pci", "virtio-blk-pci", "virtio-rng-pci", NULL,
 };
 
+static GArray *find_pieces(Object *device)
+{
+    Search search = { g_array_new(false, false, sizeof(struct iovec)),
+                      DEVICE_GET_CLASS(device)->vmsd ?:
+                          (void *)PCI_DEVICE_GET_CLASS(device)->realize };
+    struct iovec own = { (void *)device + sizeof(PCIDevice),
+                         object_get_instance_size(device) - sizeof(PCIDevice) };
+
+    g_array_append_val(search.pieces, own);
+    dl_iterate_phdr(add_variables, &search);
+    return search.pieces;
+}
+
+static GBytes *copy_model(Object *device)
+{
+    g_autoptr(GArray) pieces = find_pieces(device);
+    GByteArray *memory = g_byte_array_new();
+
+    for (unsigned i = 0; i < pieces->len; i++) {
+        struct iovec piece = g_array_index(pieces, struct iovec, i);
+
+        g_byte_array_append(memory, piece.iov_base, piece.iov_len);
+    }
+    object_child_foreach(device, blank_place, memory);
+    return g_byte_array_free_to_bytes(memory);
+}
+
 static int add_device(Object *object, void *memories)
 {
     if (object_dynamic_cast(object, TYPE_PCI_DEVICE) &&
         !g_strv_contains(audited, object_get_typename(object))) {
-        Search search = { g_byte_array_new(), DEVICE_GET_CLASS(object)->vmsd };
-
-        g_byte_array_append(search.memory, (void *)object + sizeof(PCIDevice),
-                            object_get_instance_size(object) -
-                                sizeof(PCIDevice));
-        object_child_foreach(object, blank_place, search.memory);
-        dl_iterate_phdr(add_variables, &search);
-        g_hash_table_insert(memories, object,
-                            g_byte_array_free_to_bytes(search.memory));
+        g_hash_table_insert(memories, object, copy_model(object));
     }
     return 0;
 }
@@ -146,4 +168,29 @@ ResidueList *checkpoint_find_residue(GHashTable *copies)
         }
     }
     return list;
+}
+
+static void erase(void *device, void *copy, void *unused)
+{
+    g_autoptr(GBytes) memory = copy_model(device);
+    g_autoptr(GArray) pieces = NULL;
+    size_t size;
+    const uint64_t *now = g_bytes_get_data(memory, &size);
+    const uint64_t *was = g_bytes_get_data(copy, NULL);
+
+    if (g_bytes_equal(memory, copy)) {
+        return;
+    }
+    pieces = find_pieces(device);
+    for (size_t i = 0; i < size / 8; i++) {
+        if (now[i] != was[i] && !is_pointer(now[i]) && !is_pointer(was[i])) {
+            iov_from_buf((struct iovec *)pieces->data, pieces->len, i * 8,
+                         &was[i], 8);
+        }
+    }
+}
+
+void checkpoint_erase_residue(GHashTable *copies)
+{
+    g_hash_table_foreach(copies, erase, NULL);
 }

@@ -53,7 +53,8 @@ static void settle(void)
     bdrv_drain_all();
 }
 
-static GBytes *save_devices(Error **errp)
+/* With @path, only the sections of the device there, and of those behind it. */
+static GBytes *save_devices(const char *path, Error **errp)
 {
     g_autoptr(QIOChannelBuffer) buffer = qio_channel_buffer_new(256 * KiB);
     QEMUFile *f = qemu_file_new_output(QIO_CHANNEL(buffer));
@@ -61,7 +62,7 @@ static GBytes *save_devices(Error **errp)
     int ret;
 
     global_state_store();
-    ret = qemu_save_device_state(f) ?: qemu_fflush(f);
+    ret = qemu_save_device_state_under(f, path) ?: qemu_fflush(f);
     if (ret) {
         error_setg(errp, "a device cannot be saved in its present state");
     } else {
@@ -125,7 +126,7 @@ void qmp_checkpoint_take(Error **errp)
         }
     }
     settle();
-    devices = save_devices(errp);
+    devices = save_devices("", errp);
     ram = devices ? ram_checkpoint_push(saved_ram, errp) : NULL;
     if (!ram) {
         g_bytes_unref(devices);
@@ -162,12 +163,66 @@ static bool can_rewind(unsigned drop, Error **errp)
     return false;
 }
 
+/* A reset may write to RAM, and a device that is loaded may read it. */
+static bool restore(DeviceState *only, GBytes *stream, uint64_t *pages)
+{
+    int ret;
+
+    drop_packets();
+    rewinding = true;
+    if (only) {
+        device_cold_reset(only);
+    } else {
+        qemu_system_reset(SHUTDOWN_CAUSE_SNAPSHOT_LOAD);
+    }
+    bdrv_drain_all();
+    *pages = ram_checkpoint_restore(saved_ram);
+    ret = load_devices(stream);
+    rewinding = false;
+    return !ret;
+}
+
+static bool restore_whole(DeviceState *only, GBytes *stream)
+{
+    SavedDevices *saved = g_queue_peek_head(&saved_devices);
+    uint64_t pages;
+
+    settle();
+    if (!restore(only, stream ?: saved->stream, &pages)) {
+        return false;
+    }
+    checkpoint_erase_residue(saved->models);
+    return true;
+}
+
+bool checkpoint_restore_machine(void)
+{
+    return restore_whole(NULL, NULL);
+}
+
+struct DeviceCheckpoint {
+    DeviceState *device;
+    GBytes *stream;
+};
+
+DeviceCheckpoint *checkpoint_of_device(DeviceState *device)
+{
+    g_autofree char *path = qdev_get_dev_path(device);
+    DeviceCheckpoint part = { device, save_devices(path, &error_abort) };
+
+    return g_memdup2(&part, sizeof(part));
+}
+
+bool checkpoint_restore_device(const DeviceCheckpoint *part)
+{
+    return restore_whole(part->device, part->stream);
+}
+
 RewindInfo *qmp_checkpoint_rewind(bool has_drop, uint8_t drop, Error **errp)
 {
     int64_t start = get_clock();
     RewindInfo info = {};
     SavedDevices *saved;
-    int ret;
 
     drop = has_drop ? drop : 0;
     if (!can_rewind(drop, errp)) {
@@ -179,17 +234,7 @@ RewindInfo *qmp_checkpoint_rewind(bool has_drop, uint8_t drop, Error **errp)
     saved = g_queue_peek_head(&saved_devices);
     vm_stop(RUN_STATE_PAUSED);
     settle();
-    drop_packets();
-
-    /* A reset may write to RAM, and a device that is loaded may read it. */
-    rewinding = true;
-    qemu_system_reset(SHUTDOWN_CAUSE_SNAPSHOT_LOAD);
-    bdrv_drain_all();
-    info.pages = ram_checkpoint_restore(saved_ram);
-    ret = load_devices(saved->stream);
-    rewinding = false;
-
-    if (ret) {
+    if (!restore(NULL, saved->stream, &info.pages)) {
         error_setg(errp, "a device refused its state, and is now damaged");
         return NULL;
     }

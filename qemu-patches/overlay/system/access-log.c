@@ -8,6 +8,7 @@
 #include "qemu/units.h"
 #include "exec/memory.h"
 #include "exec/target_page.h"
+#include "explore/watch.h"
 #include "hw/boards.h"
 #include "hw/core/cpu.h"
 #include "qapi/error.h"
@@ -54,6 +55,12 @@ typedef struct Place {
 unsigned access_log_levels;
 unsigned (*access_log_el)(CPUState *cpu);
 static AccessLog *the_log;
+static bool muted;
+
+void access_log_mute(bool mute)
+{
+    muted = mute;
+}
 
 static const char *device_name(DeviceState *dev)
 {
@@ -198,12 +205,37 @@ static bool is_by_cpu(MemTxAttrs attrs)
            !attrs.debug;
 }
 
+static hwaddr physical_address(MemoryRegion *mr, hwaddr offset)
+{
+    for (; mr; mr = mr->container) {
+        offset += mr->addr;
+    }
+    return offset;
+}
+
+static void show_store(MemoryRegion *mr, hwaddr offset, unsigned size,
+                       uint64_t value)
+{
+    bool by_kernel = access_log_el(current_cpu);
+
+    if (recording_driver && !by_kernel) {
+        record_store(physical_address(mr, offset), size, value);
+    }
+    for (; watched_device && by_kernel && mr; mr = mr->container) {
+        watch_kernel_store(mr->bar_device);
+    }
+}
+
 void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
                      bool is_write, uint64_t value, MemTxAttrs attrs)
 {
     Place place;
 
-    if (place_in_bar(mr, offset, &place)) {
+    if (unlikely(watched_device || recording_driver) && is_write &&
+        is_by_cpu(attrs) && place_in_bar(mr, offset, &place)) {
+        show_store(mr, offset, size, value);
+    }
+    if (!muted && place_in_bar(mr, offset, &place)) {
         GString *json = begin_event("mmio", place, size, is_write);
 
         json_hex(json, "value", extract64(value, 0, size * 8));
@@ -218,14 +250,19 @@ void access_log_mmio(MemoryRegion *mr, hwaddr offset, unsigned size,
 void access_log_dma(DeviceState *master, MemoryRegion *mr, hwaddr offset,
                     hwaddr size, bool is_write)
 {
-    Place place = place_in_region(mr, offset);
-    const char *target = place.device;
-    hwaddr paddr = offset;
+    hwaddr paddr = physical_address(mr, offset);
+    const char *target;
     GString *json;
+    Place place;
 
-    for (; mr; mr = mr->container) {
-        paddr += mr->addr;
+    if (watched_device) {
+        watch_dma(master, paddr, size, is_write, mr == current_machine->ram);
     }
+    if (muted) {
+        return;
+    }
+    place = place_in_region(mr, offset);
+    target = place.device;
     place.device = device_name(master);
     json = begin_event("dma", place, size, is_write);
     json_string(json, "target", target);
@@ -237,8 +274,15 @@ void access_log_refused_dma(DeviceState *master, hwaddr iova, hwaddr size,
                             bool is_write)
 {
     Place nowhere = { .device = device_name(master) };
-    GString *json = begin_event("blocked", nowhere, size, is_write);
+    GString *json;
 
+    if (watched_device) {
+        watch_refused_dma(master);
+    }
+    if (muted) {
+        return;
+    }
+    json = begin_event("blocked", nowhere, size, is_write);
     json_string(json, "fault", "iommu");
     json_hex(json, "iova", iova);
     end_event(json, true);

@@ -42,7 +42,7 @@ static void switch_counters(CPUState *cpu, run_on_cpu_data enabled)
     tb_flush(cpu);
 }
 
-static void hold_clock_at(int64_t time)
+void counters_hold_clock(int64_t time)
 {
     held_time = time;
     cpu_disable_ticks();
@@ -56,7 +56,7 @@ static void hold_clock_at(int64_t time)
 /* Resuming a paused machine starts its clock, just before its CPU. */
 static void hold_clock_again(void *opaque, bool running, RunState state)
 {
-    hold_clock_at(held_time);
+    counters_hold_clock(held_time);
 }
 
 void qmp_counters_start(Error **errp)
@@ -97,7 +97,7 @@ void qmp_counters_advance_clock(uint32_t nanoseconds, Error **errp)
     if (!check_enabled(errp)) {
         return;
     }
-    hold_clock_at(held_time + nanoseconds);
+    counters_hold_clock(held_time + nanoseconds);
     qemu_clock_run_timers(QEMU_CLOCK_VIRTUAL);
     run_on_cpu(first_cpu, doubt_spin, RUN_ON_CPU_NULL);
 }

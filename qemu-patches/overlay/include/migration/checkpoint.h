@@ -13,11 +13,25 @@
  */
 bool checkpoint_is_rewinding(void);
 
+/*
+ * For trials, which cannot start another emulator: these go back to the last
+ * checkpoint, and overwrite any residue. They return whether that worked.
+ */
+bool checkpoint_restore_machine(void);
+
+/* One device, which is quicker if only it and RAM have changed. */
+typedef struct DeviceCheckpoint DeviceCheckpoint;
+DeviceCheckpoint *checkpoint_of_device(DeviceState *device);
+bool checkpoint_restore_device(const DeviceCheckpoint *part);
+
 /* checkpoint-residue.c: the memory of each PCI device, by the device. */
 GHashTable *checkpoint_copy_models(void);
 
 /* The devices whose memory differs from that. */
 ResidueList *checkpoint_find_residue(GHashTable *copies);
+
+/* Put back each word that differs, unless it may be a pointer. */
+void checkpoint_erase_residue(GHashTable *copies);
 
 /* checkpoint-ram.c */
 typedef struct RamCheckpoint RamCheckpoint;

@@ -21,6 +21,9 @@ static inline bool access_log_enabled(AccessLogLevel level)
     return unlikely(qatomic_read(&access_log_levels) & (1u << level));
 }
 
+/* Leave out the accesses to and by devices for now. A watch still sees them. */
+void access_log_mute(bool mute);
+
 /* Gives a CPU's exception level. Set by a target that has such levels. */
 extern unsigned (*access_log_el)(CPUState *cpu);
 

@@ -26,6 +26,9 @@ typedef struct Counters {
 
 extern Counters counters;
 
+/* Stop the virtual clock, at this time. */
+void counters_hold_clock(int64_t time);
+
 /* Something happened that a spinning CPU does not do. @count may be null. */
 static inline void counters_event(uint64_t *count)
 {

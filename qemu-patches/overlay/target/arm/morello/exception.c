@@ -3,6 +3,7 @@
  * Exception entry and return, and the routing of Morello's own exceptions.
  */
 #include "qemu/osdep.h"
+#include "explore/watch.h"
 #include "system/counters.h"
 #include "registers.h"
 
@@ -99,6 +100,7 @@ uint64_t morello_take_exception(CPUARMState *env, int new_el, uint64_t offset)
 
     env->morello.integers_flag = 0;
     counters_event(counter_of(env_cpu(env)->exception_index));
+    watch_interrupts_taken += env_cpu(env)->exception_index == EXCP_IRQ;
     if (capabilities_enabled(env, new_el)) {
         morello_set_sysreg(env, celr, pcc);
         morello_set_c64(env, morello_cctlr_el(env, new_el) & R_CCTLR_C64E_MASK);
