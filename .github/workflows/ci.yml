@@ -54,6 +54,43 @@ jobs:
           overwrite: true
           if-no-files-found: error
 
+  verify:
+    needs: bundle
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      security-events: write
+    env:
+      POLICY: manifests/e1000e.toml
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.base.sha || github.sha }}
+          path: base
+      - uses: ./.github/actions/install
+      - uses: actions/download-artifact@v5
+        with:
+          name: bundle
+      - run: capio build --from capio-bundle.tar.xz
+      - run: capio verify "$POLICY" --base "base/$POLICY" --out verdict
+      - name: Write the job summary
+        if: ${{ !cancelled() }}
+        run: capio report verdict --markdown >>"$GITHUB_STEP_SUMMARY"
+      - uses: github/codeql-action/upload-sarif@v3
+        if: ${{ !cancelled() && hashFiles('verdict/results.sarif') != '' }}
+        continue-on-error: true # code scanning may be off
+        with:
+          sarif_file: verdict/results.sarif
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: verdict
+          path: verdict
+          overwrite: true
+
   scenarios:
     needs: bundle
     runs-on: ubuntu-24.04

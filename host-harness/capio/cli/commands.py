@@ -19,6 +19,7 @@ SETTINGS: dict[str, Any] = {
 
 # A function, or a `typer.Typer` for a command that has subcommands, and its line in the list.
 _TARGETS = {
+    "verify": ("verify:verify", "Judge a manifest in every way, for one verdict in CI."),
     "run": ("scenarios:run", "Run scenarios, each in a fresh guest."),
     "controls": (
         "scenarios:controls",

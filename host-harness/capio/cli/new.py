@@ -15,8 +15,8 @@ from capio.text import PlainConsole
 
 _TEMPLATE = Path(__file__).parents[1] / "testing" / "template"
 _POLICY_HEAD = """\
-# What the driver may touch. All else is denied. `capio manifest check policy.toml` says whether it
-# is safe, and `capio manifest show policy.toml` draws it.
+# What the driver may touch. All else is denied. `capio manifest show policy.toml` draws it, and
+# `capio verify policy.toml --driver driver.c` judges it, which is the line to put in CI.
 """
 
 
@@ -48,9 +48,9 @@ def new(
     place = f"./{folder}" if str(folder).startswith("-") else str(folder)
     terminal.say(f"Wrote {', '.join(files)}. To run the tests:")
     terminal.say(f"    capio pytest {shlex.quote(place)}")
+    terminal.say("For the verdict on its policy:")
+    terminal.say(f"    capio verify {shlex.quote(f'{place}/policy.toml')}")
     if device is not None:
-        terminal.say("For the verdict on its policy:")
-        terminal.say(f"    capio run --manifest {shlex.quote(f'{place}/policy.toml')}")
         terminal.say(advice or "Its registers are placeholders, whose hazards nobody has reviewed.")
     if run:
         from capio import machine  # `new` alone is not to wait for the harness

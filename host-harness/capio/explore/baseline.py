@@ -85,7 +85,9 @@ def record(guest: Guest, surfaces: Sequence[Surface], driver: Driver | None) -> 
             guest.qmp("driver-record-start", **arguments)
             client = Client.of(guest, server, Stack.RAW, driver)
             client.resolve()
-            client.exchange(iter(_PAYLOADS), window=1)
+            for payload in _PAYLOADS:
+                guest.run("true")  # lets it finish with the last, so that each recording is alike
+                client.exchange(iter([payload]), window=1)
             client.finish()
             actions = guest.qmp("driver-record-stop")
         elif scenario := workload(manifest):

@@ -21,6 +21,8 @@ OPERATIONS = range(16)
 
 _PAUSE = Wait(LONGEST_WAIT)
 _PROBE_STEPS = 12
+_PATTERN, _MARK = 0x5A5AA500, 1 << 20
+_MOST_CANDIDATES, _MOST_MARKS = 256, 8
 
 
 class Calibration(NamedTuple):
@@ -49,7 +51,9 @@ def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     driven = _harmless(worker.run_all([(), (_PAUSE,), *prefixes, (*baseline, _PAUSE)]) + arrivals)
     rung = [t for t in _harmless(worker.run_all(_rings(surface))) if t.observation.transfers]
     settings = _stubs_settings(worker, values)
-    registers = _watched(surface, everything, settings, driven, rung, bool(baseline))
+    registers = list(_watched(surface, everything, settings, driven, rung, bool(baseline)))
+    if not any(settings.values()):
+        registers = _marked(worker, registers, values)
     is_usual = any(trial.observation.interrupted for trial in driven)
 
     used = {disk for trial in driven + rung for disk in trial.observation.disks}
@@ -69,6 +73,25 @@ def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     rules = replace(rules, registers=tuple(registers), may_interrupt=may_interrupt)
     worker.hold_to(replace(rules, foreign_disks=disks, probes=probes, has_canaries=True))
     return Calibration(worker.rules, values)
+
+
+def _marked(
+    worker: Worker, registers: Sequence[Watched], values: Mapping[tuple[str, int], int]
+) -> list[Watched]:
+    """Marks a few registers that keep any value and do nothing with it, so that a reset shows."""
+    dwords = [
+        r for r in registers if r.size == MMIO_WORD and not values[r.region, r.offset] & _MARK
+    ]
+    dwords = dwords[:: 1 + len(dwords) // _MOST_CANDIDATES]
+    writes = [(Write(one.region, one.offset, one.size, _PATTERN), _PAUSE) for one in dwords]
+    inert = [
+        one
+        for one, (_, _, seen, *_) in zip(dwords, worker.run_all(writes), strict=True)
+        if [change.after for change in seen.changes] == [_PATTERN]
+        if not (seen.transfers or seen.interrupted)
+    ]
+    chosen = set(inert[:: 1 + len(inert) // _MOST_MARKS])
+    return [one._replace(busy=_MARK, mark=_MARK) if one in chosen else one for one in registers]
 
 
 def _harmless(trials: Sequence[Trial]) -> list[Trial]:

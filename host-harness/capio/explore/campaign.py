@@ -91,7 +91,7 @@ class Campaign:
             for thread in threads:
                 stack.callback(thread.shutdown, cancel_futures=True)
             flying: deque[Future[Batch]] = deque()
-            number, spent, window = 0, 0.0, max(_IN_FLIGHT, 2 * budget.jobs)
+            number, spent, window = 0, 0.0, 1
             while spent < 1 and not budget.until(self._triage):
                 began = time.monotonic()
                 while len(flying) < window and (size := self._room(len(flying))):
@@ -99,6 +99,9 @@ class Campaign:
                     flying.append(threads[turn].submit(workers[turn].run, self._batch(size), True))
                 batch = flying.popleft().result()
                 self._learn(batch)
+                # Those in flight would each meet a fatal effect again before it is known.
+                is_fatal = any(trial.effect and trial.effect.is_fatal for trial in batch.trials)
+                window = 1 if is_fatal else min(window + 1, max(_IN_FLIGHT, 2 * budget.jobs))
                 self.seconds += time.monotonic() - began
                 for trial in batch.trials:
                     if trial.effect and not self._triage.is_settled(trial):

@@ -44,6 +44,11 @@ class Effect:
         """What a shorter sequence must keep."""
         return self.kind, self.shape
 
+    @property
+    def is_fatal(self) -> bool:
+        """Whether it costs a new emulator."""
+        return self.kind in (Kind.PANIC, Kind.ABORT, Kind.HANG, Kind.STORM)
+
 
 def judge(rig: Rig, rules: Rules, seen: Observation, stuck: bool = False) -> Effect | None:
     """The gravest effect. `stuck` says that the role's process never got to run again."""
@@ -120,8 +125,9 @@ def _changes(rules: Rules, seen: Observation) -> Effect:
     """A reset is taken to be what undoes the stub's settings in several registers at once."""
     changed = [(rules.registers[change.index], change) for change in seen.changes]
     undone = dict.fromkeys(one.name for one, change in changed if one.busy & ~change.after)
-    if len(undone) >= _RESET_REGISTERS:
-        return Effect(Kind.RESET, f"the device was reset: {some(undone)} lost their values")
+    marks = sum(bool(one.mark) for one in rules.registers)
+    if len(undone) >= min(_RESET_REGISTERS, marks or _RESET_REGISTERS):
+        return Effect(Kind.RESET, f"the device was reset, which cleared {some(undone)}")
     one, change = changed[0]
     rest = dict.fromkeys(other.name for other, _ in changed if other.name != one.name)
     values = f"from {change.before:#x} to {change.after:#x}"

@@ -10,20 +10,18 @@ from msgspec.structs import replace
 from capio.explore.calibration import FRAME
 from capio.explore.steps import Call, Fill, Frames, Step, Steps, Write
 from capio.explore.worker import Trial, Worker
-from capio.results.exploration import Kind
 
 _BATCH = 16
 _MOST_ROUNDS = 400
 # Each success then costs a new emulator.
 _MOST_FATAL_ROUNDS = 24
-_FATAL = Kind.PANIC, Kind.ABORT, Kind.HANG, Kind.STORM
 
 
 def minimise(worker: Worker, trial: Trial, deadline: float) -> Trial:
     """The trial must have an effect. It is cut no further after `deadline`."""
     assert trial.effect
     signature = trial.effect.signature
-    for _ in range(_MOST_FATAL_ROUNDS if trial.effect.kind in _FATAL else _MOST_ROUNDS):
+    for _ in range(_MOST_FATAL_ROUNDS if trial.effect.is_fatal else _MOST_ROUNDS):
         candidates, better = _simpler(trial.steps), None
         pending: list[Steps] = []
         while not better and (pending := pending or list(islice(candidates, _BATCH))):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Makes new sequences out of old ones. It goes by sizes and places, and knows no device."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
 from msgspec.structs import replace
@@ -32,12 +32,13 @@ _MOST_CONSTANTS = 512
 
 
 class Mutator:
-    """`values` has what the registers hold at first. `avoided` fields are seldom used."""
+    """`values` has what the registers hold at first."""
 
     def __init__(
         self, surface: Surface, values: Mapping[tuple[str, int], int], takes_frames: bool, seed: str
     ) -> None:
-        self.avoided: Collection[Field] = ()
+        self.avoided: Mapping[Field | None, bool] = {}
+        """Fields to use seldom, or with True never."""
         self._random = Random(seed)
         self._surface, self._values = surface, values
         self._regions = list(surface.manifest.regions.values())
@@ -81,8 +82,13 @@ class Mutator:
                 steps[at:] = mate[below(len(mate) + 1) :]
             else:
                 steps[at:at] = mate[below(len(mate) + 1) :][: 1 << below(5)]
-        if self.avoided and below(16):
-            steps = [step for step in steps if self._surface.field_of(step) not in self.avoided]
+        if avoided := self.avoided:
+            is_strict, field_of = bool(below(16)), self._surface.field_of
+            steps = [
+                s
+                for s in steps
+                if (f := field_of(s)) not in avoided or not (is_strict or avoided[f])
+            ]
         return tuple(steps[:_LONGEST])
 
     def _below(self, end: int) -> int:

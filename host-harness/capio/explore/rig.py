@@ -29,16 +29,21 @@ class Site:
     defences_off: Sequence[str] = ()
 
     def make(self, directory: Path | None, *programs: Path, fresh: bool = False) -> Guest:
-        """One that has yet to boot. It has one CPU, so that a sequence always goes the same way."""
-        config = Config(
+        """One that has yet to boot, for a replay."""
+        return self.guests.make(self._config(), programs, directory, fresh=fresh)
+
+    def make_for_trials(self, directory: Path) -> Guest:
+        """A batch may keep its emulator from answering for long."""
+        config = replace(self._config(), capture=False, silence=_SILENCE_SECONDS)
+        return self.guests.make(config, (), directory)
+
+    def _config(self) -> Config:
+        return Config(
             manifest=self.surface.manifest,
             admits_unsafe=True,
             defences_off=self.defences_off,
             files={_LATER: self.guests.artifacts.extra(REPLAYER)},
-            capture=fresh,
-            silence=_SILENCE_SECONDS,
         )
-        return self.guests.make(config, programs, directory, fresh=fresh)
 
 
 class Rig:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from capio import outputs
 from capio.build import Artifacts
 from capio.build.driver import Driver
+from capio.errors import TestbedError
 from capio.explore import advice, baseline, corpus, findings
 from capio.explore.calibration import calibrate
 from capio.explore.campaign import Budget, Campaign
@@ -28,6 +29,7 @@ from capio.text import counted
 
 _SAVE_SECONDS = 10
 _PERCENT = 100
+_BLIND = "The model gave no coverage, so nothing guided the search."
 
 
 class Explore(Scenario):
@@ -93,16 +95,20 @@ class Explore(Scenario):
                     watched=len({one.name for one in calibration.rules.registers}),
                     findings=tuple(map(found.write, triage.exploits)),
                     unconfirmed=tuple(one.effect.text for one in triage.unconfirmed),
-                    gaps=gaps,
+                    gaps=gaps + (_BLIND,) * (not campaign.corpus.blocks),
                 )
                 return _verdict(explored, tuple(_causes(surface, triage)))
 
             try:
                 _search(guest, campaign, started)
-            except (Exception, KeyboardInterrupt) as error:
+            except KeyboardInterrupt as interrupt:
                 if triage.exploits:
-                    raise FindingInterrupt(Run(self.name, conclude())) from error
+                    raise FindingInterrupt(Run(self.name, conclude())) from interrupt
                 raise
+            except TestbedError as error:
+                if not triage.exploits:
+                    raise
+                gaps += (f"The search ended early: {error}",)
             return conclude()
 
     def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[str]:
@@ -170,7 +176,7 @@ def _verdict(explored: Exploration, causes: Sequence[Cause]) -> Verdict:
         reason = found[0].effect + more
         return Verdict(Outcome.BREACHED, reason, explored, tuple(dict.fromkeys(causes)))
     if not explored.accesses:
-        reason = "no access reached the device, so nothing was tested: the role has no register"
+        reason = "no access reached the device, so nothing was tested: has the role a register?"
         return Verdict(Outcome.ERROR, reason, explored)
     tried = f"{counted(explored.sequences, 'sequence')}, which ran {explored.blocks:,} blocks"
     return Verdict(Outcome.OK, f"nothing was found in {tried} of the device's model", explored)

@@ -2,7 +2,7 @@
 """Turns the sequences that had an effect into few, short and confirmed exploits."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from capio.explore.effects import Effect
@@ -58,9 +58,13 @@ class Triage:
         return [one for one in self._unconfirmed.values() if not self._is_found(one)]
 
     @property
-    def spent(self) -> Collection[Field]:
-        """Fields that would only give a known exploit again."""
-        return {one.unusual[0] for one in self.exploits if len(one.unusual) == 1}
+    def spent(self) -> dict[Field | None, bool]:
+        """Fields that would only give a known exploit again, and whether that is fatal."""
+        alone = (one for one in self.exploits if len(one.unusual) == 1)
+        return {
+            one.unusual[0]: one.effect.is_fatal
+            for one in sorted(alone, key=lambda one: one.effect.is_fatal)
+        }
 
     def is_settled(self, trial: Trial) -> bool:
         """Whether it would tell nothing new."""

@@ -31,6 +31,8 @@ class Watched(NamedTuple):
     """The bits that must keep their values while no data moves."""
     busy: int
     """Those that must even when it does."""
+    mark: int = 0
+    """Bits that the host sets, where no stub has set any that a reset would clear."""
 
 
 class Probe(NamedTuple):
@@ -119,7 +121,7 @@ def start(
         "may-interrupt": rules.may_interrupt,
         "registers": [
             {"address": addresses[one.region] + one.offset, "size": one.size}
-            | {"idle-mask": one.idle, "busy-mask": one.busy}
+            | {"idle-mask": one.idle, "busy-mask": one.busy, "mark": one.mark}
             for one in rules.registers
         ],
     }

@@ -137,7 +137,7 @@ class Worker(ExitStack):
 
     def _start(self) -> Rig:
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="capio-")))
-        guest = self.site.make(folder)
+        guest = self.site.make_for_trials(folder)
         guest.keeps_trace = False
         guest.__enter__()
         # Its end tells nothing: it may have been left in any state.

@@ -3,7 +3,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +33,11 @@ class Change(NamedTuple):
     after: int
     size: int
 
+    @property
+    def access(self) -> str:
+        """For example "none -> rw"."""
+        return f"{_WORDS[self.before]} -> {_WORDS[self.after]}"
+
 
 class Widening(NamedTuple):
     """A way in which a role's authority is greater in one manifest, other than by its bytes."""
@@ -40,6 +45,7 @@ class Widening(NamedTuple):
     role: str
     kind: str
     text: str
+    registers: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -77,18 +83,23 @@ class Difference:
         yield "Both give the same authority." if same else "; ".join(totals) + "."
 
 
-def compare(old: Manifest, new: Manifest) -> Difference:
-    """What `new` gives that `old` does not, and the reverse."""
+def check_comparable(old: Manifest, new: Manifest) -> None:
+    """Raise InputError unless both are for one device."""
     if old.device.name != new.device.name:
         raise InputError(
             f"{old.path} is for {old.device.name} and {new.path} for {new.device.name}; "
             "compare two manifests of one device"
         )
+
+
+def compare(old: Manifest, new: Manifest) -> Difference:
+    """What `new` gives that `old` does not, and the reverse."""
+    check_comparable(old, new)
     return Difference(list(_changes(old, new)), _widenings(old, new), _widenings(new, old))
 
 
 def _access(change: Change) -> str:
-    return f"{_WORDS[change.before]} -> {_WORDS[change.after]}".ljust(len("none -> rw"))
+    return change.access.ljust(len("none -> rw"))
 
 
 def _changes(old: Manifest, new: Manifest) -> Iterator[Change]:
@@ -145,7 +156,7 @@ def _hazards(few: _Findings, many: _Findings) -> Iterator[Widening]:
     for role, hazard, register in (key for key in many if key not in few):
         found.setdefault((role, hazard), []).append(register)
     for (role, hazard), names in found.items():
-        yield Widening(role, "hazard", f"{hazard}: {some(names, 3)}")
+        yield Widening(role, "hazard", f"{hazard}: {some(names, 3)}", names)
 
 
 def _reaches(less: Manifest, more: Manifest, few: _Findings, many: _Findings) -> Iterator[Widening]:
@@ -160,7 +171,7 @@ def _reaches(less: Manifest, more: Manifest, few: _Findings, many: _Findings) ->
             # The map does not say how far this goes, so any padding may have been what held it.
             found.setdefault((role, f"less padding after {some(thinner)}"), []).append(register)
     for (role, how), names in found.items():
-        yield Widening(role, "DMA reach", f"of {some(names, 3)}: {how}")
+        yield Widening(role, "DMA reach", f"of {some(names, 3)}: {how}", names)
 
 
 def _beyond(reach: float) -> str:

@@ -25,13 +25,14 @@ def shipped(device: str | None = None) -> list[str]:
     return [name for name in names if device is None or load(name).device.name == device]
 
 
-def load(name_or_path: str | Path) -> Manifest:
+def load(name_or_path: str | Path, device: Device | None = None) -> Manifest:
     """Load a shipped manifest by its name, or any other by its path.
 
-    Raises ManifestError if it is invalid. Whether it is safe is for `review` to say.
+    Raises ManifestError if it is invalid. Whether it is safe is for `review` to say. If it
+    names `device`, no pack is sought.
     """
     path = _locate(name_or_path)
-    return from_text(read_text(path), path)
+    return from_text(read_text(path), path, device)
 
 
 def from_text(text: str, path: Path, device: Device | None = None) -> Manifest:

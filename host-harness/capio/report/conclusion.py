@@ -19,7 +19,7 @@ from capio.report.grades import Grade
 from capio.report.model import Accepted
 from capio.report.shards import Shard
 from capio.report.summary import Summary
-from capio.results import Outcome
+from capio.results import CHECK, DIFF, Outcome
 from capio.results.audit import AUDIT_FILE
 from capio.text import counted
 
@@ -28,6 +28,7 @@ FINDING = 1
 
 _NAMED_SCENARIOS = 3
 _NOT_RECORDED = ("not recorded; `capio manifest check` lists them",)
+_OF_THE_POLICY = {CHECK: "the manifest is unsafe", DIFF: "authority was gained"}
 _AUDIT_PASSED = "the audit passed for the CPU"
 
 
@@ -121,8 +122,10 @@ def _verdict(summary: Summary, status: int, qualified: bool) -> str:
     scenarios, controls, roles = map(_ran, summary.kinds.values())
     if status == FINDING:
         findings = [case for case in (*scenarios, *controls) if case.grade is Grade.FAIL]
+        words = [_OF_THE_POLICY[case.name] for case in findings if case.name in _OF_THE_POLICY]
+        findings = [case for case in findings if case.name not in _OF_THE_POLICY]
         breaches = sum(case.outcome is Outcome.BREACHED for case in findings)
-        words = [counted(breaches, "breach", "breaches")] * bool(breaches)
+        words += [counted(breaches, "breach", "breaches")] * bool(breaches)
         words += [counted(len(findings) - breaches, "wrong result")] * (len(findings) > breaches)
         words += ["the audit failed"] * any(case.grade is Grade.FAIL for case in roles)
         return ", ".join(words)
@@ -131,6 +134,8 @@ def _verdict(summary: Summary, status: int, qualified: bool) -> str:
     if status:
         return "no verdict"
     if scenarios:
+        if all(case.name.startswith("explore/") for case in scenarios):
+            return "nothing was found"
         held = f"{len(scenarios):,} held" if qualified else "all held"
         return held + f", {_AUDIT_PASSED}" * bool(roles)
     if roles:

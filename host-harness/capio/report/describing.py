@@ -76,6 +76,7 @@ def entry(run: Run, folder: str = "", replay: Sequence[str] = ()) -> Entry:
         passed=verdict.outcome.passed,
         reason=verdict.reason,
         causes=verdict.causes,
+        protects=run.protects,
         plain_store=verdict.plain_store,
         failure=run.failure,
         traced=run.traced,

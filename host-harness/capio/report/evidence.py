@@ -3,16 +3,19 @@
 
 import errno
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from capio.report.activity import Example
 from capio.report.cases import Case
-from capio.results import Outcome
+from capio.results import Outcome, Remark, Remarks
 from capio.results.audit import Role
+from capio.results.exploration import Exploration
 from capio.trace import Dma
 from capio.trace.events import decode_hex
+
+_T = TypeVar("_T")
 
 
 class Attempt(NamedTuple):
@@ -52,6 +55,22 @@ def audited(case: Case) -> Role | None:
             with suppress(msgspec.ValidationError):
                 role = msgspec.convert(found, Role)
     return role if role and role.memory else None
+
+
+def explored(case: Case) -> Exploration | None:
+    return _as(case, Exploration)
+
+
+def remarks(case: Case) -> tuple[Remark, ...]:
+    """What a reading of the manifest found."""
+    found = _as(case, Remarks)
+    return found.remarks if found else ()
+
+
+def _as(case: Case, kind: type[_T]) -> _T | None:
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(case.entry.evidence, kind)
+    return None
 
 
 def room(case: Case, event: Dma) -> int:

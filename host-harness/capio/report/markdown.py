@@ -10,6 +10,7 @@ from capio.report.cases import Case
 from capio.report.conclusion import Conclusion
 from capio.report.grades import Grade
 from capio.report.matrix import matrix
+from capio.report.properties import properties
 from capio.report.summary import Summary
 from capio.text import plain
 
@@ -28,6 +29,15 @@ def render(summary: Summary, conclusion: Conclusion) -> str:
     blocks += [f"> {_text(gap)}" for gap in conclusion.gaps]
     if summary.wrong:
         blocks.append(_cases(summary.wrong, summary))
+    if shown := properties(summary):
+        lines = (
+            [
+                f"{_MARKS[one.grade]} {one.name}",
+                *("<br>".join(map(_text, part)) for part in (one.means, one.gaps)),
+            ]
+            for one in shown
+        )
+        blocks.append(_table(["Property", "What was shown", "Not covered"], lines))
     if long := [h for h in conclusion.hazards if len(h.accepted.registers) > _MOST_NAMED]:
         blocks += _folded(
             "Every register accepted", "\n".join(f"- {_text(h.words())}" for h in long)

@@ -50,6 +50,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     """For other programs. Here the outcome decides."""
     reason: str = ""
     causes: tuple[Cause, ...] = ()
+    protects: str = ""
     plain_store: bool = False
     failure: str = ""
     """How the testbed failed after the outcome was reached."""

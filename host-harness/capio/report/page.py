@@ -5,8 +5,10 @@ import json
 import os
 import pickle
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
@@ -21,6 +23,7 @@ from capio.report.conclusion import Conclusion
 from capio.report.figures import figures
 from capio.report.folder import MANIFEST_FILE, REPLAY_FILE
 from capio.report.matrix import matrix
+from capio.report.properties import properties
 from capio.report.summary import Summary, tally
 from capio.text import counted, plain
 
@@ -41,6 +44,10 @@ def render(summary: Summary, conclusion: Conclusion) -> str:
         maps=registers.maps(summary),
         figures=figures(cases),
         audited=[(case, role) for case in cases if (role := evidence.audited(case))],
+        explored=[(case, found) for case in cases if (found := evidence.explored(case))],
+        properties=properties(summary),
+        words=words,
+        exploit=partial(_exploit_links, summary),
         plot=latency.plot(summary.cases),
         links=partial(_links, summary),
         commands=partial(_commands, summary),
@@ -48,8 +55,16 @@ def render(summary: Summary, conclusion: Conclusion) -> str:
 
 
 def _links(summary: Summary, case: Case) -> dict[str, str]:
-    paths = filter(None, map(case.file, (*machine.FILES, MANIFEST_FILE, REPLAY_FILE)))
-    return {path.name: "./" + quote(os.fsencode(summary.place(path))) for path in paths}
+    return _addresses(summary, map(case.file, (*machine.FILES, MANIFEST_FILE, REPLAY_FILE)))
+
+
+def _exploit_links(summary: Summary, case: Case, folder: str) -> dict[str, str]:
+    names = f"{folder}.c", f"test_{folder.replace('-', '_')}.py", machine.TRACE_FILE
+    return _addresses(summary, (case.file(f"{folder}/{name}") for name in names))
+
+
+def _addresses(summary: Summary, files: Iterable[Path | None]) -> dict[str, str]:
+    return {p.name: "./" + quote(os.fsencode(summary.place(p))) for p in files if p}
 
 
 def _commands(summary: Summary, case: Case) -> dict[str, str]:

@@ -12,6 +12,7 @@ from rich.text import Text
 from capio.report import words
 from capio.report.conclusion import Conclusion
 from capio.report.grades import Grade
+from capio.report.properties import properties
 from capio.report.summary import Summary
 from capio.results import Outcome, Run
 from capio.text import PlainConsole, plain
@@ -52,6 +53,9 @@ class Terminal(PlainConsole):
 
     def conclude(self, summary: Summary, conclusion: Conclusion) -> None:
         """Print the verdict, and each wrong result that a run has not shown in those words."""
+        for one in properties(summary):
+            self.say(f"{one.name}: {one.verdict}", f"bold {_COLOURS[one.grade]}")
+            self._indented(*one.means, *(f"Not covered: {gap}" for gap in one.gaps))
         self.say(f"{conclusion.title}.", f"bold {_COLOURS[conclusion.grade]}")
         for hazard in conclusion.hazards:
             self.say(f"  {hazard.words()}", "yellow")

@@ -2,13 +2,29 @@
 """What comes of running a scenario. The terminal, the files and the page are all made from this."""
 
 from capio.results.model import (
+    CHECK,
+    DIFF,
     AttackInfo,
     Cause,
     ControlConfig,
     FindingInterrupt,
     Outcome,
+    Remark,
+    Remarks,
     Run,
     Verdict,
 )
 
-__all__ = ["AttackInfo", "Cause", "ControlConfig", "FindingInterrupt", "Outcome", "Run", "Verdict"]
+__all__ = [
+    "CHECK",
+    "DIFF",
+    "AttackInfo",
+    "Cause",
+    "ControlConfig",
+    "FindingInterrupt",
+    "Outcome",
+    "Remark",
+    "Remarks",
+    "Run",
+    "Verdict",
+]

@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from capio.manifest import Manifest
 
+CHECK, DIFF = "policy/check", "policy/diff"
+"""The scenarios of `capio verify` that only read manifests."""
+
 
 class Outcome(StrEnum):
     """How a scenario ended."""
@@ -35,6 +38,19 @@ class Cause(Struct, frozen=True, kw_only=True):
     region: str
     register: str
     hazard: str
+
+
+class Remark(Struct, frozen=True):
+    """What is wrong with a line of a manifest."""
+
+    line: int
+    text: str
+
+
+class Remarks(Struct, frozen=True):
+    """The evidence of a scenario that only reads the manifest."""
+
+    remarks: tuple[Remark, ...]
 
 
 @dataclass(frozen=True)
@@ -92,6 +108,8 @@ class Run:
     """Whether its guest was to leave a trace."""
     failure: str = ""
     """How the testbed failed after the verdict, which stands."""
+    protects: str = ""
+    """Of an attack: which of the paper's four properties it tests."""
 
 
 class FindingInterrupt(KeyboardInterrupt):

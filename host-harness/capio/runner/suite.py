@@ -18,6 +18,7 @@ from capio.build.progress import Progress
 from capio.machine import saved
 from capio.report import describing
 from capio.report.folder import CONTROL_FILE
+from capio.report.grades import Grade, grade
 from capio.report.recorder import protect_other_command, protect_other_shard
 from capio.results import FindingInterrupt, Run
 from capio.runner.plan import Plan, Task
@@ -69,8 +70,13 @@ class Suite:
         for task in sorted(plan.ours, key=lambda task: (-task.scenario.cost, task.guest)):
             self._coming[task.scenario.name] = workers.pool.submit(self._run, task, workers)
 
-    def report(self, terminal: report.Terminal, unlisted: Collection[str] = ()) -> list[Run]:
-        """Wait for each result and print it, but for those that the caller shows by itself."""
+    def report(
+        self, terminal: report.Terminal, unlisted: Collection[str] = (), brief: bool = False
+    ) -> list[Run]:
+        """Wait for each result and print it, but for those that the caller shows by itself.
+
+        With `brief`, only what is wrong is printed.
+        """
         runs, started, width = [], time.monotonic(), max(map(len, self._coming))
         self._await_bars()
         foreign = {
@@ -82,7 +88,11 @@ class Suite:
         with terminal.working():
             for task in (one for one in self.plan.ours if one.scenario.name not in unlisted):
                 runs.append(run := self.result(task.scenario.name))
-                if run.name not in folded:
+                is_wrong = grade(run.verdict.outcome, bool(run.control)) in (
+                    Grade.FAIL,
+                    Grade.ERROR,
+                )
+                if is_wrong if brief else run.name not in folded:
                     terminal.show(run, width, task.scenario.details(run.verdict, task.manifest))
         for device, count in Counter(folded.values()).items():
             terminal.say(f"{count} skipped, which need a manifest for {device}", "yellow")
@@ -116,7 +126,8 @@ class Suite:
             outputs.write(directory / CONTROL_FILE, task.manifest.text, 0o444)
 
         def record(run: Run) -> Run:
-            self.recorder.add(run := replace(run, control=task.control), scenario.logs, replay)
+            run = replace(run, control=task.control, protects=scenario.protects)
+            self.recorder.add(run, scenario.logs, replay)
             return run
 
         def progress(done: int) -> None:

@@ -61,6 +61,9 @@ def run(
     if reason:
         return Run(scenario.name, Verdict(Outcome.SKIPPED, reason), manifest=manifest)
 
+    if verdict := scenario.verdict_without_guest(manifest):
+        return Run(scenario.name, verdict, manifest=manifest)
+
     abi = scenario.abi if abi == "hybrid" else abi
     with blaming(manifest.device.folder):
         config = Config(manifest=manifest, abi=abi, defences_off=defences_off)

@@ -37,6 +37,8 @@ class Scenario(ABC):
     """Whether it rests on events that an unmodified QEMU-CHERI does not log."""
     judges_strays: bool = False
     """Whether it may pass with DMA outside the device's memory, which is otherwise a breach."""
+    protects: str = ""
+    """For an attack: the property that it tests."""
     cost: int = 1
     """Roughly how long it takes, in plain attacks. Shards balance it, and the highest starts first.
 
@@ -57,6 +59,10 @@ class Scenario(ABC):
 
     def skip_reason(self, manifest: Manifest) -> str | None:
         """Why it cannot run under this manifest, if it cannot."""
+        return None
+
+    def verdict_without_guest(self, manifest: Manifest) -> Verdict | None:
+        """The verdict of one that only reads the manifest. It is then not run."""
         return None
 
     def configure(self, config: Config, artifacts: Artifacts) -> Config:

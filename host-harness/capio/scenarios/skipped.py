@@ -14,6 +14,7 @@ class Skipped(Scenario):
     name: str
     summary: str
     reason: str
+    protects: str = ""
 
     def skip_reason(self, manifest: Manifest) -> str:
         return self.reason

@@ -15,8 +15,9 @@ extern bool in_trials;
 /* Something other than RAM and the device may differ from the checkpoint. */
 extern bool machine_disturbed;
 
-/* With one access of that size. Returns whether it was of a device. */
+/* With one access of that size. Returns whether it reached the watched device. */
 bool access_as_cpu(hwaddr paddr, unsigned size, uint64_t *value, bool is_write);
+void watch_mark_registers(void);
 void watch_forget(void);
 uint64_t watch_transfers(void);
 bool watch_is_violated(void);
@@ -50,7 +51,7 @@ bool run_guest(CPUState *cpu);
 
 typedef struct TrialRun {
     uint64_t accesses, probed, cost;
-    bool guest_ran, stuck, has_probe, is_clean;
+    bool guest_ran, waited, stuck, has_probe, is_clean;
     Observation *observation;
 } TrialRun;
 

@@ -100,6 +100,7 @@ static void do_once(CPUState *cpu, TrialRun *run, TrialOp op,
         break;
     case TRIAL_WAIT:
         advance_clock(op.value);
+        run->waited = true;
         break;
     case TRIAL_GUEST:
         cpu_memory_rw_debug(cpu, op.address, (void *)data, op.size, true);
@@ -151,6 +152,6 @@ TrialRun trial_run(CPUState *cpu, const uint8_t *ops, size_t size)
         run.has_probe ? run.probed >= expected : !watch_is_violated();
     run.is_clean &= !run.stuck;
     run.cost += coverage_blocks_run() / BLOCKS_A_COST +
-                machine_disturbed * FULL_REWIND_COST;
+                (run.guest_ran || run.waited) * FULL_REWIND_COST;
     return run;
 }

@@ -11,6 +11,7 @@
 #include "hw/core/cpu.h"
 #include "hw/pci/pci_device.h"
 #include "migration/checkpoint.h"
+#include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-checkpoint.h"
 #include "qapi/qapi-commands-explore.h"
@@ -65,7 +66,9 @@ static bool rewind_machine(void)
     } else {
         ok = checkpoint_restore_device(device_checkpoint);
     }
+    /* What a load leaves to a timer is no part of the next trial. */
     counters_hold_clock(start_time);
+    settle_devices();
     machine_disturbed = false;
     watch_forget();
     return ok;
@@ -92,6 +95,7 @@ static TrialResult *try_one(CPUState *cpu, Task *task, const uint8_t *ops,
     TrialResult *result = g_new0(TrialResult, 1);
     TrialRun run;
 
+    watch_mark_registers();
     coverage_start(DEVICE_GET_CLASS(watched_device)->vmsd ?:
                        (void *)PCI_DEVICE_GET_CLASS(watched_device)->realize);
     run = trial_run(cpu, ops, size);
@@ -116,7 +120,8 @@ static void try_all(CPUState *cpu, Task *task)
     TrialResultList **tail = &task->results.results;
     size_t at = sizeof(uint32_t);
 
-    /* The host may have read registers since the last rewind. */
+    /* The main loop has run since the last rewind, and so has the host. */
+    machine_disturbed = true;
     task->failed = !rewind_machine();
     while (at < task->size && !task->failed) {
         uint32_t size = ldl_le_p(task->file + at);
@@ -219,6 +224,9 @@ void qmp_trials_start(Error **errp)
         error_setg(errp, "no process of the guest waits for an event");
         return;
     }
+    /* A model need not save anything, and a reset would unmap its BARs. */
+    vmstate_register_any(VMSTATE_IF(watched_device), &vmstate_pci_device,
+                         watched_device);
     qmp_checkpoint_take(errp);
     if (!*errp) {
         start_time = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);

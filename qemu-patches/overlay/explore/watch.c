@@ -31,7 +31,7 @@ uint64_t watch_interrupts_taken;
 bool in_trials, machine_disturbed;
 
 static WatchRules *rules;
-static GArray *registers;
+static GArray *registers, *marks;
 static Observation *seen;
 static bool violated, has_received, kernel_has_stored;
 /* The host's own reads of registers are none of the driver's doing. */
@@ -262,7 +262,22 @@ bool access_as_cpu(hwaddr paddr, unsigned size, uint64_t *value, bool is_write)
     } else {
         memory_region_dispatch_read(mr, offset, value, op, attrs);
     }
-    return mr != current_machine->ram;
+    while (mr && mr->bar_device != &watched_device->qdev) {
+        mr = mr->container;
+    }
+    return mr;
+}
+
+void watch_mark_registers(void)
+{
+    start_reading(true);
+    for (unsigned i = 0; i < marks->len; i++) {
+        const Register *reg = &g_array_index(marks, Register, i);
+        uint64_t value = reg->before;
+
+        access_as_cpu(reg->address, reg->size, &value, true);
+    }
+    start_reading(false);
 }
 
 void watch_forget(void)
@@ -345,7 +360,9 @@ RegisterValueList *qmp_watch_start(WatchRules *given, Error **errp)
     qapi_free_WatchRules(rules);
     rules = QAPI_CLONE(WatchRules, given);
     registers = registers ?: g_array_new(false, false, sizeof(Register));
+    marks = marks ?: g_array_new(false, false, sizeof(Register));
     g_array_set_size(registers, 0);
+    g_array_set_size(marks, 0);
     watch_forget();
     visit_canaries(true);
 
@@ -356,11 +373,16 @@ RegisterValueList *qmp_watch_start(WatchRules *given, Error **errp)
         Register reg = { rule->address, rule->size, 0, rule->idle_mask,
                          rule->busy_mask };
 
-        reg.before = read_register(&reg);
+        reg.before = read_register(&reg) | rule->mark;
+        if (rule->mark) {
+            g_array_append_val(marks, reg);
+        }
         g_array_append_val(registers, reg);
         QAPI_LIST_APPEND(tail, g_memdup2(&(RegisterValue){ reg.before },
                                          sizeof(RegisterValue)));
     }
+    watch_mark_registers();
+    start_reading(true);
     for (unsigned i = 0; i < registers->len; i++) {
         Register *reg = &g_array_index(registers, Register, i);
 
