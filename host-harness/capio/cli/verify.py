@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The one command for CI."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -50,6 +51,8 @@ def verify(
     an exploration and the echo. Exit status: 0 all held, 1 a finding, 2 bad input, 3 the testbed
     failed.
     """
+    # The verdict names what the manifest accepts, and its controls are unsafe on purpose.
+    warnings.simplefilter("ignore", manifest.HazardWarning)
     if outputs.is_ours(out / sarif.FILE):
         with outputs.lock(out):
             outputs.remove(out / sarif.FILE)  # or a run that is refused would leave it green

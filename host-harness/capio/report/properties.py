@@ -91,7 +91,8 @@ def _means(
         yield f"{counted(len(wrong), 'attack')} did not end as it must: {some(wrong)}."
     if stopped := [case for case in attacks if case.grade is Grade.PASS]:
         shown = sum(_is_controlled(case, controls) for case in stopped)
-        yield f"Attacks stopped: {len(stopped):,}. Of those, {shown:,} succeeded in a control."
+        tried = f" Without their defence, {shown:,} of them succeeded." * bool(controls)
+        yield f"Attacks stopped: {len(stopped):,}.{tried}"
     for case in others:
         if case.grade is not Grade.SKIP:
             yield f"{case.name}, {case.outcome}: {case.reason.partition(chr(10))[0]}."

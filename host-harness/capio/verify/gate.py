@@ -9,7 +9,7 @@ from pathlib import Path
 from capio import outputs, report, scenarios
 from capio.build.driver import Driver
 from capio.explore import Budget, baseline, explorations_of
-from capio.manifest import Manifest, admit, review
+from capio.manifest import Manifest, review
 from capio.report import folder as files
 from capio.report import sarif
 from capio.report.conclusion import FINDING, conclude
@@ -27,7 +27,7 @@ from capio.verify.policy import Check, Diff
 POLICY_FOLDER, CONTROLS_FOLDER = "policy", "controls"
 
 # The time is only a guard, so that a slow device or host still gets its verdict.
-_BUDGET, _QUICK_BUDGET = Budget(seconds=30, sequences=80_000), Budget(seconds=7, sequences=10_000)
+_BUDGET, _QUICK_BUDGET = Budget(seconds=30, sequences=80_000), Budget(seconds=7, sequences=8_000)
 _QUICK_COST = 2
 _QUICK_PACKETS = 1500
 _LEFT_OUT = "left out by --quick"
@@ -52,11 +52,10 @@ def plans(
     ]
     others = [InspectSlices(), *audits_of(manifest, driver), *_work(manifest, driver, quick)]
     is_unsafe = bool(review(manifest).unaccepted)
-    if not is_unsafe:
-        admit(manifest)
 
     def task(scenario: Scenario) -> Task:
-        is_slow = quick and isinstance(scenario, AttackScenario) and scenario.cost > _QUICK_COST
+        is_attack = isinstance(scenario, AttackScenario)
+        is_slow = quick and is_attack and (scenario.cost > _QUICK_COST or scenario.abi == "purecap")
         reason = (
             scenarios.skip_reason(scenario, manifest) or _UNSAFE * is_unsafe or _LEFT_OUT * is_slow
         )
