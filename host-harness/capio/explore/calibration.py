@@ -37,7 +37,10 @@ def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     baseline = baselines.get(surface.role, ())
     frames: list[Steps] = [(Frames(FRAME),)] * (surface.manifest.device.backend == "network")
     worker.hold_to(Rules(registers=everything))
-    values = {(one.region, one.offset): v for one, v in zip(everything, worker.values, strict=True)}
+    readings = dict(zip(everything, worker.readings, strict=True))
+    values = {(one.region, one.offset): reading.value for one, reading in readings.items()}
+    # A read changes the others, which in a guest that is not rewound would disturb an exploit.
+    everything = tuple(one for one in everything if readings[one].stable)
 
     calls: list[Steps] = [(Call(operation, 0),) for operation in OPERATIONS]
     strays = (t.observation.stray for t in worker.run_all([(_PAUSE,), baseline, *frames, *calls]))

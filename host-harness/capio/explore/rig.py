@@ -8,7 +8,7 @@ from pathlib import Path
 from capio.explore import watch
 from capio.explore.steps import CANARY, Steps, as_argument
 from capio.explore.surface import Surface
-from capio.explore.watch import PAGE_SIZE, Rules
+from capio.explore.watch import PAGE_SIZE, Reading, Rules
 from capio.machine import Config, Process, ProgramError
 from capio.scenarios import canaries
 from capio.testing import Guest
@@ -84,7 +84,7 @@ class Rig:
         pages = self.guest.dma_pages()
         self.stubs_pages = {page for page in pages if not layout.region_at(page * PAGE_SIZE)}
 
-    def watch(self, rules: Rules, surface: Surface | None = None) -> list[int]:
+    def watch(self, rules: Rules, surface: Surface | None = None) -> list[Reading]:
         """Returns the value of each watched register."""
         surface = surface or self.surface
         return watch.start(self.guest, surface, rules, self.addresses, self.stubs_pages)

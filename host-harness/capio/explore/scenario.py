@@ -4,6 +4,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from capio import outputs
 from capio.build import Artifacts
@@ -46,6 +47,7 @@ class Explore(Scenario):
         self.name = f"explore/{role}"
         self.programs = baseline.programs(manifest)
         self.role, self.budget, self.driver = role, budget, driver
+        self._folder = Path()
 
     @property
     def logs(self) -> str:
@@ -62,7 +64,8 @@ class Explore(Scenario):
         return baseline.configure(config, artifacts, self.driver)
 
     def run(self, guest: Guest, manifest: Manifest) -> Verdict:
-        started, folder = time.monotonic(), guest.directory
+        started = time.monotonic()
+        self._folder = folder = guest.directory
         surfaces = {role: Surface(manifest, role) for role in manifest.roles}
         surface = surfaces[self.role]
         outputs.check(folder / corpus.CORPUS_FILE)
@@ -112,8 +115,9 @@ class Explore(Scenario):
             return conclude()
 
     def details(self, verdict: Verdict, manifest: Manifest) -> Iterable[str]:
-        explored = verdict.evidence
-        return words.exploration(explored, self.logs) if isinstance(explored, Exploration) else ()
+        explored, folder = verdict.evidence, self._folder
+        folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+        return words.exploration(explored, folder) if isinstance(explored, Exploration) else ()
 
 
 def explorations_of(
@@ -172,8 +176,9 @@ def _causes(surface: Surface, triage: Triage) -> Iterator[Cause]:
 
 def _verdict(explored: Exploration, causes: Sequence[Cause]) -> Verdict:
     if found := explored.findings:
-        more = f", and {counted(len(found) - 1, 'more finding')}" * (len(found) > 1)
-        reason = found[0].effect + more
+        reason = (
+            f"{len(found)} findings, the first being that " * (len(found) > 1) + found[0].effect
+        )
         return Verdict(Outcome.BREACHED, reason, explored, tuple(dict.fromkeys(causes)))
     if not explored.accesses:
         reason = "no access reached the device, so nothing was tested: has the role a register?"

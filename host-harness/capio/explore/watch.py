@@ -58,6 +58,12 @@ class Rules:
     probes: dict[str, Probe] = field(default_factory=dict)
 
 
+class Reading(Struct, frozen=True):
+    value: int
+    stable: bool
+    """Whether a second read gave the same."""
+
+
 class Stray(Struct, frozen=True):
     address: int
     size: int
@@ -83,7 +89,7 @@ class Observation(Struct, frozen=True, rename="kebab"):
 
 def start(
     guest: Machine, surface: Surface, rules: Rules, addresses: Addresses, stubs: Iterable[int]
-) -> list[int]:
+) -> list[Reading]:
     """Hold the device to these rules. `stubs` has the pages of the stub's own memory.
 
     Returns the value of each register.
@@ -125,7 +131,7 @@ def start(
             for one in rules.registers
         ],
     }
-    return [register["value"] for register in guest.qmp("watch-start", **arguments)]
+    return msgspec.convert(guest.qmp("watch-start", **arguments), list[Reading])
 
 
 def query(guest: Machine) -> Observation:

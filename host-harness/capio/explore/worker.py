@@ -18,7 +18,7 @@ from capio.explore import effects
 from capio.explore.effects import Effect
 from capio.explore.rig import Rig, Site
 from capio.explore.steps import Fill, Frames, Read, Step, Steps, Wait, Write, as_argument
-from capio.explore.watch import Observation, Rules
+from capio.explore.watch import Observation, Reading, Rules
 from capio.machine import MachineError, rewinding
 from capio.results.exploration import Kind
 
@@ -74,7 +74,7 @@ class Worker(ExitStack):
     def __init__(self, site: Site, rules: Rules) -> None:
         super().__init__()
         self.site, self.rules = site, rules
-        self.values: list[int] = []
+        self.readings: list[Reading] = []
         """Of the watched registers, at the checkpoint."""
         self._rig: Rig | None = None
         self._mailbox = 0
@@ -89,7 +89,7 @@ class Worker(ExitStack):
         return self._rig
 
     def hold_to(self, rules: Rules) -> None:
-        self.rules, self.values = rules, self.rig.watch(rules)
+        self.rules, self.readings = rules, self.rig.watch(rules)
         probes = rules.probes.values()
         work = b"".join(self._encode(step) for probe in probes for step in probe.steps)
         expected = sum(probe.transfers for probe in probes)

@@ -11,7 +11,6 @@ from capio.report.cases import Case
 from capio.report.grades import Grade
 from capio.report.summary import Summary
 from capio.results import CHECK, Outcome
-from capio.text import counted
 
 # What each claims, the groups of scenarios that show it besides its attacks, and what none can.
 _PROPERTIES = {
@@ -88,7 +87,7 @@ def _means(
     attacks: Sequence[Case], others: Sequence[Case], controls: dict[str, Case]
 ) -> Iterator[str]:
     if wrong := [case.name for case in attacks if case.grade is Grade.FAIL]:
-        yield f"{counted(len(wrong), 'attack')} did not end as it must: {some(wrong)}."
+        yield f"Attacks that were not stopped as they must be: {some(wrong)}."
     if stopped := [case for case in attacks if case.grade is Grade.PASS]:
         shown = sum(_is_controlled(case, controls) for case in stopped)
         tried = f" Without their defence, {shown:,} of them succeeded." * bool(controls)

@@ -3,6 +3,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from capio.manifest.reading import some
 from capio.results import Cause
@@ -30,14 +31,14 @@ def grants(causes: Iterable[Cause], most: int | None = None) -> list[str]:
     return lines
 
 
-def exploration(explored: Exploration, folder: str) -> Iterator[str]:
+def exploration(explored: Exploration, folder: Path) -> Iterator[str]:
     """Lines on each finding, and then on what was tried. `folder` is its scenario's."""
     for number, found in enumerate(explored.findings, 1):
         yield f"Finding {number}: {found.effect}"
         yield f"  It needs {needs(found)}."
         yield from (f"    {n}. {step}" for n, step in enumerate(found.steps, 1))
         yield from (f"  {line}" for line in found.advice)
-        yield f"  Its C file and test: {folder}/{found.folder}"
+        yield f"  Its C file and test: {folder / found.folder}"
     yield effort(explored)
     yield from limits(explored)
 

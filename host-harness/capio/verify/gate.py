@@ -27,7 +27,7 @@ from capio.verify.policy import Check, Diff
 POLICY_FOLDER, CONTROLS_FOLDER = "policy", "controls"
 
 # The time is only a guard, so that a slow device or host still gets its verdict.
-_BUDGET, _QUICK_BUDGET = Budget(seconds=30, sequences=80_000), Budget(seconds=7, sequences=8_000)
+_BUDGET, _QUICK_BUDGET = Budget(seconds=60, sequences=80_000), Budget(seconds=30, sequences=8_000)
 _QUICK_COST = 2
 _QUICK_PACKETS = 1500
 _LEFT_OUT = "left out by --quick"

@@ -68,6 +68,12 @@ def test_another_roles_disk_is_found(explore, tmp_path):
     assert "namespace2.img, which is role second's" in done.stdout
 
 
+def test_watching_does_not_clear_what_an_exploit_needs(explore, card):
+    """A cause is pending from the stub's set-up, in a register that a read clears."""
+    _, evidence = explore(card("IMS"), steps=300)
+    assert (found(evidence), evidence["unconfirmed"]) == ([("interrupt", ["IMS"], 1)], [])
+
+
 def test_both_holes_of_the_paper_are_found(explore):
     done, evidence = explore("e1000e-paper", steps=8000)
     kinds = {(kind, name) for kind, needs, _ in found(evidence) for name in needs}

@@ -378,15 +378,16 @@ RegisterValueList *qmp_watch_start(WatchRules *given, Error **errp)
             g_array_append_val(marks, reg);
         }
         g_array_append_val(registers, reg);
-        QAPI_LIST_APPEND(tail, g_memdup2(&(RegisterValue){ reg.before },
-                                         sizeof(RegisterValue)));
     }
     watch_mark_registers();
     start_reading(true);
     for (unsigned i = 0; i < registers->len; i++) {
         Register *reg = &g_array_index(registers, Register, i);
+        RegisterValue value = { reg->before,
+                                read_register(reg) == reg->before };
 
-        if (read_register(reg) != reg->before) {
+        QAPI_LIST_APPEND(tail, g_memdup2(&value, sizeof(value)));
+        if (!value.stable) {
             reg->idle_mask = reg->busy_mask = 0;
         }
     }
