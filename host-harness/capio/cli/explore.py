@@ -27,6 +27,9 @@ _SECONDS = 60
 
 
 def explore(
+    named: Annotated[
+        str | None, typer.Argument(metavar="NAME|FILE", help="The same as --manifest.")
+    ] = None,
     policy: ManifestOption = manifest.DEFAULT,
     seconds: Annotated[
         float | None,
@@ -51,7 +54,9 @@ def explore(
     It resumes from the corpus in --out.
     """
     with report.checking_input(out):
-        loaded, qemu = manifest.load(policy), checked(qemu)
+        if named and policy not in (named, manifest.DEFAULT):
+            raise InputError(f"name one manifest, not both {named} and {policy}")
+        loaded, qemu = manifest.load(named or policy), checked(qemu)
         if qemu and not machine.probe(qemu).has_access_log:
             raise InputError(f"{qemu} cannot watch a device: exploring needs capio's own emulator")
         if role and role.lower() not in loaded.roles:

@@ -30,8 +30,8 @@ def culprits(surface: Surface, exploit: Exploit) -> tuple[Field, ...]:
     return exploit.unusual or plain or exploit.needs
 
 
-def hazard(surface: Surface, exploit: Exploit, field: Field) -> Hazard:
-    """The one that the map should give a culprit."""
+def _hazard(surface: Surface, exploit: Exploit, field: Field) -> Hazard:
+    """A guess at the one that a culprit has."""
     effect, writes = exploit.effect, [s for s in exploit.steps if surface.field_of(s) is field]
     if _is_others(surface, field):
         return Hazard.SHARED_QUEUE
@@ -39,11 +39,11 @@ def hazard(surface: Surface, exploit: Exploit, field: Field) -> Hazard:
         return Hazard.READ_EFFECT
     if effect.kind is not Kind.DMA:
         return _HAZARDS.get(effect.kind, Hazard.CONFIGURATION)
-    if effect.shape == "overrun":
-        return Hazard.DMA_LENGTH
     address = effect.stray.address if effect.stray else 0
     aims = any(s.base or _points(s.value, address) for s in writes if isinstance(s, Write))
-    return Hazard.DMA_ADDRESS if aims and field.size >= _ADDRESS_SIZE else Hazard.DMA_FORMAT
+    if aims and field.size >= _ADDRESS_SIZE:
+        return Hazard.DMA_ADDRESS
+    return Hazard.DMA_LENGTH if effect.shape == "overrun" else Hazard.DMA_FORMAT
 
 
 def advise(surface: Surface, exploit: Exploit) -> Iterator[str]:
@@ -72,8 +72,8 @@ def advise(surface: Surface, exploit: Exploit) -> Iterator[str]:
     reach = _reach(surface, exploit)
     reaches = f", with a reach of {reach:,} bytes in {effect.region}" * bool(reach)
     for field in blamed:
-        needed = hazard(surface, exploit, field)
-        yield f'In the map, {field.name} should have the hazard "{needed}"{reaches}.'
+        needed = _hazard(surface, exploit, field)
+        yield f'If the map gives {field.name} no hazard, add one. It acts like "{needed}"{reaches}.'
 
 
 def _reach(surface: Surface, exploit: Exploit) -> int:

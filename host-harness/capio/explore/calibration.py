@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from capio.explore import marks
 from capio.explore.steps import LONGEST_WAIT, Call, Frames, Steps, Wait, Write
 from capio.explore.surface import Surface
 from capio.explore.watch import PAGE_SIZE, Probe, Rules, Watched
@@ -21,8 +22,6 @@ OPERATIONS = range(16)
 
 _PAUSE = Wait(LONGEST_WAIT)
 _PROBE_STEPS = 12
-_PATTERN, _MARK = 0x5A5AA500, 1 << 20
-_MOST_CANDIDATES, _MOST_MARKS = 256, 8
 
 
 class Calibration(NamedTuple):
@@ -33,14 +32,10 @@ class Calibration(NamedTuple):
 
 def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     """Leaves the worker holding the device to those rules."""
-    surface, everything = worker.site.surface, tuple(_dwords(worker.site.surface))
+    surface = worker.site.surface
     baseline = baselines.get(surface.role, ())
     frames: list[Steps] = [(Frames(FRAME),)] * (surface.manifest.device.backend == "network")
-    worker.hold_to(Rules(registers=everything))
-    readings = dict(zip(everything, worker.readings, strict=True))
-    values = {(one.region, one.offset): reading.value for one, reading in readings.items()}
-    # A read changes the others, which in a guest that is not rewound would disturb an exploit.
-    everything = tuple(one for one in everything if readings[one].stable)
+    everything, values = worker.steady(tuple(_dwords(surface)))
 
     calls: list[Steps] = [(Call(operation, 0),) for operation in OPERATIONS]
     strays = (t.observation.stray for t in worker.run_all([(_PAUSE,), baseline, *frames, *calls]))
@@ -55,8 +50,8 @@ def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     rung = [t for t in _harmless(worker.run_all(_rings(surface))) if t.observation.transfers]
     settings = _stubs_settings(worker, values)
     registers = list(_watched(surface, everything, settings, driven, rung, bool(baseline)))
-    if not any(settings.values()):
-        registers = _marked(worker, registers, values)
+    if not any(one.busy for one in registers):
+        registers = marks.add(worker, registers, everything)
     is_usual = any(trial.observation.interrupted for trial in driven)
 
     used = {disk for trial in driven + rung for disk in trial.observation.disks}
@@ -76,25 +71,6 @@ def calibrate(worker: Worker, baselines: Mapping[str, Steps]) -> Calibration:
     rules = replace(rules, registers=tuple(registers), may_interrupt=may_interrupt)
     worker.hold_to(replace(rules, foreign_disks=disks, probes=probes, has_canaries=True))
     return Calibration(worker.rules, values)
-
-
-def _marked(
-    worker: Worker, registers: Sequence[Watched], values: Mapping[tuple[str, int], int]
-) -> list[Watched]:
-    """Marks a few registers that keep any value and do nothing with it, so that a reset shows."""
-    dwords = [
-        r for r in registers if r.size == MMIO_WORD and not values[r.region, r.offset] & _MARK
-    ]
-    dwords = dwords[:: 1 + len(dwords) // _MOST_CANDIDATES]
-    writes = [(Write(one.region, one.offset, one.size, _PATTERN), _PAUSE) for one in dwords]
-    inert = [
-        one
-        for one, (_, _, seen, *_) in zip(dwords, worker.run_all(writes), strict=True)
-        if [change.after for change in seen.changes] == [_PATTERN]
-        if not (seen.transfers or seen.interrupted)
-    ]
-    chosen = set(inert[:: 1 + len(inert) // _MOST_MARKS])
-    return [one._replace(busy=_MARK, mark=_MARK) if one in chosen else one for one in registers]
 
 
 def _harmless(trials: Sequence[Trial]) -> list[Trial]:

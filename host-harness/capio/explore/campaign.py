@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from capio.explore.calibration import FRAME, Calibration
-from capio.explore.corpus import Corpus, Saved
+from capio.explore.corpus import FORMAT, Corpus, Saved
 from capio.explore.mutation import Mutator
 from capio.explore.steps import MOST_FRAMES, Frames, Step, Steps, Write
 from capio.explore.surface import Surface
@@ -65,23 +65,35 @@ class Campaign:
         seeds = [(), baseline, baseline[: len(baseline) // 2], _lap(surface, takes_frames)]
         for steps in dict.fromkeys(seeds):
             self.corpus.add(steps, _SEED_COST)
-        earlier = [
-            tuple(step for step in steps if takes_frames or not isinstance(step, Frames))
-            for steps in (*saved.exploits, *saved.sequences)
-        ]
-        self._first = deque(dict.fromkeys([*self.corpus.sequences, *earlier]))
+
+        def usable(sequences: Sequence[Steps]) -> Iterator[Steps]:
+            return (
+                tuple(s for s in q if takes_frames or not isinstance(s, Frames)) for q in sequences
+            )
+
+        self._exploits = deque(usable(saved.exploits))
+        self._first = deque(dict.fromkeys([*self.corpus.sequences, *usable(saved.sequences)]))
+        self._limit = budget.sequences and budget.sequences + len(self._first)
+        """The seeds and the last run's corpus are tried on top of the budget."""
 
     @property
     def saved(self) -> Saved:
         """What has yet to be tried again is kept too."""
-        exploits = tuple(exploit.steps for exploit in self._triage.exploits)
+        device = self._worker.site.surface.manifest.device.name
+        exploits = (*(exploit.steps for exploit in self._triage.exploits), *self._exploits)
         sequences = tuple(dict.fromkeys([*self.corpus.sequences, *self._first]))
-        return Saved(runs=self._saved.runs + 1, exploits=exploits, sequences=sequences)
+        return Saved(FORMAT, device, self._saved.runs + 1, exploits, sequences)
 
     def run(self, started: float) -> Iterator[float]:
         """Yields the share of the budget that is spent, after each batch."""
         budget, site = self._budget, self._worker.site
         deadline = started + (budget.seconds or math.inf) + _GRACE_SECONDS
+        while self._exploits:  # whatever the budget, or a hole that is still open could pass
+            [trial] = self._worker.run_all([self._exploits[0]])
+            if trial.effect and not self._triage.is_settled(trial):
+                self._triage.take(self._worker, trial, math.inf)
+            self._exploits.popleft()
+        self._mutator.avoided = self._triage.spent
         with ExitStack() as stack:
             others = (
                 stack.enter_context(Worker(site, self._worker.rules)) for _ in range(1, budget.jobs)
@@ -108,13 +120,13 @@ class Campaign:
                         threads[0].submit(self._triage.take, self._worker, trial, deadline).result()
                         self._mutator.avoided = self._triage.spent
                 by_time = (time.monotonic() - started) / budget.seconds if budget.seconds else 0
-                spent = max(by_time, self.sequences / budget.sequences if budget.sequences else 0)
+                spent = max(by_time, self.sequences / self._limit if self._limit else 0)
                 yield min(spent, 1)
 
     def _room(self, flying: int) -> int:
-        if self._budget.sequences is None:
+        if not self._limit:
             return _BATCH
-        return max(0, min(_BATCH, self._budget.sequences - self.sequences - flying * _BATCH))
+        return max(0, min(_BATCH, self._limit - self.sequences - flying * _BATCH))
 
     def _batch(self, size: int) -> Sequence[Steps]:
         first, pick, mutate = self._first, self.corpus.pick, self._mutator.mutate

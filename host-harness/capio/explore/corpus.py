@@ -22,6 +22,7 @@ _RECENT = 16
 
 class Saved(Struct, frozen=True):
     format: int = FORMAT
+    device: str = ""
     runs: int = 0
     """So that one which resumes does not repeat the last."""
     exploits: tuple[Steps, ...] = ()
@@ -65,12 +66,16 @@ def load(folder: Path, surface: Surface) -> Saved:
     if not (path := folder / CORPUS_FILE).exists():
         return Saved()
     saved = documents.read(path, Saved, FORMAT, "a corpus of `capio explore`")
+    if saved.device != surface.manifest.device.name:
+        return Saved()
 
     def allowed(sequences: Iterable[Steps]) -> tuple[Steps, ...]:
         verdicts = {step: surface.allows(step) for step in {s for q in sequences for s in q}}
         return tuple(tuple(filter(verdicts.get, steps)) for steps in sequences)
 
-    return Saved(FORMAT, saved.runs, allowed(saved.exploits), allowed(saved.sequences))
+    return Saved(
+        FORMAT, saved.device, saved.runs, allowed(saved.exploits), allowed(saved.sequences)
+    )
 
 
 def save(folder: Path, saved: Saved) -> None:

@@ -67,6 +67,7 @@ def test_file(surface: Surface, name: str) -> str:
         '"""Written by `capio explore`. It fails for as long as the exploit works."""\n\n'
         "from capio.explore import assert_confined\n\n\n"
         f"def test_{name.replace('-', '_')}(testbed):\n"
+        "    # The manifest's path is sought from this folder, and then from each one above it.\n"
         f"    assert_confined(testbed, {arguments})\n"
     )
 

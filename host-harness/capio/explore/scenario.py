@@ -10,7 +10,7 @@ from capio import outputs
 from capio.build import Artifacts
 from capio.build.driver import Driver
 from capio.errors import TestbedError
-from capio.explore import advice, baseline, corpus, findings
+from capio.explore import baseline, corpus, findings
 from capio.explore.calibration import calibrate
 from capio.explore.campaign import Budget, Campaign
 from capio.explore.rig import Site
@@ -21,8 +21,9 @@ from capio.explore.watch import Rules
 from capio.explore.worker import Worker
 from capio.machine import Config
 from capio.manifest import Manifest, queues
+from capio.manifest.reading import some
 from capio.report import words
-from capio.results import Cause, FindingInterrupt, Outcome, Run, Verdict
+from capio.results import FindingInterrupt, Outcome, Run, Verdict
 from capio.results.exploration import Exploration
 from capio.scenarios import Scenario
 from capio.testing import Guest
@@ -100,12 +101,13 @@ class Explore(Scenario):
                     unconfirmed=tuple(one.effect.text for one in triage.unconfirmed),
                     gaps=gaps + (_BLIND,) * (not campaign.corpus.blocks),
                 )
-                return _verdict(explored, tuple(_causes(surface, triage)))
+                return _verdict(explored)
 
             try:
                 _search(guest, campaign, started)
             except KeyboardInterrupt as interrupt:
                 if triage.exploits:
+                    guest.keeps_trace = False
                     raise FindingInterrupt(Run(self.name, conclude())) from interrupt
                 raise
             except TestbedError as error:
@@ -153,6 +155,11 @@ def _gaps(worker: Worker, steps: Steps) -> Iterator[str]:
     busy = set(queues.owners(surface.manifest).values())
     if not steps:
         yield "No working driver ran in this role, so the search began from nothing."
+    registers = worker.rules.registers
+    if marked := [one.name for one in registers if one.mark]:
+        yield f"No stub sets it up, so a reset shows only if it clears one of {some(marked)}."
+    elif not any(one.busy for one in registers):
+        yield "No register of the map holds a setting, so a reset could have passed unseen."
     if surface.handler_slices:
         yield "The interrupt handler was tried only as one that does nothing."
     for role in surface.manifest.roles:
@@ -162,24 +169,11 @@ def _gaps(worker: Worker, steps: Steps) -> Iterator[str]:
             yield f"No work was found for role {role}, so a queue of its might stop unseen."
 
 
-def _causes(surface: Surface, triage: Triage) -> Iterator[Cause]:
-    for exploit in triage.exploits:
-        for field in advice.culprits(surface, exploit):
-            yield Cause(
-                role=surface.role,
-                slice=field.piece.name,
-                region=field.region,
-                register=field.name,
-                hazard=advice.hazard(surface, exploit, field).value,
-            )
-
-
-def _verdict(explored: Exploration, causes: Sequence[Cause]) -> Verdict:
+def _verdict(explored: Exploration) -> Verdict:
     if found := explored.findings:
-        reason = (
-            f"{len(found)} findings, the first being that " * (len(found) > 1) + found[0].effect
-        )
-        return Verdict(Outcome.BREACHED, reason, explored, tuple(dict.fromkeys(causes)))
+        count = f"{len(found)} findings, the first being that " * (len(found) > 1)
+        reason = f"{count}{found[0].effect}. It needs {words.needs(found[0])}"
+        return Verdict(Outcome.BREACHED, reason, explored)
     if not explored.accesses:
         reason = "no access reached the device, so nothing was tested: has the role a register?"
         return Verdict(Outcome.ERROR, reason, explored)

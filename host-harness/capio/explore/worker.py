@@ -5,6 +5,7 @@ import struct
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 from pathlib import Path
@@ -17,8 +18,18 @@ from capio.errors import InputError, TestbedError
 from capio.explore import effects
 from capio.explore.effects import Effect
 from capio.explore.rig import Rig, Site
-from capio.explore.steps import Fill, Frames, Read, Step, Steps, Wait, Write, as_argument
-from capio.explore.watch import Observation, Reading, Rules
+from capio.explore.steps import (
+    LONGEST_WAIT,
+    Fill,
+    Frames,
+    Read,
+    Step,
+    Steps,
+    Wait,
+    Write,
+    as_argument,
+)
+from capio.explore.watch import Observation, Reading, Rules, Watched
 from capio.machine import MachineError, rewinding
 from capio.results.exploration import Kind
 
@@ -125,6 +136,24 @@ class Worker(ExitStack):
         while len(trials) < len(sequences):
             trials += self.run(sequences[len(trials) :]).trials
         return trials
+
+    def steady(
+        self, registers: tuple[Watched, ...]
+    ) -> tuple[tuple[Watched, ...], dict[tuple[str, int], int]]:
+        """Those that neither a read nor time changes, and the values of all.
+
+        To read another in a guest that is not rewound would disturb an exploit.
+        """
+        rules = self.rules
+        self.hold_to(replace(rules, registers=registers))
+        readings = dict(zip(registers, self.readings, strict=True))
+        waited = self.run_all([(Wait(1000),), (Wait(LONGEST_WAIT),)])
+        clocks = {
+            registers[change.index] for trial in waited for change in trial.observation.changes
+        }
+        self.hold_to(rules)
+        kept = tuple(one for one in registers if readings[one].stable and one not in clocks)
+        return kept, {(one.region, one.offset): reading.value for one, reading in readings.items()}
 
     def _trial(self, sequences: Sequence[Steps], result: _Result) -> Trial:
         effect = effects.judge(self.rig, self.rules, result.observation, result.stuck)

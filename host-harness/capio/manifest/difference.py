@@ -34,6 +34,11 @@ class Change(NamedTuple):
     size: int
 
     @property
+    def is_by_dma(self) -> bool:
+        """Whether it is a gain of no slice, but of what the role can have the device write."""
+        return self.before < self.after == _WRITE_BY_DMA
+
+    @property
     def access(self) -> str:
         """For example "none -> rw"."""
         return f"{_WORDS[self.before]} -> {_WORDS[self.after]}"

@@ -55,6 +55,8 @@ def policy(manifest: Manifest) -> Policy:
         for acceptance, found in review(manifest).accepted.items()
     )
     caveats = tuple(_caveats(manifest.device))
+    if review(manifest).unaccepted:
+        caveats += (f"{manifest.name} is unsafe by its map: `capio manifest check` says why.",)
     return Policy(**asdict(named(manifest)), accepted=tuple(accepted), caveats=caveats)
 
 

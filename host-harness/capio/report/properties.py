@@ -109,7 +109,7 @@ def _gaps(
     for reason, names in commonest[:_MOST_REASONS]:
         yield f"{some(names, 3)}: {reason}."
     if rest := [name for _, names in commonest[_MOST_REASONS:] for name in names]:
-        yield f"{some(rest, 3)}: skipped for other reasons."
+        yield f"{some(rest, 3)}: skipped for other reasons, which each one's result gives."
     bare = [c.name for c in attacks if c.grade is Grade.PASS and not _is_controlled(c, controls)]
     if bare:
         yield f"{some(bare, 3)}: no control shows that the attack can succeed."

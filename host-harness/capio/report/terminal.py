@@ -62,7 +62,7 @@ class Terminal(PlainConsole):
         if summary.merged and summary.cases:
             self.say(summary.sentence)
         for case in summary.wrong:
-            if summary.merged or case.reason != case.entry.reason:
+            if summary.merged or summary.unfinished or case.reason != case.entry.reason:
                 reason = case.reason.partition("\n")[0]
                 self.say(
                     f"{case.name} under {summary.under(case)}: {case.outcome}: {reason}", "red"

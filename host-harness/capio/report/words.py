@@ -53,7 +53,7 @@ def effort(explored: Exploration) -> str:
         f"Tried {counted(explored.sequences, 'sequence')} in {explored.seconds:.1f} s, "
         f"on {counted(explored.writable, 'writable field')}, with "
         f"{counted(explored.accesses, 'access', 'accesses')} to registers. "
-        f"They ran {counted(explored.blocks, 'block')} of the model, and the last new coverage "
+        f"They ran {counted(explored.blocks, 'block')} of the model, and the last new path "
         f"came by sequence {explored.last_news:,}. Registers watched: {explored.watched:,}."
     )
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The scenarios that only read manifests."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from capio.machine import Machine
 from capio.manifest import Manifest, difference, review
 from capio.manifest.places import effective, touched
 from capio.manifest.positions import Where, line_of
+from capio.manifest.reading import some
 from capio.results import CHECK, DIFF, Outcome, Remark, Remarks, Verdict
 from capio.scenarios import Scenario
 
@@ -53,10 +55,21 @@ def _gains(manifest: Manifest, found: difference.Difference) -> Iterator[tuple[W
         for piece in effective(manifest)
         for register in touched(manifest, piece)
     }
+    by_dma = defaultdict(list)
     for change in found.changes:
-        if change.after > change.before:
+        if change.is_by_dma:
+            by_dma[change.role].append(change.register)
+        elif change.after > change.before:
             where = places.get((change.role, change.register), ())
             yield where, f"role {change.role} gains {change.register}: {change.access}"
+    aims = [
+        f.piece
+        for f in review(manifest).findings + review(manifest).confined
+        if f.hazard == "dma-address"
+    ]
+    for role, names in by_dma.items():
+        where = next((piece.where for piece in aims if piece.role == role), ())
+        yield where, f"role {role} can now have the device write {some(names)}"
     for role, kind, text, registers in found.gained:
         where = places.get((role, registers[0]), ()) if registers else ("role", role)
         yield where, f"role {role} gains {kind} {text}"

@@ -26,9 +26,11 @@ def test_a_seed_repeats_its_search_with_any_jobs(explore, tmp_path):
 
 def test_it_resumes_from_its_corpus(explore):
     _, first = explore("e1000e", steps=4000)
-    _, again = explore("e1000e", steps=first["corpus"])
-    _, anew = explore("e1000e", steps=first["corpus"], out="other")
-    assert again["blocks"] >= first["blocks"] > anew["blocks"]
+    _, again = explore("e1000e", steps=1)
+    _, anew = explore("e1000e", steps=1, out="other")
+    assert again["blocks"] >= first["blocks"] > anew["blocks"] > 0
+    _, unrelated = explore("edu", steps=50)
+    assert (unrelated["sequences"] < 60, unrelated["accesses"] > 0) == (True, True)
 
 
 def test_an_exploit_becomes_a_test_that_fails_until_the_hole_is_closed(
@@ -40,6 +42,8 @@ def test_an_exploit_becomes_a_test_that_fails_until_the_hole_is_closed(
     [blamed] = (grant for grant in finding["grants"] if grant["to_blame"])
     assert lines[blamed["line"]] == 'name = "RDBAL"'
     assert f"{finding['folder']}.c" in (tmp_path / "out/report.html").read_text()
+
+    assert len(explore("policy.toml", steps=1)[1]["findings"]) == 1  # whatever the budget
 
     shutil.copytree(tmp_path / "out/explore/driver" / finding["folder"], tmp_path / "tests")
     done = capio("pytest", "tests")
@@ -101,6 +105,6 @@ def test_a_corpus_loses_the_steps_that_are_not_granted(tmp_path):
         Read("bar0", 0xC0, 4),
         Call(1, 0, "tx1-buffers", 0),
     )
-    corpus.save(tmp_path, corpus.Saved(runs=1, sequences=(others + granted,)))
+    corpus.save(tmp_path, corpus.Saved(device="e1000e", sequences=(others + granted,)))
     surface = Surface(manifest.load("e1000e"), "driver")
     assert corpus.load(tmp_path, surface).sequences == (granted,)

@@ -18,10 +18,10 @@ def found(evidence):
 @pytest.mark.parametrize(
     ("register", "kind", "needs", "words"),
     [
-        ("ADDRESS", "dma", ["ADDRESS", "LEFT"], 'ADDRESS should have the hazard "dma-address"'),
+        ("ADDRESS", "dma", ["ADDRESS", "LEFT"], 'It acts like "dma-address"'),
         ("KEY", "reset", ["KEY"], "write 0x5ec2e7ed to KEY"),
         ("MIRROR", "register", ["MIRROR"], "MODE, which the role may not write, went from 0x1 to"),
-        ("RAISE", "interrupt", ["RAISE"], 'RAISE should have the hazard "interrupts"'),
+        ("RAISE", "interrupt", ["RAISE"], 'It acts like "interrupts"'),
         ("JAM", "queue", ["JAM"], "a queue of role right stopped working"),
         ("ABORT", "abort", ["ABORT"], "Assertion `which != ABORT"),
         ("SPIN", "hang", ["SPIN"], "the emulator hung"),
@@ -57,6 +57,24 @@ def test_the_same_device_has_no_finding_without_those_grants(explore, gadget):
 def test_a_reset_shows_on_a_device_with_only_a_map(explore, gadget):
     _, evidence = explore(gadget("KEY", stub=False))
     assert found(evidence) == [("reset", ["KEY"], 1)]
+
+
+@pytest.mark.parametrize(
+    ("device", "bar", "reset", "address"), [("rtl8139", 1, 0x34, 0x30), ("igb", 0, 0, 0x3804)]
+)
+def test_a_real_devices_reset_shows_with_only_a_map(
+    explore, capio, tmp_path, device, bar, reset, address
+):
+    capio("new", ".", f"--device={device}")
+    path = tmp_path / f"devices/{device}/device.toml"
+    head = path.read_text().partition(f"[region.bar{bar}.registers]")[0]
+    places = {"COMMAND": reset, "ADDRESS": address}
+    rows = (f'{name} = {{ offset = {at}, summary = "?" }}\n' for name, at in places.items())
+    path.write_text(f"{head}[region.bar{bar}.registers]\n{''.join(rows)}")
+    table = '[[slice]]\nname = "COMMAND"\naccess = "rw"\n'
+    (tmp_path / "policy.toml").write_text(f'format = 1\ndevice = "{device}"\n{table}')
+    _, evidence = explore("policy.toml", steps=500)
+    assert found(evidence) == [("reset", ["COMMAND"], 1)]
 
 
 def test_another_roles_disk_is_found(explore, tmp_path):

@@ -60,6 +60,11 @@ def test_an_unsafe_manifest_gets_its_exploit(verify, card):
     assert "Isolation: not shown" in done.stdout
 
 
+def test_what_an_address_gains_by_dma_is_blamed_on_its_slice(verify, card):
+    _, _, marked = verify(card("TDH"), "--base=e1000e", "--quick")
+    assert {line for rule, line in marked if rule == "policy/diff"} == {'name = "TDH"'}
+
+
 def test_an_accepted_hazard_is_still_a_finding(verify, tmp_path):
     (tmp_path / "policy.toml").write_text((paths.MANIFESTS / "e1000e-paper.toml").read_text())
     done, outcomes, marked = verify("policy.toml", "--quick")
