@@ -118,6 +118,7 @@ EXEMPT = {
     "build/": "keeps to components of the cache, which `Component.lock` vouches for",
     "evaluation/journal.py": "removes its own steps, from a folder named by their digest",
     "evaluation/ycsb.py": "builds in the cache, and has its log within `outputs.filling`",
+    "explore/worker.py": "writes in a new temporary folder",
     "isa/executor.py": "writes in a new temporary folder",
     "machine/console.py": "writes within `folder.taken`",
     "machine/disks.py": "writes within `folder.taken`",

@@ -32,11 +32,16 @@ def test_from_an_empty_folder_to_a_verdict(capio, tmp_path, name):
     lines = [shlex.split(line) for line in done.stdout.splitlines() if line.startswith("    ")]
     assert lines == [
         ["capio", "pytest", "my card"],
-        ["capio", "run", "--manifest", "my card/policy.toml"],
+        ["capio", "verify", "my card/policy.toml"],
     ]
     tested = capio(*lines[0][1:])
     assert "3 passed" in tested.stdout, tested.stdout
-    run = capio(*lines[1][1:], "inspect/slices", "attack/sweep")
+    verified = capio(*lines[1][1:], "--quick")
+    # virtio's placeholder is a selector, which does change what its neighbour reads as.
+    is_selector = name.startswith("virtio")
+    assert verified.returncode == is_selector, verified.stdout + verified.stderr
+    assert ("BAR4_000C, which the role may not write" in verified.stdout) == is_selector
+    run = capio("run", "--manifest", "my card/policy.toml", "inspect/slices", "attack/sweep")
     assert (run.returncode, "skipped" in run.stdout) == (0, False), run.stdout
     assert "REVIEWED" in (tmp_path / "my card/devices" / name / "device.toml").read_text()
 

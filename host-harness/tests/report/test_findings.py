@@ -39,6 +39,7 @@ def script(artifacts, monkeypatch):
 
     class Guest:
         boot_seconds, keeps_trace, launches, report_progress = 0.1, False, (), None
+        origin = "booted"
 
         def __init__(self, artifacts, directory, config, *rest, **options):
             self.number, plan.count = plan.count, plan.count + 1
