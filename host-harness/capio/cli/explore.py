@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """The command that searches for an exploit."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +20,7 @@ from capio.cli.options import (
 from capio.errors import InputError
 from capio.explore import Budget, explorations_of
 from capio.manifest.reading import unknown
-from capio.runner import Plan, Task, run_suite
+from capio.runner import Plan, Task, guests_at_a_time, run_suite
 
 _SECONDS = 60
 
@@ -62,7 +61,7 @@ def explore(
         if role and role.lower() not in loaded.roles:
             raise InputError(unknown("role", role, loaded.roles))
         driver = driver_for(own, loaded, qemu, abi)
-        jobs = jobs or len(os.sched_getaffinity(0))
+        jobs = guests_at_a_time(jobs)
         budget = Budget(seconds or (None if steps else _SECONDS), steps, seed, jobs)
         roles = explorations_of(loaded, budget, driver, [role.lower()] if role else ())
         if not roles:

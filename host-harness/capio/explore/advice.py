@@ -55,12 +55,13 @@ def advise(surface: Surface, exploit: Exploit) -> Iterator[str]:
         yield "The fault is the model's or the stub's. A real device may do something else."
     if not blamed:
         return
+    reach = _reach(surface, exploit)
     if manifest.mapping is Mapping.PAGES:
         yield 'In the manifest, set mapping = "slices".'
     elif any(_is_others(surface, field) for field in blamed):
         yield f"In the manifest, give {names} to the role that has the rest of its queue."
         return
-    elif reach := _reach(surface, exploit):
+    elif reach:
         padding = reach - manifest.regions[effect.region].entry_size
         yield (
             f"In the manifest, give [region.{effect.region}] a padding of at least {padding:#x}, "
@@ -69,7 +70,6 @@ def advise(surface: Surface, exploit: Exploit) -> Iterator[str]:
     else:
         which = "one of " * (len(blamed) > 1)
         yield f'In the manifest, make {which}{names} "kernel".'
-    reach = _reach(surface, exploit)
     reaches = f", with a reach of {reach:,} bytes in {effect.region}" * bool(reach)
     for field in blamed:
         needed = _hazard(surface, exploit, field)

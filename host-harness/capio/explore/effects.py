@@ -86,10 +86,8 @@ def of_failure(error: MachineError) -> Effect:
 
 
 def _stray(rig: Rig, stray: Stray, sequel: str) -> Effect:
-    surface, what = (
-        rig.surface,
-        f"a DMA {'write' if stray.write else 'read'} of {stray.size:,} bytes",
-    )
+    surface = rig.surface
+    what = f"a DMA {'write' if stray.write else 'read'} of {stray.size:,} bytes"
     region = rig.guest.layout.region_at(stray.address)
     offset = stray.address - region.paddr if region else 0
     for name, span in surface.memory():
@@ -98,13 +96,8 @@ def _stray(rig: Rig, stray: Stray, sequel: str) -> Effect:
         if region and name == region.name and span.start <= offset < room:
             end = span.stop if stray.write else room
             over = offset + stray.size - end
-            edge = (
-                "the padding"
-                if end > span.stop
-                else "the role's part"
-                if not is_last
-                else "the end"
-            )
+            own_edge = "the end" if is_last else "the role's part"
+            edge = "the padding" if end > span.stop else own_edge
             text = f"{what} ran {over:,} bytes past {edge} of {name}{sequel}"
             return Effect(Kind.DMA, text, "overrun", name, stray)
 

@@ -91,5 +91,5 @@ class Rig:
 
     def watch_leniently(self, rules: Rules, role: str) -> None:
         """For another role's ordinary work."""
-        lenient = replace(Rules(), uses_stubs_memory=rules.uses_stubs_memory)
+        lenient = Rules(uses_stubs_memory=rules.uses_stubs_memory)
         self.watch(lenient, Surface(self.surface.manifest, role))

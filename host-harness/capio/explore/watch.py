@@ -57,6 +57,10 @@ class Rules:
     """Whether frames may arrive, which they may not if they go to another role."""
     probes: dict[str, Probe] = field(default_factory=dict)
 
+    @property
+    def probe_transfers(self) -> int:
+        return sum(probe.transfers for probe in self.probes.values())
+
 
 class Reading(Struct, frozen=True):
     value: int

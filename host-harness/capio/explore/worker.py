@@ -103,8 +103,7 @@ class Worker(ExitStack):
         self.rules, self.readings = rules, self.rig.watch(rules)
         probes = rules.probes.values()
         work = b"".join(self._encode(step) for probe in probes for step in probe.steps)
-        expected = sum(probe.transfers for probe in probes)
-        self._probes = (_op(_Op.PROBE, count=0, value=expected) + work) * bool(probes)
+        self._probes = (_op(_Op.PROBE, count=0, value=rules.probe_transfers) + work) * bool(probes)
 
     def run(self, sequences: Sequence[Steps], learn: bool = False) -> Batch:
         """With `learn`, only those that have an effect or new coverage are among the trials."""
@@ -157,9 +156,7 @@ class Worker(ExitStack):
 
     def _trial(self, sequences: Sequence[Steps], result: _Result) -> Trial:
         effect = effects.judge(self.rig, self.rules, result.observation, result.stuck)
-        probes = self.rules.probes
-        expected = sum(probe.transfers for probe in probes.values())
-        if not effect and result.probed is not None and result.probed < expected:
+        if not effect and result.probed is not None and result.probed < self.rules.probe_transfers:
             effect = Effect(Kind.QUEUE, "another role's queue stopped working")
         steps, seen = sequences[result.index], result.observation
         return Trial(steps, effect, seen, result.features, result.constants, result.cost)

@@ -46,7 +46,12 @@ def owners(manifest: Manifest) -> dict[Queue, str]:
 
 def holdings(manifest: Manifest) -> dict[str, list[Holding]]:
     """Who drives which bytes of each ring and each array of buffers."""
-    granted, owned = effective(manifest), owners(manifest)
+    return _all_holdings(manifest, owners(manifest), effective(manifest))
+
+
+def _all_holdings(
+    manifest: Manifest, owned: dict[Queue, str], granted: Sequence[Slice]
+) -> dict[str, list[Holding]]:
     return {
         region.name: _holdings(manifest, region, owned, granted)
         for region in manifest.regions.values()
@@ -56,7 +61,8 @@ def holdings(manifest: Manifest) -> dict[str, list[Holding]]:
 
 def intrusions(manifest: Manifest) -> Iterator[Intrusion]:
     """Every write of another role's doorbell, and every access to its rings or buffers."""
-    granted, owned, held = effective(manifest), owners(manifest), holdings(manifest)
+    granted, owned = effective(manifest), owners(manifest)
+    held = _all_holdings(manifest, owned, granted)
     for piece in granted:
         if piece.region in held:
             yield from _in_memory(manifest, piece, held[piece.region])

@@ -159,6 +159,11 @@ class Suite:
             raise
 
 
+def guests_at_a_time(jobs: int | None) -> int:
+    """The value of --jobs, which is one a core by default."""
+    return jobs or len(os.sched_getaffinity(0))
+
+
 @contextmanager
 def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
     """Build, and run the suites with one guest a core by default.
@@ -172,7 +177,7 @@ def running(jobs: int | None, *suites: Suite) -> Iterator[None]:
             artifacts.images([task.manifest.device], suites[0].plan.guest_abi, progress)
             if task.scenario.abi == "purecap":
                 artifacts.lack_of_purecap(task.manifest.device, progress)
-    jobs = jobs or len(os.sched_getaffinity(0))
+    jobs = guests_at_a_time(jobs)
     # A checkpoint takes time, which only a guest that starts later can win back.
     is_queued = sum(len(suite.plan.ours) for suite in suites) > jobs
     warm = (jobs + _SPARE_EMULATORS) * is_queued

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """Chooses what `capio verify` runs, and runs it into one report."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from capio.report import sarif
 from capio.report.conclusion import FINDING, conclude
 from capio.report.publishing import findings_stand
 from capio.report.summary import Summary
-from capio.runner import Plan, Suite, Task, running
+from capio.runner import Plan, Suite, Task, guests_at_a_time, running
 from capio.scenarios import AttackScenario, Scenario, own_driver
 from capio.scenarios.controls import set_up
 from capio.scenarios.echo import RawEcho
@@ -45,7 +44,7 @@ def plans(
     jobs: int | None,
 ) -> tuple[Plan, Plan]:
     """That of the manifest itself, and that of its controls."""
-    jobs = jobs or len(os.sched_getaffinity(0))
+    jobs = guests_at_a_time(jobs)
     budget = replace(_QUICK_BUDGET if quick else _BUDGET, seed=seed, jobs=jobs)
     attacks = [
         a for a in scenarios.find_attacks(manifest) if a.device in (None, manifest.device.name)
