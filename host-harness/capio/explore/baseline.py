@@ -36,6 +36,7 @@ class _Action(Struct):
     kind: Literal["store", "memory", "frame"]
     address: int
     data: bytes
+    before: bytes = b""
 
 
 def echoes(manifest: Manifest, driver: Driver | None) -> bool:
@@ -100,7 +101,6 @@ def record(guest: Guest, surfaces: Sequence[Surface], driver: Driver | None) -> 
 
 def _steps(surface: Surface, layout: Layout, actions: Sequence[_Action]) -> Steps:
     steps: list[Step] = []
-    known: dict[tuple[str, int], Step] = {}
     for action in actions:
         if action.kind == "frame":
             steps += [Frames(action.data)] * (surface.role == card.role(surface.manifest))
@@ -108,11 +108,7 @@ def _steps(surface: Surface, layout: Layout, actions: Sequence[_Action]) -> Step
             for step in _within(
                 surface, layout, region.name, action.address - region.paddr, action
             ):
-                place = step.region, step.offset
-                is_blank = isinstance(step, Write) and not (step.value or step.base)
-                if action.kind == "store" or known.get(place, step if is_blank else None) != step:
-                    _append(surface, steps, step)
-                    known[place] = step
+                _append(surface, steps, step)
         if len(steps) >= _MOST_STEPS and action.kind == "store":
             break
     is_driven = any(isinstance(s, Write) and s.region.startswith("bar") for s in steps)
@@ -122,7 +118,7 @@ def _steps(surface: Surface, layout: Layout, actions: Sequence[_Action]) -> Step
 def _within(
     surface: Surface, layout: Layout, region: str, start: int, action: _Action
 ) -> Iterator[Write | Fill]:
-    """The parts of an action that the role may write."""
+    """The parts of an action that the role may write, without the fields that it left alone."""
     offset, end = start, start + len(action.data)
     while offset < end:
         if not (field := surface.field_at(region, offset)) or not field.is_writable:
@@ -130,7 +126,9 @@ def _within(
             continue
         left = field.size - (offset - field.offset) % (field.stride or field.size)
         data = action.data[offset - start :][:left]
-        if len(data) in SIZES and not offset % len(data):
+        if data == action.before[offset - start :][:left]:
+            pass
+        elif len(data) in SIZES and not offset % len(data):
             value = int.from_bytes(data, "little")
             there = layout.region_at(value)
             base, value = (there.name, value - there.paddr) if there else ("", value)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-2-Clause
 """A short, seeded search for each kind of finding."""
 
+import json
+
 import pytest
 
 from capio import paths
@@ -84,6 +86,10 @@ def test_another_roles_disk_is_found(explore, tmp_path):
     done, evidence = explore("policy.toml", "--role=first", steps=4000)
     assert [one["kind"] for one in evidence["findings"]] == ["disk"]
     assert "namespace2.img, which is role second's" in done.stdout
+    # The stub fills that field in, so it is no part of what the working driver does.
+    recorded = json.loads((tmp_path / "out/explore/first/corpus.json").read_text())["sequences"][1]
+    fields = {step["offset"] % 64 for step in recorded if step["region"] == "submissions"}
+    assert fields == {2, 40}  # SQE_CID and SQE_SLBA
 
 
 def test_watching_does_not_clear_what_an_exploit_needs(explore, card):

@@ -25,12 +25,13 @@ static DriverActionList *actions, **tail = &actions;
 static uint32_t room;
 
 static void add(DriverActionKind kind, hwaddr address, const void *data,
-                size_t size)
+                const void *before, size_t size)
 {
     DriverAction action = { kind, address };
 
     if (recording_driver) {
         action.data = g_base64_encode(data, size);
+        action.before = before ? g_base64_encode(before, size) : NULL;
         QAPI_LIST_APPEND(tail, g_memdup2(&action, sizeof(action)));
         recording_driver = --room;
     }
@@ -56,7 +57,7 @@ static void add_changes(void *opaque, void *unused)
         }
         if (end > start) {
             add(DRIVER_ACTION_KIND_MEMORY, shadow->start + start, now + start,
-                MIN(end - start, LONGEST_RUN));
+                shadow->data + start, MIN(end - start, LONGEST_RUN));
         }
     }
     memcpy(shadow->data, now, shadow->size);
@@ -66,7 +67,16 @@ void record_store(hwaddr paddr, unsigned size, uint64_t value)
 {
     value = cpu_to_le64(value);
     g_ptr_array_foreach(shadows, add_changes, NULL);
-    add(DRIVER_ACTION_KIND_STORE, paddr, &value, size);
+    add(DRIVER_ACTION_KIND_STORE, paddr, &value, NULL, size);
+}
+
+void record_kernel_store(void)
+{
+    for (unsigned i = 0; i < shadows->len; i++) {
+        Shadow *shadow = g_ptr_array_index(shadows, i);
+
+        read_memory(shadow, shadow->data);
+    }
 }
 
 void record_frame(const struct iovec *iov, int count)
@@ -75,7 +85,7 @@ void record_frame(const struct iovec *iov, int count)
     g_autofree void *frame = g_malloc(size);
 
     iov_to_buf(iov, count, 0, frame, size);
-    add(DRIVER_ACTION_KIND_FRAME, 0, frame, size);
+    add(DRIVER_ACTION_KIND_FRAME, 0, frame, NULL, size);
 }
 
 DriverActionList *qmp_driver_record_stop(Error **errp)

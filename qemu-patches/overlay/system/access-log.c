@@ -218,7 +218,9 @@ static void show_store(MemoryRegion *mr, hwaddr offset, unsigned size,
 {
     bool by_kernel = access_log_el(current_cpu);
 
-    if (recording_driver && !by_kernel) {
+    if (recording_driver && by_kernel) {
+        record_kernel_store();
+    } else if (recording_driver) {
         record_store(physical_address(mr, offset), size, value);
     }
     for (; watched_device && by_kernel && mr; mr = mr->container) {

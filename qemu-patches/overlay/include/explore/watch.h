@@ -29,6 +29,8 @@ bool watch_frame_sent(const struct iovec *iov, int count);
 extern bool recording_driver;
 
 void record_store(hwaddr paddr, unsigned size, uint64_t value);
+/* What has changed in memory by now is the stub's doing, and no driver's. */
+void record_kernel_store(void);
 void record_frame(const struct iovec *iov, int count);
 
 #endif
